@@ -1,0 +1,1 @@
+"""The theorem suite: one file a theorem, written with public names only."""

@@ -1,0 +1,65 @@
+"""What several of these properties need, written as the supplement writes it."""
+
+import numpy as np
+
+from verifiedml import multiclass, reference
+from verifiedml.testing import tolerances
+
+
+def differences(codewords):
+    """η[k, j] = yᵏ − yʲ."""
+    return codewords[:, None] - codewords[None, :]
+
+
+def outer_sum(weights, eta):
+    """¼ Σₖⱼ weights[k, j]·ηₖⱼηₖⱼᵀ."""
+    return np.einsum("kj,kja,kjb->ab", weights, eta, eta) / 4
+
+
+def least_hessian(beta, codewords):
+    """A floor under the risk's Hessian at every f, since βₖe⁻ᵗ + βⱼeᵗ ≥ 2√(βₖβⱼ)."""
+    return outer_sum(np.sqrt(np.outer(beta, beta)), differences(codewords))
+
+
+def rival_terms(codewords, labels, f):
+    """E[i, k] = exp(−½⟨f(xᵢ), yᵢ − yᵏ⟩) for k ≠ yᵢ, and 0 for k = yᵢ."""
+    eta = differences(codewords)[labels]
+    is_rival = labels[:, None] != np.arange(len(codewords))
+    return is_rival * np.exp(-np.einsum("id,ikd->ik", f, eta) / 2)
+
+
+def confirm_weights(check, weights, codewords, labels, f, *, coordinates, equations):
+    """Compare the weights with both of the supplement's forms, on the coordinates given."""
+    eta = differences(codewords)[labels][..., coordinates]
+    terms = rival_terms(codewords, labels, f)
+    allowed = tolerances.exponentials(terms.sum(axis=1, keepdims=True), f, len(codewords))
+    first = np.einsum("ik,ikd->id", terms, eta) / 2
+    check.equal(weights, first, allowed, f"the weights are {equations[0]}")
+
+    # The factored form is the same number, but only where its factors stay within range.
+    scores = f @ codewords.T
+    if np.abs(scores).max() < 600:
+        own = scores[np.arange(len(f)), labels, None]
+        factored = np.exp(-own / 2) * np.einsum("ik,ikd->id", np.exp(scores / 2), eta) / 2
+        check.equal(weights, factored, allowed, f"the weights are {equations[1]}")
+
+
+def confirm_descent(check, rate, codewords, labels, f, g):
+    """The risk falls along g at `rate`, and the line search finds the least risk there."""
+    line = reference.span_program(labels, codewords, g[None], start=f)
+    size = rival_terms(codewords, labels, f).sum(axis=1) @ np.abs(g).sum(axis=1)
+    allowed = tolerances.exponentials(size, f, f.size * len(codewords))
+    check.cvxpy.equal(rate, -line.gradient_at(np.zeros(1))[0], allowed, "the rate", scale=size)
+
+    step = multiclass.line_search(f, g, labels, codewords)
+    risk = multiclass.margin_loss(f + step * g, labels, codewords).sum()
+    allowed = tolerances.exponentials(risk, np.abs(f) + np.abs(step * g), len(f) * len(codewords))
+    check.cvxpy.equal(risk, line.value_at(np.array([step])), allowed, "the new risk", scale=risk)
+    allowed += tolerances.optimal_value(line.optimum)
+    check.cvxpy.at_most(risk, line.optimum.value, allowed, "no step is better", scale=risk)
+
+
+def stump_signs(X):
+    """Every stump on the rows of X with leaves +1 and −1, up to sign; one of them is constant."""
+    signs = [np.where(column <= value, 1.0, -1.0) for column in X.T for value in np.unique(column)]
+    return np.unique(signs, axis=0)

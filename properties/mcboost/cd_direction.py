@@ -1,0 +1,38 @@
+import numpy as np
+from hypothesis import strategies as st
+
+from verifiedml import multiclass
+from verifiedml.testing import claim, strategies
+
+from . import PAPER
+from ._shared import confirm_descent, confirm_weights
+
+
+@st.composite
+def instances(draw):
+    instance = draw(strategies.labelled_predictions())
+    rows, dimension = instance["f"].shape
+    return instance | {
+        "j": draw(st.integers(0, dimension - 1)),
+        "g": draw(strategies.nonzero_vectors(rows)),
+    }
+
+
+@claim(
+    "mcboost/cd-direction",
+    paper=PAPER,
+    source="Appendix F",
+    instances=instances(),
+    pinned=[{"codewords": [[1.0], [-1.0]], "labels": [0], "f": [[1420.0]], "j": 0, "g": [1.0]}],
+)
+def cd_direction(check, codewords, labels, f, j, g):
+    """Along g·1ⱼ the empirical risk falls at the rate Σ g(xᵢ)·wᵢʲ, with weights (85) = (86).
+
+    For any unit codewords, any predictor f and any scalar weak learner g.
+    """
+    weights = multiclass.cd_weights(f, labels, codewords, j)
+    confirm_weights(
+        check, weights[:, None], codewords, labels, f, coordinates=[j], equations=("(85)", "(86)")
+    )
+    along = np.outer(g, np.eye(codewords.shape[1])[j])
+    confirm_descent(check, g @ weights, codewords, labels, f, along)

@@ -1,0 +1,37 @@
+import numpy as np
+from hypothesis import strategies as st
+
+from verifiedml import multiclass, reference
+from verifiedml.testing import claim, strategies, tolerances
+
+from . import PAPER
+
+rotations = strategies.class_counts().flatmap(lambda M: strategies.orthogonal_matrices(M - 1))
+
+
+@claim(
+    "mcboost/simplex-optimality",
+    paper=PAPER,
+    source="Theorem 2",
+    instances=st.fixed_dictionaries({"rotation": rotations}),
+)
+def simplex_optimality(check, rotation):
+    """A regular simplex in ℝ^(M−1), however rotated, has the largest minimum distance.
+
+    All its squared distances are 2M/(M − 1), the bound of Lemma 1.
+    """
+    classes = len(rotation) + 1
+    codewords = multiclass.simplex_codewords(classes) @ rotation
+    noise = tolerances.rounding(4.0, classes)
+    nearest = multiclass.min_squared_distance(codewords)
+    check.equal(np.linalg.norm(codewords, axis=1), 1, noise, "the codewords have length 1")
+    check.equal(codewords.sum(axis=0), 0, noise, "they sum to zero, (72)")
+    check.equal(nearest, multiclass.distance_bound(classes), noise, "they attain (77)")
+
+    best = reference.best_gram_matrix(classes)
+    gap = tolerances.optimal_value(best) + noise
+    check.cvxpy.equal(nearest, best.value, gap, "the minimum distance", scale=nearest)
+    # The distances' sum is capped, so one gains at most what all the others lose.
+    allowed = gap * classes * (classes - 1) / 2
+    gram = codewords @ codewords.T
+    check.cvxpy.equal(gram, best.point, allowed, "the Gram matrix", scale=1 / classes)

@@ -1,0 +1,145 @@
+"""What it takes to confirm a teaching set, and its size."""
+
+from decimal import Decimal, localcontext
+from fractions import Fraction
+
+import numpy as np
+from hypothesis import strategies as st
+
+import verifiedml as vml
+from verifiedml import linear, reference
+from verifiedml.testing import strategies, tolerances
+
+DIGITS = 80
+branches = st.sampled_from(["lower", "upper"])
+
+
+@st.composite
+def with_choices(draw, loss, *, intercept):
+    """A target, and a value for each free choice of its construction."""
+    instance = draw(strategies.teaching_targets(loss, intercept=intercept))
+    length = np.linalg.norm(instance["w"])
+    if loss == "ridge":
+        size = draw(strategies.magnitudes(-2, 2)) * np.sqrt(float(instance["lam"])) / length
+        instance["a"] = size * draw(st.sampled_from([1, -1]))
+    if loss == "logistic":
+        instance["branch"] = draw(branches)
+    if intercept:
+        instance["offset"] = draw(strategies.arrays(len(instance["w"]))) / length
+    return instance
+
+
+def strength(learner, w):
+    """Λ = λ·wᵀAw, exactly."""
+    exact = np.vectorize(Fraction, otypes=[object])
+    w, A = exact(w), exact(np.ones(len(w)) if learner.penalty is None else learner.penalty)
+    return Fraction(learner.lam) * (w @ (A @ w if A.ndim == 2 else A * w))
+
+
+def to_decimal(value):
+    return Decimal(value.numerator) / value.denominator
+
+
+def multiples_of_tau_max(value):
+    """⌈value/τmax⌉, from t ≤ τmax ⇔ t·e^(t + 1) ≤ 1 and without Lambert's W."""
+    count = max(1, int(value / Fraction(28, 100)))
+    with localcontext(prec=DIGITS):
+        while (t := to_decimal(value / count)) * (t + 1).exp() > 1:
+            count += 1
+    return count
+
+
+def confirm_teaches(check, learner, X, y, w, b=None):
+    """(w, b) meets the KKT conditions on (X, y), cvxpy finds it, and nothing else is optimal."""
+    point = np.append(np.asarray(w, dtype=float), [] if b is None else [float(b)])
+    conditioning = tolerances.LinearConditioning(learner, X, y, point)
+
+    kink_width = conditioning.scores.max(initial=0.0)
+    residuals = linear.kkt_residuals(learner, X, y, w, b, kink_width=kink_width)
+    in_w, in_b = conditioning.gradient
+    check.at_most(residuals.stationarity, 0, in_w, "KKT: stationarity in w")
+    check.at_most(residuals.intercept, 0, in_b, "KKT: stationarity in b")
+    check.at_most(residuals.feasibility, 0, 0, "KKT: the multipliers are subgradients")
+    check.at_most(residuals.complementarity, 0, conditioning.objective, "KKT: complementarity")
+
+    program = reference.learner_program(learner, X, y)
+    gap = tolerances.optimal_value(program.optimum) + conditioning.objective
+    value = linear.objective(learner, X, y, w, b)
+    check.cvxpy.equal(value, program.optimum.value, gap, "the least value", scale=program.unit)
+
+    spreads = conditioning.spreads()
+    sizes = np.full(len(point), np.abs(point[: len(w)]).max() or 1.0)
+    sizes[len(w) :] = abs(point[-1]) + np.abs(y).max(initial=0.0) or 1.0
+    allowed = tolerances.location(spreads, gap)
+    check.cvxpy.equal(point, program.optimum.point, allowed, "the minimiser", scale=sizes)
+
+    # With A ≻ 0 the penalty pins w, so the last coordinate, b, is where a tie could hide. With a
+    # singular A the spreads are finite only if the Hessian is positive definite.
+    last = np.eye(1, len(point), len(point) - 1)[0]
+    extent = program.extent(last, tilt=tolerances.tilt(program, spreads[-1]), reach=sizes[-1])
+    allowed = tolerances.single_point(extent, spreads[-1]) + allowed[-1]
+    check.cvxpy.at_most(extent.width, 0, allowed, "the minimiser is unique", scale=sizes[-1])
+
+
+def confirm_dimension(check, learner, w, b, size):
+    """The teaching dimension is `size`, and `teach` builds a teaching set of that size."""
+    check.same(vml.teaching_dimension(learner, w, b), size, "the teaching dimension")
+    data = vml.teach(learner, w, b)
+    check.same(len(data.y), size, "the size of the set from teach")
+    confirm_teaches(check, learner, data.X, data.y, w, b)
+
+
+def confirm_carries_less(check, learner, w, positives, negatives=None):
+    """By cvxpy, no set with these class sizes has a minimiser as large as w."""
+    most, needed = (
+        reference.largest_strength(learner.loss, positives, negatives),
+        strength(learner, w),
+    )
+    allowed = tolerances.optimal_value(most)
+    check.cvxpy.at_most(most.value, needed, allowed, "fewer items fall short", scale=float(needed))
+
+
+@st.composite
+def sets_to_bound(draw, losses, *, intercept):
+    """Arbitrary training sets, and sets on or near the bound: teaching sets, more or less bent."""
+    loss = draw(st.sampled_from(losses))
+    if loss != "ridge" and draw(st.booleans()):
+        target = draw(strategies.teaching_targets(loss, intercept=intercept))
+        lam, penalty = target["lam"], target["penalty"]
+        learner = vml.Learner(loss, lam, intercept=intercept, penalty=penalty)
+        data = linear.construct(learner, target["w"], target.get("b"))
+        bend = draw(st.just(0.0) | strategies.magnitudes(-8, 0))
+        X, y = data.X * (1 + bend * draw(strategies.arrays(*data.X.shape))), data.y
+    else:
+        rows, dimension = draw(st.integers(1 + intercept, 12)), draw(strategies.dimensions())
+        X, y = draw(strategies.training_sets(loss, rows, dimension, both_classes=intercept))
+        lam, penalty = (
+            draw(strategies.magnitudes(-2, 2)),
+            draw(strategies.definite_penalties(dimension)),
+        )
+    return {"loss": loss, "lam": lam, "penalty": penalty, "X": X, "y": y}
+
+
+def confirm_lower_bound(check, learner, X, y, bound):
+    """The set is as large as `bound` asks for its own minimiser, whose w this returns.
+
+    The bound is also compared with the supremum in its denominator, as cvxpy finds it.
+    """
+    optimum = reference.learner_program(learner, X, y).optimum
+    w = optimum.point[: X.shape[1]]
+    # The objective exceeds its least value by at least ½λ‖w − w*‖²_A.
+    doubt = tolerances.location(np.sqrt(2), tolerances.optimal_value(optimum))
+    norm = np.sqrt(float(strength(learner, w)))
+    if norm <= doubt:
+        raise vml.Inconclusive("the minimiser may be w = 0, which the theorem excludes")
+    check.cvxpy.at_most(0, norm, doubt, "the minimiser is not zero", scale=norm)
+    least = bound(learner, w * (1 - doubt / norm))
+    check.true(len(X) >= least, f"{len(X)} items reach the bound of {least}")
+
+    if learner.loss != "ridge":
+        supremum, needed = reference.largest_strength(learner.loss, 1), bound(learner, w)
+        allowed = needed * tolerances.optimal_value(supremum)
+        ratio, slack = norm**2 / supremum.value, allowed / supremum.value
+        check.cvxpy.at_most(ratio, needed, slack, "the bound is at least λ/sup αg", scale=1.0)
+        check.cvxpy.at_most(needed - 1, ratio, slack, "the bound is its ceiling", scale=1.0)
+    return w

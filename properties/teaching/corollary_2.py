@@ -1,0 +1,31 @@
+import math
+
+import verifiedml as vml
+from verifiedml import linear
+from verifiedml.testing import claim, strategies
+
+from . import PAPER
+from ._shared import (
+    confirm_carries_less,
+    confirm_dimension,
+    strength,
+)
+
+
+@claim(
+    "teaching/corollary-2",
+    paper=PAPER,
+    source="Corollary 2",
+    instances=strategies.teaching_targets("svm", intercept=False),
+)
+def corollary_2(check, lam, penalty, w):
+    """The SVM has TD = ⌈Λ⌉, the bound of Theorem 2.
+
+    For θ* ≠ 0 and A ≻ 0.
+    """
+    learner = vml.Learner("svm", lam, penalty=penalty)
+    size = math.ceil(strength(learner, w))
+    check.same(linear.homogeneous_bound(learner, w), size, "the lower bound")
+    confirm_dimension(check, learner, w, None, size)
+    if size > 1:
+        confirm_carries_less(check, learner, w, size - 1)

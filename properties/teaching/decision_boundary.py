@@ -1,0 +1,48 @@
+import math
+from fractions import Fraction
+
+from hypothesis import strategies as st
+
+import verifiedml as vml
+from verifiedml import linear
+from verifiedml.testing import claim, strategies
+
+from . import PAPER
+from ._shared import (
+    confirm_teaches,
+)
+
+
+@st.composite
+def instances(draw):
+    loss = draw(st.sampled_from(["svm", "logistic", "ridge"]))
+    instance = draw(strategies.teaching_targets(loss, intercept=draw(st.booleans())))
+    return {"loss": loss, "b": None, "share": draw(st.none() | st.floats(0.05, 1))} | instance
+
+
+@claim(
+    "teaching/decision-boundary",
+    paper=PAPER,
+    source="Section 4",
+    instances=instances(),
+    # The paper's section 6.3.
+    pinned=[{"loss": "svm", "lam": 1, "penalty": None, "w": [2.0, -1.0], "b": 2.0, "share": 1.0}],
+)
+def decision_boundary(check, loss, lam, penalty, w, b, share):
+    """One item teaches a decision boundary through the origin, and two teach any other.
+
+    They teach t·(w*, b*), for w* ≠ 0, A ≻ 0 and any t > 0 up to a limit. No larger t will do.
+    """
+    learner = vml.Learner(loss, lam, intercept=b is not None, penalty=penalty)
+    items, limit = 1 + learner.intercept, linear.boundary_scale(learner, w, b)
+    scale = share and share * (1.0 if loss == "ridge" else limit)
+    data = vml.teach_boundary(learner, w, b, scale=scale)
+    check.same(len(data.y), items, "the size")
+    check.same(linear.rank_bound(learner, w, b), items, "Theorem 1 allows no fewer")
+
+    t = scale or data.w @ w / (w @ w)
+    check.true(0 < t <= limit, f"the scale {t} is positive and at most {limit}")
+    confirm_teaches(check, learner, data.X, data.y, t * w, None if b is None else t * b)
+    if loss != "ridge":
+        beyond = [Fraction(math.nextafter(limit, math.inf)) * Fraction(entry) for entry in w]
+        check.true(vml.teaching_dimension(learner, beyond) > items, "the limit is tight")

@@ -1,0 +1,27 @@
+import verifiedml as vml
+from verifiedml import linear
+from verifiedml.testing import claim, tolerances
+
+from . import PAPER
+from ._shared import confirm_teaches, with_choices
+
+
+@claim(
+    "teaching/proposition-1",
+    paper=PAPER,
+    source="Proposition 1",
+    instances=with_choices("ridge", intercept=False),
+)
+def proposition_1(check, lam, penalty, w, a):
+    """One item teaches ridge regression: x = aθ*, y = (λ + ‖x‖²)/a, for any a ≠ 0.
+
+    For θ* ≠ 0. With any A ≻ 0 in place of the identity, x = aAθ* and y = xᵀθ* + λ/a.
+    """
+    learner = vml.Learner("ridge", lam, penalty=penalty)
+    data = linear.construct(learner, w, a=a)
+    check.same(len(data.y), 1, "the size")
+    if penalty is None:
+        y = (float(lam) + a**2 * w @ w) / a
+        check.equal(data.X[0], a * w, tolerances.rounding(a * w), "x, as in (11)")
+        check.equal(data.y, y, tolerances.rounding(y, len(w)), "y, as in (11)")
+    confirm_teaches(check, learner, data.X, data.y, w)

@@ -1,0 +1,33 @@
+import numpy as np
+
+import verifiedml as vml
+from verifiedml import linear
+from verifiedml.testing import claim, tolerances
+
+from . import PAPER
+from ._shared import confirm_teaches, multiples_of_tau_max, strength, with_choices
+
+
+@claim(
+    "teaching/proposition-3",
+    paper=PAPER,
+    source="Proposition 3",
+    instances=with_choices("logistic", intercept=False),
+)
+def proposition_3(check, lam, penalty, w, branch):
+    """n = ⌈Λ/τmax⌉ copies of (τ⁻¹(Λ/n)·θ*/‖θ*‖², +1) teach logistic regression.
+
+    For θ* ≠ 0 and either branch of τ⁻¹. With any A ≻ 0, the direction is Aθ*/‖θ*‖²_A.
+    """
+    learner = vml.Learner("logistic", lam, penalty=penalty)
+    data = linear.construct(learner, w, branch=branch)
+    n = multiples_of_tau_max(strength(learner, w))
+    check.same(data.y.tolist(), [1] * n, "the labels")
+
+    share = strength(learner, w) / n
+    t = linear.tau_inverse(share, branch=branch)
+    check.equal(linear.tau(t), share, tolerances.rounding(float(share) * (1 + t)), "τ(t) = Λ/n")
+    side = 1 if branch == "lower" else -1
+    check.at_most(side * t, side * (1 + linear.TAU_MAX), tolerances.rounding(t), "the branch")
+    check.equal(data.X @ w, t, tolerances.rounding(np.abs(data.X) @ np.abs(w), len(w)), "(16)")
+    confirm_teaches(check, learner, data.X, data.y, w)

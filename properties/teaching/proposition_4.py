@@ -1,0 +1,33 @@
+import numpy as np
+from hypothesis import strategies as st
+
+import verifiedml as vml
+from verifiedml import linear
+from verifiedml.testing import claim, tolerances
+
+from . import PAPER
+from ._shared import confirm_teaches, with_choices
+
+
+@st.composite
+def instances(draw):
+    instance = draw(with_choices("ridge", intercept=True))
+    return instance | {"w": instance["w"] * draw(st.sampled_from([1, 1, 1, 1, 0]))}
+
+
+@claim("teaching/proposition-4", paper=PAPER, source="Proposition 4", instances=instances())
+def proposition_4(check, lam, penalty, w, b, a, offset):
+    """Two items with x₁ − x₂ = aw* teach ridge regression with an intercept; one, if w* = 0.
+
+    The labels are y₁ = x₁ᵀw* + b* + λ/a and y₂ = y₁ − a‖w*‖² − 2λ/a, for any a ≠ 0, or b* for the
+    single item. With any A ≻ 0 in place of the identity, x₁ − x₂ = aAw*.
+    """
+    learner = vml.Learner("ridge", lam, intercept=True, penalty=penalty)
+    data = linear.construct(learner, w, b, a=a, offset=offset)
+    if w.any():
+        residuals = np.array([1, -1]) * float(lam) / a
+        allowed = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b)).scores
+        check.equal(data.y, data.X @ w + b + residuals, allowed, "the labels, as in (19)")
+    else:
+        check.same(data.y.tolist(), [b], "the label, as in (18)")
+    confirm_teaches(check, learner, data.X, data.y, w, b)

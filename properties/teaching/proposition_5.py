@@ -1,0 +1,36 @@
+import math
+
+import numpy as np
+
+import verifiedml as vml
+from verifiedml import linear
+from verifiedml.testing import claim, tolerances
+
+from . import PAPER
+from ._shared import (
+    confirm_teaches,
+    strength,
+    with_choices,
+)
+
+
+@claim(
+    "teaching/proposition-5",
+    paper=PAPER,
+    source="Proposition 5",
+    instances=with_choices("svm", intercept=True),
+    # The paper's section 6.2.
+    pinned=[{"lam": 1.0, "penalty": None, "w": [2.0, -1.0], "b": 2.0, "offset": [1.0, 3.0]}],
+)
+def proposition_5(check, lam, penalty, w, b, offset):
+    """n = 2⌈Λ/2⌉ items, half on each margin, teach the SVM with an intercept.
+
+    For w* ≠ 0: any x₊ with x₊ᵀw* + b* = 1, and x₋ = x₊ − 2w*/‖w*‖². With any A ≻ 0 in place of the
+    identity, x₋ = x₊ − 2Aw*/‖w*‖²_A.
+    """
+    learner = vml.Learner("svm", lam, intercept=True, penalty=penalty)
+    data, half = linear.construct(learner, w, b, offset=offset), math.ceil(strength(learner, w) / 2)
+    check.same(data.y.tolist(), [1] * half + [-1] * half, "the labels")
+    allowed = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b)).scores
+    check.equal(data.X @ w + b, data.y, allowed, "every item is on its margin, (43)")
+    confirm_teaches(check, learner, data.X, data.y, w, b)

@@ -1,0 +1,30 @@
+import numpy as np
+
+import verifiedml as vml
+from verifiedml import linear
+from verifiedml.testing import claim, tolerances
+
+from . import PAPER
+from ._shared import confirm_teaches, multiples_of_tau_max, strength, with_choices
+
+
+@claim(
+    "teaching/proposition-6",
+    paper=PAPER,
+    source="Proposition 6",
+    instances=with_choices("logistic", intercept=True),
+)
+def proposition_6(check, lam, penalty, w, b, branch, offset):
+    """n = 2⌈Λ/(2τmax)⌉ items, half in each class, teach logistic regression with an intercept.
+
+    For w* ≠ 0 and t = τ⁻¹(Λ/n) on either branch: any x₊ with x₊ᵀw* + b* = t, and
+    x₋ = x₊ − 2t·w*/‖w*‖². With any A ≻ 0 in place of the identity, the direction is Aw*/‖w*‖²_A.
+    """
+    learner = vml.Learner("logistic", lam, intercept=True, penalty=penalty)
+    data = linear.construct(learner, w, b, branch=branch, offset=offset)
+    half = multiples_of_tau_max(strength(learner, w) / 2)
+    check.same(data.y.tolist(), [1] * half + [-1] * half, "the labels")
+    t = linear.tau_inverse(strength(learner, w) / (2 * half), branch=branch)
+    allowed = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b)).scores
+    check.equal(data.X @ w + b, t * data.y, allowed, "every item has margin t, (23)")
+    confirm_teaches(check, learner, data.X, data.y, w, b)

@@ -1,0 +1,70 @@
+import numpy as np
+from hypothesis import strategies as st
+
+import verifiedml as vml
+from verifiedml import linear, reference
+from verifiedml.testing import claim, strategies, tolerances
+
+from . import PAPER
+from ._shared import confirm_teaches, strength
+
+# Square roots of primes: no vector of whole numbers is orthogonal to them.
+GENERIC = np.sqrt([2, 3, 5, 7, 11, 13, 17])
+
+
+@st.composite
+def instances(draw):
+    loss, dimension = draw(st.sampled_from(["ridge", "svm", "logistic"])), draw(st.integers(1, 6))
+    penalty, intercept = draw(strategies.semidefinite_penalties(dimension)), draw(st.booleans())
+    # Sizes around the number of unpenalised directions, where the theorem has something to say.
+    free = dimension + intercept - np.linalg.matrix_rank(penalty)
+    rows = draw(st.integers(max(free - 2, 0), free + 1))
+    X, y = draw(strategies.training_sets(loss, rows, dimension))
+    return {
+        "loss": loss,
+        "lam": draw(strategies.magnitudes(-2, 2)),
+        "penalty": penalty,
+        "X": draw(st.just(X) | strategies.whole_arrays(rows, dimension, bound=1)),
+        "y": y,
+        "w": draw(strategies.whole_arrays(dimension)),
+        "b": draw(st.floats(-3, 3)) if intercept else None,
+    }
+
+
+@claim("teaching/theorem-1", paper=PAPER, source="Theorem 1", instances=instances())
+def theorem_1(check, loss, lam, penalty, X, y, w, b):
+    """TD ≥ d − rank A, and one more if Aθ* ≠ 0.
+
+    For A ⪰ 0 and a convex loss; θ* includes b, with a zero row and column in A. So a set that
+    is smaller than the bound for its own minimiser has a line of them. Ridge attains the bound.
+    """
+    learner = vml.Learner(loss, lam, intercept=b is not None, penalty=penalty)
+    program = reference.learner_program(learner, X, y)
+    found = program.optimum.point[: len(w)]
+    is_penalised = strength(learner, found) / 2 > tolerances.optimal_value(program.optimum)
+    if len(X) < linear.rank_bound(learner, found * is_penalised):
+        direction = GENERIC[: len(w) + learner.intercept]
+        extent = program.extent(direction, tilt=tolerances.tilt(program, 1.0), reach=1.0)
+        allowed = tolerances.far_end(extent)
+        check.cvxpy.equal(extent.width, 2.0, allowed, "too few items leave a line", scale=2.0)
+
+    ridge = vml.Learner("ridge", lam, intercept=b is not None, penalty=penalty)
+    X, y = smallest_ridge_set(lam, penalty, w, b)
+    check.same(len(X), linear.rank_bound(ridge, w, b), "the bound is tight")
+    confirm_teaches(check, ridge, X, y, w, b)
+
+
+def smallest_ridge_set(lam, A, w, b):
+    """An exact fit along each unpenalised direction, and one item that pulls against Aw."""
+    rank = np.linalg.matrix_rank(A)
+    points = list(np.linalg.svd(A)[2][rank:])
+    residuals = [0.0] * len(points)
+    pull = np.linalg.norm(A @ w)
+    if pull:
+        points.append(A @ w / pull)
+        residuals.append(lam * pull)
+    if b is not None:
+        points.append(0 * w)
+        residuals.append(-lam * pull)
+    X = np.reshape(points, (len(points), len(w)))
+    return X, X @ w + (b or 0.0) + np.array(residuals)

@@ -1,0 +1,24 @@
+import verifiedml as vml
+from verifiedml import linear
+from verifiedml.testing import claim
+
+from . import PAPER
+from ._shared import confirm_dimension, confirm_lower_bound, sets_to_bound
+
+
+@claim(
+    "teaching/theorem-3",
+    paper=PAPER,
+    source="Theorem 3",
+    instances=sets_to_bound(["svm", "logistic"], intercept=True),
+)
+def theorem_3(check, loss, lam, penalty, X, y):
+    """With an intercept, TD ≥ ⌈λ / sup αg⌉, over α and g ∈ −∂ℓ(α‖w*‖²_A).
+
+    For a margin loss, A ≻ 0 and w* ≠ 0. The bound is tight whenever it is even.
+    """
+    learner = vml.Learner(loss, lam, intercept=True, penalty=penalty)
+    w = confirm_lower_bound(check, learner, X, y, linear.intercept_bound)
+    bound = linear.intercept_bound(learner, w, 1.0)
+    if bound % 2 == 0:
+        confirm_dimension(check, learner, w, 1.0, size=bound)

@@ -1,0 +1,43 @@
+"""Machine-learning theorems made executable.
+
+Names load on first use: pytest imports this package in every run, for its plugin.
+"""
+
+from typing import TYPE_CHECKING
+
+from verifiedml._lazy import lazy_exports
+from verifiedml.errors import (
+    Inconclusive,
+    InvalidInput,
+    LostToRounding,
+    NoMinimiser,
+    NotTeachable,
+    TooLarge,
+    VerifiedMLError,
+)
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Inconclusive",
+    "InvalidInput",
+    "Learner",
+    "LostToRounding",
+    "NoMinimiser",
+    "NotTeachable",
+    "TeachingSet",
+    "TooLarge",
+    "VerifiedMLError",
+    "teach",
+    "teach_boundary",
+    "teaching_dimension",
+]
+
+if TYPE_CHECKING:
+    from verifiedml.linear import Learner, TeachingSet, teach, teach_boundary, teaching_dimension
+else:
+    __getattr__ = lazy_exports(__name__, {".linear": __all__})
+
+
+def __dir__() -> list[str]:
+    return __all__

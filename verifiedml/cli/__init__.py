@@ -1,0 +1,49 @@
+"""The `verifiedml` command. Each subcommand imports what it needs when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from verifiedml import VerifiedMLError, __version__
+from verifiedml.cli.teach import teach
+from verifiedml.cli.verify import verify
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(verify)
+app.command()(teach)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"verifiedml {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _verifiedml(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Machine-learning theorems made executable.
+
+    Exit status: 0 all is well, 1 a finding, 2 wrong usage or unreadable input.
+    """
+
+
+def main() -> None:
+    """Run the command, turning deliberate errors into one line and status 2."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="verifiedml")
+    except VerifiedMLError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,71 @@
+"""`verifiedml teach`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from itertools import repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from verifiedml.cli import typed
+
+if TYPE_CHECKING:
+    from verifiedml.linear import TeachingSet
+
+
+def teach(
+    loss: Annotated[str, typer.Option(help="ridge, svm or logistic.")],
+    lam: Annotated[str, typer.Option(metavar="NUMBER", help="λ, such as 0.1 or 1/3.")],
+    w: Annotated[str, typer.Option(metavar="VECTOR", help="The target's weights, such as 2,-1.")],
+    b: Annotated[
+        str | None,
+        typer.Option(metavar="NUMBER", help="The target's intercept. Without it there is none."),
+    ] = None,
+    penalty: Annotated[
+        str | None,
+        typer.Option(metavar="MATRIX", help="A, such as '2,1;1,2', or its diagonal."),
+    ] = None,
+    boundary: Annotated[
+        bool, typer.Option("--boundary", help="Teach only the decision boundary.")
+    ] = False,
+    size_only: Annotated[
+        bool, typer.Option("--size", help="Print the teaching dimension; build no set.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", dir_okay=False, help="Default: standard output."),
+    ] = None,
+) -> None:
+    """Write a smallest teaching set as CSV. Typed numbers are exact."""
+    from verifiedml import linear
+    from verifiedml.reporting.files import write_atomically
+
+    name: Any = loss.lower()
+    learner = linear.Learner(
+        name,
+        typed.number(lam, "--lam"),
+        intercept=b is not None,
+        penalty=None if penalty is None else typed.matrix(penalty, "--penalty"),
+    )
+    target = typed.vector(w, "--w"), None if b is None else typed.number(b, "--b")
+    if size_only and not boundary:
+        lines: Iterator[str] = iter([f"{linear.teaching_dimension(learner, *target)}\n"])
+    else:
+        data = (linear.teach_boundary if boundary else linear.teach)(learner, *target)
+        lines = iter([f"{len(data)}\n"]) if size_only else _csv_lines(data)
+        if boundary:
+            print(f"The set teaches w = {data.w.tolist()}, b = {data.b}.", file=sys.stderr)
+    if output:
+        write_atomically(output, lines)
+    else:
+        sys.stdout.writelines(lines)
+
+
+def _csv_lines(data: TeachingSet) -> Iterator[str]:
+    yield ",".join([*(f"x{j}" for j in range(1, len(data.w) + 1)), "y"]) + "\n"
+    for point, label, count in zip(data.points, data.labels, data.counts, strict=True):
+        cells = (repr(value).removesuffix(".0") for value in [*point.tolist(), float(label)])
+        yield from repeat(",".join(cells) + "\n", count)

@@ -1,0 +1,43 @@
+"""Numbers as people type them on a command line. Each means its exact value."""
+
+import re
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+
+from verifiedml.errors import InvalidInput
+
+
+def number(text: str, name: str) -> Fraction:
+    """A decimal such as 2.5e-3, or a ratio such as 1/3."""
+    from verifiedml.numerics.exact import fraction, rational
+
+    top, slash, bottom = text.replace("−", "-").partition("/")
+    try:
+        parts = [
+            fraction(rational(Decimal(part), name)) for part in (top, bottom if slash else "1")
+        ]
+        return parts[0] / parts[1]
+    except (InvalidOperation, ZeroDivisionError):
+        raise InvalidInput(
+            f"{name} must be a number such as 2.5 or 1/3, not {text!r:.60}"
+        ) from None
+
+
+def vector(text: str, name: str) -> list[Fraction]:
+    """Numbers between commas or spaces, with or without brackets."""
+    inner = text.strip().strip("[]()").strip()
+    if re.search(r"\d,\d", inner) and re.search(r"[^,\s]\s+[^,\s]", inner):
+        raise InvalidInput(
+            f"{name} is ambiguous: separate its entries by commas or by spaces, not both, "
+            "and write decimals with a point"
+        )
+    entries = re.split(r"\s*,\s*|\s+", inner)
+    return [number(entry, f"entry {at} of {name}") for at, entry in enumerate(entries, 1)]
+
+
+def matrix(text: str, name: str) -> list[Fraction] | list[list[Fraction]]:
+    """Rows between semicolons, or nested brackets. A single row is returned as a vector."""
+    rows = [vector(row, name) for row in re.split(r";|\]\s*,?\s*\[", text.strip().rstrip(";"))]
+    if len({len(row) for row in rows}) > 1:
+        raise InvalidInput(f"{name} has rows of unequal length")
+    return rows if len(rows) > 1 else rows[0]

@@ -1,0 +1,106 @@
+"""How far a model is from meeting the optimality conditions, one condition at a time."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from verifiedml.linear.learner import Learner
+from verifiedml.linear.problem import Problem
+from verifiedml.numerics.arrays import Floats, Mask, Numbers, dense
+from verifiedml.numerics.balls import gamma
+from verifiedml.numerics.exact import Real
+
+
+@dataclass(frozen=True, eq=False)
+class KKTResiduals:
+    """Residuals for multipliers aᵢ, which at a minimiser lie in −sᵢ·∂ℓ(xᵢᵀw + b, yᵢ).
+
+    They are computed in plain floating point: a diagnosis, not a proof.
+
+    Attributes:
+        stationarity: the largest entry of |λAw − Σ aᵢxᵢ|.
+        intercept: |Σ aᵢ|, or 0 without an intercept.
+        feasibility: for the SVM, how far the worst aᵢyᵢ lies outside [0, sᵢ].
+        complementarity: for the SVM, Σ sᵢ·max(1 − mᵢ, 0) − aᵢyᵢ(1 − mᵢ) over the margins mᵢ.
+    """
+
+    stationarity: float
+    intercept: float
+    feasibility: float
+    complementarity: float
+    multipliers: Floats = field(repr=False)
+
+
+def kkt_residuals(
+    learner: Learner,
+    X: Numbers,
+    y: Numbers,
+    w: Numbers,
+    b: Real | None = None,
+    sample_weight: Numbers = None,
+    *,
+    kink_width: float | None = None,
+) -> KKTResiduals:
+    """The residuals at (w, b), for the best choice from each row's subgradient set.
+
+    A row counts as on the SVM's margin within `kink_width`, by default its rounding error.
+    """
+    problem = Problem.of(learner, X, y, sample_weight)
+    w, b = problem.model(w, b)
+    scores = problem.X @ w + b
+    rounding = gamma(len(w) + 2) * (abs(problem.X) @ np.abs(w) + abs(b))
+    low, high = problem.loss.slopes(
+        scores, problem.y, rounding if kink_width is None else kink_width
+    )
+    multipliers = -problem.weights * high
+    room = problem.weights * (high - low)
+    if room.any():
+        multipliers[room > 0] += _best_shares(problem, w, multipliers, room, room > 0)
+    return residuals_for(problem, w, scores, multipliers)
+
+
+def residuals_for(problem: Problem, w: Floats, scores: Floats, multipliers: Floats) -> KKTResiduals:
+    """The residuals for given multipliers."""
+    imbalance = _imbalance(problem, w, multipliers)
+    feasibility = complementarity = 0.0
+    if problem.learner.loss == "svm":
+        shares, shortfall = multipliers * problem.y, 1 - problem.y * scores
+        feasibility = np.maximum(-shares, shares - problem.weights).max(initial=0.0)
+        complementarity = float((problem.weights * (shortfall > 0) - shares) @ shortfall)
+    return KKTResiduals(
+        stationarity=float(np.abs(imbalance[:-1]).max()),
+        intercept=float(abs(imbalance[-1])),
+        feasibility=abs(float(feasibility)),
+        complementarity=abs(float(complementarity)),
+        multipliers=multipliers,
+    )
+
+
+def _imbalance(problem: Problem, w: Floats, multipliers: Floats) -> Floats:
+    learner = problem.learner
+    in_w = learner.float_lam * learner.A.times(w) - multipliers @ problem.X
+    return np.append(in_w, -multipliers.sum() * learner.intercept)
+
+
+def _best_shares(problem: Problem, w: Floats, base: Floats, room: Floats, free: Mask) -> Floats:
+    """What to add to the free multipliers, each between 0 and its room, to balance best."""
+    from scipy.optimize import lsq_linear  # slow to import, and only the SVM needs it
+
+    rows = dense(problem.X[free])
+    # Copies of a point share one unknown.
+    points, copy_of = np.unique(rows, axis=0, return_inverse=True)
+    total_room = np.bincount(copy_of, room[free])
+    system = np.vstack([points.T, np.full(len(points), float(problem.learner.intercept))])
+    needed = _imbalance(problem, w, base)
+    scale = np.abs(system).max(axis=1)
+    system, needed = (
+        system[scale > 0] / scale[scale > 0, None],
+        needed[scale > 0] / scale[scale > 0],
+    )
+    unit = np.abs(needed).max(initial=0.0)
+    if unit == 0:
+        return np.zeros(len(rows))
+    with np.errstate(over="ignore"):
+        fit = lsq_linear(system, needed / unit, (0, total_room / unit), method="bvls", tol=1e-15)
+    shares: Floats = np.clip(unit * fit.x / total_room, 0, 1)[copy_of] * room[free]
+    return shares

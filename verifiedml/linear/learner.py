@@ -1,0 +1,73 @@
+"""A regularised linear learner: which objective it minimises."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq
+
+from verifiedml.errors import InvalidInput
+from verifiedml.linear.losses import LOSSES, LossName
+from verifiedml.linear.penalty import Penalty
+from verifiedml.numerics.arrays import Numbers
+from verifiedml.numerics.exact import Real, brief, nearest_float, rational
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """Minimises Σᵢ sᵢ·ℓ(xᵢᵀw + b, yᵢ) + (λ/2)·wᵀAw, where sᵢ are the sample weights.
+
+    Args:
+        loss: "ridge" for ½(z − y)², "svm" for max(1 − yz, 0), "logistic" for log(1 + e^(−yz)).
+        lam: λ > 0. A float means its binary value, and a Fraction or Decimal itself.
+        intercept: whether there is a b. It is never penalised.
+        penalty: A ⪰ 0, as a matrix or its diagonal. The default is the identity.
+    """
+
+    loss: LossName
+    lam: Real = 1.0
+    _: KW_ONLY
+    intercept: bool = False
+    penalty: Numbers = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.loss, str) or self.loss not in LOSSES:
+            raise InvalidInput(f"loss must be one of {', '.join(LOSSES)}, not {self.loss!r}")
+        if not isinstance(self.intercept, bool | np.bool_):
+            raise InvalidInput(f"intercept must be True or False, not {self.intercept!r}")
+        if self.exact_lam <= 0:
+            raise InvalidInput(f"lam (λ) must be positive, not {brief(self.exact_lam)}")
+        self.A  # noqa: B018 (checks the penalty now, not at its first use)
+
+    @cached_property
+    def A(self) -> Penalty:
+        """The penalty matrix, checked."""
+        return Penalty(self.penalty)
+
+    @cached_property
+    def exact_lam(self) -> fmpq:
+        """λ as an exact rational."""
+        return rational(self.lam, "lam (λ)")
+
+    @cached_property
+    def float_lam(self) -> float:
+        """λ as the nearest double."""
+        lam = nearest_float(self.exact_lam)
+        if not 0 < lam < math.inf:
+            raise InvalidInput(f"lam (λ) = {brief(self.exact_lam)} is outside the range of doubles")
+        return lam
+
+    def exact_intercept(self, b: Real | None) -> fmpq:
+        """The b of a model for this learner. None means 0."""
+        if isinstance(b, np.ndarray) and b.size == 1:
+            b = b.ravel()[0]
+        exact = fmpq(0) if b is None else rational(b, "b")
+        if exact != 0 and not self.intercept:
+            raise InvalidInput(
+                f"b is {brief(exact)}, but the learner has no intercept; set intercept=True"
+            )
+        return exact
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -1,0 +1,73 @@
+"""The exact step along a weak learner."""
+
+import math
+
+import numpy as np
+
+from verifiedml.errors import InvalidInput
+from verifiedml.multiclass.codewords import as_codewords
+from verifiedml.multiclass.margins import class_scores, own_class, rival_exponents
+from verifiedml.numerics.arrays import Floats, Numbers, floats
+from verifiedml.numerics.balls import UNIT, gamma
+from verifiedml.numerics.logspace import shifted_exp
+
+_MAX_ITERATIONS = 200
+
+
+def line_search(f: Numbers, g: Numbers, labels: Numbers, codewords: Numbers) -> float:
+    """The step α, of either sign, that minimises Σᵢ L(yᵢ, fᵢ + α·gᵢ).
+
+    Where the risk falls forever, the step is the one that shrinks the falling terms by 2⁻⁵³.
+    """
+    matrix = as_codewords(codewords)
+    scores, moves = class_scores(f, matrix), class_scores(g, matrix)
+    if scores.shape != moves.shape:
+        raise InvalidInput(f"f has shape {np.shape(f)}, but g has {np.shape(g)}")
+    own = own_class(labels, scores.shape)
+    return best_step(rival_exponents(scores, own), rival_exponents(moves, own), floats(g, "g"))
+
+
+def best_step(exponents: Floats, slopes: Floats, g: Floats) -> float:
+    """The α that minimises Σ exp(exponents + α·slopes), where the slopes come from g."""
+    # Scores of g that differ only by rounding must not bound, or inflate, an unbounded step.
+    noise = gamma(g.shape[-1]) * np.abs(g).sum(axis=-1, keepdims=True)
+    rising, falling = slopes > noise, (slopes < -noise) & (exponents > -np.inf)
+    if not (rising.any() and falling.any()):
+        return _unbounded_step(slopes[rising | falling])
+    up, down = _Side(exponents[rising], slopes[rising]), _Side(exponents[falling], slopes[falling])
+
+    # Newton's method on log(rate of rise) − log(rate of fall). For a tree of simplex codewords
+    # that is linear in α, so the first iterate is the closed form ((M−1)/M)·log(P/Q).
+    step, low, high = 0.0, -math.inf, math.inf
+    for _ in range(_MAX_ITERATIONS):
+        (rise, rise_slope), (fall, fall_slope) = up.log_rate(step), down.log_rate(step)
+        if abs(rise - fall) <= 16 * UNIT * (1 + abs(rise) + abs(step) * (rise_slope - fall_slope)):
+            break
+        low, high = (low, step) if rise > fall else (step, high)
+        proposal = step - (rise - fall) / (rise_slope - fall_slope)
+        step = proposal if low < proposal < high else (low + high) / 2
+        if step in (low, high):
+            break
+    return step
+
+
+def _unbounded_step(slopes: Floats) -> float:
+    if not slopes.size:
+        return 0.0
+    # Waiting for a far slower term would magnify the rounding errors in the other slopes.
+    speed = max(np.abs(slopes).min(), 1e-6 * np.abs(slopes).max())
+    return float(math.log(UNIT) / math.copysign(speed, slopes[0]))
+
+
+class _Side:
+    """The terms that move one way as the step grows."""
+
+    def __init__(self, exponents: Floats, slopes: Floats) -> None:
+        self.log_rates = exponents + np.log(np.abs(slopes))
+        self.slopes = slopes
+
+    def log_rate(self, step: float) -> tuple[float, float]:
+        """log Σ |slope|·exp(exponent + step·slope), and its derivative in the step."""
+        terms, shift = shifted_exp(self.log_rates + step * self.slopes)
+        total = terms.sum()
+        return shift.item() + math.log(total), float(terms @ self.slopes / total)

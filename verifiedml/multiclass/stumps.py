@@ -1,0 +1,61 @@
+"""Decision stumps, found by exhaustive search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from verifiedml.numerics.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Stump:
+    """`left` where x[feature] ≤ threshold, and `right` elsewhere."""
+
+    feature: int
+    threshold: float
+    left: Floats
+    right: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        goes_right = X[:, self.feature] > self.threshold
+        return np.array([self.left, self.right])[goes_right.astype(np.intp)]
+
+
+class StumpSearch:
+    """A weak learner: the stump on X, with leaves from `leaves`, that maximises Σᵢ ⟨g(xᵢ), wᵢ⟩.
+
+    The leaves are numbers or vectors, to match the weights. Sorting is done once, here.
+    """
+
+    def __init__(self, X: Floats, leaves: Floats) -> None:
+        self._leaves = leaves
+        self._orders = np.argsort(X.T, axis=1)
+        self._sorted = np.take_along_axis(X.T, self._orders, axis=1)
+        # The last place puts every row on the left, which gives the constant stumps.
+        self._splits = [np.flatnonzero(np.append(x[1:] > x[:-1], True)) for x in self._sorted]
+
+    def __call__(self, weights: Floats) -> Stump:
+        leaves = self._leaves
+        gains = leaves.reshape(len(leaves), -1) @ weights.reshape(len(weights), -1).T
+        total = gains.sum(axis=1, keepdims=True)
+        best_gain, best = -np.inf, (0, 0, 0, 0)
+        for feature, (order, splits) in enumerate(zip(self._orders, self._splits, strict=True)):
+            left = gains.take(order, axis=1).cumsum(axis=1).take(splits, axis=1)
+            right = total - left
+            gain = left.max(axis=0) + right.max(axis=0)
+            at = gain.argmax()
+            if gain[at] > best_gain:
+                best_gain = gain[at]
+                best = feature, splits[at], left[:, at].argmax(), right[:, at].argmax()
+        feature, split, left_leaf, right_leaf = best
+        return Stump(
+            feature, self._threshold(feature, split), leaves[left_leaf], leaves[right_leaf]
+        )
+
+    def _threshold(self, feature: int, split: int) -> float:
+        values = self._sorted[feature]
+        if split == len(values) - 1:
+            return np.inf
+        middle = values[split] / 2 + values[split + 1] / 2
+        # Between neighbouring doubles the middle rounds to one of them.
+        return float(middle if values[split] <= middle < values[split + 1] else values[split])

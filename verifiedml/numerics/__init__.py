@@ -1,0 +1,1 @@
+"""Arithmetic that accounts for rounding. Nothing here knows about learning."""

@@ -1,0 +1,75 @@
+"""Array types, and the checks that turn a caller's values into them."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verifiedml.errors import InvalidInput
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+# Anything numpy reads as numbers, Fractions and Decimals included.
+Numbers: TypeAlias = Any
+
+_KINDS = ("a number", "a vector", "a matrix")
+
+
+def is_sparse(values: Any) -> bool:
+    """Whether this is a scipy sparse array, found without the cost of importing scipy."""
+    return hasattr(values, "tocsr")
+
+
+def dense(values: Any) -> Any:
+    """A sparse array as a dense one. Anything else is returned as it is."""
+    return values.toarray() if is_sparse(values) else values
+
+
+def place(name: str, index: tuple[int, ...] | Integers) -> str:
+    """An entry as the caller would type it, such as `X[3, 0]`."""
+    return f"{name}[{', '.join(map(str, index))}]" if len(index) else name
+
+
+def require_ndim(array: NDArray[Any], name: str, *allowed: int) -> None:
+    """Refuse an array whose number of axes is not allowed. With none given, any is."""
+    if allowed and array.ndim not in allowed:
+        kinds = " or ".join(_KINDS[ndim] for ndim in allowed)
+        raise InvalidInput(f"{name} must be {kinds}, but has shape {array.shape}")
+
+
+def require_finite(array: Floats, name: str) -> None:
+    """Refuse NaN and infinities, naming the first."""
+    if not np.isfinite(array).all():
+        index = tuple(np.argwhere(~np.isfinite(array))[0])
+        value = "NaN" if np.isnan(array[index]) else array[index]
+        raise InvalidInput(f"{place(name, index)} is {value}; it must be finite")
+
+
+def floats(values: Numbers, name: str, *ndim: int) -> Floats:
+    """`values` as doubles, without a copy where they already are."""
+    if np.ma.is_masked(values):
+        raise InvalidInput(f"{name} has masked entries; missing values are not supported")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"its entries have type {array.dtype}")
+        result = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidInput(f"{name} is not an array of real numbers: {error}") from None
+    require_ndim(result, name, *ndim)
+    return result
+
+
+def finite_floats(values: Numbers, name: str, *ndim: int) -> Floats:
+    """`values` as finite doubles."""
+    result = floats(values, name, *ndim)
+    require_finite(result, name)
+    return result
+
+
+def whole_number(value: object, name: str, minimum: int) -> int:
+    """`value` as an int of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < minimum:
+        raise InvalidInput(f"{name} must be a whole number of at least {minimum}, not {value!r}")
+    return int(value)

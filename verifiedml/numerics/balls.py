@@ -1,0 +1,130 @@
+"""Arrays of intervals as midpoint and radius, with a-priori bounds on every rounding.
+
+Assumes IEEE 754 doubles rounded to nearest. Overflow gives an infinite or NaN radius, so a
+caller must phrase each test such that NaN fails it.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from verifiedml.numerics.arrays import Floats
+
+UNIT = 2.0**-53
+# The most that one operation loses to underflow, even where subnormal results are flushed.
+TINY = 2.0**-1022
+
+Size = TypeVar("Size", float, Floats)
+
+
+def above(size: Size) -> Size:
+    """An upper bound on a nonnegative quantity that was computed with at most 8 roundings.
+
+    An intermediate result that may have underflowed must not have been scaled up since.
+    """
+    return size * (1 + 16 * UNIT) + 8 * TINY
+
+
+def below(size: Size) -> Size:
+    """The lower bound that matches `above`; never negative, and never infinite."""
+    bound: Size = np.minimum(np.fmax(size * (1 - 16 * UNIT) - 8 * TINY, 0.0), 2.0**1020)
+    return bound
+
+
+def gamma(terms: int) -> float:
+    """Bounds the error of a dot product, summed in any order, relative to Σ|aᵢbᵢ|."""
+    return 1.01 * (terms + 2) * UNIT
+
+
+def sum_above(sizes: Floats) -> float:
+    """An upper bound on the sum of nonnegative numbers."""
+    total = float(sizes.sum())
+    return above(total * (1 + gamma(sizes.size))) if total else 0.0
+
+
+def norm_bounds(vector: Floats) -> tuple[float, float]:
+    """Lower and upper bounds on the Euclidean norm, free of overflow and underflow."""
+    largest = float(np.abs(vector).max(initial=0.0))
+    if largest == 0:
+        return 0.0, 0.0
+    if not largest < math.inf:
+        return 0.0, math.inf
+    scaled = vector.ravel() / largest
+    norm = largest * math.sqrt(scaled @ scaled)
+    slack = gamma(vector.size + 4)
+    return float(below(norm * (1 - slack))), above(norm * (1 + slack))
+
+
+def norm_above(vector: Floats) -> float:
+    """An upper bound on the Euclidean norm."""
+    return norm_bounds(vector)[1]
+
+
+def power_of_two_above(sizes: Any) -> Floats:
+    """For each size a power of two that exceeds it, and whose reciprocal is a normal double."""
+    power: Floats = np.ldexp(1.0, np.frexp(np.maximum(sizes, 2.0**-1000))[1])
+    return np.where(power <= 2.0**1000, power, np.nan)
+
+
+@dataclass(frozen=True, slots=True)
+class Ball:
+    """All arrays within `rad` of `mid`, entry by entry. Either may be a scalar."""
+
+    mid: Any
+    rad: Any = 0.0
+
+    @classmethod
+    def rounded(cls, nearest: Any) -> Ball:
+        """The numbers that round to `nearest`."""
+        return cls(nearest, above(UNIT * np.abs(nearest)))
+
+    def __neg__(self) -> Ball:
+        return Ball(-self.mid, self.rad)
+
+    def __add__(self, other: Ball) -> Ball:
+        mid = self.mid + other.mid
+        return Ball(mid, above(UNIT * np.abs(mid) + (self.rad + other.rad)))
+
+    def __sub__(self, other: Ball) -> Ball:
+        return self + -other
+
+    def __mul__(self, other: Ball) -> Ball:
+        mid = self.mid * other.mid
+        spread = self.rad * (np.abs(other.mid) + other.rad) + np.abs(self.mid) * other.rad
+        return Ball(mid, above(UNIT * np.abs(mid) + spread))
+
+    def __matmul__(self, other: Ball) -> Ball:
+        terms = self.mid.shape[-1]
+        other_size = np.abs(other.mid)
+        spread = np.abs(self.mid) @ above(gamma(terms) * other_size + other.rad)
+        spread += np.broadcast_to(self.rad, self.mid.shape) @ above(other_size + other.rad)
+        return Ball(self.mid @ other.mid, above(spread * (1 + gamma(terms)) + 8 * terms * TINY))
+
+    def sum(self) -> Ball:
+        """The sum of all entries."""
+        spread = above(gamma(np.size(self.mid)) * np.abs(self.mid) + self.rad)
+        return Ball(float(np.sum(self.mid)), sum_above(spread))
+
+    @property
+    def lower(self) -> Any:
+        """A lower bound on each entry."""
+        return self.mid - above(2 * UNIT * np.abs(self.mid) + self.rad)
+
+    @property
+    def upper(self) -> Any:
+        """An upper bound on each entry."""
+        return -(-self).lower
+
+    @property
+    def largest(self) -> Any:
+        """An upper bound on each entry's absolute value."""
+        return above(np.abs(self.mid) + self.rad)
+
+    @property
+    def smallest(self) -> Any:
+        """A lower bound on each entry's absolute value."""
+        return below(np.abs(self.mid) - self.rad)

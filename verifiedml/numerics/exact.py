@@ -1,0 +1,97 @@
+"""Exact rationals. A float means its binary value; a Fraction or Decimal means itself."""
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb, fmpq, fmpq_mat, fmpz
+from numpy.typing import NDArray
+
+from verifiedml.errors import InvalidInput, TooLarge
+from verifiedml.numerics.arrays import Floats, Numbers, finite_floats, place, require_ndim
+
+Real: TypeAlias = int | float | Fraction | Decimal | np.integer[Any] | np.floating[Any]
+# An array of flint.fmpq, on which numpy's operators are exact.
+Rationals: TypeAlias = NDArray[np.object_]
+
+MAX_DECIMAL_EXPONENT = 1000
+
+
+def rational(value: object, name: str) -> fmpq:
+    """The exact value of one finite real number."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if isinstance(value, fmpq):
+        return value
+    if isinstance(value, int | np.integer | np.bool_ | fmpz):
+        return fmpq(int(value))
+    if not isinstance(value, float | np.floating | Fraction | Decimal):
+        raise InvalidInput(f"{name} must be a real number, not {value!r:.60}")
+    if isinstance(value, Decimal) and abs(value.adjusted()) > MAX_DECIMAL_EXPONENT:
+        raise TooLarge(f"{name} has an exponent beyond the limit of ±{MAX_DECIMAL_EXPONENT}")
+    try:
+        numerator, denominator = value.as_integer_ratio()
+    except (ValueError, OverflowError):
+        shown = "infinite" if "inf" in str(value).lower() else "NaN"
+        raise InvalidInput(f"{name} is {shown}; it must be finite") from None
+    return fmpq(int(numerator), int(denominator))
+
+
+def rationals(values: Numbers, name: str, *ndim: int) -> Rationals:
+    """The exact values of an array of finite real numbers."""
+    if isinstance(values, np.ndarray) and values.dtype == np.float64:
+        doubles = finite_floats(values, name, *ndim)
+        entries = [fmpq(*x.as_integer_ratio()) for x in doubles.ravel().tolist()]
+        return np.fromiter(entries, object, len(entries)).reshape(doubles.shape)
+    try:
+        # As objects, since numpy would round a long integer that stands beside a float.
+        array = np.array(values, dtype=object)
+    except ValueError:
+        raise InvalidInput(f"{name} has rows of unequal length") from None
+    require_ndim(array, name, *ndim)
+    for index, value in np.ndenumerate(array):
+        array[index] = rational(value, place(name, index))
+    return array
+
+
+def nearest_float(value: fmpq) -> float:
+    """The correctly rounded double, or an infinity on overflow."""
+    try:
+        return int(value.p) / int(value.q)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def nearest_floats(values: Rationals) -> Floats:
+    """`nearest_float` of each entry."""
+    return np.fromiter(map(nearest_float, values.flat), float, values.size).reshape(values.shape)
+
+
+def fraction(value: fmpq) -> Fraction:
+    """`value` as the standard library's type, which is what callers get."""
+    return Fraction(int(value.p), int(value.q))
+
+
+def exact_matrix(values: Rationals) -> fmpq_mat:
+    """A two-dimensional array as a flint matrix, for rank and elimination."""
+    return fmpq_mat(*values.shape, values.ravel().tolist())
+
+
+def pivot_columns(matrix: fmpq_mat) -> list[int]:
+    """The first columns that form a basis of the column space."""
+    reduced, rank = matrix.rref()
+    return [next(j for j, x in enumerate(row) if x != 0) for row in reduced.tolist()[:rank]]
+
+
+def binary_exponent(value: fmpq) -> int:
+    """log₂|value| to within 1, at any magnitude."""
+    return int(value.p.bit_length() - value.q.bit_length())
+
+
+def brief(value: fmpq | int) -> str:
+    """`value` for a message, at any magnitude."""
+    rounded = nearest_float(fmpq(value))
+    in_range = value == 0 or 0 < abs(rounded) < math.inf
+    return f"{rounded:.9g}" if in_range else str(arb(value).str(3, radius=False))

@@ -1,0 +1,125 @@
+"""The comparisons that a property makes, and the evidence they add up to."""
+
+from typing import Any
+
+import numpy as np
+
+from verifiedml.numerics.arrays import Floats, Numbers
+from verifiedml.testing.tolerances import SHARP
+
+
+class Violation(AssertionError):
+    """A check failed."""
+
+
+class PrintedStatementFails(Violation):
+    """An erratum's own statement failed, as opposed to a fact about its witness."""
+
+
+class Check:
+    """The first argument of a property. `what` says in words what should hold.
+
+    Comparisons with cvxpy go through `check.cvxpy`, and only they make an instance cross-checked.
+    """
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.worst_ratio = 0.0
+        self.cvxpy = CrossCheck(self)
+
+    def true(self, condition: bool | np.bool_, what: str) -> None:
+        """An exact condition holds."""
+        if not isinstance(condition, bool | np.bool_):
+            raise TypeError(
+                f"the condition for {what!r} is a {type(condition).__name__}, not a bool"
+            )
+        if not condition:
+            raise Violation(f"failed: {what}")
+        self.count += 1
+
+    def same(self, actual: object, expected: object, what: str) -> None:
+        """Two exact values are equal."""
+        self.true(actual == expected, f"{what}: got {actual}, expected {expected}")
+
+    def equal(self, actual: Numbers, expected: Numbers, tolerance: Numbers, what: str) -> None:
+        """|actual − expected| ≤ tolerance, entry by entry. NaN never passes."""
+        self._compare(actual, expected, tolerance, what, one_sided=False)
+
+    def at_most(self, actual: Numbers, limit: Numbers, tolerance: Numbers, what: str) -> None:
+        """actual ≤ limit + tolerance, entry by entry. NaN never passes."""
+        self._compare(actual, limit, tolerance, what, one_sided=True)
+
+    def as_printed(self, holds: bool | np.bool_, refutation: str) -> None:
+        """An erratum's statement. `refutation` says what the witness shows instead."""
+        if not holds:
+            raise PrintedStatementFails(refutation)
+        self.count += 1
+
+    def _compare(
+        self, actual: Numbers, other: Numbers, tolerance: Numbers, what: str, *, one_sided: bool
+    ) -> None:
+        left, right = np.asarray(actual, dtype=float), np.asarray(other, dtype=float)
+        if left.ndim and right.ndim and left.shape != right.shape:
+            raise Violation(f"failed: {what}: got shape {left.shape}, expected {right.shape}")
+        left, right, allowed = np.broadcast_arrays(left, right, np.asarray(tolerance, dtype=float))
+        if not left.size:
+            return
+        ratios = _ratios(left, right, allowed, one_sided)
+        worst = int(ratios.argmax())
+        if ratios.flat[worst] > 1:
+            raise Violation(
+                f"failed: {what}: got {left.flat[worst]:.17g}, expected "
+                f"{'at most ' * one_sided}{right.flat[worst]:.17g} "
+                f"(tolerance {allowed.flat[worst]:.3g})"
+            )
+        self.worst_ratio = max(self.worst_ratio, float(ratios.flat[worst]))
+        self.count += bool(np.isfinite(allowed).all())
+
+
+class CrossCheck:
+    """Comparisons with cvxpy. `scale` is the size of the quantity that is compared.
+
+    A tolerance above `SHARP`·scale could hide a fault, so such an instance is counted apart.
+    """
+
+    def __init__(self, check: Check) -> None:
+        self._check = check
+        self._sharp: list[bool] = []
+
+    def equal(
+        self, actual: Numbers, expected: Numbers, tolerance: Numbers, what: str, *, scale: Numbers
+    ) -> None:
+        """As `Check.equal`."""
+        self._record(self._check.equal, actual, expected, tolerance, what, scale)
+
+    def at_most(
+        self, actual: Numbers, limit: Numbers, tolerance: Numbers, what: str, *, scale: Numbers
+    ) -> None:
+        """As `Check.at_most`."""
+        self._record(self._check.at_most, actual, limit, tolerance, what, scale)
+
+    @property
+    def agreed(self) -> bool:
+        """Whether there was a comparison, and every one was sharp."""
+        return bool(self._sharp) and all(self._sharp)
+
+    def _record(
+        self,
+        compare: Any,
+        actual: Numbers,
+        other: Numbers,
+        tolerance: Numbers,
+        what: str,
+        scale: Numbers,
+    ) -> None:
+        before = self._check.count
+        compare(actual, other, tolerance, f"{what} (against cvxpy)")
+        is_sharp = np.all(np.asarray(tolerance) <= SHARP * np.asarray(scale))
+        self._sharp.append(self._check.count > before and bool(is_sharp))
+
+
+@np.errstate(all="ignore")
+def _ratios(left: Floats, right: Floats, allowed: Floats, one_sided: bool) -> Floats:
+    error = np.where(left == right, 0.0, left - right if one_sided else np.abs(left - right))
+    ratios = np.where(error <= 0, 0.0, error / allowed)
+    return np.where((ratios >= 0) & (allowed >= 0), ratios, np.inf)

@@ -1,0 +1,70 @@
+"""Sizes, scales and arrays."""
+
+import math
+
+import numpy as np
+from hypothesis import strategies as st
+
+from verifiedml.numerics.arrays import Floats
+
+# Larger arrays come from a seed alone: drawing them entry by entry is slow.
+_MAX_DRAWN_ENTRIES = 24
+_SEEDS = st.integers(0, 2**32 - 1)
+
+
+def dimensions(*, smallest: int = 1, largest: int = 40) -> st.SearchStrategy[int]:
+    """Mostly small, often the smallest, and sometimes large."""
+    small = st.integers(smallest, min(smallest + 4, largest))
+    return st.one_of(small, small.map(int), st.integers(max(smallest, largest // 2), largest))
+
+
+@st.composite
+def magnitudes(draw: st.DrawFn, low: int, high: int) -> float:
+    """Positive numbers spread evenly over the decades from 10^low to 10^high."""
+    decade = draw(st.sampled_from(sorted(range(low, high), key=abs)))
+    return float(10.0**decade * draw(st.floats(1, 10)))
+
+
+def whole_arrays(*shape: int, bound: int = 3) -> st.SearchStrategy[Floats]:
+    """Small whole numbers, so that ties, zeros and exact dependence are common."""
+    size = math.prod(shape)
+    if size > _MAX_DRAWN_ENTRIES:
+        generators = _SEEDS.map(np.random.default_rng)
+        return generators.map(lambda rng: rng.integers(-bound, bound + 1, shape).astype(float))
+    return _filled(st.integers(-bound, bound), shape)
+
+
+def arrays(*shape: int) -> st.SearchStrategy[Floats]:
+    """Entries of size about 1: whole numbers, awkward doubles, or generic normal ones."""
+    generic = _SEEDS.map(lambda seed: np.random.default_rng(seed).standard_normal(shape))
+    if math.prod(shape) > _MAX_DRAWN_ENTRIES:
+        return whole_arrays(*shape) | generic
+    return whole_arrays(*shape) | generic | _filled(st.floats(-2, 2), shape)
+
+
+def nonzero_vectors(dimension: int) -> st.SearchStrategy[Floats]:
+    """As `arrays`, with a largest entry of size about 1."""
+
+    def lift(vector: Floats) -> Floats:
+        largest = np.abs(vector).max()
+        return (
+            vector if largest >= 0.1 else vector / largest if largest else np.eye(1, dimension)[0]
+        )
+
+    return arrays(dimension).map(lift)
+
+
+def orthogonal_matrices(dimension: int) -> st.SearchStrategy[Floats]:
+    """The identity, or any rotation or reflection."""
+
+    def generic(seed: int) -> Floats:
+        q, r = np.linalg.qr(np.random.default_rng(seed).standard_normal((dimension, dimension)))
+        return np.asarray(q * np.sign(r.diagonal()), dtype=float)
+
+    return st.just(np.eye(dimension)) | _SEEDS.map(generic)
+
+
+def _filled(entries: st.SearchStrategy[float], shape: tuple[int, ...]) -> st.SearchStrategy[Floats]:
+    size = math.prod(shape)
+    lists = st.lists(entries, min_size=size, max_size=size)
+    return lists.map(lambda values: np.array(values, dtype=float).reshape(shape))
