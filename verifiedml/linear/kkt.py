@@ -7,7 +7,7 @@ import numpy as np
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Mask, Numbers, dense
-from verifiedml.numerics.balls import gamma
+from verifiedml.numerics.balls import TINY, UNIT, gamma
 from verifiedml.numerics.exact import Real
 
 
@@ -92,11 +92,10 @@ def _best_shares(problem: Problem, w: Floats, base: Floats, room: Floats, free: 
     total_room = np.bincount(copy_of, room[free])
     system = np.vstack([points.T, np.full(len(points), float(problem.learner.intercept))])
     needed = _imbalance(problem, w, base)
-    scale = np.abs(system).max(axis=1)
-    system, needed = (
-        system[scale > 0] / scale[scale > 0, None],
-        needed[scale > 0] / scale[scale > 0],
-    )
+    # Each equation gets the same say, short of those whose digits are lost to underflow.
+    scale = np.abs(system).max(axis=1) + TINY / UNIT
+    scale[scale < np.abs(needed) * UNIT] = np.inf  # no multiplier can move these
+    system, needed = system / scale[:, None], needed / scale
     unit = np.abs(needed).max(initial=0.0)
     if unit == 0:
         return np.zeros(len(rows))

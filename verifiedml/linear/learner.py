@@ -38,7 +38,8 @@ class Learner:
             raise InvalidInput(f"intercept must be True or False, not {self.intercept!r}")
         if self.exact_lam <= 0:
             raise InvalidInput(f"lam (λ) must be positive, not {brief(self.exact_lam)}")
-        self.A  # noqa: B018 (checks the penalty now, not at its first use)
+        if self.penalty is not None:
+            object.__setattr__(self, "penalty", self.A.given)  # checked, and no longer the caller's
 
     @cached_property
     def A(self) -> Penalty:
@@ -70,4 +71,5 @@ class Learner:
         return exact
 
     def __getstate__(self) -> dict[str, object]:
+        # The cached values hold flint's numbers, and are cheap to compute again.
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -8,7 +8,7 @@ from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.numerics.arrays import Floats, Numbers, finite_floats, is_sparse
 from verifiedml.numerics.balls import Ball, gamma
 from verifiedml.numerics.definite import diagonal_floor, semidefinite_rank
-from verifiedml.numerics.exact import Rationals, rationals
+from verifiedml.numerics.exact import Rationals, fraction, rationals
 
 MAX_FULL_SIZE = 5000
 MAX_EXACT_SIZE = 300
@@ -31,6 +31,13 @@ class Penalty:
         self.ball = _symmetric_part(rounded) if self.is_full else Ball.rounded(rounded)
         self.entries: Floats = self.ball.mid
         self.floor, self.nullity = self._full_spectrum() if self.is_full else self._own_spectrum()
+
+    @property
+    def given(self) -> Numbers:
+        """A copy of the caller's numbers: doubles, or else Fractions."""
+        if self._given.dtype == object:
+            return np.vectorize(fraction, otypes=[object])(self._given)
+        return self._given.copy()
 
     @cached_property
     def exact(self) -> Rationals:

@@ -50,7 +50,7 @@ def inverse_of_exact(a: fmpq, branch: Branch) -> float:
     """τ⁻¹(a) = a − W(−a·eᵃ). Doubles lose half their digits in this near the peak."""
     require_branch(branch)
     if a == rational(TAU_MAX, "τmax"):
-        return decide("τmax", lambda: float(1 + tau_max_ball()))
+        return 1 + TAU_MAX
     if a <= 0 and branch == "upper":
         raise InvalidInput(f"τ(t) = {brief(a)} has no solution on the upper branch, where τ > 0")
 

@@ -78,4 +78,4 @@ def _smallest_set(target: Target) -> TeachingSet:
         return ridge_set(target, fmpq(1))
     if target.learner.loss == "svm":
         return svm_set(target, size)
-    return logistic_set(target, size, "upper")
+    return logistic_set(target, size, "lower")

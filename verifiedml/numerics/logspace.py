@@ -28,4 +28,5 @@ def times_exp(values: Floats, exponent: Floats | float) -> Floats:
 @np.errstate(over="ignore")
 def sigmoid(t: Floats) -> Floats:
     """1/(1 + e⁻ᵗ). numpy's vectorised exponential makes this faster than scipy's."""
-    return 1 / (1 + np.exp(-t))
+    share: Floats = 1 / (1 + np.exp(-t))
+    return share

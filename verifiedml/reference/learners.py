@@ -32,7 +32,7 @@ def learner_program(
     rows, features = X.shape
     weights = np.ones(rows) if sample_weight is None else _dense(sample_weight)
     A = np.ones(features) if learner.penalty is None else _dense(learner.penalty)
-    penalty = sparse.diags_array(A) if A.ndim == 1 else sparse.csr_array((A + A.T) / 2)
+    penalty: Any = sparse.diags_array(A) if A.ndim == 1 else sparse.csr_array((A + A.T) / 2)
     penalty = float(learner.lam) * penalty
     if learner.intercept:
         X = np.column_stack([X, np.ones(rows)])

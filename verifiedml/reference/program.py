@@ -81,7 +81,7 @@ class Program:
         gradient = self.objective.grad[self.variable]
         if gradient is None:
             raise Inconclusive("cvxpy has no gradient at this point")
-        return self.unit * np.asarray(dense(gradient), dtype=float).ravel() / self.scale
+        return np.asarray(self.unit * np.ravel(dense(gradient)) / self.scale, dtype=float)
 
     def extent(self, direction: Floats, *, tilt: float, reach: float) -> Extent:
         """The range of ⟨direction, point⟩ on the optimal set, searched `reach` to either side.

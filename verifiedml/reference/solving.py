@@ -14,10 +14,7 @@ ATTEMPTS = ((1e-12, 0.99), (1e-11, 0.8), (1e-10, 0.9), (1e-9, 0.7), (1e-8, 0.99)
 
 def solve_accurately(problem: cp.Problem) -> tuple[float, float]:
     """Solve in place, as tightly as Clarabel will. Returns the optimal value and its error."""
-    try:
-        data, chain, inverse = problem.get_problem_data(cp.CLARABEL, solver_opts={})
-    except ValueError as error:  # numbers beyond the range of doubles
-        raise Inconclusive(f"cvxpy refused the problem: {error}") from error
+    data, chain, inverse = problem.get_problem_data(cp.CLARABEL, solver_opts={})
     for tolerance, step in ATTEMPTS:
         options = {
             "tol_gap_abs": tolerance,
@@ -26,7 +23,10 @@ def solve_accurately(problem: cp.Problem) -> tuple[float, float]:
             "max_step_fraction": step,
             "max_threads": 1,
         }
-        raw = chain.solve_via_data(problem, data, warm_start=False, solver_opts=options)
+        try:
+            raw = chain.solve_via_data(problem, data, warm_start=False, solver_opts=options)
+        except ValueError as error:  # numbers beyond the range of doubles
+            raise Inconclusive(f"cvxpy refused the problem: {error}") from error
         if str(raw.status) == "Solved":
             problem.unpack_results(raw, chain, inverse)
             return float(problem.solution.opt_val), _value_error(data, raw)

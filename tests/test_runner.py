@@ -1,0 +1,154 @@
+"""The runner must never call a claim tested without evidence."""
+
+import math
+import shlex
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import assume
+from hypothesis import strategies as st
+
+import verifiedml as vml
+from verifiedml.testing import Check, claim, erratum, replay_claim, run_claim
+from verifiedml.testing.checks import Violation
+from verifiedml.testing.plain import decode, encode
+
+INTEGERS = st.fixed_dictionaries({"n": st.integers(0, 10**6)})
+
+
+def toy(function, instances=INTEGERS, **options):
+    return claim("toy/claim", paper="", source="", instances=instances, examples=30, **options)(
+        function
+    )
+
+
+def agree(check, n):
+    check.cvxpy.equal(n, n + 0.25, 1.0, "near", scale=1e6)
+
+
+def give_up(check, n):
+    agree(check, n)
+    raise vml.Inconclusive("the solver stalled")
+
+
+def test_counts_and_worst_ratio():
+    seen = set()
+    result = run_claim(toy(lambda check, n: (seen.add(n), agree(check, n))))
+    assert (result.verdict, result.ok, result.worst_ratio) == ("tested", True, 0.25)
+    assert result.instances == result.cross_checked == len(seen) >= 15
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        pytest.param(lambda check, n: None, id="no check"),
+        pytest.param(lambda check, n: check.equal(n, n, 0, ""), id="no cvxpy side"),
+        pytest.param(lambda check, n: check.cvxpy.equal(0, 1, 2, "", scale=1), id="blunt"),
+        pytest.param(
+            lambda check, n: check.cvxpy.equal(0, 1, np.inf, "", scale=np.inf), id="endless"
+        ),
+        pytest.param(lambda check, n: check.cvxpy.equal([], [], 0, "", scale=1), id="empty"),
+        pytest.param(lambda check, n: assume(False), id="all rejected"),
+        pytest.param(give_up, id="solver failure"),
+    ],
+)
+def test_no_evidence_is_unsupported(function):
+    result = run_claim(toy(function))
+    assert (result.verdict, result.ok, result.cross_checked) == ("unsupported", False, 0)
+
+
+def test_repeats_and_pinned_instances_do_not_fill_the_quota():
+    pinned = [{"n": n} for n in range(100, 200)]
+    result = run_claim(toy(agree, INTEGERS.map(lambda i: {"n": i["n"] % 3}), pinned=pinned))
+    assert result.verdict == "unsupported"
+    assert "only 3 drawn instances" in result.message
+
+
+def test_undecided_instances_are_counted_apart():
+    result = run_claim(toy(lambda check, n: (agree if n % 2 else give_up)(check, n)))
+    assert result.ok
+    assert result.instances > result.cross_checked
+
+
+def test_a_failure_is_shrunk_and_replays():
+    failing = toy(lambda check, n: (agree(check, n), check.at_most(n, 1000, 0, "n is small")))
+    result = run_claim(failing)
+    assert (result.verdict, result.ok, result.witness) == ("refuted", False, {"n": 1001})
+    *command, instance = shlex.split(result.replay)
+    assert command == ["verifiedml", "verify", "toy/claim", "--replay"]
+    assert replay_claim(failing, instance).message == result.message
+    assert replay_claim(failing, '{"n": 5}').ok
+
+
+def test_a_crash_fails_with_its_instance():
+    result = run_claim(toy(lambda check, n: 1 / n))
+    assert (result.verdict, result.witness) == ("unsupported", {"n": 0})
+    assert "ZeroDivisionError" in result.message
+
+
+def test_a_broken_strategy_fails():
+    result = run_claim(toy(agree, INTEGERS.map(lambda instance: instance["typo"])))
+    assert not result.ok
+    assert "the strategy raised KeyError" in result.message
+
+
+def test_the_seed_fixes_the_instances():
+    def drawn(seed):
+        seen = []
+        run_claim(toy(lambda check, n: (seen.append(n), agree(check, n))), seed=seed)
+        return seen
+
+    drawn(1)  # Hypothesis picks up constants from the modules that a first run imports
+    assert drawn(1) == drawn(1) != drawn(2)
+
+
+@pytest.mark.parametrize(
+    ("function", "verdict"),
+    [
+        (lambda check: check.as_printed(False, "no"), "refuted"),
+        (lambda check: check.as_printed(True, "no"), "tested"),
+        (lambda check: check.true(False, "a fact about the witness"), "unsupported"),
+        (lambda check: 1 / 0, "unsupported"),
+        (lambda check: None, "unsupported"),
+    ],
+)
+def test_only_the_printed_statement_refutes_an_erratum(function, verdict):
+    known = erratum("erratum/toy", paper="", source="", witness={}, corrected_by=toy(agree))
+    result = run_claim(known(function))
+    assert (result.verdict, result.ok) == (verdict, verdict == "refuted")
+
+
+@pytest.mark.parametrize("compare", [Check.equal, Check.at_most])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (math.nan, 0, 1),
+        (0, math.nan, 1),
+        (0, 0, math.nan),
+        (0, 0, -1),
+        (math.inf, 0, 1e300),
+        (1e-300, 0, 0),
+        ([0, 2], [0, 0], 1),
+        ([0, 0], [[0], [0]], 1),
+    ],
+)
+def test_comparisons_fail(compare, arguments):
+    with pytest.raises(Violation):
+        compare(Check(), *arguments, "")
+
+
+def test_a_condition_must_be_a_bool():
+    with pytest.raises(TypeError, match="not a bool"):
+        Check().true([False], "")
+
+
+def test_plain_data_keeps_every_value():
+    instance = {
+        "x": np.array([[0.1, 5e-324]]),
+        "labels": np.array([0, 1]),
+        "none": np.empty((0, 3)),
+        "lam": Fraction(-1, 3),
+        "A": None,
+    }
+    assert repr(decode(encode(instance))) == repr(instance)

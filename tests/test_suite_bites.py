@@ -1,0 +1,86 @@
+"""Each claim refutes a planted fault in what it checks."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+import verifiedml as vml
+from properties.teaching._shared import confirm_teaches
+from verifiedml import linear, multiclass
+from verifiedml.linear import dimension
+from verifiedml.multiclass import boosting
+from verifiedml.testing import Check, run_claim, runner, suite
+from verifiedml.testing.checks import Violation
+
+SLIGHTLY = 1 + 1e-6
+
+
+def scaled(value):
+    return value * SLIGHTLY
+
+
+def stretched(data):
+    return dataclasses.replace(data, points=data.points * SLIGHTLY)
+
+
+def one_more(size):
+    return size + 1
+
+
+FAULTS = [
+    ("mcboost/margin-bound", multiclass, "margin", scaled),
+    ("mcboost/margin-bound", multiclass, "margin_loss", lambda loss: loss / SLIGHTLY),
+    ("mcboost/risk-derivatives", multiclass, "risk_gradient", scaled),
+    ("mcboost/risk-derivatives", multiclass, "risk_hessian", scaled),
+    ("mcboost/strict-convexity", multiclass, "risk_hessian", lambda H: H + 1e-9 * np.eye(len(H))),
+    ("mcboost/bayes-consistency", multiclass, "bayes_predictor", scaled),
+    ("mcboost/underdetermined", multiclass, "invisible_directions", lambda V: np.roll(V, 1, 1)),
+    ("mcboost/distance-bound", multiclass, "distance_bound", scaled),
+    ("mcboost/simplex-optimality", multiclass, "simplex_codewords", np.abs),
+    ("mcboost/cd-direction", multiclass, "cd_weights", scaled),
+    ("mcboost/cd-direction", multiclass, "line_search", lambda step: step * 1.001),
+    ("mcboost/gd-direction", multiclass, "gd_weights", scaled),
+    ("mcboost/convergence", boosting, "best_step", scaled),
+    ("mcboost/convergence", boosting, "weighted_differences", np.sign),
+    ("mcboost/adaboost-reduction", boosting, "best_step", scaled),
+    ("teaching/theorem-1", linear, "rank_bound", one_more),
+    ("teaching/theorem-1", linear, "rank_bound", lambda size: max(size - 1, 0)),
+    ("teaching/theorem-2", linear, "homogeneous_bound", one_more),
+    ("teaching/theorem-3", linear, "intercept_bound", one_more),
+    ("teaching/theorem-3", linear, "intercept_bound", lambda size: size - 1),
+    *((f"teaching/proposition-{n}", linear, "construct", stretched) for n in range(1, 7)),
+    *((f"teaching/corollary-{n}", vml, "teaching_dimension", one_more) for n in range(1, 7)),
+    *((f"teaching/corollary-{n}", vml, "teach", stretched) for n in range(1, 7)),
+    ("teaching/decision-boundary", vml, "teach_boundary", stretched),
+    ("teaching/decision-boundary", linear, "boundary_scale", lambda scale: scale / SLIGHTLY),
+    ("teaching/exact-svm", vml, "teaching_dimension", lambda size: size - 1),
+    ("teaching/exact-logistic", dimension, "can_carry", lambda _: False),
+    ("teaching/exact-logistic", linear, "logistic_capacity", scaled),
+    ("teaching/zero-weights", vml, "teaching_dimension", lambda size: min(size, 2)),
+]
+
+
+@pytest.mark.parametrize(("id", "module", "name", "spoil"), FAULTS)
+def test_a_planted_fault_is_refuted(monkeypatch, id, module, name, spoil):
+    claim, correct = suite.shipped_claims()[id], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *args, **options: spoil(correct(*args, **options)))
+    monkeypatch.setattr(runner, "_MAX_SHRINK_CHECKS", 1)
+    result = run_claim(claim)
+    assert result.verdict == "refuted", result.message
+
+
+def test_there_are_thirty_claims_with_a_fault_each_and_six_errata():
+    claims = suite.shipped_claims()
+    theorems = {id for id, claim in claims.items() if not claim.is_erratum}
+    assert theorems == {id for id, *_ in FAULTS}
+    assert (len(theorems), len(claims)) == (30, 36)
+    assert {claim.corrected_by for claim in claims.values()} <= theorems | {None}
+
+
+@pytest.mark.parametrize("lam", [4.0, 2.01])
+def test_an_interval_of_intercepts_is_not_taught(lam):
+    learner = vml.Learner("svm", lam, intercept=True)
+    X, y = np.array([[1.0], [-1.0]]), np.array([1.0, -1.0])
+    with pytest.raises(Violation, match="the minimiser is unique"):
+        confirm_teaches(Check(), learner, X, y, [2 / lam], 0.0)
