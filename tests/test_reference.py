@@ -43,6 +43,7 @@ def test_an_infeasible_problem_is_no_optimum():
 MAY_IMPORT = {
     "numerics": set(),
     "reporting": set(),
+    "files": {"numerics"},
     "linear": {"numerics"},
     "multiclass": {"numerics"},
     "reference": {"numerics"},

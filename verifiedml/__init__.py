@@ -19,22 +19,36 @@ from verifiedml.errors import (
 __version__ = "0.1.0"
 
 __all__ = [
+    "Certificate",
     "Inconclusive",
     "InvalidInput",
     "Learner",
     "LostToRounding",
     "NoMinimiser",
     "NotTeachable",
+    "Solution",
     "TeachingSet",
     "TooLarge",
     "VerifiedMLError",
+    "certify",
+    "solve",
     "teach",
     "teach_boundary",
     "teaching_dimension",
 ]
 
 if TYPE_CHECKING:
-    from verifiedml.linear import Learner, TeachingSet, teach, teach_boundary, teaching_dimension
+    from verifiedml.linear import (
+        Certificate,
+        Learner,
+        Solution,
+        TeachingSet,
+        certify,
+        solve,
+        teach,
+        teach_boundary,
+        teaching_dimension,
+    )
 else:
     __getattr__ = lazy_exports(__name__, {".linear": __all__})
 

@@ -81,6 +81,19 @@ def confirm_teaches(check, learner, X, y, w, b=None):
     check.cvxpy.at_most(extent.width, 0, allowed, "the minimiser is unique", scale=sizes[-1])
 
 
+def confirm_certified(check, learner, X, y, w, b=None):
+    """The certificate puts every minimiser of the rounded set within rounding of the target."""
+    point = np.append(np.asarray(w, dtype=float), [] if b is None else [float(b)])
+    allowed = tolerances.LinearConditioning(learner, X, y, point).minimiser()
+    certificate = vml.certify(learner, X, y, w, b)
+    check.at_most(certificate.distance[1], 0, allowed, "the proven distance to the minimiser")
+    if learner.loss == "svm" and learner.intercept:
+        # At Λ = n, rounding can open an interval of intercepts, though only a tiny one.
+        check.equal(certificate.optimal_b, b, allowed, "the proven range of b")
+    else:
+        check.same(certificate.unique, True, "the minimiser is proven unique")
+
+
 def confirm_dimension(check, learner, w, b, size):
     """The teaching dimension is `size`, and `teach` builds a teaching set of that size."""
     check.same(vml.teaching_dimension(learner, w, b), size, "the teaching dimension")

@@ -52,4 +52,10 @@ def three_point_svm(check, lam, w, b, X, y):
     learner = vml.Learner("svm", lam, intercept=True)
     check.true(strength(learner, w) > 2 * min(sum(y > 0), sum(y < 0)), "Λ exceeds 2·min(n₊, n₋)")
     size = vml.teaching_dimension(learner, w, b)
-    check.as_printed(size <= len(X), f"Λ = {float(strength(learner, w))} > 2, so TD = {size}.")
+    check.same(size, 4, "the teaching dimension")
+    miss, best = vml.certify(learner, X, y, w, b).distance[0], vml.solve(learner, X, y)
+    check.as_printed(
+        miss == 0,
+        f"Λ = {float(strength(learner, w))} > 2, so TD = {size}. The set's optimum is "
+        f"w = ({best.w[0]:.8f}, {best.w[1]:.8f}), b = {best.b:.8f}, a proven {miss:.2g} away.",
+    )

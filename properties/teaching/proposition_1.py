@@ -3,7 +3,7 @@ from verifiedml import linear
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
-from ._shared import confirm_teaches, with_choices
+from ._shared import confirm_certified, confirm_teaches, with_choices
 
 
 @claim(
@@ -25,3 +25,4 @@ def proposition_1(check, lam, penalty, w, a):
         check.equal(data.X[0], a * w, tolerances.rounding(a * w), "x, as in (11)")
         check.equal(data.y, y, tolerances.rounding(y, len(w)), "y, as in (11)")
     confirm_teaches(check, learner, data.X, data.y, w)
+    confirm_certified(check, learner, data.X, data.y, w)

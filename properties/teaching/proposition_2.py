@@ -8,6 +8,7 @@ from verifiedml.testing import claim, tolerances
 
 from . import PAPER
 from ._shared import (
+    confirm_certified,
     confirm_teaches,
     strength,
     with_choices,
@@ -33,3 +34,4 @@ def proposition_2(check, lam, penalty, w):
         x = np.tile(float(lam) * w / n, (n, 1))
         check.equal(data.X, x, tolerances.rounding(x), "the points, as in (13)")
     confirm_teaches(check, learner, data.X, data.y, w)
+    confirm_certified(check, learner, data.X, data.y, w)

@@ -5,7 +5,13 @@ from verifiedml import linear
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
-from ._shared import confirm_teaches, multiples_of_tau_max, strength, with_choices
+from ._shared import (
+    confirm_certified,
+    confirm_teaches,
+    multiples_of_tau_max,
+    strength,
+    with_choices,
+)
 
 
 @claim(
@@ -31,3 +37,4 @@ def proposition_3(check, lam, penalty, w, branch):
     check.at_most(side * t, side * (1 + linear.TAU_MAX), tolerances.rounding(t), "the branch")
     check.equal(data.X @ w, t, tolerances.rounding(np.abs(data.X) @ np.abs(w), len(w)), "(16)")
     confirm_teaches(check, learner, data.X, data.y, w)
+    confirm_certified(check, learner, data.X, data.y, w)

@@ -6,7 +6,7 @@ from verifiedml import linear
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
-from ._shared import confirm_teaches, with_choices
+from ._shared import confirm_certified, confirm_teaches, with_choices
 
 
 @st.composite
@@ -31,3 +31,4 @@ def proposition_4(check, lam, penalty, w, b, a, offset):
     else:
         check.same(data.y.tolist(), [b], "the label, as in (18)")
     confirm_teaches(check, learner, data.X, data.y, w, b)
+    confirm_certified(check, learner, data.X, data.y, w, b)

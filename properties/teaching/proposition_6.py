@@ -5,7 +5,13 @@ from verifiedml import linear
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
-from ._shared import confirm_teaches, multiples_of_tau_max, strength, with_choices
+from ._shared import (
+    confirm_certified,
+    confirm_teaches,
+    multiples_of_tau_max,
+    strength,
+    with_choices,
+)
 
 
 @claim(
@@ -28,3 +34,4 @@ def proposition_6(check, lam, penalty, w, b, branch, offset):
     allowed = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b)).scores
     check.equal(data.X @ w + b, t * data.y, allowed, "every item has margin t, (23)")
     confirm_teaches(check, learner, data.X, data.y, w, b)
+    confirm_certified(check, learner, data.X, data.y, w, b)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from verifiedml import VerifiedMLError, __version__
+from verifiedml.cli.certify import certify
 from verifiedml.cli.teach import teach
 from verifiedml.cli.verify import verify
 
@@ -17,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(verify)
+app.command()(certify)
 app.command()(teach)
 
 
@@ -46,4 +48,7 @@ def main() -> None:
         app(prog_name="verifiedml")
     except VerifiedMLError as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("error: there is not enough memory for this input", file=sys.stderr)
         sys.exit(2)

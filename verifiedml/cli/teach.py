@@ -6,28 +6,23 @@ import sys
 from collections.abc import Iterator
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verifiedml.cli import typed
+from verifiedml.cli import model_options as options
 
 if TYPE_CHECKING:
     from verifiedml.linear import TeachingSet
 
 
 def teach(
-    loss: Annotated[str, typer.Option(help="ridge, svm or logistic.")],
-    lam: Annotated[str, typer.Option(metavar="NUMBER", help="λ, such as 0.1 or 1/3.")],
-    w: Annotated[str, typer.Option(metavar="VECTOR", help="The target's weights, such as 2,-1.")],
-    b: Annotated[
-        str | None,
-        typer.Option(metavar="NUMBER", help="The target's intercept. Without it there is none."),
-    ] = None,
-    penalty: Annotated[
-        str | None,
-        typer.Option(metavar="MATRIX", help="A, such as '2,1;1,2', or its diagonal."),
-    ] = None,
+    model: options.ModelFile = None,
+    loss: options.Loss = None,
+    lam: options.Lam = None,
+    w: options.Weights = None,
+    b: options.Intercept = None,
+    penalty: options.Penalty = None,
     boundary: Annotated[
         bool, typer.Option("--boundary", help="Teach only the decision boundary.")
     ] = False,
@@ -43,14 +38,8 @@ def teach(
     from verifiedml import linear
     from verifiedml.reporting.files import write_atomically
 
-    name: Any = loss.lower()
-    learner = linear.Learner(
-        name,
-        typed.number(lam, "--lam"),
-        intercept=b is not None,
-        penalty=None if penalty is None else typed.matrix(penalty, "--penalty"),
-    )
-    target = typed.vector(w, "--w"), None if b is None else typed.number(b, "--b")
+    wanted = options.Model.of(model, loss=loss, lam=lam, w=w, b=b, penalty=penalty)
+    learner, target = wanted.learner, (wanted.w, wanted.b)
     if size_only and not boundary:
         lines: Iterator[str] = iter([f"{linear.teaching_dimension(learner, *target)}\n"])
     else:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from verifiedml.errors import InvalidInput, TooLarge
-from verifiedml.numerics.arrays import Floats, Numbers, finite_floats, is_sparse
+from verifiedml.numerics.arrays import Floats, Matrix, Numbers, finite_floats, is_sparse
 from verifiedml.numerics.balls import Ball, gamma
 from verifiedml.numerics.definite import diagonal_floor, semidefinite_rank
 from verifiedml.numerics.exact import Rationals, fraction, rationals
@@ -56,9 +56,9 @@ class Penalty:
         product: Rationals = self.exact @ w if self.is_full else self.exact * w
         return product
 
-    def solve(self, rows: Floats) -> Floats:
+    def solve(self, rows: Matrix) -> Matrix:
         """rows·A⁻¹, for A ≻ 0."""
-        return rows @ self._inverse if self.is_full else rows / self.entries
+        return rows @ self._inverse if self.is_full else rows * (1 / self.entries)
 
     def dense(self, features: int) -> Floats:
         """A as a full matrix."""

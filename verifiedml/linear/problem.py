@@ -3,45 +3,82 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import cached_property
 
 import numpy as np
 
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.losses import LOSSES, Loss
-from verifiedml.numerics.arrays import Floats, Numbers, finite_floats, is_sparse
-from verifiedml.numerics.exact import Real, nearest_float
+from verifiedml.numerics.arrays import (
+    Floats,
+    Matrix,
+    Numbers,
+    finite_floats,
+    floats,
+    is_sparse,
+    require_finite,
+)
+from verifiedml.numerics.exact import Rationals, Real, nearest_float, unrounded
+from verifiedml.numerics.products import Design
 
-# A dense array of doubles, or a scipy CSR array of them.
-Matrix: TypeAlias = Any
+# A square matrix of this many entries is small, however small the data is.
+_SMALL_SQUARE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One objective. Labels of a classifier are ±1, and weights are not negative."""
+    """One objective. Labels of a classifier are ±1, and weights are not negative.
+
+    `exact_X` and `exact_y` are set where the caller's numbers are not doubles.
+    """
 
     learner: Learner
     X: Matrix
     y: Floats
     weights: Floats
+    exact_X: Rationals | None = None
+    exact_y: Rationals | None = None
 
     @classmethod
     def of(cls, learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers) -> Problem:
         """Check a caller's data."""
-        features = _features(X)
+        if not isinstance(learner, Learner):
+            raise InvalidInput(f"learner must be a Learner, not a {type(learner).__name__}")
+        features, exact_X = _features(X)
         rows, columns = features.shape
         if not columns:
             raise InvalidInput("X has no columns")
         learner.A.require_size(columns, f"X has {columns} columns")
-        targets = _per_row(y, "y", rows)
-        weights = np.ones(rows)
-        if sample_weight is not None:
-            weights = _per_row(sample_weight, "sample_weight", rows)
-        if (weights < 0).any():
-            raise InvalidInput(f"sample_weight[{np.argmax(weights < 0)}] is negative")
-        labels = targets if learner.loss == "ridge" else _signs(targets)
-        return cls(learner, features, labels, weights)
+        labels = _per_row(y, "y", rows)
+        exact_y = unrounded(y, labels, "y")
+        if learner.loss != "ridge":
+            if exact_y is not None:
+                raise InvalidInput("a classifier's labels must be exactly ±1 or 0/1")
+            labels = _signs(labels)
+        return cls(
+            learner, features, labels, checked_weights(sample_weight, rows), exact_X, exact_y
+        )
+
+    def without_unweighted_rows(self) -> Problem:
+        """The same objective, with every weight positive."""
+        kept = self.weights > 0
+        if kept.all():
+            return self
+        fields = self.X, self.y, self.weights, self.exact_X, self.exact_y
+        X, y, weights, *exact = (field if field is None else field[kept] for field in fields)
+        return Problem(self.learner, X, y, weights, *exact)  # type: ignore[arg-type]
+
+    def fits_square(self, side: int) -> bool:
+        """Whether a square matrix with this side is small beside the data."""
+        # A sparse product passes through a sparse result, which takes more room than the dense one.
+        data = self.X.size // 4 if is_sparse(self.X) else self.X.size
+        return bool(side**2 <= max(data, self.learner.A.entries.size, _SMALL_SQUARE))
+
+    @cached_property
+    def design(self) -> Design:
+        """[X, 1], for products with proven error."""
+        return Design(self.X, rounded=self.exact_X is not None)
 
     @property
     def loss(self) -> Loss:
@@ -71,16 +108,40 @@ def objective(
     return float(problem.weights @ problem.loss.value(problem.X @ w + b, problem.y) + penalty)
 
 
-def _features(X: Numbers) -> Matrix:
+def checked_weights(sample_weight: Numbers, rows: int) -> Floats:
+    """A caller's sample weights; by default all 1."""
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = _per_row(sample_weight, "sample_weight", rows)
+    if (weights < 0).any():
+        raise InvalidInput(f"sample_weight[{np.argmax(weights < 0)}] is negative")
+    if unrounded(sample_weight, weights, "sample_weight") is not None:
+        raise InvalidInput(
+            "sample_weight must hold doubles; multiply it and λ by a common denominator"
+        )
+    return weights
+
+
+def _features(X: Numbers) -> tuple[Matrix, Rationals | None]:
     if not is_sparse(X):
-        return finite_floats(X, "X", 2)
+        matrix = finite_floats(X, "X", 2)
+        return matrix, unrounded(X, matrix, "X")
     from scipy.sparse import csr_array
 
-    matrix = csr_array(X)
-    if matrix.ndim != 2:
-        raise InvalidInput(f"X must be a matrix, but has shape {matrix.shape}")
-    finite_floats(matrix.data, "the stored entries of X")
-    return matrix.astype(np.float64, copy=False)
+    stored = csr_array(X)
+    if stored.ndim != 2:
+        raise InvalidInput(f"X must be a matrix, but has shape {stored.shape}")
+    if not stored.has_canonical_format:
+        stored = stored.copy()
+        stored.sum_duplicates()
+    data = floats(stored.data, "X")
+    if not np.isfinite(data).all():
+        entry = int(np.argmin(np.isfinite(data)))
+        row = np.searchsorted(stored.indptr, entry, "right") - 1
+        require_finite(np.array(data[entry]), f"X[{row}, {stored.indices[entry]}]")
+    if unrounded(stored.data, data, "X") is not None:
+        raise InvalidInput("a sparse X must hold numbers that doubles represent exactly")
+    return csr_array((data, stored.indices, stored.indptr), stored.shape), None
 
 
 def _per_row(values: Numbers, name: str, rows: int) -> Floats:

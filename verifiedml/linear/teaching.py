@@ -2,28 +2,45 @@
 
 import math
 import sys
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from flint import arb, fmpq
 
-from verifiedml.errors import InvalidInput
+from verifiedml.errors import InvalidInput, LostToRounding
+from verifiedml.linear.checker import Enclosure
 from verifiedml.linear.constructions import (
     TeachingSet,
     logistic_set,
+    margin_set,
     ridge_set,
     svm_set,
     zero_weights_set,
 )
 from verifiedml.linear.dimension import paper_size, smallest_size
 from verifiedml.linear.learner import Learner
+from verifiedml.linear.locate import locate
+from verifiedml.linear.problem import Problem
 from verifiedml.linear.target import Target
 from verifiedml.linear.tau_function import tau_max_ball
 from verifiedml.numerics.arrays import Numbers
+from verifiedml.numerics.balls import Ball, norm_bounds
 from verifiedml.numerics.exact import Real, binary_exponent, brief, rational
 from verifiedml.numerics.precision import decide
 
+TOLERANCE = 1e-9
+
 
 def teach(learner: Learner, w: Numbers, b: Real | None = None) -> TeachingSet:
-    """A smallest training set whose only minimiser is (w, b), for A ≻ 0."""
+    """A smallest training set whose only minimiser is (w, b), for A ≻ 0.
+
+    The set is in doubles, and certified as it stands: its minimiser is unique, within 1e-9·‖w‖ of
+    w and within 1e-9·max(|b|, 1) of b.
+
+    Raises:
+        NotTeachable: if no set teaches the target, or none that survives rounding.
+        TooLarge: if the set would hold more than 10⁸ numbers.
+    """
     return _smallest_set(Target.of(learner, w, b))
 
 
@@ -71,11 +88,51 @@ def boundary_scale(learner: Learner, w: Numbers, b: Real | None = None) -> float
 
 
 def _smallest_set(target: Target) -> TeachingSet:
-    size = smallest_size(target)
+    """The first construction whose rounded points are proven to teach the target."""
+    for build in _constructions(target, smallest_size(target)):
+        try:
+            data = build()
+        except LostToRounding:
+            continue
+        if _is_proven_to_teach(data, target):
+            return data
+    raise LostToRounding(
+        "a teaching set exists, but no construction of it in doubles is proven to keep the optimum "
+        f"within {TOLERANCE} of the target: λ, w and b are too large, too small or too unequal, "
+        "or the penalty is too ill-conditioned"
+    )
+
+
+def _constructions(target: Target, size: int) -> Iterator[Callable[[], TeachingSet]]:
+    learner = target.learner
     if target.squared_norm == 0:
-        return zero_weights_set(target, size)
-    if target.learner.loss == "ridge":
-        return ridge_set(target, fmpq(1))
-    if target.learner.loss == "svm":
-        return svm_set(target, size)
-    return logistic_set(target, size, "lower")
+        yield partial(zero_weights_set, target, size)
+    elif learner.loss == "ridge":
+        # First the a at which the data and the penalty weigh the same, then points so far apart
+        # that b cannot swamp their labels.
+        balanced = binary_exponent(learner.exact_lam / target.squared_norm) // 2
+        spread_out = binary_exponent((abs(target.b) + 1) / target.squared_norm)
+        for exponent in (balanced, spread_out, (balanced + spread_out) // 2):
+            yield partial(ridge_set, target, fmpq(2) ** exponent)
+    elif learner.loss == "logistic":
+        yield partial(logistic_set, target, size, "lower")
+        yield partial(logistic_set, target, size, "upper")
+    else:
+        yield partial(svm_set, target, size)
+        # If Λ = n, classes that round the least bit closer together leave b an interval.
+        for bits in range(50, 30, -4) if learner.intercept else ():
+            yield partial(margin_set, target, size, [1 + fmpq(1, 2**bits)] * 2)
+
+
+def _is_proven_to_teach(data: TeachingSet, target: Target) -> bool:
+    w_limit = TOLERANCE * (norm_bounds(data.w)[0] if target.squared_norm != 0 else 1.0)
+
+    def is_near(found: Enclosure) -> bool:
+        return (
+            found.unique is True
+            and found.w_distance(Ball.rounded(data.w))[1] <= w_limit
+            and found.b_distance(Ball.rounded(data.b))[1] <= TOLERANCE * max(abs(data.b), 1.0)
+        )
+
+    problem = Problem.of(target.learner, data.points, data.labels, data.counts)
+    return is_near(locate(problem, is_near).enclosure)

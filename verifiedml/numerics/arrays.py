@@ -12,6 +12,8 @@ Integers: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 # Anything numpy reads as numbers, Fractions and Decimals included.
 Numbers: TypeAlias = Any
+# A dense array of doubles, or a scipy CSR array of them.
+Matrix: TypeAlias = Any
 
 _KINDS = ("a number", "a vector", "a matrix")
 
@@ -24,6 +26,18 @@ def is_sparse(values: Any) -> bool:
 def dense(values: Any) -> Any:
     """A sparse array as a dense one. Anything else is returned as it is."""
     return values.toarray() if is_sparse(values) else values
+
+
+def equal_rows(X: Matrix, rows: Integers, row: int) -> Mask:
+    """Which of `rows` hold the same numbers as `row`."""
+    wanted = np.ravel(dense(X[[row]]))
+    # One column rules out most rows, without a copy of them.
+    column = int(np.argmax(np.abs(wanted)))
+    is_equal: Mask = np.ravel(dense(X[:, [column]]))[rows] == wanted[column]
+    suspects = rows[is_equal]
+    differences = X[suspects] != X[np.full(len(suspects), row)]
+    is_equal[is_equal.copy()] = differences.sum(axis=1) == 0
+    return is_equal
 
 
 def place(name: str, index: tuple[int, ...] | Integers) -> str:

@@ -79,6 +79,33 @@ def exact_matrix(values: Rationals) -> fmpq_mat:
     return fmpq_mat(*values.shape, values.ravel().tolist())
 
 
+def exact_product(left: Any, right: Any) -> Rationals:
+    """left·right for arrays or flint matrices, many times faster than numpy's loop."""
+    a, b = (exact_matrix(m) if isinstance(m, np.ndarray) else m for m in (left, right))
+    return _as_array(a * b)
+
+
+def exact_solution(matrix: Rationals, columns: Rationals) -> Rationals:
+    """matrix⁻¹·columns."""
+    return _as_array(exact_matrix(matrix).solve(exact_matrix(columns)))
+
+
+def unrounded(values: Numbers, rounded: Floats, name: str) -> Rationals | None:
+    """The exact `values`, or None if the doubles in `rounded` already are."""
+    dtype = np.asarray(values).dtype
+    if dtype.kind != "O" and dtype.itemsize <= 8:
+        is_float_array = isinstance(values, np.ndarray) and dtype.kind == "f"
+        if is_float_array or max(rounded.max(initial=0), -rounded.min(initial=0)) < 2.0**53:
+            return None
+    exact = rationals(values, name)
+    return None if np.array_equal(exact, rationals(rounded, name)) else exact
+
+
+def _as_array(matrix: fmpq_mat) -> Rationals:
+    shape = matrix.nrows(), matrix.ncols()
+    return np.fromiter(matrix.entries(), object, shape[0] * shape[1]).reshape(shape)
+
+
 def pivot_columns(matrix: fmpq_mat) -> list[int]:
     """The first columns that form a basis of the column space."""
     reduced, rank = matrix.rref()

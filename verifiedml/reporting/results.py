@@ -19,7 +19,7 @@ _LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "hypothesis", "python-flint
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The verdict on one claim.
+    """The verdict on one claim or model.
 
     Attributes:
         instances: distinct instances that were checked and held.
@@ -28,6 +28,7 @@ class Result:
         corrected_by: for an erratum, the id of the claim that holds instead.
         witness: the failing instance, as plain data.
         replay: a command that checks the witness again.
+        certificate: for a certified model, the proven bounds.
     """
 
     id: str
@@ -44,6 +45,7 @@ class Result:
     corrected_by: str | None = None
     witness: dict[str, Any] | None = None
     replay: str | None = None
+    certificate: dict[str, Any] | None = None
 
     @property
     def ok(self) -> bool:
@@ -61,7 +63,7 @@ class Report:
     """The results of one run, with what it takes to repeat it."""
 
     results: tuple[Result, ...]
-    seed: int
+    seed: int | None
     versions: dict[str, str] = field(default_factory=_installed_versions)
 
     @property

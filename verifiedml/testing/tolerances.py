@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from verifiedml.errors import Inconclusive
+from verifiedml.linear.checker.enclosure import TIGHT
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.losses import LOSSES
 from verifiedml.numerics.arrays import Floats, Numbers
@@ -116,11 +117,26 @@ class LinearConditioning:
     @property
     def gradient(self) -> tuple[float, float]:
         """For the stationarity residuals in w and in b."""
+        in_w, in_b = self._gradient_errors()
+        return float(in_w.max()), in_b
+
+    def _gradient_errors(self) -> tuple[Floats, float]:
         slope_errors = self._curvatures * self.scores + rounding(self._slopes, len(self._rows))
         w = np.abs(self._point[: self._features])
         penalty = rounding(self._learner.float_lam * self._absolute_penalty(w), len(w))
         in_w = slope_errors @ np.abs(self._rows[:, : self._features]) + penalty
-        return float(in_w.max()), float(slope_errors.sum())
+        return in_w, float(slope_errors.sum())
+
+    def minimiser(self) -> float:
+        """For how far rounding the data moves the minimiser, plus a certificate's width."""
+        reach = np.linalg.norm(self.spreads())
+        width = TIGHT * (1 + np.linalg.norm(self._point))
+        if self._learner.loss == "svm":
+            return float(width + location(reach, self.objective))
+        # A smooth objective's minimiser moves by H⁻¹ times the change of the gradient.
+        in_w, in_b = self._gradient_errors()
+        errors = np.append(in_w, in_b)[: len(self._point)]
+        return float(width + reach * (self.spreads() @ errors))
 
     def spreads(self) -> Floats:
         """The spread of each coordinate, if the minimiser is unique."""

@@ -1,0 +1,100 @@
+"""`verifiedml certify`."""
+
+from __future__ import annotations
+
+import json
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from verifiedml.cli import model_options as options
+from verifiedml.cli import typed
+from verifiedml.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from verifiedml.linear import Certificate
+
+_COLUMN = "a column's name, or its number from 1"
+
+
+def certify(
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="CSV, .npz or LIBSVM.")],
+    model: options.ModelFile = None,
+    tolerance: Annotated[
+        str, typer.Option(metavar="NUMBER", help="The distance to the optimum that is accepted.")
+    ] = "1e-6",
+    loss: options.Loss = None,
+    lam: options.Lam = None,
+    w: options.Weights = None,
+    b: options.Intercept = None,
+    penalty: options.Penalty = None,
+    label: Annotated[
+        str | None, typer.Option(help=f"The labels: {_COLUMN}. Default: y, label, or the last.")
+    ] = None,
+    weights: Annotated[str | None, typer.Option(help=f"The sample weights: {_COLUMN}.")] = None,
+    positive: Annotated[str | None, typer.Option(help="The label that means +1.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark, '.' or ','.")] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option("--json", metavar="FILE", dir_okay=False, help="Write a JSON report."),
+    ] = None,
+) -> None:
+    """Prove how far a fitted model is from the optimum.
+
+    Exits 1 unless the model is proven to lie within the tolerance.
+    """
+    from verifiedml import files, linear
+
+    limit = typed.number(tolerance, "--tolerance")
+    if limit < 0:
+        raise InvalidInput("--tolerance must not be negative")
+    fitted = options.Model.of(model, loss=loss, lam=lam, w=w, b=b, penalty=penalty)
+    reading = files.DataOptions(
+        features=len(fitted.w),
+        is_classifier=fitted.learner.loss != "ridge",
+        label=label,
+        weights=weights,
+        positive=positive or fitted.positive,
+        decimal=decimal,
+    )
+    found = files.read_data(data, reading)
+    certificate = linear.certify(
+        fitted.learner, found.X, found.y, fitted.w, fitted.b, found.weights
+    )
+
+    rows, features = found.X.shape
+    weighted = "" if found.weights is None else " weighted"
+    print(f"Read {rows}{weighted} rows of {features} features. {found.note}".rstrip())
+    print(certificate)
+    verdict, message = _verdict(certificate, limit, tolerance)
+    print(message)
+    if report:
+        _write_report(report, data, certificate, verdict, message)
+    raise typer.Exit(0 if verdict == "proved" else 1)
+
+
+def _verdict(certificate: Certificate, limit: Fraction, shown: str) -> tuple[Any, str]:
+    lower, upper = certificate.distance
+    if upper <= limit:
+        return "proved", f"PASS: the model is proven to be within {shown} of a minimiser."
+    if lower > limit:
+        return "refuted", f"FAIL: the model is proven not to be within {shown} of a minimiser."
+    return "unsupported", f"UNDECIDED: the bounds do not show whether it is within {shown}."
+
+
+def _write_report(
+    path: Path, data: Path, certificate: Certificate, verdict: Any, message: str
+) -> None:
+    from dataclasses import asdict
+
+    from verifiedml.reporting import Report, Result
+    from verifiedml.reporting.files import write_atomically
+
+    facts = asdict(certificate)
+    del facts["kkt"]["multipliers"]
+    # JSON has no infinity, so such bounds are written as the strings "Infinity" and "-Infinity".
+    facts = json.loads(json.dumps(facts), parse_constant=str)
+    result = Result(id=str(data), verdict=verdict, message=message, certificate=facts)
+    write_atomically(path, [Report((result,), seed=None).to_json()])

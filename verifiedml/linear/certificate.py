@@ -1,0 +1,74 @@
+"""What is proven about one model, put together from an enclosure of the minimisers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from verifiedml.linear.checker.enclosure import Bounds, Enclosure
+from verifiedml.linear.checker.terms import objective_value
+from verifiedml.linear.kkt import KKTResiduals, residuals_for
+from verifiedml.linear.problem import Problem
+from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.balls import Ball, norm_bounds
+
+_NO_SUCH_DISTANCE = math.inf, math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """Proven facts about a model (w, b). Every pair is (lower bound, upper bound).
+
+    Attributes:
+        distance: the Euclidean distance to the nearest minimiser. It is (0, ∞) where nothing could
+            be proven, and (∞, ∞) where there is no minimiser.
+        w_distance, b_distance: its two parts.
+        objective_gap: an upper bound on the model's objective less the infimum.
+        unique: whether there is exactly one minimiser, or None where that is undecided.
+        exists: whether there is one at all, or None where that is undecided.
+        optimal_b: contains every optimal intercept; for the SVM they can fill an interval.
+        kkt: the optimality conditions one by one. These are estimates, not proofs.
+    """
+
+    distance: Bounds
+    w_distance: Bounds
+    b_distance: Bounds
+    objective_gap: float
+    unique: bool | None
+    exists: bool | None
+    optimal_b: Bounds
+    kkt: KKTResiduals
+
+    def __str__(self) -> str:
+        from verifiedml.linear.plain_words import describe
+
+        return describe(self)
+
+
+@np.errstate(all="ignore")
+def certificate_for(
+    problem: Problem, model: Ball, found: Enclosure | None, multipliers: Floats | None
+) -> Certificate:
+    """The certificate of `model` = (w, b). `found` is None where there is provably no minimiser."""
+    scores = problem.design.times(model)
+    gap = objective_value(problem, model, scores) - Ball(found.value_floor if found else 0.0)
+    if multipliers is None or problem.learner.loss != "svm":
+        multipliers = -problem.weights * problem.loss.slopes(scores.mid, problem.y, 0.0)[0]
+    kkt = residuals_for(problem, model.mid[:-1], scores.mid, multipliers)
+    most = float(gap.upper) if gap.upper < math.inf else math.inf
+    if found is None:
+        far = _NO_SUCH_DISTANCE
+        return Certificate(far, far, far, most, False, False, (math.inf, -math.inf), kkt)
+
+    in_w = found.w_distance(Ball(model.mid[:-1], model.rad[:-1]))
+    in_b, optimal_b = (0.0, 0.0), (0.0, 0.0)
+    if problem.learner.intercept:
+        in_b = found.b_distance(Ball(model.mid[-1], model.rad[-1]))
+        optimal_b = found.least_b[0], found.greatest_b[1]
+    lower, upper = np.array([in_w, in_b]).T
+    # Ridge and the SVM are piecewise quadratic and bounded below, so they attain their minimum.
+    exists = True if problem.learner.loss != "logistic" or in_w[1] < math.inf else None
+    distance = norm_bounds(lower)[0], norm_bounds(upper)[1]
+    return Certificate(distance, in_w, in_b, most, found.unique, exists, optimal_b, kkt)

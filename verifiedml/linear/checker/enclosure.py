@@ -1,0 +1,100 @@
+"""What the checker is given, and what it proves."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from verifiedml.linear.problem import Problem
+from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.balls import Ball, above, below, norm_above, norm_bounds
+from verifiedml.numerics.wide import Wide
+
+Bounds: TypeAlias = tuple[float, float]
+
+EVERYWHERE: Bounds = (-math.inf, math.inf)
+# Bounds this close, relative to the optimum's size, are not worth improving.
+TIGHT = 1e-9
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A guess at a minimiser (w, b) and its multipliers a, for which λAw = Σ aᵢxᵢ and Σ aᵢ = 0.
+
+    For the SVM, `probe` is a direction that moves the score of row `probed` and of no other row
+    on the margin. It helps to show that b is unique.
+    """
+
+    point: Wide
+    multipliers: Wide
+    probe: Floats | None = None
+    probed: int = 0
+
+    def for_problem(self, problem: Problem) -> Hint:
+        """The hint as exact numbers, with b = 0 where there is no intercept."""
+        keep = np.append(np.ones(problem.X.shape[1]), problem.learner.intercept)
+        point = Wide(self.point.hi * keep, self.point.lo * keep)
+        return replace(
+            self, point=point, multipliers=Wide(self.multipliers.hi, self.multipliers.lo)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Enclosure:
+    """Proven facts about the minimisers. With the defaults, it says nothing.
+
+    A finite `w_radius` means that there is a minimiser, and that each has its w so near `w`.
+    Their b fill an interval, whose two ends lie in `least_b` and `greatest_b`.
+    """
+
+    w: Floats
+    w_radius: float = math.inf
+    least_b: Bounds = EVERYWHERE
+    greatest_b: Bounds = EVERYWHERE
+    value_floor: float = 0.0
+    unique: bool | None = None
+
+    @property
+    def width(self) -> float:
+        """How loosely the minimisers are located."""
+        ends = [high - low for low, high in (self.least_b, self.greatest_b) if low != high]
+        return 2 * self.w_radius + max(ends, default=0.0)
+
+    @property
+    def size(self) -> float:
+        """About the norm of the smallest minimiser; 0 if nothing is known."""
+        b = min(abs(end) for end in (*self.least_b, *self.greatest_b))
+        return math.hypot(norm_above(self.w), b) if self.w_radius < math.inf else 0.0
+
+    @property
+    def is_tight(self) -> bool:
+        """Whether the minimisers are known to about nine digits."""
+        return 2 * self.w_radius <= TIGHT * self.size and self.width <= TIGHT * (1 + self.size)
+
+    def w_distance(self, w: Ball) -> Bounds:
+        """Bounds on ‖w − w*‖, for every minimiser."""
+        if not self.w_radius < math.inf:
+            return 0.0, math.inf
+        difference = w - Ball(self.w)
+        low, high = norm_bounds(difference.mid)
+        doubt = above(self.w_radius + norm_above(difference.rad))
+        return float(below(low - doubt)), above(high + doubt)
+
+    def b_distance(self, b: Ball) -> Bounds:
+        """Bounds on the distance from b to the interval of optimal intercepts."""
+        low = max(self.least_b[0] - b.upper, b.lower - self.greatest_b[1])
+        high = max(self.least_b[1] - b.lower, b.upper - self.greatest_b[0], 0.0)
+        return float(below(low)), float(above(high))
+
+
+def around(point: Wide, w_radius: float, b_radius: float, value_floor: float) -> Enclosure:
+    """The enclosure of minimisers that lie so near `point`. Overflow leaves it empty of facts."""
+    b = Ball(point.hi[-1], b_radius) + Ball(point.lo[-1])
+    w_radius = above(w_radius + norm_above(point.lo[:-1]))
+    if not np.isfinite([w_radius, b.lower, b.upper]).all() or not np.isfinite(point.hi).all():
+        return Enclosure(point.hi[:-1])
+    ends = float(b.lower), float(b.upper)
+    return Enclosure(point.hi[:-1], w_radius, ends, ends, float(np.fmax(value_floor, 0.0)))

@@ -1,0 +1,127 @@
+"""Checks in rational arithmetic, for small problems on which rounding hides the answer."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq
+
+from verifiedml.linear.checker.enclosure import Bounds, Enclosure
+from verifiedml.linear.problem import Problem
+from verifiedml.numerics.arrays import Integers, dense
+from verifiedml.numerics.balls import Ball, norm_above
+from verifiedml.numerics.exact import (
+    Rationals,
+    exact_matrix,
+    exact_product,
+    exact_solution,
+    nearest_float,
+    nearest_floats,
+    rationals,
+)
+
+MAX_ENTRIES = 300_000
+MAX_RANK = 64
+
+
+def is_small(problem: Problem) -> bool:
+    """Whether exact arithmetic takes no more than a few seconds."""
+    rows, features = problem.X.shape
+    longest_elimination = features if problem.learner.A.is_full else min(rows, features)
+    return bool(rows * features <= MAX_ENTRIES and longest_elimination <= MAX_RANK)
+
+
+def has_flat_line(problem: Problem) -> bool:
+    """Whether some direction is proven to change neither a score nor the penalty."""
+    learner, (rows, features) = problem.learner, problem.X.shape
+    if rows < learner.A.nullity + learner.intercept:
+        return True
+    if not (learner.A.nullity and is_small(problem) and features <= MAX_RANK):
+        return False
+    A = learner.A.exact if learner.A.is_full else np.diag(learner.A.exact)
+    stacked = np.vstack([_exact_rows(problem), A])
+    if learner.intercept:
+        stacked = np.column_stack([stacked, [1] * rows + [0] * features])
+    return bool(exact_matrix(stacked).rank() < stacked.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class ExactSVM:
+    """An SVM with A ≻ 0 in rationals. Copies of a row are merged: row i becomes `group[i]`."""
+
+    problem: Problem
+    X: Rationals
+    y: Integers
+    weights: Rationals
+    group: Integers
+
+    @classmethod
+    def of(cls, problem: Problem) -> "ExactSVM":
+        X, y = problem.exact_X, problem.y.astype(np.intp)
+        first = group = np.arange(len(y))
+        if X is None:
+            table = np.column_stack([dense(problem.X), y])
+            _, first, group = np.unique(table, axis=0, return_index=True, return_inverse=True)
+            X = rationals(table[first, :-1], "X")
+        weights = np.full(len(first), fmpq(0))
+        np.add.at(weights, group, rationals(problem.weights, "sample_weight"))
+        return cls(problem, X, y[first], weights, group)
+
+    def weights_for(self, pulls: Rationals) -> Rationals:
+        """(λA)⁻¹·pulls, for a matrix with one column a pull."""
+        A, lam = self.problem.learner.A, self.problem.learner.exact_lam
+        solved = exact_solution(A.exact, pulls) if A.is_full else pulls / A.exact.reshape(-1, 1)
+        return np.asarray(solved / lam)
+
+    def kinks(self, shares: Rationals) -> tuple[Rationals, Rationals]:
+        """The w that these shares pull to, and for each row the b that puts it on the margin."""
+        w = self.weights_for(exact_product((self.y * shares)[None], self._matrix).T)
+        return w[:, 0], self.y - exact_product(self._matrix, w)[:, 0]
+
+    def enclose(self, shares: Rationals) -> Enclosure | None:
+        """The exact optimal set, if these shares meet every KKT condition."""
+        intercept = self.problem.learner.intercept
+        if np.any(shares < 0) or np.any(shares > self.weights):
+            return None
+        if intercept and self.y @ shares != 0:
+            return None
+        w, kinks = self.kinks(shares)
+        floors, ceilings = (kinks[rows].tolist() for rows in self.limits(shares))
+        if not intercept:
+            floors, ceilings = [*floors, fmpq(0)], [*ceilings, fmpq(0)]
+        least, greatest = max(floors, default=None), min(ceilings, default=None)
+        if least is not None and greatest is not None and least > greatest:
+            return None
+        rounded = Ball.rounded(nearest_floats(w))
+        # The dual objective, Σα − ½λ·wᵀAw, equals the least value.
+        value = nearest_float((fmpq(0) + (self.y * shares) @ (self.y + kinks)) / 2)
+        ends = _bounds(least, -math.inf), _bounds(greatest, math.inf)
+        if not (np.isfinite(rounded.rad).all() and math.isfinite(value)) or np.isnan(ends).any():
+            return None
+        unique = least is not None and least == greatest
+        floor = float(Ball.rounded(value).smallest)
+        return Enclosure(rounded.mid, norm_above(rounded.rad), *ends, floor, unique)
+
+    def limits(self, shares: Rationals) -> tuple[Integers, Integers]:
+        """The rows whose kinks bound b from below, and those that bound it from above."""
+        must_reach, must_not_pass = shares < self.weights, shares > 0
+        positive = self.y > 0
+        floors = np.where(positive, must_reach, must_not_pass)
+        ceilings = np.where(positive, must_not_pass, must_reach)
+        return np.flatnonzero(floors), np.flatnonzero(ceilings)
+
+    @cached_property
+    def _matrix(self) -> object:
+        return exact_matrix(self.X)
+
+
+def _exact_rows(problem: Problem) -> Rationals:
+    return rationals(dense(problem.X), "X") if problem.exact_X is None else problem.exact_X
+
+
+def _bounds(value: fmpq | None, missing: float) -> Bounds:
+    if value is None:
+        return missing, missing
+    ball = Ball.rounded(nearest_float(value))
+    return float(ball.lower), float(ball.upper)

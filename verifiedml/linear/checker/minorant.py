@@ -1,0 +1,84 @@
+"""From a quadratic below the objective to a region that holds every minimiser.
+
+Suppose that for every Δ that moves no score by more than `reach`,
+
+    F(θ + Δ) ≥ F(θ) − ½·slack² + ρᵀΔ + ½‖Δ‖²,    ‖Δ‖² ≤ Σ hᵢ·(xᵢᵀΔw + Δb)² + λ·ΔwᵀAΔw.
+
+Then F(θ + Δ) > F(θ) once ‖Δ‖ > R = 2‖ρ‖* + slack, where ‖·‖* is the dual norm. If a ball a little
+larger than R is within reach, convexity keeps every minimiser inside it.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from verifiedml.linear.checker.enclosure import Enclosure, around
+from verifiedml.linear.checker.terms import penalty_floor
+from verifiedml.linear.problem import Problem
+from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.balls import Ball, above, below, norm_above
+from verifiedml.numerics.definite import diagonal_floor
+from verifiedml.numerics.wide import Wide
+
+
+@dataclass(frozen=True)
+class Minorant:
+    """θ, F(θ), ρ, slack, h and reach of the inequality above."""
+
+    point: Wide
+    value: Ball
+    residual: Ball
+    slack: float
+    curvatures: Floats
+    reach: float
+
+    def enclose(self, problem: Problem) -> Enclosure:
+        """The tighter of two enclosures. The costly one is tried only where it is needed."""
+        cheap = self._by_penalty(problem)
+        if cheap.is_tight or not problem.fits_square(problem.X.shape[1]):
+            return cheap
+        return min(cheap, self._by_hessian(problem), key=lambda enclosure: enclosure.width)
+
+    def _by_penalty(self, problem: Problem) -> Enclosure:
+        """‖Δ‖² = Σ μⱼΔwⱼ² + (Σh)·(x̄ᵀΔw + Δb)² by Jensen, with x̄ the h-weighted mean row."""
+        roots, scale = below(np.sqrt(penalty_floor(problem))), problem.design.scale[:-1]
+        in_w, in_b = np.split(self.residual.largest, [-1])
+        score_per_radius = norm_above(above(scale / roots))
+        dual_norm, b_per_radius = norm_above(above(in_w / roots)), 0.0
+        if problem.learner.intercept:
+            mass_root = below(np.sqrt(Ball(self.curvatures).sum().smallest))
+            b_per_radius = above(1 / mass_root + score_per_radius)
+            dual_norm = above(dual_norm + in_b[0] * b_per_radius)
+        return self._enclosure(
+            dual_norm, roots, b_per_radius, above(score_per_radius + b_per_radius)
+        )
+
+    def _by_hessian(self, problem: Problem) -> Enclosure:
+        """‖Δ‖² = Σ fⱼΔⱼ², with diag(f) proven to lie below the whole quadratic form."""
+        learner, features = problem.learner, problem.X.shape[1]
+        size = features + learner.intercept
+        gram = problem.design.gram_ball(below(np.sqrt(self.curvatures)))
+        A = learner.A.ball if learner.A.is_full else learner.A.ball * Ball(np.eye(features))
+        padded = Ball(np.pad(A.mid, (0, 1)), np.pad(A.rad, (0, 1)))
+        hessian = gram + Ball.rounded(learner.float_lam) * padded
+        floor = diagonal_floor(Ball(hessian.mid[:size, :size], hessian.rad[:size, :size]))
+        if floor is None:
+            return Enclosure(self.point.hi[:-1])
+        roots = below(np.sqrt(floor))
+        return self._enclosure(
+            norm_above(above(self.residual.largest[:size] / roots)),
+            roots[:features],
+            above(1 / roots[-1]) if learner.intercept else 0.0,
+            norm_above(above(problem.design.scale[:size] / roots)),
+        )
+
+    def _enclosure(
+        self, dual_norm: float, w_roots: Floats, b_per_radius: float, score_per_radius: float
+    ) -> Enclosure:
+        radius = above(2 * dual_norm + self.slack)
+        if not (self.reach == math.inf or above(radius * score_per_radius) < self.reach):
+            return Enclosure(self.point.hi[:-1])
+        least_value = (self.value - Ball(above(radius * radius))).lower
+        w_radius, b_radius = above(radius / w_roots.min()), above(radius * b_per_radius)
+        return around(self.point, w_radius, b_radius, least_value)

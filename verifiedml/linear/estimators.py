@@ -1,0 +1,166 @@
+"""Reads the objective and the model off a fitted scikit-learn estimator, without importing it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from verifiedml.errors import InvalidInput
+from verifiedml.linear.learner import Learner
+from verifiedml.linear.losses import LossName
+from verifiedml.numerics.arrays import Floats, Numbers, dense, finite_floats
+from verifiedml.numerics.exact import fraction, rational
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """An estimator and its data, in this library's terms."""
+
+    learner: Learner
+    y: Numbers
+    weights: Floats
+    w: Floats
+    b: float
+
+
+def translate(estimator: Any, X: Numbers, y: Numbers, weights: Floats) -> Fit:
+    """Refuses any setting under which the estimator minimises something else."""
+    lineage = [kind for kind in type(estimator).__mro__ if kind.__module__.startswith("sklearn.")]
+    name = lineage[0].__name__ if lineage else ""
+    if name not in _READERS:
+        raise InvalidInput(
+            f"expected a Learner or one of scikit-learn's {', '.join(_READERS)}, "
+            f"not {type(estimator).__name__}"
+        )
+    loss, lam = _READERS[name](estimator, len(weights))
+    if not hasattr(estimator, "intercept_"):
+        raise InvalidInput(f"this {name} is not fitted")
+    columns = getattr(X, "columns", None), getattr(estimator, "feature_names_in_", None)
+    if columns[0] is not None and columns[1] is not None and list(columns[0]) != list(columns[1]):
+        raise InvalidInput(f"X's columns are not those that this {name} was fitted on, in order")
+    if np.ndim(y) == 2 and np.shape(y)[1] == 1:
+        y = np.ravel(y)
+    if hasattr(estimator, "classes_"):
+        y, weights = _two_classes(estimator, np.asarray(y), weights)
+
+    coefficients = np.atleast_2d(finite_floats(dense(estimator.coef_), "coef_"))
+    if len(coefficients) > 1:
+        raise InvalidInput(f"this {name} has {len(coefficients)} outputs; certify takes one")
+    w, b = coefficients[0], finite_floats(estimator.intercept_, "intercept_").ravel()[0]
+    intercept = bool(getattr(estimator, "fit_intercept", True))
+    penalty = None if lam else np.zeros(len(w))
+    return Fit(Learner(loss, lam or 1, intercept=intercept, penalty=penalty), y, weights, w, b)
+
+
+def _two_classes(estimator: Any, y: Numbers, weights: Floats) -> tuple[Floats, Floats]:
+    """Labels ±1, and weights that include the class weights."""
+    classes = np.asarray(estimator.classes_).tolist()
+    if len(classes) != 2:
+        raise InvalidInput(f"the estimator has {len(classes)} classes; certify takes two")
+    is_negative, is_positive = (np.asarray(y == label) for label in classes)
+    known = is_negative | is_positive
+    if not known.all():
+        stray = y.ravel().tolist()[known.argmin()]
+        raise InvalidInput(f"y holds {stray!r}, but the estimator's classes are {classes}")
+
+    chosen = estimator.class_weight
+    if hasattr(estimator, "class_weight_"):
+        factors = estimator.class_weight_
+    elif chosen == "balanced":
+        counted = weights if _balances_by_weight(estimator) else np.ones(len(weights))
+        factors = [counted.sum() / (2 * counted[rows].sum()) for rows in (is_negative, is_positive)]
+    else:
+        factors = [(chosen or {}).get(label, 1.0) for label in classes]
+    return np.where(is_positive, 1.0, -1.0), weights * np.where(is_positive, *factors[::-1])
+
+
+def _balances_by_weight(estimator: Any) -> bool:
+    """Whether class_weight="balanced" evens out the classes' weights, or only their counts."""
+    from sklearn import __version__
+
+    release = tuple(int(part) for part in __version__.split(".")[:2])
+    return hasattr(estimator, "C") and release >= (1, 7)
+
+
+def _refuse(estimator: Any, setting: str, meaning: str) -> None:
+    value = getattr(estimator, setting)
+    raise InvalidInput(
+        f"{type(estimator).__name__}({setting}={value!r}) minimises another objective: {meaning}"
+    )
+
+
+def _require(estimator: Any, setting: str, allowed: tuple[object, ...], otherwise: str) -> None:
+    if getattr(estimator, setting, allowed[0]) not in allowed:
+        _refuse(estimator, setting, otherwise)
+
+
+def _number(estimator: Any, setting: str) -> Fraction:
+    values = np.ravel(getattr(estimator, setting))
+    if len(values) != 1:
+        _refuse(estimator, setting, "it has several penalties")
+    return fraction(rational(values[0], setting))
+
+
+def _ridge(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
+    _require(estimator, "positive", (False,), "it constrains the coefficients")
+    _require(estimator, "normalize", (False, "deprecated"), "it rescales the features")
+    return "ridge", _number(estimator, "alpha") if hasattr(estimator, "alpha") else Fraction(0)
+
+
+def _logistic(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
+    _require(estimator, "multi_class", ("deprecated", "auto", "ovr"), "it has a w for each class")
+    if estimator.solver == "liblinear" and estimator.fit_intercept:
+        _refuse(estimator, "solver", "it penalises the intercept")
+    penalty = getattr(estimator, "penalty", "deprecated")
+    if penalty in (None, "none") or math.isinf(estimator.C):
+        return "logistic", Fraction(0)
+    _require(estimator, "penalty", ("l2", "deprecated", "elasticnet"), "it has an L1 penalty")
+    if penalty != "l2":
+        _require(estimator, "l1_ratio", (0, None), "it has an L1 penalty")
+    return "logistic", 1 / _number(estimator, "C")
+
+
+def _linear_svc(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
+    _require(estimator, "multi_class", ("ovr",), "it has a w for each class")
+    _require(estimator, "loss", ("hinge",), 'its loss is not loss="hinge"')
+    _require(estimator, "penalty", ("l2",), "it has an L1 penalty")
+    _require(estimator, "fit_intercept", (False,), "it penalises the intercept")
+    return "svm", 1 / _number(estimator, "C")
+
+
+def _svc(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
+    _require(estimator, "kernel", ("linear",), "it is not linear")
+    return "svm", 1 / _number(estimator, "C")
+
+
+def _sgd(estimator: Any, rows: int) -> tuple[LossName, Fraction]:
+    losses: dict[str, LossName] = {"hinge": "svm", "log_loss": "logistic", "squared_error": "ridge"}
+    _require(estimator, "loss", tuple(losses), f"its loss is none of {', '.join(losses)}")
+    _require(estimator, "early_stopping", (False,), "it leaves out part of the data")
+    _require(
+        estimator,
+        "learning_rate",
+        ("optimal", "constant", "invscaling", "adaptive"),
+        "it is passive-aggressive",
+    )
+    _require(estimator, "penalty", ("l2", "elasticnet", None), "it has an L1 penalty")
+    if estimator.penalty == "elasticnet":
+        _require(estimator, "l1_ratio", (0,), "it has an L1 penalty")
+    # It averages the loss over the rows, whatever their weights.
+    return losses[estimator.loss], rows * _number(estimator, "alpha") * bool(estimator.penalty)
+
+
+# Each gives the loss and λ. λ = 0 stands for no penalty.
+_READERS: dict[str, Callable[[Any, int], tuple[LossName, Fraction]]] = {
+    "Ridge": _ridge,
+    "RidgeClassifier": _ridge,
+    "LinearRegression": _ridge,
+    "LogisticRegression": _logistic,
+    "LinearSVC": _linear_svc,
+    "SVC": _svc,
+    "SGDClassifier": _sgd,
+    "SGDRegressor": _sgd,
+}

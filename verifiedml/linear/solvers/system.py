@@ -1,0 +1,149 @@
+"""The linear system behind every step, solved in whichever space is smaller."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from verifiedml.linear.problem import Problem
+from verifiedml.numerics.arrays import Floats, Matrix, dense, is_sparse
+from verifiedml.numerics.inverses import direct_inverse, iterative_inverse
+from verifiedml.numerics.products import Design
+
+# (r, q) ↦ (Δθ, Δa) with (λAΔw, 0) − X̃ᵀΔa = r and Δa = q − h·X̃Δθ, where X̃ = [X, 1].
+StepSolver: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
+
+
+def scores(X: Matrix, point: Floats) -> Floats:
+    """[X, 1]·point."""
+    product: Floats = X @ point[:-1]
+    product += point[-1]
+    return product
+
+
+def pull(X: Matrix, multipliers: Floats) -> Floats:
+    """[X, 1]ᵀ·multipliers."""
+    total = np.empty(X.shape[1] + 1)
+    total[:-1], total[-1] = X.T @ multipliers, multipliers.sum()
+    return total
+
+
+def penalty_pull(problem: Problem, point: Floats) -> Floats:
+    """(λAw, 0)."""
+    total = np.zeros(len(point))
+    total[:-1] = problem.learner.float_lam * problem.learner.A.times(point[:-1])
+    return total
+
+
+def step_solver(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
+    """The solver for these rows, whose curvatures h are positive."""
+    return (_by_rows if _is_wide(problem, *X.shape) else _by_features)(problem, X, curvatures)
+
+
+def is_direct(problem: Problem, rows: int) -> bool:
+    """Whether the system for so many rows is solved directly."""
+    features = problem.X.shape[1]
+    return problem.fits_square(rows if _is_wide(problem, rows, features) else features)
+
+
+def squared_lengths(problem: Problem, X: Matrix) -> Floats:
+    """About xᵀ(λA)⁻¹x for each row, from the diagonal of A."""
+    diagonal = _penalty_diagonal(problem)
+    inverse = 1 / np.where(diagonal > 0, diagonal, diagonal.max() or 1.0)
+    if is_sparse(X):
+        return np.asarray(_squared(X) @ inverse)
+    if problem.learner.A.size is None:
+        return np.asarray(np.vecdot(X, X) * inverse[0])
+    return np.asarray(np.einsum("ij,ij,j->i", X, X, inverse))
+
+
+def _is_wide(problem: Problem, rows: int, features: int) -> bool:
+    return 0 < rows < features and not problem.learner.A.nullity
+
+
+def _squared(X: Matrix) -> Matrix:
+    return type(X)((X.data**2, X.indices, X.indptr), X.shape) if is_sparse(X) else X * X
+
+
+def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
+    learner, features = problem.learner, X.shape[1]
+    size = features + learner.intercept
+    penalised = np.append(_penalty_diagonal(problem), 0.0)
+    # A direction with neither penalty nor curvature gets a little, and the line search its length.
+    least = np.zeros(features + 1)
+    if learner.A.nullity or not len(curvatures):
+        least = 1e-13 * curvatures.max(initial=problem.weights.max(initial=1e-100))
+        least = least * problem.design.scale**2 + 1e-300
+        least[:-1] *= bool(learner.A.nullity)
+
+    def matrix() -> Floats:
+        hessian = Design(X).gram(np.sqrt(curvatures))
+        if learner.A.is_full:
+            hessian[:-1, :-1] += learner.float_lam * learner.A.entries
+        hessian.flat[:: features + 2] += least if learner.A.is_full else least + penalised
+        return hessian[:size, :size]
+
+    def times(vector: Floats) -> Floats:
+        step = np.append(vector, 0.0)[: features + 1]
+        bent = pull(X, curvatures * scores(X, step))
+        bent += penalty_pull(problem, step) + least * step
+        return bent[:size]
+
+    if problem.fits_square(features):
+        inverse = direct_inverse(matrix())
+    else:
+        diagonal = pull(_squared(X), curvatures) + penalised + least
+        inverse = iterative_inverse(times, diagonal[:size], matrix)
+
+    def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
+        step = np.zeros(features + 1)
+        step[:size] = inverse((r + pull(X, q))[:size])
+        return step, q - curvatures * scores(X, step)
+
+    return solve
+
+
+def _by_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
+    """With Δa = √h·u: (I + √h·K·√h)u + √h·Δb = f and √hᵀu = −r_b, where K = X(λA)⁻¹Xᵀ."""
+    learner, rows, roots = problem.learner, X.shape[0], np.sqrt(curvatures)
+
+    def undo_penalty(vectors: Matrix) -> Matrix:
+        return learner.A.solve(vectors) / learner.float_lam
+
+    # Since Σ Δa is prescribed, a constant may be added to K. It fills the rank that centring took.
+    lengths, transposed = squared_lengths(problem, X), X.T
+    constant = learner.intercept * lengths.sum() / rows**2
+
+    def matrix() -> Floats:
+        kernel: Floats = dense(X @ (X if learner.A.size is None else learner.A.solve(X)).T)
+        kernel /= learner.float_lam
+        kernel += constant
+        kernel *= roots
+        kernel *= roots[:, None]
+        kernel.flat[:: rows + 1] += 1
+        return kernel
+
+    def times(u: Floats) -> Floats:
+        change = roots * u
+        moves: Floats = X @ undo_penalty(transposed @ change) + constant * change.sum()
+        return u + roots * moves
+
+    if problem.fits_square(rows):
+        inverse = direct_inverse(matrix())
+    else:
+        inverse = iterative_inverse(times, 1 + curvatures * (lengths + constant), matrix)
+    per_intercept = inverse(roots) if learner.intercept else roots
+
+    def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
+        u = inverse(q / roots - roots * (X @ undo_penalty(r[:-1]) + constant * r[-1]))
+        b_step = (roots @ u + r[-1]) / (roots @ per_intercept) if learner.intercept else 0.0
+        change = roots * (u - b_step * per_intercept)
+        return np.append(undo_penalty(r[:-1] + change @ X), b_step), change
+
+    return solve
+
+
+def _penalty_diagonal(problem: Problem) -> Floats:
+    A = problem.learner.A
+    diagonal = A.entries.diagonal() if A.is_full else A.entries
+    return np.full(problem.X.shape[1], problem.learner.float_lam) * diagonal

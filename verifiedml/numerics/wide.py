@@ -1,0 +1,39 @@
+"""Numbers carried as an unevaluated sum of two doubles, for about twice the digits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from verifiedml.numerics.balls import UNIT, Ball, above
+
+
+@dataclass(frozen=True, slots=True)
+class Wide:
+    """All arrays within `rad` of `hi` + `lo`."""
+
+    hi: Any
+    lo: Any = 0.0
+    rad: Any = 0.0
+
+    def plus(self, *terms: Any) -> Wide:
+        """Add doubles. Knuth's two-sum finds each addition's rounding error exactly."""
+        hi, lo, rad = self.hi, self.lo, self.rad
+        for term in terms:
+            total = hi + term
+            share = total - hi
+            lo = lo + ((hi - (total - share)) + (term - share))
+            hi, rad = total, above(rad + UNIT * np.abs(lo))
+        return Wide(hi, lo, rad)
+
+    def moved(self, step: Any) -> Wide:
+        """A point near this one plus `step`, with `hi` its nearest double and no radius."""
+        total = Wide(self.hi).plus(self.lo + step)
+        return Wide(total.hi, total.lo)
+
+    @property
+    def ball(self) -> Ball:
+        """The same numbers in plain doubles."""
+        return Ball(self.hi, self.rad) + Ball(self.lo)
