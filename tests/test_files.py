@@ -52,6 +52,13 @@ def test_named_columns_and_labels(read):
     assert data.note == "Labels: 'x' is +1, 'z' is -1."
 
 
+def test_the_models_names_pick_the_columns(read):
+    text = "id,B,y,a,note\nr1,-2,1,0.5,\nr2,0,0,1.25,odd\nr3,4,1,3,\n"
+    assert read(text, names=["a", "b"]).X.tolist() == X
+    with pytest.raises(vml.InvalidInput, match="0 columns are headed 'c'"):
+        read(text, names=["a", "c"])
+
+
 @pytest.mark.parametrize(("decimal", "first"), [(",", 1.234), (".", 1234)])
 def test_an_ambiguous_number_follows_the_option(read, decimal, first):
     assert read("1,234;2;1\n5;6;0\n", decimal=decimal).X[0, 0] == first
@@ -109,7 +116,7 @@ def test_archives(tmp_path):
     with pytest.raises(vml.InvalidInput, match=r"X\[0, 1\] is NaN"):
         read(X=[[0, np.nan]], y=[1])
     path.write_text("1,2,3")
-    with pytest.raises(vml.InvalidInput, match="not an .npz archive"):
+    with pytest.raises(vml.InvalidInput, match=r"not an \.npz archive"):
         read_data(path, options)
 
 

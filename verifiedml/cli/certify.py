@@ -54,6 +54,7 @@ def certify(
     reading = files.DataOptions(
         features=len(fitted.w),
         is_classifier=fitted.learner.loss != "ridge",
+        names=fitted.features,
         label=label,
         weights=weights,
         positive=positive or fitted.positive,

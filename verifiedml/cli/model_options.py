@@ -36,12 +36,13 @@ _READERS = {"lam": typed.number, "w": typed.vector, "b": typed.number, "penalty"
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A learner and its coefficients, with the label that means +1 if the file names one."""
+    """A learner and its coefficients, with the names that the file gives to its data."""
 
     learner: Learner
     w: list[Any]
     b: Any
     positive: str | None
+    features: list[str] | None
 
     @classmethod
     def of(cls, path: Path | None, **options: str | None) -> Model:
@@ -65,13 +66,18 @@ class Model:
             raise InvalidInput("the model has an intercept, but no b")
         loss: Any = str(fields["loss"]).strip().lower()
         learner = Learner(loss, fields["lam"], intercept=intercept, penalty=fields["penalty"])
-        positive = fields.get("positive")
-        return cls(
-            learner,
-            w if isinstance(w, list) else [w],
-            b,
-            None if positive is None else str(positive),
-        )
+        w, positive = w if isinstance(w, list) else [w], fields.get("positive")
+        features = _names(fields.get("features"), len(w))
+        return cls(learner, w, b, None if positive is None else str(positive), features)
+
+
+def _names(features: Any, count: int) -> list[str] | None:
+    if features is None:
+        return None
+    names = [str(name).strip() for name in features] if isinstance(features, list) else []
+    if not len(names) == len(set(names)) == count:
+        raise InvalidInput(f"features must be a list of {count} different names, as w has {count}")
+    return names
 
 
 def _exact(value: Any, name: str, depth: int = 0) -> Any:

@@ -59,7 +59,9 @@ def read_delimited(head: list[str], lines: Iterable[str], options: DataOptions) 
 
 def _rows(lines: Iterable[str], delimiter: str, *, is_sample: bool = False) -> Iterator[Row]:
     """The rows that hold anything, numbered as a spreadsheet shows them."""
-    text = (line.strip() + "\n" if delimiter == " " else line for line in lines)
+    text = lines
+    if delimiter == " ":  # numpy.savetxt starts its header with "# ", which is not a column
+        text = (line.strip().replace("# ", "#", 1) + "\n" for line in lines)
     row = 0
     try:
         for row, cells in enumerate(
@@ -136,16 +138,30 @@ def _columns(
     columns = [column for column in range(width) if not is_spare(column)]
     weights = _find(options.weights, (_WEIGHT_NAME,), names, "--weights")
     label = _find(options.label, _LABEL_NAMES, names, "--label")
-    label = [c for c in columns if c != weights][-1] if label is None else label
-    features = [column for column in columns if column not in (label, weights)]
-    if len(features) != options.features or label == weights:
+    named = [_column_named(name, names) for name in options.names or []]
+    others = [column for column in columns if column != weights and column not in named]
+    if label is None and (not others or (named and len(others) > 1)):
+        raise InvalidInput("say with --label which column holds the labels")
+    label = others[-1] if label is None else label
+    features = named or [column for column in others if column != label]
+    if label in (*features, weights) or weights in features:
+        raise InvalidInput("one column cannot be two of the label, the weights and a feature")
+    if len(features) != options.features:
         raise InvalidInput(
             f"row {data[0][0]} has {len(features)} columns beside the label, but the model has "
-            f"{options.features} weights"
+            f'{options.features} weights; a list "features" in the model picks columns by name'
         )
     return _Layout(
         data[0][0], width, names, label, features + ([] if weights is None else [weights])
     )
+
+
+def _column_named(name: str, names: list[str]) -> int:
+    found = [column for column, other in enumerate(names) if other == name]
+    found = found or [at for at, other in enumerate(names) if other.casefold() == name.casefold()]
+    if len(found) != 1:
+        raise InvalidInput(f"{len(found)} columns are headed {name!r}, a feature of the model")
+    return found[0]
 
 
 def _find(given: str | None, usual: tuple[str, ...], names: list[str], option: str) -> int | None:

@@ -7,7 +7,7 @@ from typing import Any
 from verifiedml.errors import InvalidInput
 from verifiedml.files.text import errors_naming, open_text
 
-KEYS = ("loss", "lam", "w", "b", "intercept", "penalty", "positive")
+KEYS = ("loss", "lam", "w", "b", "intercept", "penalty", "positive", "features")
 
 
 def read_model(path: Path) -> dict[str, Any]:

@@ -13,6 +13,7 @@ class DataOptions:
     """What the model says about its data, and the choices that a file can leave open.
 
     Attributes:
+        names: the features' names, in the order of w, if the model has them.
         label, weights: a column's name, or its number from 1.
         positive: the label that means +1.
         decimal: "." or ",".
@@ -20,6 +21,7 @@ class DataOptions:
 
     features: int
     is_classifier: bool
+    names: Sequence[str] | None = None
     label: str | None = None
     weights: str | None = None
     positive: str | None = None

@@ -1,0 +1,91 @@
+"""Each feature on a small and a large input: python benchmarks/interfaces.py"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.ensemble import AdaBoostClassifier
+from timing import duration, noisy_linear_data, print_header, print_row, timed
+
+import verifiedml as vml
+from verifiedml import multiclass
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def command(*arguments):
+    line = [sys.executable, "-m", *map(str, arguments)]
+    return partial(subprocess.run, line, check=True, capture_output=True, cwd=CHECKOUT)
+
+
+def teaching(function, dimension):
+    w = np.random.default_rng(0).standard_normal(dimension)
+    return partial(function, vml.Learner("logistic", 3 / (w @ w), intercept=True), w, 1.0)
+
+
+def classes(rows):
+    X, target = noisy_linear_data(rows, 20, seed=0)
+    return X, np.digitize(target, [-2, -0.5, 1, 2.5])
+
+
+def certify_command(folder, rows):
+    X, target = noisy_linear_data(rows, 50, seed=0)
+    best = vml.solve(vml.Learner("svm", intercept=True), X, np.sign(target))
+    data, model = folder / f"{rows}.csv", folder / f"{rows}.json"
+    np.savetxt(data, np.column_stack([X, np.sign(target)]), fmt="%.17g", delimiter=",")
+    model.write_text(json.dumps({"loss": "svm", "lam": 1, "w": best.w.tolist(), "b": best.b}))
+    return command("verifiedml", "certify", data, model)
+
+
+def teach_command(size):
+    return command(
+        "verifiedml", "teach", "--loss", "svm", "--lam", size, "--w", "0.6,0.8", "--b", 1
+    )
+
+
+def cases(folder):
+    yield (
+        "`teaching_dimension`",
+        "d = 10; 100,000",
+        [teaching(vml.teaching_dimension, d) for d in (10, 10**5)],
+    )
+    yield "`teach`", "d = 10; 100,000", [teaching(vml.teach, d) for d in (10, 10**5)]
+    sets = [classes(rows) for rows in (1000, 30_000)]
+    yield (
+        "`boost`, 50 stumps",
+        "1,000; 30,000 rows",
+        [partial(multiclass.boost, *data) for data in sets],
+    )
+    yield (
+        "scikit-learn's AdaBoost",
+        "the same",
+        [partial(AdaBoostClassifier().fit, *data) for data in sets],
+    )
+    yield "`verifiedml teach`", "10; 10⁶ items", [teach_command(size) for size in (10, 10**6)]
+    yield (
+        "`verifiedml certify`",
+        "CSV, 100; 100,000 rows",
+        [certify_command(folder, n) for n in (100, 10**5)],
+    )
+    yield (
+        "`verifiedml verify`",
+        "one claim; all",
+        [command("verifiedml", "verify", *ids) for ids in (["corollary-2"], [])],
+    )
+    files = ["properties/teaching/corollary_2.py"], ["properties", "-n", "auto"]
+    yield (
+        "`pytest properties`",
+        "one claim; all, `-n auto`",
+        [command("pytest", *paths) for paths in files],
+    )
+
+
+if __name__ == "__main__":
+    print_header("feature", "inputs", "small", "large")
+    with tempfile.TemporaryDirectory() as scratch:
+        for feature, inputs, runs in cases(Path(scratch)):
+            print_row(feature, inputs, *(duration(timed(run)[1]) for run in runs))

@@ -1,0 +1,51 @@
+"""The examples in the README and the docs run, and their links lead somewhere."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from verifiedml.testing import suite
+
+ROOT = Path(__file__).parents[1]
+every_page = pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@every_page
+def test_python_examples(page):
+    assert doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed == 0
+    for program in blocks(page, "python"):
+        exec(program, {})
+
+
+@every_page
+def test_shell_examples(page, cli, tmp_path):
+    for model in blocks(page, "json"):
+        (tmp_path / "model.json").write_text(model)
+    for example in "".join(blocks(page, "console")).split("$ verifiedml ")[1:]:
+        line, _, expected = example.partition("\n")
+        done = cli(*shlex.split(line))
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert doctest.OutputChecker().check_output(
+            expected or "...", done.stdout, doctest.ELLIPSIS
+        )
+
+
+@every_page
+def test_links(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reports_cover_every_claim():
+    text = (ROOT / "reports/verification.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| (\w+/\S+) \|", text, re.M) == list(suite.shipped_claims())
+    assert "FAILED" not in text
