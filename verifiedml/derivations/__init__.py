@@ -1,0 +1,1 @@
+"""LaTeX derivations, checked step by step."""

@@ -1,0 +1,52 @@
+"""What reading a document yields: steps, each with all that it may assume."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from verifiedml.derivations.terms import Binder, Relation
+
+
+@dataclass(frozen=True, eq=False)
+class Assumption:
+    """The relation is defined and holds, for every value of the binders. `text` is as written."""
+
+    relation: Relation
+    text: str
+    binders: tuple[Binder, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Step:
+    """One relation of a display. It claims to be defined and true wherever its assumptions hold.
+
+    That is for all sizes, all values of the symbols, and all values of the free index variables.
+
+    Attributes:
+        file, line: where its relation symbol stands.
+        label: the `\\label` or `\\tag` of its row, if any.
+        text: the step as written.
+        relation: None if it was skipped or could not be read; `reason` then says why.
+        assumptions: those in force, then the premises of an implication. Steps under the same
+            assumptions hold the same `Assumption` objects.
+        uses: the earlier steps that it may lean on.
+    """
+
+    file: str
+    line: int
+    text: str
+    label: str | None = None
+    relation: Relation | None = None
+    reason: str = ""
+    assumptions: tuple[Assumption, ...] = ()
+    uses: tuple[Step, ...] = ()
+    expect_refuted: bool = False
+    skipped: bool = False
+
+
+@dataclass(frozen=True)
+class Document:
+    """The steps in order, and the parts of the argument that the author marks as prose."""
+
+    steps: tuple[Step, ...]
+    prose: tuple[str, ...] = ()

@@ -1,0 +1,240 @@
+"""Typed terms: what a step means, exactly as it was written.
+
+Every value is a real matrix. A vector is a column, and a scalar has the shape (1, 1). Indices count
+as the author's do; the entries of a matrix count from 1. Symbols and index variables are compared
+by identity, so that nothing can be captured. A term is undefined if any of its parts is, except for
+the branches of `Cases` that are not taken and the terms that a `Binder` leaves out.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+
+@dataclass(frozen=True, eq=False)
+class IndexVariable:
+    """A whole number within `range`. Without one it is a size: any whole number from 1 up."""
+
+    name: str
+    range: Range | None = None
+
+
+@dataclass(frozen=True)
+class Index:
+    """`variable` + `offset`, or the constant `offset`."""
+
+    variable: IndexVariable | None
+    offset: int = 0
+
+    def plus(self, shift: int) -> Index:
+        return Index(self.variable, self.offset + shift)
+
+
+@dataclass(frozen=True)
+class Range:
+    """The whole numbers from `low` to `high`, both included. It may be empty."""
+
+    low: Index
+    high: Index
+
+
+Order: TypeAlias = Literal["=", "≠", "<", "≤", ">", "≥"]
+# A dimension is a positive constant, or a size plus an offset that is not negative.
+Shape: TypeAlias = tuple[Index, Index]
+
+ONE = Index(None, 1)
+SCALAR: Shape = (ONE, ONE)
+
+
+@dataclass(frozen=True)
+class IndexCondition:
+    left: Index
+    operator: Order
+    right: Index
+
+
+@dataclass(frozen=True)
+class Binder:
+    """`variable` runs over those values of its range that meet the conditions."""
+
+    variable: IndexVariable
+    conditions: tuple[IndexCondition, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Symbol:
+    """A real unknown, or with `family` one for each choice of indices from those ranges.
+
+    The ends of the ranges are constants or sizes, with offsets.
+    """
+
+    name: str
+    shape: Shape
+    family: tuple[Range, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """An unknown real function of scalars and vectors, defined and smooth everywhere."""
+
+    name: str
+    arguments: tuple[Shape, ...]
+
+
+@dataclass(frozen=True)
+class Term:
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Number(Term):
+    """Every entry is `value`: a scalar, or such as the zero vector and the vector of ones."""
+
+    value: Fraction
+
+
+@dataclass(frozen=True)
+class Pi(Term):
+    """π. Euler's number is the exponential of 1."""
+
+
+@dataclass(frozen=True)
+class IndexValue(Term):
+    """An index or a size, used as a number."""
+
+    index: Index
+
+
+@dataclass(frozen=True)
+class Indicator(Term):
+    """1 if the condition holds and 0 if not, such as Kronecker's δ."""
+
+    condition: IndexCondition
+
+
+@dataclass(frozen=True)
+class Variable(Term):
+    """A symbol, or one member of a family. Undefined if an index is out of range."""
+
+    symbol: Symbol
+    indices: tuple[Index, ...] = ()
+
+
+@dataclass(frozen=True)
+class Identity(Term):
+    """The identity matrix."""
+
+
+@dataclass(frozen=True)
+class Entry(Term):
+    """An entry of `matrix`. None keeps a whole axis: `Entry(I, None, j)` is the unit vector eⱼ.
+
+    Undefined if an index is out of range.
+    """
+
+    matrix: Term
+    row: Index | None
+    column: Index | None
+
+
+@dataclass(frozen=True)
+class Binary(Term):
+    """Two terms joined by an operator.
+
+    "+", "-" and the entrywise "⊙" take equal shapes. "*" scales if a side is a scalar, and is
+    otherwise the matrix product. "/" divides by a scalar, which must not be 0. "max", "min" and
+    "^" take scalars. aᵇ is defined if a > 0; if a = 0 and b ≥ 0, with 0⁰ = 1; and if a < 0 and b
+    is a whole number. A root is a power.
+    """
+
+    operator: Literal["+", "-", "*", "/", "⊙", "^", "max", "min"]
+    left: Term
+    right: Term
+
+
+@dataclass(frozen=True)
+class Unary(Term):
+    """A function of one term.
+
+    "exp", "log" and "abs" take a scalar; "log" is natural, and needs it positive. "inverse" and
+    "trace" take a square matrix, and "diag" makes a diagonal matrix of a vector. "norm" is the root
+    of the sum of the squared entries. "norm1" and "norm∞" take a vector. A weighted norm is written
+    out as a root.
+    """
+
+    operator: Literal[
+        "-", "exp", "log", "abs", "transpose", "inverse", "trace", "diag", "norm", "norm1", "norm∞"
+    ]
+    argument: Term
+
+
+@dataclass(frozen=True)
+class Reduction(Term):
+    """A sum of any shape, or a product, maximum or minimum of scalars.
+
+    An empty sum is 0 and an empty product 1. An empty maximum or minimum is undefined.
+    """
+
+    operator: Literal["sum", "product", "max", "min"]
+    binder: Binder
+    body: Term
+
+
+@dataclass(frozen=True)
+class Call(Term):
+    """The value of an unknown function."""
+
+    function: Function
+    arguments: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class Derivative(Term):
+    """The derivative of `body` in `variable`, with every other symbol and member held fixed.
+
+    In a scalar, it has the shape of the body. Of a scalar, it has the shape of the variable. Of a
+    vector in a vector, entry (i, j) is ∂bodyᵢ/∂variableⱼ, so a Hessian is two of these. With
+    `entry`, the variable is just that entry (row, column) of it, and so a scalar. It is undefined
+    where the body is not defined all around the point, or has a kink.
+    """
+
+    body: Term
+    variable: Variable
+    entry: tuple[Index, Index] | None = None
+
+
+@dataclass(frozen=True)
+class At(Term):
+    """`body` with `symbol`, which is not a family, set to `value` throughout.
+
+    `value` is evaluated outside. A derivative inside is taken first and evaluated there. A defined
+    function is applied in this way, to a symbol of its own for each parameter.
+    """
+
+    body: Term
+    symbol: Symbol
+    value: Term
+
+
+@dataclass(frozen=True)
+class Cases(Term):
+    """The first branch whose relation, between scalars, holds; or else `otherwise`, if any."""
+
+    branches: tuple[tuple[Relation, Term], ...]
+    otherwise: Term | None
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Two terms of one shape, compared.
+
+    "≠" means that some entry differs, and the other orders hold entry by entry. For square
+    matrices, "⪰" and "≻" mean that left − right is symmetric and positive semidefinite or definite,
+    and "invertible" that it has an inverse.
+    """
+
+    left: Term
+    operator: Order | Literal["⪰", "≻", "invertible"]
+    right: Term
