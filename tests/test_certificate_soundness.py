@@ -7,6 +7,7 @@ from pathlib import Path
 
 import mpmath
 import numpy as np
+import pandas
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -277,3 +278,25 @@ def test_the_checker_imports_no_solver():
         tree = ast.parse(file.read_text(encoding="utf-8"))
         modules = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
         assert not [name for name in modules if "solvers" in name or "inverses" in name]
+
+
+@pytest.mark.parametrize(
+    ("lam", "x", "y", "w", "multipliers"),
+    [
+        (1e-60, 1e-30, 1.0, 0.0, Wide(np.zeros(1), np.ones(1))),
+        (1.0, 1.0, 1 + 2**-30, 0.5 + 2**-30, Wide(np.float32([0.5]), np.float32([2**-30]))),
+    ],
+    ids=["a low part above the high one", "single precision"],
+)
+def test_an_ill_formed_hint(lam, x, y, w, multipliers):
+    problem = Problem.of(vml.Learner("ridge", lam), [[x]], [y], None)
+    found = checker.enclose(problem, checker.Hint(Wide(np.array([w, 0.0])), multipliers), depth=1)
+    assert found.w_radius >= abs(w - x * y / (lam + x * x))
+
+
+def test_a_data_frames_long_integers_are_not_rounded():
+    frame = pandas.DataFrame({"time": [2**53 + 1, 2**53], "other": [0.0, 0.0]})
+    assert (
+        vml.certify(vml.Learner("svm", intercept=True), frame, [1, -1], [0, 0], 0).distance[0]
+        > 1e15
+    )

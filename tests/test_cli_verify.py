@@ -66,6 +66,7 @@ def test_a_failure_exits_1_and_prints_a_command_that_replays_it(monkeypatch, cap
         return exit.value.code, capsys.readouterr().out
 
     monkeypatch.setattr("os.environ", {})
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     with pytest.MonkeyPatch.context() as fault:
         fault.setattr(multiclass, "distance_bound", lambda classes: 4.0)
         status, output = run(["verifiedml", "verify", "simplex-optimality"])
@@ -96,6 +97,8 @@ def test_pytest_collects_a_claim_and_shows_its_failure(pytester):
     result = pytester.runpytest_subprocess("--vml-seed", "5", "--vml-examples", "50")
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*toy/small is refuted*", "*n = 11"])
+    _, *replay = shlex.split(result.stdout.get_lines_after("Replay:")[0])
+    pytester.runpytest_subprocess(*replay).stdout.fnmatch_lines(["*got 11*"])
 
 
 def test_a_report_of_nothing_is_not_ok():

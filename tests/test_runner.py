@@ -152,3 +152,13 @@ def test_plain_data_keeps_every_value():
         "A": None,
     }
     assert repr(decode(encode(instance))) == repr(instance)
+
+
+def test_giving_up_on_most_of_the_domain_is_unsupported():
+    mostly = toy(lambda check, n: (give_up if n % 6 else agree)(check, n))
+    assert run_claim(mostly, examples=40).verdict == "unsupported"
+
+
+def test_a_pinned_instance_must_be_decided():
+    once = toy(lambda check, n: (agree if n >= 0 else give_up)(check, n), pinned=[{"n": -1}])
+    assert (run_claim(once).verdict, run_claim(once).witness) == ("unsupported", {"n": -1})

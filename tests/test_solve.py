@@ -223,5 +223,5 @@ def test_bad_input_names_its_cause(arguments, cause):
 
 
 def test_overflow_is_an_error():
-    with pytest.raises(vml.Inconclusive, match="overflowed"):
+    with pytest.raises(vml.Undecided, match="overflowed"):
         vml.solve(vml.Learner("ridge", intercept=True), [[1e200], [-1e200]], [1, -1])

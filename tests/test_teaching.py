@@ -198,3 +198,27 @@ def test_a_learner_is_picklable_and_ignores_later_changes_to_its_penalty():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(vml.InvalidInput, match=cause):
         call()
+
+
+@pytest.mark.parametrize("loss", ["ridge", "svm", "logistic"])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_an_ill_conditioned_or_tiny_penalty(loss, intercept):
+    for penalty in (np.eye(2) + 1e5, (np.eye(2) + 1) * 1e-200):
+        learner = vml.Learner(loss, 1e-5, intercept=intercept, penalty=penalty)
+        assert len(vml.teach(learner, [1, 2])) == vml.teaching_dimension(learner, [1, 2])
+
+
+def test_a_boundary_that_doubles_cannot_place_is_refused():
+    with pytest.raises(vml.LostToRounding):
+        vml.teach_boundary(SVM_B, [3e-17], 1e-17)
+
+
+def test_scikit_learns_shapes_are_taken_and_masks_are_not():
+    assert vml.teaching_dimension(SVM_B, [[2, -1]], [2]) == 6
+    with pytest.raises(vml.InvalidInput, match="masked"):
+        vml.teaching_dimension(SVM_B, np.ma.array([1, 2], mask=[0, 1]), 0)
+
+
+def test_tau_stays_within_the_range_of_its_inverse():
+    t = 1 + linear.TAU_MAX + np.linspace(-1e-8, 1e-8, 21)
+    assert_allclose(linear.tau_inverse(linear.tau(t)), t, atol=1e-7)

@@ -13,6 +13,7 @@ from verifiedml.errors import (
     NoMinimiser,
     NotTeachable,
     TooLarge,
+    Undecided,
     VerifiedMLError,
 )
 
@@ -29,6 +30,7 @@ __all__ = [
     "Solution",
     "TeachingSet",
     "TooLarge",
+    "Undecided",
     "VerifiedMLError",
     "certify",
     "solve",

@@ -26,4 +26,8 @@ class NoMinimiser(InvalidInput):
 
 
 class Inconclusive(VerifiedMLError):
-    """A computation ended without an answer that can be relied on."""
+    """A reference solver gave no answer that can be relied on. A claim counts that apart."""
+
+
+class Undecided(VerifiedMLError):
+    """One of this library's own computations ran out of range or precision."""

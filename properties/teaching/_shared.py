@@ -4,6 +4,7 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
 import verifiedml as vml
@@ -81,6 +82,17 @@ def confirm_teaches(check, learner, X, y, w, b=None):
     check.cvxpy.at_most(extent.width, 0, allowed, "the minimiser is unique", scale=sizes[-1])
 
 
+def confirm_offset(check, learner, data, w, offset):
+    """The points lie on the line through the offset in the direction Aw."""
+    A = np.ones(len(w)) if learner.penalty is None else learner.penalty
+    direction = A @ w if A.ndim == 2 else A * w
+    unit = direction / (np.linalg.norm(direction) or 1.0)
+    moves = data.points - offset
+    size = np.abs(data.points).max() + np.abs(offset).max()
+    allowed = tolerances.rounding(size * np.linalg.cond(A if A.ndim == 2 else np.diag(A)), len(w))
+    check.equal(moves, np.outer(moves @ unit, unit), allowed, "the free part of x is the offset")
+
+
 def confirm_certified(check, learner, X, y, w, b=None):
     """The certificate puts every minimiser of the rounded set within rounding of the target."""
     point = np.append(np.asarray(w, dtype=float), [] if b is None else [float(b)])
@@ -113,10 +125,10 @@ def confirm_carries_less(check, learner, w, positives, negatives=None):
 
 
 @st.composite
-def sets_to_bound(draw, losses, *, intercept):
+def sets_to_bound(draw, *, intercept):
     """Arbitrary training sets, and sets on or near the bound: teaching sets, more or less bent."""
-    loss = draw(st.sampled_from(losses))
-    if loss != "ridge" and draw(st.booleans()):
+    loss = draw(st.sampled_from(["svm", "logistic"]))
+    if draw(st.booleans()):
         target = draw(strategies.teaching_targets(loss, intercept=intercept))
         lam, penalty = target["lam"], target["penalty"]
         learner = vml.Learner(loss, lam, intercept=intercept, penalty=penalty)
@@ -143,16 +155,13 @@ def confirm_lower_bound(check, learner, X, y, bound):
     # The objective exceeds its least value by at least ½λ‖w − w*‖²_A.
     doubt = tolerances.location(np.sqrt(2), tolerances.optimal_value(optimum))
     norm = np.sqrt(float(strength(learner, w)))
-    if norm <= doubt:
-        raise vml.Inconclusive("the minimiser may be w = 0, which the theorem excludes")
-    check.cvxpy.at_most(0, norm, doubt, "the minimiser is not zero", scale=norm)
+    assume(doubt < tolerances.SHARP * norm)  # the theorems exclude w* = 0
     least = bound(learner, w * (1 - doubt / norm))
     check.true(len(X) >= least, f"{len(X)} items reach the bound of {least}")
 
-    if learner.loss != "ridge":
-        supremum, needed = reference.largest_strength(learner.loss, 1), bound(learner, w)
-        allowed = needed * tolerances.optimal_value(supremum)
-        ratio, slack = norm**2 / supremum.value, allowed / supremum.value
-        check.cvxpy.at_most(ratio, needed, slack, "the bound is at least λ/sup αg", scale=1.0)
-        check.cvxpy.at_most(needed - 1, ratio, slack, "the bound is its ceiling", scale=1.0)
+    supremum, needed = reference.largest_strength(learner.loss, 1), bound(learner, w)
+    allowed = needed * tolerances.optimal_value(supremum)
+    ratio, slack = norm**2 / supremum.value, allowed / supremum.value
+    check.cvxpy.at_most(ratio, needed, slack, "the bound is at least λ/sup αg", scale=1.0)
+    check.cvxpy.at_most(needed - 1, ratio, slack, "the bound is its ceiling", scale=1.0)
     return w

@@ -1,6 +1,7 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 from hypothesis import strategies as st
 
 import verifiedml as vml
@@ -36,7 +37,13 @@ def decision_boundary(check, loss, lam, penalty, w, b, share):
     learner = vml.Learner(loss, lam, intercept=b is not None, penalty=penalty)
     items, limit = 1 + learner.intercept, linear.boundary_scale(learner, w, b)
     scale = share and share * (1.0 if loss == "ridge" else limit)
-    data = vml.teach_boundary(learner, w, b, scale=scale)
+    try:
+        data = vml.teach_boundary(learner, w, b, scale=scale)
+    except vml.LostToRounding:
+        # The points lie about 1/‖t·w‖ apart, and doubles place their middle only so finely.
+        is_tiny = np.linalg.norm(w) * (scale or min(limit, 1.0)) < 1e-5
+        check.true(bool(b) and is_tiny, "only a boundary beyond the reach of doubles is refused")
+        return
     check.same(len(data.y), items, "the size")
     check.same(linear.rank_bound(learner, w, b), items, "Theorem 1 allows no fewer")
 

@@ -6,7 +6,7 @@ from verifiedml import linear
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
-from ._shared import confirm_certified, confirm_teaches, with_choices
+from ._shared import confirm_certified, confirm_offset, confirm_teaches, with_choices
 
 
 @st.composite
@@ -30,5 +30,6 @@ def proposition_4(check, lam, penalty, w, b, a, offset):
         check.equal(data.y, data.X @ w + b + residuals, allowed, "the labels, as in (19)")
     else:
         check.same(data.y.tolist(), [b], "the label, as in (18)")
+    confirm_offset(check, learner, data, w, offset)
     confirm_teaches(check, learner, data.X, data.y, w, b)
     confirm_certified(check, learner, data.X, data.y, w, b)

@@ -7,6 +7,7 @@ from verifiedml.testing import claim, tolerances
 from . import PAPER
 from ._shared import (
     confirm_certified,
+    confirm_offset,
     confirm_teaches,
     multiples_of_tau_max,
     strength,
@@ -33,5 +34,6 @@ def proposition_6(check, lam, penalty, w, b, branch, offset):
     t = linear.tau_inverse(strength(learner, w) / (2 * half), branch=branch)
     allowed = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b)).scores
     check.equal(data.X @ w + b, t * data.y, allowed, "every item has margin t, (23)")
+    confirm_offset(check, learner, data, w, offset)
     confirm_teaches(check, learner, data.X, data.y, w, b)
     confirm_certified(check, learner, data.X, data.y, w, b)

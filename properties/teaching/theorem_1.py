@@ -42,7 +42,9 @@ def theorem_1(check, loss, lam, penalty, X, y, w, b):
     program = reference.learner_program(learner, X, y)
     found = program.optimum.point[: len(w)]
     is_penalised = strength(learner, found) / 2 > tolerances.optimal_value(program.optimum)
-    if len(X) < linear.rank_bound(learner, found * is_penalised):
+    bound = len(w) + learner.intercept - np.linalg.matrix_rank(penalty) + is_penalised
+    check.same(linear.rank_bound(learner, found * is_penalised), bound, "the bound")
+    if len(X) < bound:
         direction = GENERIC[: len(w) + learner.intercept]
         extent = program.extent(direction, tilt=tolerances.tilt(program, 1.0), reach=1.0)
         allowed = tolerances.far_end(extent)

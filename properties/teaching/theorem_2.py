@@ -10,7 +10,7 @@ from ._shared import confirm_dimension, confirm_lower_bound, sets_to_bound
     "teaching/theorem-2",
     paper=PAPER,
     source="Theorem 2",
-    instances=sets_to_bound(["svm", "logistic", "ridge"], intercept=False),
+    instances=sets_to_bound(intercept=False),
 )
 def theorem_2(check, loss, lam, penalty, X, y):
     """For A ≻ 0 and θ* ≠ 0, TD ≥ ⌈λ / sup αg⌉, over α, y and g ∈ −∂₁ℓ(α‖θ*‖²_A, y).
@@ -19,8 +19,6 @@ def theorem_2(check, loss, lam, penalty, X, y):
     """
     learner = vml.Learner(loss, lam, penalty=penalty)
     w = confirm_lower_bound(check, learner, X, y, linear.homogeneous_bound)
-    bound = linear.homogeneous_bound(learner, w)
-    if loss == "ridge":
-        check.same(bound, 0, "the bound says nothing for ridge")
-    else:
-        confirm_dimension(check, learner, w, None, size=bound)
+    confirm_dimension(check, learner, w, None, size=linear.homogeneous_bound(learner, w))
+    ridge = vml.Learner("ridge", lam, penalty=penalty)
+    check.same(linear.homogeneous_bound(ridge, w), 0, "the bound says nothing for ridge")

@@ -10,7 +10,7 @@ from ._shared import confirm_dimension, confirm_lower_bound, sets_to_bound
     "teaching/theorem-3",
     paper=PAPER,
     source="Theorem 3",
-    instances=sets_to_bound(["svm", "logistic"], intercept=True),
+    instances=sets_to_bound(intercept=True),
 )
 def theorem_3(check, loss, lam, penalty, X, y):
     """With an intercept, TD ≥ ⌈λ / sup αg⌉, over α and g ∈ −∂ℓ(α‖w*‖²_A).

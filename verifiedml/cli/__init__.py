@@ -1,5 +1,7 @@
 """The `verifiedml` command. Each subcommand imports what it needs when it runs."""
 
+import io
+import signal
 import sys
 from typing import Annotated
 
@@ -43,10 +45,13 @@ def _verifiedml(
 def main() -> None:
     """Run the command, turning deliberate errors into one line and status 2."""
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    if hasattr(signal, "SIGPIPE"):  # a closed pipe must not look like a finding
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         app(prog_name="verifiedml")
-    except VerifiedMLError as error:
+    except (VerifiedMLError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:

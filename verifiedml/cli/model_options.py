@@ -49,6 +49,7 @@ class Model:
         """Text, typed as an option or given as a JSON string, means its exact value."""
         from verifiedml.files import read_model
         from verifiedml.linear import Learner
+        from verifiedml.numerics.arrays import first_row
 
         fields = read_model(path) if path else {}
         fields |= {name: text for name, text in options.items() if text is not None}
@@ -60,7 +61,7 @@ class Model:
             value = fields.get(name)
             fields[name] = read(value, shown) if isinstance(value, str) else _exact(value, shown)
 
-        w, b = _unwrapped(fields["w"], depth=1), _unwrapped(fields["b"], depth=0)
+        w, b = first_row(fields["w"]), fields["b"]
         intercept = fields.get("intercept", b is not None)
         if intercept is True and b is None:
             raise InvalidInput("the model has an intercept, but no b")
@@ -86,10 +87,3 @@ def _exact(value: Any, name: str, depth: int = 0) -> Any:
     if isinstance(value, list):
         return [_exact(entry, name, depth + 1) for entry in value]
     return typed.number(value, name) if isinstance(value, str) else value
-
-
-def _unwrapped(value: Any, depth: int) -> Any:
-    """scikit-learn's coef_ and intercept_ have one more level of lists than w and b."""
-    if isinstance(value, list) and len(value) == 1 and (not depth or isinstance(value[0], list)):
-        return value[0]
-    return value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,16 +42,17 @@ def teach(
     wanted = options.Model.of(model, loss=loss, lam=lam, w=w, b=b, penalty=penalty)
     learner, target = wanted.learner, (wanted.w, wanted.b)
     if size_only and not boundary:
-        lines: Iterator[str] = iter([f"{linear.teaching_dimension(learner, *target)}\n"])
+        lines: Iterator[str] = iter([f"{Decimal(linear.teaching_dimension(learner, *target))}\n"])
     else:
         data = (linear.teach_boundary if boundary else linear.teach)(learner, *target)
         lines = iter([f"{len(data)}\n"]) if size_only else _csv_lines(data)
         if boundary:
             print(f"The set teaches w = {data.w.tolist()}, b = {data.b}.", file=sys.stderr)
-    if output:
+    if output and output != Path("-"):
         write_atomically(output, lines)
     else:
         sys.stdout.writelines(lines)
+        sys.stdout.flush()
 
 
 def _csv_lines(data: TeachingSet) -> Iterator[str]:

@@ -11,7 +11,8 @@ import numpy as np
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.losses import LossName
-from verifiedml.numerics.arrays import Floats, Numbers, dense, finite_floats
+from verifiedml.linear.problem import checked_weights
+from verifiedml.numerics.arrays import Floats, Numbers, dense, finite_floats, require_ndim
 from verifiedml.numerics.exact import fraction, rational
 
 
@@ -26,7 +27,7 @@ class Fit:
     b: float
 
 
-def translate(estimator: Any, X: Numbers, y: Numbers, weights: Floats) -> Fit:
+def translate(estimator: Any, X: Numbers, y: Numbers, sample_weight: Numbers) -> Fit:
     """Refuses any setting under which the estimator minimises something else."""
     lineage = [kind for kind in type(estimator).__mro__ if kind.__module__.startswith("sklearn.")]
     name = lineage[0].__name__ if lineage else ""
@@ -35,14 +36,19 @@ def translate(estimator: Any, X: Numbers, y: Numbers, weights: Floats) -> Fit:
             f"expected a Learner or one of scikit-learn's {', '.join(_READERS)}, "
             f"not {type(estimator).__name__}"
         )
+    try:
+        labels = np.asarray(y)
+    except ValueError:
+        raise InvalidInput("y has rows of unequal length") from None
+    weights = checked_weights(sample_weight, len(np.atleast_1d(labels)))
     loss, lam = _READERS[name](estimator, len(weights))
     if not hasattr(estimator, "intercept_"):
         raise InvalidInput(f"this {name} is not fitted")
     columns = getattr(X, "columns", None), getattr(estimator, "feature_names_in_", None)
     if columns[0] is not None and columns[1] is not None and list(columns[0]) != list(columns[1]):
         raise InvalidInput(f"X's columns are not those that this {name} was fitted on, in order")
-    if np.ndim(y) == 2 and np.shape(y)[1] == 1:
-        y = np.ravel(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        y = labels.ravel()
     if hasattr(estimator, "classes_"):
         y, weights = _two_classes(estimator, np.asarray(y), weights)
 
@@ -60,6 +66,7 @@ def _two_classes(estimator: Any, y: Numbers, weights: Floats) -> tuple[Floats, F
     classes = np.asarray(estimator.classes_).tolist()
     if len(classes) != 2:
         raise InvalidInput(f"the estimator has {len(classes)} classes; certify takes two")
+    require_ndim(y, "y", 1)
     is_negative, is_positive = (np.asarray(y == label) for label in classes)
     known = is_negative | is_positive
     if not known.all():

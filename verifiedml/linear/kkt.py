@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Mask, Numbers, dense
@@ -47,6 +48,8 @@ def kkt_residuals(
     """
     problem = Problem.of(learner, X, y, sample_weight)
     w, b = problem.model(w, b)
+    if kink_width is not None and not kink_width >= 0:
+        raise InvalidInput(f"kink_width must not be negative, but is {kink_width}")
     scores = problem.X @ w + b
     rounding = gamma(len(w) + 2) * (abs(problem.X) @ np.abs(w) + abs(b))
     low, high = problem.loss.slopes(

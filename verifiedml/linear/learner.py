@@ -11,7 +11,7 @@ from verifiedml.errors import InvalidInput
 from verifiedml.linear.losses import LOSSES, LossName
 from verifiedml.linear.penalty import Penalty
 from verifiedml.numerics.arrays import Numbers
-from verifiedml.numerics.exact import Real, brief, nearest_float, rational
+from verifiedml.numerics.exact import Real, brief, nearest_float, rational, rationals
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +61,10 @@ class Learner:
 
     def exact_intercept(self, b: Real | None) -> fmpq:
         """The b of a model for this learner. None means 0."""
-        if isinstance(b, np.ndarray) and b.size == 1:
-            b = b.ravel()[0]
-        exact = fmpq(0) if b is None else rational(b, "b")
+        values = rationals(0 if b is None else b, "b").ravel()
+        if len(values) != 1:
+            raise InvalidInput(f"b must be one number, but has {len(values)}")
+        exact: fmpq = values[0]
         if exact != 0 and not self.intercept:
             raise InvalidInput(
                 f"b is {brief(exact)}, but the learner has no intercept; set intercept=True"
@@ -73,3 +74,9 @@ class Learner:
     def __getstate__(self) -> dict[str, object]:
         # The cached values hold flint's numbers, and are cheap to compute again.
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+def require_learner(learner: object) -> None:
+    """Refuse anything else in a learner's place."""
+    if not isinstance(learner, Learner):
+        raise InvalidInput(f"learner must be a Learner, not a {type(learner).__name__}")

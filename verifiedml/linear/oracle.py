@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from verifiedml.errors import Inconclusive, InvalidInput, NoMinimiser
+from verifiedml.errors import InvalidInput, NoMinimiser, Undecided
 from verifiedml.linear.certificate import Certificate, certificate_for
 from verifiedml.linear.estimators import translate
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.locate import Located, locate
-from verifiedml.linear.problem import Problem, checked_weights
+from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Numbers
 from verifiedml.numerics.balls import Ball, norm_above
 from verifiedml.numerics.exact import Real
@@ -47,7 +47,7 @@ def solve(learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers = Non
     found = located.enclosure
     point = np.append(found.w, _central_b(located) if learner.intercept else 0.0) + 0.0
     if not np.isfinite(point).all():
-        raise Inconclusive("the solver overflowed: rescale X, y or λ towards 1")
+        raise Undecided("the solver overflowed: rescale X, y or λ towards 1")
     certificate = certificate_for(problem, Ball(point, 0 * point), found, located.multipliers)
     if not certificate.distance[1] <= 1e-6 * (1 + norm_above(point)) < math.inf:
         warnings.warn(f"this solution is not proven accurate. {certificate}", stacklevel=2)
@@ -70,7 +70,7 @@ def certify(
     if not isinstance(learner, Learner):
         if w is not None or b is not None:
             raise InvalidInput("w and b go with a Learner; an estimator brings its own")
-        fit = translate(learner, X, y, checked_weights(sample_weight, np.size(y)))
+        fit = translate(learner, X, y, sample_weight)
         return certify(fit.learner, X, fit.y, fit.w, fit.b, fit.weights)
     if w is None or (b is None and learner.intercept):
         raise InvalidInput(f"certify needs the model's {'w' if w is None else 'intercept b'}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.numerics.arrays import Floats, Matrix, Numbers, finite_floats, is_sparse
-from verifiedml.numerics.balls import Ball, gamma
+from verifiedml.numerics.balls import TINY, Ball, gamma
 from verifiedml.numerics.definite import diagonal_floor, semidefinite_rank
 from verifiedml.numerics.exact import Rationals, fraction, rationals
 
@@ -71,7 +71,8 @@ class Penalty:
 
     @cached_property
     def _inverse(self) -> Floats:
-        root = np.sqrt(np.outer(self.entries.diagonal(), self.entries.diagonal()))
+        root = np.sqrt(self.entries.diagonal())
+        root = np.outer(root, root) + TINY
         return np.asarray(
             np.linalg.pinv(self.entries / root, 0, hermitian=True) / root, dtype=float
         )

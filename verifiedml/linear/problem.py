@@ -8,16 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from verifiedml.errors import InvalidInput
-from verifiedml.linear.learner import Learner
+from verifiedml.linear.learner import Learner, require_learner
 from verifiedml.linear.losses import LOSSES, Loss
 from verifiedml.numerics.arrays import (
     Floats,
     Matrix,
     Numbers,
     finite_floats,
+    first_row,
     floats,
     is_sparse,
     require_finite,
+    require_ndim,
 )
 from verifiedml.numerics.exact import Rationals, Real, nearest_float, unrounded
 from verifiedml.numerics.products import Design
@@ -43,8 +45,7 @@ class Problem:
     @classmethod
     def of(cls, learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers) -> Problem:
         """Check a caller's data."""
-        if not isinstance(learner, Learner):
-            raise InvalidInput(f"learner must be a Learner, not a {type(learner).__name__}")
+        require_learner(learner)
         features, exact_X = _features(X)
         rows, columns = features.shape
         if not columns:
@@ -87,7 +88,7 @@ class Problem:
 
     def model(self, w: Numbers, b: Real | None) -> tuple[Floats, float]:
         """Check a caller's coefficients against the data, and round them to doubles."""
-        weights = finite_floats(w, "w", 1)
+        weights = finite_floats(first_row(w), "w", 1)
         if len(weights) != self.X.shape[1]:
             raise InvalidInput(f"w has {len(weights)} entries, but X has {self.X.shape[1]} columns")
         return weights, float(finite_floats(nearest_float(self.learner.exact_intercept(b)), "b"))
@@ -128,9 +129,8 @@ def _features(X: Numbers) -> tuple[Matrix, Rationals | None]:
         return matrix, unrounded(X, matrix, "X")
     from scipy.sparse import csr_array
 
+    require_ndim(X, "X", 2)
     stored = csr_array(X)
-    if stored.ndim != 2:
-        raise InvalidInput(f"X must be a matrix, but has shape {stored.shape}")
     if not stored.has_canonical_format:
         stored = stored.copy()
         stored.sum_duplicates()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from flint import fmpq
 
 from verifiedml.errors import InvalidInput
-from verifiedml.linear.learner import Learner
-from verifiedml.numerics.arrays import Numbers
+from verifiedml.linear.learner import Learner, require_learner
+from verifiedml.numerics.arrays import Numbers, first_row
 from verifiedml.numerics.exact import Rationals, Real, rationals
 
 
@@ -25,7 +25,8 @@ class Target:
     @classmethod
     def of(cls, learner: Learner, w: Numbers, b: Real | None) -> Target:
         """Check a caller's target. A lone number is a w with one entry."""
-        exact = rationals(w, "w", 0, 1).ravel()
+        require_learner(learner)
+        exact = rationals(first_row(w), "w", 0, 1).ravel()
         if not len(exact):
             raise InvalidInput("w has no entries")
         learner.A.require_size(len(exact), f"w has {len(exact)} entries")

@@ -26,7 +26,7 @@ TAU_MAX: float = decide("τmax", lambda: float(tau_max_ball()))
 def tau(t: Numbers) -> Floats:
     """t/(1 + eᵗ), entry by entry."""
     margins = finite_floats(t, "t")
-    return margins * sigmoid(-margins)
+    return np.minimum(margins * sigmoid(-margins), TAU_MAX)
 
 
 def tau_inverse(a: Numbers, *, branch: Branch = "lower") -> Floats:

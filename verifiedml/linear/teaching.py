@@ -25,7 +25,14 @@ from verifiedml.linear.target import Target
 from verifiedml.linear.tau_function import tau_max_ball
 from verifiedml.numerics.arrays import Numbers
 from verifiedml.numerics.balls import Ball, norm_bounds
-from verifiedml.numerics.exact import Real, binary_exponent, brief, rational
+from verifiedml.numerics.exact import (
+    Real,
+    binary_exponent,
+    brief,
+    nearest_float,
+    nearest_floats,
+    rational,
+)
 from verifiedml.numerics.precision import decide
 
 TOLERANCE = 1e-9
@@ -35,7 +42,7 @@ def teach(learner: Learner, w: Numbers, b: Real | None = None) -> TeachingSet:
     """A smallest training set whose only minimiser is (w, b), for A ≻ 0.
 
     The set is in doubles, and certified as it stands: its minimiser is unique, within 1e-9·‖w‖ of
-    w and within 1e-9·max(|b|, 1) of b.
+    w (or 1e-9 of w = 0) and within 1e-9·max(|b|, 1) of b.
 
     Raises:
         NotTeachable: if no set teaches the target, or none that survives rounding.
@@ -50,7 +57,8 @@ def teach_boundary(
     """One item, or two with an intercept, that teach the boundary xᵀw + b = 0.
 
     They teach `scale`·(w, b), which the result holds. By default that is the largest power of
-    two, up to 1, that so few items can carry.
+    two, up to 1, that so few items can carry. Beyond what `teach` certifies, the boundary is
+    proven to be off by at most about 1e-6 of a unit of x.
     """
     target = Target.of(learner, w, b)
     target.require_nonzero("a decision boundary")
@@ -67,7 +75,9 @@ def teach_boundary(
     shrunk = target.scaled(factor)
     if paper_size(shrunk) > items:
         raise InvalidInput(f"scale must be at most {boundary_scale(learner, w, b)}")
-    return _smallest_set(shrunk)
+    # The boundary lies at −b/‖w‖, so a small w leaves b less room for error.
+    room = max(abs(nearest_float(shrunk.b)), 1e3 * norm_bounds(nearest_floats(shrunk.w))[0])
+    return _smallest_set(shrunk, b_unit=min(room, 1.0) if shrunk.b != 0 else 1.0)
 
 
 def boundary_scale(learner: Learner, w: Numbers, b: Real | None = None) -> float:
@@ -87,14 +97,14 @@ def boundary_scale(learner: Learner, w: Numbers, b: Real | None = None) -> float
     return scale if fits else math.nextafter(scale, 0)
 
 
-def _smallest_set(target: Target) -> TeachingSet:
+def _smallest_set(target: Target, b_unit: float = 1.0) -> TeachingSet:
     """The first construction whose rounded points are proven to teach the target."""
     for build in _constructions(target, smallest_size(target)):
         try:
             data = build()
         except LostToRounding:
             continue
-        if _is_proven_to_teach(data, target):
+        if _is_proven_to_teach(data, target, b_unit):
             return data
     raise LostToRounding(
         "a teaching set exists, but no construction of it in doubles is proven to keep the optimum "
@@ -124,14 +134,14 @@ def _constructions(target: Target, size: int) -> Iterator[Callable[[], TeachingS
             yield partial(margin_set, target, size, [1 + fmpq(1, 2**bits)] * 2)
 
 
-def _is_proven_to_teach(data: TeachingSet, target: Target) -> bool:
+def _is_proven_to_teach(data: TeachingSet, target: Target, b_unit: float) -> bool:
     w_limit = TOLERANCE * (norm_bounds(data.w)[0] if target.squared_norm != 0 else 1.0)
 
     def is_near(found: Enclosure) -> bool:
         return (
             found.unique is True
             and found.w_distance(Ball.rounded(data.w))[1] <= w_limit
-            and found.b_distance(Ball.rounded(data.b))[1] <= TOLERANCE * max(abs(data.b), 1.0)
+            and found.b_distance(Ball.rounded(data.b))[1] <= TOLERANCE * max(abs(data.b), b_unit)
         )
 
     problem = Problem.of(target.learner, data.points, data.labels, data.counts)

@@ -53,5 +53,9 @@ def invisible_directions(codewords: Numbers) -> Floats:
     matrix = as_codewords(codewords)
     _, stretches, directions = svd(matrix[1:] - matrix[0])
     # Rounding error is relative to the unit codewords, however small their differences are.
-    noise = gamma(max(matrix.shape)) * 2 * np.sqrt(len(matrix))
+    # Their lengths show if they were rounded more coarsely than to doubles.
+    coarseness = 8 * np.abs(np.linalg.norm(matrix, axis=1) - 1).max()
+    noise = (
+        max(gamma(max(matrix.shape)), coarseness * (coarseness > 1e-12)) * 2 * np.sqrt(len(matrix))
+    )
     return np.asarray(directions[np.count_nonzero(stretches > noise) :], dtype=float)

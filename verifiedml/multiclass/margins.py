@@ -7,10 +7,12 @@ past the range of doubles is infinite, never NaN, and `log_margin_loss` stays fi
 import numpy as np
 from scipy.special import softmax
 
-from verifiedml.errors import InvalidInput
+from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.multiclass.codewords import as_codewords
 from verifiedml.numerics.arrays import Floats, Integers, Mask, Numbers, finite_floats, whole_number
 from verifiedml.numerics.logspace import log_sum_exp, shifted_exp, times_exp
+
+_LARGEST_PREDICTION = 1e300
 
 
 def class_scores(f: Numbers, codewords: Floats) -> Floats:
@@ -20,6 +22,8 @@ def class_scores(f: Numbers, codewords: Floats) -> Floats:
         raise InvalidInput(
             f"f has dimension {predictions.shape[-1]}, but the codewords have {codewords.shape[1]}"
         )
+    if np.abs(predictions).max(initial=0.0) > _LARGEST_PREDICTION:
+        raise TooLarge(f"f has an entry beyond the limit of {_LARGEST_PREDICTION}")
     return predictions @ codewords.T
 
 

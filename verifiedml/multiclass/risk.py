@@ -33,7 +33,8 @@ def risk_hessian(f: Numbers, probabilities: Numbers, codewords: Numbers) -> Floa
     # The sum over pairs is the Laplacian of the graph on the classes with these edge weights.
     edges = terms + terms.swapaxes(-1, -2)
     laplacian = edges.sum(axis=-1)[..., None] * np.eye(len(matrix)) - edges
-    return times_exp(0.25 * matrix.T @ laplacian @ matrix, shift)
+    hessian = matrix.T @ laplacian @ matrix
+    return times_exp((hessian + hessian.swapaxes(-1, -2)) / 8, shift)
 
 
 def bayes_predictor(probabilities: Numbers, codewords: Numbers) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.arrays import Floats, Numbers, finite_floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,8 @@ class StumpSearch:
     The leaves are numbers or vectors, to match the weights. Sorting is done once, here.
     """
 
-    def __init__(self, X: Floats, leaves: Floats) -> None:
-        self._leaves = leaves
+    def __init__(self, X: Numbers, leaves: Numbers) -> None:
+        X, self._leaves = finite_floats(X, "X", 2), finite_floats(leaves, "leaves", 1, 2)
         self._orders = np.argsort(X.T, axis=1)
         self._sorted = np.take_along_axis(X.T, self._orders, axis=1)
         # The last place puts every row on the left, which gives the constant stumps.

@@ -60,14 +60,22 @@ def require_finite(array: Floats, name: str) -> None:
         raise InvalidInput(f"{place(name, index)} is {value}; it must be finite")
 
 
+def require_unmasked(values: Numbers, name: str) -> None:
+    """Refuse masked entries, which numpy would convert to whatever lies under the mask."""
+    parts = values if isinstance(values, list | tuple) else [values]
+    if any(hasattr(part, "_mask") and np.ma.is_masked(part) for part in parts):
+        raise InvalidInput(f"{name} has masked entries; missing values are not supported")
+
+
 def floats(values: Numbers, name: str, *ndim: int) -> Floats:
     """`values` as doubles, without a copy where they already are."""
-    if np.ma.is_masked(values):
-        raise InvalidInput(f"{name} has masked entries; missing values are not supported")
+    require_unmasked(values, name)
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"its entries have type {array.dtype}")
+        if array.dtype == object and any(isinstance(x, complex | str) for x in array.flat):
+            raise TypeError("it holds text or a complex number")
         result = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InvalidInput(f"{name} is not an array of real numbers: {error}") from None
@@ -80,6 +88,14 @@ def finite_floats(values: Numbers, name: str, *ndim: int) -> Floats:
     result = floats(values, name, *ndim)
     require_finite(result, name)
     return result
+
+
+def first_row(w: Numbers) -> Numbers:
+    """scikit-learn keeps a classifier's coefficients as a matrix with one row."""
+    is_nested = (
+        isinstance(w, list | tuple | np.ndarray) and getattr(w, "ndim", 1) != 0 and len(w) == 1
+    )
+    return w[0] if is_nested and isinstance(w[0], list | tuple | np.ndarray) else w
 
 
 def whole_number(value: object, name: str, minimum: int) -> int:

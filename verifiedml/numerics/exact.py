@@ -10,7 +10,14 @@ from flint import arb, fmpq, fmpq_mat, fmpz
 from numpy.typing import NDArray
 
 from verifiedml.errors import InvalidInput, TooLarge
-from verifiedml.numerics.arrays import Floats, Numbers, finite_floats, place, require_ndim
+from verifiedml.numerics.arrays import (
+    Floats,
+    Numbers,
+    finite_floats,
+    place,
+    require_ndim,
+    require_unmasked,
+)
 
 Real: TypeAlias = int | float | Fraction | Decimal | np.integer[Any] | np.floating[Any]
 # An array of flint.fmpq, on which numpy's operators are exact.
@@ -41,6 +48,9 @@ def rational(value: object, name: str) -> fmpq:
 
 def rationals(values: Numbers, name: str, *ndim: int) -> Rationals:
     """The exact values of an array of finite real numbers."""
+    require_unmasked(values, name)
+    if hasattr(values, "columns"):  # as one array, a data frame's long integers would be rounded
+        values = list(zip(*(values[column] for column in values.columns), strict=True))
     if isinstance(values, np.ndarray) and values.dtype == np.float64:
         doubles = finite_floats(values, name, *ndim)
         entries = [fmpq(*x.as_integer_ratio()) for x in doubles.ravel().tolist()]

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from flint import ctx
 
-from verifiedml.errors import Inconclusive
+from verifiedml.errors import Undecided
 
 T = TypeVar("T")
 
@@ -24,4 +24,4 @@ def decide(question: str, attempt: Callable[[], T | None]) -> T:
         if answer is not None:
             return answer
         bits *= 2
-    raise Inconclusive(f"{question} is still undecided at {MAX_BITS} bits")
+    raise Undecided(f"{question} is still undecided at {MAX_BITS} bits")

@@ -141,7 +141,8 @@ class _Cut:
         bits = spare_bits - self.matrix_bits
         count = math.ceil(depth * self.matrix_bits / bits)
         self.parts = depth * count + 1
-        self.unit = float(power_of_two_above(np.abs(hi).max(initial=0.0)))
+        lo = np.broadcast_to(lo, hi.shape)
+        self.unit = float(power_of_two_above(np.maximum(np.abs(hi), np.abs(lo)).max(initial=0.0)))
         self._hi, self._lo = hi / self.unit, lo / self.unit
         self.slices = np.empty((count + 1, len(hi)))
         for row, part in zip(self.slices, _peel(self._hi.copy(), bits, count), strict=True):

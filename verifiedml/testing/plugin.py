@@ -3,6 +3,9 @@
 pytest loads this in every run, so it imports nothing heavy until a claim runs.
 """
 
+import json
+import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("verifiedml")
     group.addoption("--vml-seed", type=int, default=0, help="seed for claims (default 0)")
     group.addoption("--vml-examples", type=int, help="instances to cross-check for each claim")
+    group.addoption("--vml-replay", metavar="JSON", help="check only this instance of a claim")
 
 
 def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> pytest.Item | None:
@@ -32,13 +36,16 @@ class ClaimItem(pytest.Item):
 
     def runtest(self) -> None:
         from verifiedml.reporting.wording import failure
-        from verifiedml.testing.runner import run_claim
+        from verifiedml.testing.runner import replay_claim, run_claim
 
-        result = run_claim(
-            self.claim,
-            seed=self.config.getoption("vml_seed"),
-            examples=self.config.getoption("vml_examples"),
-        )
+        options = self.config.option
+        if options.vml_replay is None:
+            result = run_claim(self.claim, seed=options.vml_seed, examples=options.vml_examples)
+        else:
+            result = replay_claim(self.claim, options.vml_replay)
+        if result.witness is not None:
+            command = ["pytest", self.nodeid, "--vml-replay", json.dumps(result.witness)]
+            result = replace(result, replay=shlex.join(command))
         for name in ("verdict", "instances", "cross_checked", "worst_ratio"):
             self.user_properties.append((name, getattr(result, name)))
         if not result.ok:

@@ -18,19 +18,20 @@ from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 from verifiedml.errors import Inconclusive, InvalidInput
 from verifiedml.numerics.arrays import whole_number
 from verifiedml.reporting import Result, Verdict
-from verifiedml.testing.checks import Check, PrintedStatementFails, Violation
+from verifiedml.testing.checks import Check, PrintedStatementFails
 from verifiedml.testing.claims import Claim, Instance
 from verifiedml.testing.plain import decode, encode
 
 # Every step of shrinking may call a solver, so their number is capped.
 _MAX_SHRINK_CHECKS = 400
+_MAX_UNDECIDED_RATIO = 2
 
 
 def run_claim(claim: Claim, *, seed: int = 0, examples: int | None = None) -> Result:
     """Check the pinned instances, then draw until `examples` are cross-checked or one fails.
 
     An instance that cvxpy cannot decide is counted apart and replaced. With fewer than half of
-    `examples` cross-checked, the verdict is `unsupported`.
+    `examples` cross-checked, or under a third of all instances, the verdict is `unsupported`.
     """
     wanted = claim.examples if examples is None else whole_number(examples, "examples", 1)
     run = _Run(claim)
@@ -55,6 +56,10 @@ def run_claim(claim: Claim, *, seed: int = 0, examples: int | None = None) -> Re
     drawn, needed = run.cross_checked - pinned, math.ceil(wanted / 2)
     if not run.failure and drawn < needed:
         reason = f"only {drawn} drawn instances were cross-checked, and {needed} are needed"
+        run.failure = _Failure("unsupported", reason + run.last_doubt, None)
+    # Replacing undecided instances must not turn into avoiding most of the claim's domain.
+    if not run.failure and run.undecided > _MAX_UNDECIDED_RATIO * max(run.cross_checked, 20):
+        reason = f"{run.undecided} instances were not cross-checked, against {run.cross_checked}"
         run.failure = _Failure("unsupported", reason + run.last_doubt, None)
     return run.result()
 
@@ -91,6 +96,7 @@ class _Outcome:
     checked: bool = False
     cross_checked: bool = False
     worst_ratio: float = 0.0
+    gave_up: bool = False
     failure: _Failure | None = None
 
 
@@ -100,7 +106,7 @@ class _Run:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
         self.failure: _Failure | None = None
-        self.instances = self.cross_checked = 0
+        self.instances = self.cross_checked = self.undecided = 0
         self.worst_ratio = 0.0
         self.last_doubt = ""
         self._outcomes: dict[str, _Outcome] = {}
@@ -109,7 +115,11 @@ class _Run:
 
     def check_all(self, instances: Iterable[str]) -> None:
         for instance in instances:
-            self.failure = self.failure or self.outcome_of(instance).failure
+            outcome = self.outcome_of(instance)
+            self.failure = self.failure or outcome.failure
+            if outcome.gave_up and not self.failure:
+                reason = "a fixed instance could not be decided" + self.last_doubt
+                self.failure = _Failure("unsupported", reason, instance)
 
     def outcome_of(self, instance: str) -> _Outcome:
         if instance in self._outcomes:
@@ -122,6 +132,7 @@ class _Run:
         else:
             self.instances += outcome.checked
             self.cross_checked += outcome.cross_checked
+            self.undecided += (outcome.checked or outcome.gave_up) and not outcome.cross_checked
             self.worst_ratio = max(self.worst_ratio, outcome.worst_ratio)
         return outcome
 
@@ -162,15 +173,19 @@ class _Run:
             self.last_doubt = f" ({doubt})"
         except UnsatisfiedAssumption:
             return _Outcome()
-        except Violation as violation:
+        except AssertionError as violation:
             refutes = isinstance(violation, PrintedStatementFails) == self.claim.is_erratum
             verdict: Verdict = "refuted" if refutes else "unsupported"
-            return _Outcome(failure=_Failure(verdict, str(violation), instance))
+            return _Outcome(
+                failure=_Failure(verdict, str(violation) or "an assertion failed", instance)
+            )
         except Exception as error:
             return _Outcome(
                 failure=_Failure("unsupported", _describe("the check", error), instance)
             )
-        return _Outcome(check.count > 0, finished and check.cvxpy.agreed, check.worst_ratio)
+        return _Outcome(
+            check.count > 0, finished and check.cvxpy.agreed, check.worst_ratio, not finished
+        )
 
 
 def _search(claim: Claim, attempt: Callable[[Instance], None], seed: int, examples: int) -> None:

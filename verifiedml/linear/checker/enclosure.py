@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -34,11 +34,14 @@ class Hint:
     probed: int = 0
 
     def for_problem(self, problem: Problem) -> Hint:
-        """The hint as exact numbers, with b = 0 where there is no intercept."""
+        """The hint as exact doubles of the right shapes, with b = 0 where there is no intercept."""
         keep = np.append(np.ones(problem.X.shape[1]), problem.learner.intercept)
-        point = Wide(self.point.hi * keep, self.point.lo * keep)
-        return replace(
-            self, point=point, multipliers=Wide(self.multipliers.hi, self.multipliers.lo)
+        rows = np.ones(len(problem.y))
+        return Hint(
+            Wide(self.point.hi * keep, self.point.lo * keep),
+            Wide(self.multipliers.hi * rows, self.multipliers.lo * rows),
+            None if self.probe is None else self.probe * keep,
+            self.probed,
         )
 
 
@@ -87,7 +90,7 @@ class Enclosure:
         """Bounds on the distance from b to the interval of optimal intercepts."""
         low = max(self.least_b[0] - b.upper, b.lower - self.greatest_b[1])
         high = max(self.least_b[1] - b.lower, b.upper - self.greatest_b[0], 0.0)
-        return float(below(low)), float(above(high))
+        return float(below(low)), float(above(high)) if np.isfinite(b.largest + high) else math.inf
 
 
 def around(point: Wide, w_radius: float, b_radius: float, value_floor: float) -> Enclosure:

@@ -11,7 +11,7 @@ import numpy as np
 
 from verifiedml.linear.checker.enclosure import Enclosure, Hint
 from verifiedml.linear.checker.minorant import Minorant
-from verifiedml.linear.checker.terms import misfits, objective_value, stationarity
+from verifiedml.linear.checker.terms import misfits, objective_value, penalty_floor, stationarity
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball, above, below, norm_above, sum_above
@@ -34,6 +34,9 @@ def enclose_smooth(problem: Problem, hint: Hint, depth: int) -> Enclosure:
 
     # A row with next to no curvature cannot pay for its gap, which joins the residual instead.
     curved = curvatures > 1e-8 * np.abs(hint.multipliers.hi)
+    if not problem.learner.intercept:  # nor can data that the penalty dwarfs
+        leverage = norm_above(problem.design.scale[:-1] / np.sqrt(penalty_floor(problem)))
+        curved &= leverage * np.sqrt(curvatures.sum()) > 1e-3
     slack = norm_above(above(gaps[curved] / np.sqrt(curvatures[curved])))
     unpaid = Ball(0.0, above(sum_above(gaps[~curved]) * problem.design.scale))
     residual = stationarity(problem, hint.point, hint.multipliers, depth) + unpaid

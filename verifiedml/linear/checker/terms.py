@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from verifiedml.linear.penalty import MAX_EXACT_SIZE
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball, below
 from verifiedml.numerics.elementary import softplus
+from verifiedml.numerics.exact import nearest_floats, rationals
 from verifiedml.numerics.wide import Wide
 
 
@@ -25,8 +27,15 @@ def penalty_floor(problem: Problem) -> Floats:
 
 def stationarity(problem: Problem, point: Wide, multipliers: Wide, depth: int) -> Ball:
     """ρ = (λAw − Σ aᵢxᵢ, −Σ aᵢ). Without an intercept its last entry is 0."""
-    pull = problem.design.transposed_times(multipliers, depth).ball
-    residual = penalty_gradient(problem, point.ball) - pull
+    pull, A = problem.design.transposed_times(multipliers, depth), problem.learner.A
+    is_finite = np.isfinite([point.hi, point.lo, pull.hi, pull.lo]).all()
+    if depth > 1 and A.is_full and len(A.entries) <= MAX_EXACT_SIZE and is_finite:
+        # Rounding λAw would cost as many digits as A's condition number has.
+        w, pulled = (rationals(v.hi, "") + rationals(v.lo, "") for v in (point, pull))
+        pulled[:-1] -= problem.learner.exact_lam * A.times_exactly(w[:-1])
+        residual = Ball.rounded(-nearest_floats(pulled)) + Ball(0.0, pull.rad)
+    else:
+        residual = penalty_gradient(problem, point.ball) - pull.ball
     if not problem.learner.intercept:
         residual.mid[-1] = residual.rad[-1] = 0.0
     return residual

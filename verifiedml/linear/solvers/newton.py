@@ -36,7 +36,7 @@ def smooth_response(problem: Problem) -> Response:
     loss, y, weights = problem.loss, problem.y, problem.weights
 
     def respond(z: Floats) -> tuple[Floats, Floats]:
-        return -weights * loss.slopes(z, y, 0.0)[0], weights * (loss.curvature(z, y) + 1e-200)
+        return -weights * loss.slopes(z, y, 0.0)[0], weights * (loss.curvature(z, y) + 1e-290)
 
     return respond
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from verifiedml.linear.checker import Hint
+from verifiedml.linear.checker.terms import stationarity
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.centring import Centred
 from verifiedml.linear.solvers.newton import smooth_response
@@ -29,8 +30,7 @@ _MAX_SWEEPS = 12
 
 def refine(problem: Problem, centred: Centred, hint: Hint, depth: int) -> Hint:
     """One Newton step from accurate residuals."""
-    pulled = problem.design.transposed_times(hint.multipliers, depth)
-    imbalance = centred.pull(pulled.hi - penalty_pull(problem, hint.point.hi) + pulled.lo)
+    imbalance = centred.pull(-stationarity(problem, hint.point, hint.multipliers, depth).mid)
     if problem.learner.loss == "svm":
         return _refine_svm(problem, centred, hint, imbalance, depth)
     z = problem.design.times_accurately(hint.point, depth)
