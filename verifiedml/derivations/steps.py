@@ -30,6 +30,8 @@ class Step:
         assumptions: those in force, then the premises of an implication. Steps under the same
             assumptions hold the same `Assumption` objects.
         uses: the earlier steps that it may lean on.
+        display: the number of its display, from 1 through the document; 0 for a finding about a
+            directive. `expect_refuted` is set on every step of a display that is so marked.
     """
 
     file: str
@@ -42,6 +44,7 @@ class Step:
     uses: tuple[Step, ...] = ()
     expect_refuted: bool = False
     skipped: bool = False
+    display: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,225 @@
+"""Building terms whose shapes fit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Literal
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.refusals import (
+    MAX_EXPONENT,
+    MAX_MATRIX_POWER,
+    PastLimit,
+    ShapeMismatch,
+)
+from verifiedml.derivations.reading.walking import check_size, parts, rough_value
+from verifiedml.derivations.terms import ONE, SCALAR, Index, IndexVariable, Shape, Term
+
+
+def number(value: int | Fraction, shape: Shape = SCALAR) -> Term:
+    return t.Number(shape, Fraction(value))
+
+
+def is_zero(term: Term) -> bool:
+    return isinstance(term, t.Number) and term.value == 0
+
+
+def is_vector(term: Term) -> bool:
+    return term.shape[1] == ONE and term.shape[0] != ONE
+
+
+def index_text(index: Index, name: str = "") -> str:
+    if index.variable is None:
+        return str(index.offset)
+    return (name or index.variable.name) + (f"{index.offset:+}" if index.offset else "")
+
+
+def describe(shape: Shape) -> str:
+    rows, columns = map(index_text, shape)
+    if shape == SCALAR:
+        return "a scalar"
+    return f"a vector of size {rows}" if shape[1] == ONE else f"a {rows} × {columns} matrix"
+
+
+def scalar(term: Term, role: str) -> Term:
+    if term.shape != SCALAR:
+        raise ShapeMismatch(f"shape mismatch: {role} must be a scalar, not {describe(term.shape)}")
+    return term
+
+
+def negative(term: Term) -> Term:
+    return t.Unary(term.shape, "-", term)
+
+
+def transpose(term: Term) -> Term:
+    return t.Unary((term.shape[1], term.shape[0]), "transpose", term)
+
+
+def divide(left: Term, right: Term) -> Term:
+    return t.Binary(left.shape, "/", left, scalar(right, "a divisor"))
+
+
+def exponential(exponent: Term) -> Term:
+    _check_exponent(scalar(exponent, "an exponent"))
+    return t.Unary(SCALAR, "exp", exponent)
+
+
+def logarithm(term: Term) -> Term:
+    return t.Unary(SCALAR, "log", scalar(term, r"the argument of \log"))
+
+
+def root(term: Term, degree: int = 2) -> Term:
+    return t.Binary(SCALAR, "^", scalar(term, "what is under a root"), number(Fraction(1, degree)))
+
+
+def _check_exponent(exponent: Term, base: Term | None = None) -> None:
+    check_size(exponent)
+    size = abs(rough_value(exponent) or 1)
+    while isinstance(base, t.Binary) and base.operator == "^":
+        size *= max(1, abs(rough_value(base.right) or 1))
+        base = base.left
+    if not size <= MAX_EXPONENT:
+        raise PastLimit(f"an exponent is larger than {MAX_EXPONENT}")
+
+
+def repeating(term: Term, build: Callable[[Term], Term]) -> Term:
+    """`build(term)`, where that has the term more than once. No bound index is repeated."""
+    if not any(isinstance(part, t.Reduction | t.At) for part in parts(term)):
+        return build(term)
+    symbol = t.Symbol("u", term.shape)
+    body = build(t.Variable(term.shape, symbol))
+    return t.At(body.shape, body, symbol, term)
+
+
+class Algebra:
+    """Also works out the sizes that I and the like take from their context.
+
+    A formula that has such sizes is read twice: first with unknowns, and then with `known`, the
+    solutions in the order that they were asked for.
+    """
+
+    def __init__(self, known: list[Index] | None = None) -> None:
+        self._known = iter(known or ())
+        self.unknowns: dict[IndexVariable, Index | None] = {}
+
+    def open_size(self) -> Index:
+        if size := next(self._known, None):
+            return size
+        unknown = IndexVariable("?")
+        self.unknowns[unknown] = None
+        return Index(unknown)
+
+    def resolved(self, size: Index) -> Index:
+        while size.variable and (solution := self.unknowns.get(size.variable)):
+            size = solution
+        return size
+
+    def is_open(self, size: Index) -> bool:
+        return self.resolved(size).variable in self.unknowns
+
+    def same_size(self, first: Index, second: Index) -> bool:
+        if first == second or not self.unknowns:
+            return first == second
+        first, second = self.resolved(first), self.resolved(second)
+        if first == second:
+            return True
+        # An open size is never 1, or else 1 + I and x^T I^T x^T would fit.
+        for unknown, other in (first, second), (second, first):
+            if unknown.variable and unknown.variable in self.unknowns and other != ONE:
+                self.unknowns[unknown.variable] = other
+                return True
+        return False
+
+    def same_shape(self, first: Shape, second: Shape) -> bool:
+        return self.same_size(first[0], second[0]) and self.same_size(first[1], second[1])
+
+    def fitted(self, term: Term, shape: Shape) -> Term | None:
+        """The term if it has that shape. A zero takes any."""
+        if self.same_shape(term.shape, shape):
+            return term
+        if is_zero(term):
+            for size in term.shape:
+                if (unknown := self.resolved(size).variable) and unknown in self.unknowns:
+                    self.unknowns[unknown] = ONE
+            return number(0, shape)
+        return None
+
+    def alike(self, left: Term, right: Term, action: str) -> tuple[Term, Term]:
+        if not (is_zero(left) and left.shape == SCALAR) and (fit := self.fitted(right, left.shape)):
+            return left, fit
+        if fit := self.fitted(left, right.shape):
+            return fit, right
+        raise self.mismatch(action, left, right)
+
+    def mismatch(self, action: str, left: Term, right: Term) -> ShapeMismatch:
+        first, second = (
+            describe((self.resolved(term.shape[0]), self.resolved(term.shape[1])))
+            for term in (left, right)
+        )
+        return ShapeMismatch(f"shape mismatch: cannot {action} {first} and {second}")
+
+    def entrywise(self, operator: Literal["+", "-", "⊙"], left: Term, right: Term) -> Term:
+        action = {"+": "add", "-": "subtract", "⊙": "multiply entrywise"}[operator]
+        left, right = self.alike(left, right, action)
+        return t.Binary(left.shape, operator, left, right)
+
+    def can_multiply(self, left: Term, right: Term) -> bool:
+        return SCALAR in (left.shape, right.shape) or self.same_size(left.shape[1], right.shape[0])
+
+    def times(self, left: Term, right: Term) -> Term:
+        if left.shape == SCALAR:
+            return t.Binary(right.shape, "*", left, right)
+        if right.shape == SCALAR:
+            return t.Binary(left.shape, "*", left, right)
+        if not self.can_multiply(left, right):
+            raise self.mismatch("multiply", left, right)
+        return t.Binary((left.shape[0], right.shape[1]), "*", left, right)
+
+    def product(self, factors: list[Term]) -> Term:
+        """From the left, except that a later run which makes a scalar is kept whole: A x^T y."""
+        runs: list[Term] = []
+        for factor in factors:
+            while runs and self.can_multiply(runs[-1], factor):
+                factor = self.times(runs.pop(), factor)
+                if factor.shape != SCALAR:
+                    break
+            runs.append(factor)
+        if len(runs) > 1:
+            raise self.mismatch("multiply", runs[0], runs[1])
+        return runs[0]
+
+    def inner(self, left: Term, right: Term, weight: Term | None = None) -> Term:
+        left, right = self.alike(left, right, "take the inner product of")
+        row = transpose(left)
+        if weight is not None:
+            if not self.same_shape(weight.shape, (left.shape[0], left.shape[0])):
+                raise self.mismatch("take as weight and argument", weight, left)
+            row = self.times(row, weight)
+        product = self.times(row, right)
+        return product if product.shape == SCALAR else t.Unary(SCALAR, "trace", product)
+
+    def square(self, term: Term, role: str) -> Term:
+        if not self.same_size(*term.shape):
+            raise ShapeMismatch(
+                f"shape mismatch: {role} must be square, not {describe(term.shape)}"
+            )
+        return term
+
+    def inverse(self, term: Term) -> Term:
+        return t.Unary(term.shape, "inverse", self.square(term, "what is inverted"))
+
+    def power(self, base: Term, exponent: Term) -> Term:
+        _check_exponent(scalar(exponent, "an exponent"), base)
+        if base.shape == SCALAR:
+            return t.Binary(SCALAR, "^", base, exponent)
+        self.square(base, "the base of a power")
+        inverted = isinstance(exponent, t.Unary) and exponent.operator == "-"
+        count = exponent.argument if isinstance(exponent, t.Unary) and inverted else exponent
+        if not isinstance(count, t.Number) or count.value not in range(1, MAX_MATRIX_POWER + 1):
+            raise ShapeMismatch(
+                f"a power of a matrix must be a whole number from ±1 to ±{MAX_MATRIX_POWER}; "
+                "for a root, declare B and assume B B = A"
+            )
+        factor, times = self.inverse(base) if inverted else base, int(count.value)
+        return factor if times == 1 else repeating(factor, lambda a: self.product([a] * times))

@@ -1,0 +1,131 @@
+"""What is in force while one formula is read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from verifiedml.derivations.reading.algebra import Algebra, index_text
+from verifiedml.derivations.reading.refusals import (
+    MAX_NESTING,
+    MAX_TERM_SIZE,
+    Unreadable,
+    too_deep,
+    too_large,
+)
+from verifiedml.derivations.reading.scope import (
+    Declaration,
+    Definition,
+    Name,
+    Names,
+    Scope,
+    with_declaration,
+)
+from verifiedml.derivations.terms import Index, IndexVariable, Range, Symbol
+
+
+def range_text(span: Range) -> str:
+    return f"{index_text(span.low)}..{index_text(span.high)}"
+
+
+class Context:
+    """
+    Attributes:
+        names: those of the document, or of the definition that is being written out.
+        local: the bound indices and the parameters, which hide `names`.
+        used: the declarations of the document that the formula turned out to be about.
+        inferred: the bound indices that take their range from where they are used.
+    """
+
+    def __init__(self, scope: Scope, known_sizes: list[Index] | None = None) -> None:
+        self.scope = scope
+        self.algebra = Algebra(known_sizes)
+        self.names = scope.names
+        self.local: Names = {}
+        self.used: set[Declaration] = set()
+        self.inferred: set[IndexVariable] = set()
+        self._callers: list[tuple[Name, Definition, Names]] = []
+        self._work = self._depth = 0
+
+    def candidates(self, base: str) -> tuple[Declaration, ...]:
+        """The declarations of names with this base, oldest first."""
+        outer, inner = self.names.get(base, ()), self.local.get(base)
+        if not inner:
+            return outer
+        return (*(old for old in outer if all(old.name != new.name for new in inner)), *inner)
+
+    def find(self, name: Name) -> Declaration | None:
+        return next((each for each in self.candidates(name.base) if each.name == name), None)
+
+    def is_local(self, declaration: Declaration) -> bool:
+        return declaration in self.local.get(declaration.name.base, ())
+
+    def note_use(self, declaration: Declaration) -> None:
+        if self.is_local(declaration):
+            return
+        self.used.add(declaration)
+        name = declaration.name
+        if self._callers and self.scope.find(name) is not declaration:
+            raise Unreadable(
+                f"{self._callers[-1][0]} was defined before {name} was declared again; "
+                "repeat its definition"
+            )
+        for defined, definition, local in self._callers:
+            is_index = isinstance(declaration.meaning, Index)
+            could_be_meant = not definition.indices if is_index else not definition.parameters
+            if could_be_meant and any(each.name == name for each in local.get(name.base, ())):
+                raise Unreadable(
+                    f"{defined} is defined with the declared {name}, but here {name} is bound; "
+                    f"rename one, or make {name} a parameter or index of {defined}"
+                )
+
+    def bind(self, name: Name, meaning: Symbol | Index) -> None:
+        self.local = {
+            **self.local,
+            name.base: with_declaration(self.local, Declaration(name, meaning)),
+        }
+
+    @contextmanager
+    def binding(self) -> Iterator[None]:
+        """What is bound inside is forgotten at the end."""
+        local = self.local
+        try:
+            yield
+        finally:
+            self.local = local
+
+    @contextmanager
+    def inside(self, name: Name, definition: Definition) -> Iterator[None]:
+        saved = self.names, self.local, self.inferred
+        self._callers.append((name, definition, self.local))
+        self.names, self.local, self.inferred = definition.names, {}, set()
+        try:
+            yield
+        finally:
+            self._callers.pop()
+            self.names, self.local, self.inferred = saved
+
+    def note_range(self, index: Index, span: Range) -> None:
+        """Records that `index` is used where it may run over `span`."""
+        variable = index.variable
+        if variable is None or variable not in self.inferred or self.algebra.is_open(span.high):
+            return
+        span = Range(span.low, self.algebra.resolved(span.high))
+        if index.offset or variable.range not in (None, span):
+            raise Unreadable(
+                f"the range of {variable.name} is ambiguous; write it out, as in "
+                f"{variable.name} \\in {range_text(span)}"
+            )
+        # The terms read so far hold this very object, so it is completed in place.
+        object.__setattr__(variable, "range", span)
+
+    def descend(self) -> None:
+        self._work += 1
+        self._depth += 1
+        if self._work > MAX_TERM_SIZE:
+            raise too_large()
+        if self._depth > MAX_NESTING:
+            raise too_deep()
+
+    def ascend(self) -> None:
+        self._depth -= 1

@@ -1,0 +1,298 @@
+"""The directives that change the scope: size, let, function, define and assume."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.cleaning import TEXT, clean
+from verifiedml.derivations.reading.context import Context
+from verifiedml.derivations.reading.domains import read_domain, read_space
+from verifiedml.derivations.reading.expressions import Parser
+from verifiedml.derivations.reading.indices import Binding, is_range, read_range
+from verifiedml.derivations.reading.names import declared_name
+from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
+from verifiedml.derivations.reading.refusals import ShapeMismatch, Unreadable
+from verifiedml.derivations.reading.relations import read_in, read_invertible, read_relation
+from verifiedml.derivations.reading.scanner import Directive
+from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Fact, Name, Scope
+from verifiedml.derivations.reading.tokens import Token
+from verifiedml.derivations.reading.vocabulary import ANY_RELATION, GAPS, GROUPING
+from verifiedml.derivations.reading.walking import check_size
+from verifiedml.derivations.steps import Assumption
+
+
+def _find_word(tokens: list[Token], word: str) -> tuple[int, int] | None:
+    """Where a word of the directive's own language starts and ends, outside braces."""
+    depth = 0
+    for start, token in enumerate(tokens):
+        depth += token.text.startswith(("{", r"\begin{")) - token.text.startswith(("}", r"\end{"))
+        if depth == 0 and token.text == f"{TEXT}{word}}}":
+            return start, start + 1
+        if depth == 0 and token.text == word[0] and token.spaced:
+            end = start + len(word)
+            letters = tokens[start:end]
+            if (
+                [letter.text for letter in letters] == list(word)
+                and not any(letter.spaced for letter in letters[1:])
+                and (end == len(tokens) or tokens[end].spaced)
+            ):
+                return start, end
+    return None
+
+
+def _split_for(tokens: list[Token]) -> tuple[list[Token], Nodes]:
+    """The directive up to its `for` clause, and that clause."""
+    signs = [(place, place + 1) for place, token in enumerate(tokens) if token.text == r"\forall"]
+    found = _find_word(tokens, "for") or next(iter(signs), None)
+    if found is None:
+        return tokens, ()
+    head, clause = tokens[: found[0]], tokens[found[1] :]
+    if (word := _find_word(clause, "all")) and word[0] == 0:
+        clause = clause[word[1] :]
+    while head and (head[-1].text == "," or head[-1].text in GAPS):
+        head = head[:-1]
+    if not clause:
+        raise Unreadable("`for` needs indices with their ranges, as in `for i = 1..n`")
+    return head, structure(clause)
+
+
+def _family(parser: Parser, clause: Nodes) -> dict[Name, t.Binder]:
+    if not clause:
+        return {}
+    binding = Binding(parser, clause)
+    binders = binding.binders()
+    for binder in binders:
+        span = _range_of(binder)
+        if binder.conditions or any(e.variable and e.variable.range for e in (span.low, span.high)):
+            raise Unreadable(
+                "the ranges of a family run between sizes or numbers, with no conditions"
+            )
+    return dict(zip(binding.names, binders, strict=True))
+
+
+def _range_of(binder: t.Binder) -> t.Range:
+    assert binder.variable.range
+    return binder.variable.range
+
+
+def _member(nodes: Nodes, family: dict[Name, t.Binder]) -> tuple[Name, list[Name]]:
+    name, indices = declared_name(nodes, family)
+    if len(set(indices)) < len(indices) or (family and not indices):
+        raise Unreadable(f"{latex(nodes)} must have indices of the `for` clause, each once")
+    return name, indices
+
+
+def _size(scope: Scope, tokens: list[Token], text: str) -> None:
+    for name in [declared_name(part)[0] for part in split(structure(tokens))]:
+        old = scope.find(name)
+        meaning = old.meaning if old else None
+        if old and isinstance(meaning, t.Index) and meaning.variable and not meaning.variable.range:
+            # Any size is as good as another, and the shapes declared so far keep their meaning.
+            scope.drop_facts_about(old)
+        else:
+            scope.declare(Declaration(name, t.Index(t.IndexVariable(str(name)))))
+
+
+def _let(scope: Scope, tokens: list[Token], text: str) -> None:
+    head, clause = _split_for(tokens)
+    cut = next((place for place, token in enumerate(head) if token.text == r"\in"), None)
+    if cut is None:
+        raise Unreadable(r"write it as `let x \in \mathbb{R}^d`")
+    parser = Parser(Context(scope))
+    family = _family(parser, clause)
+    members = [_member(part, family) for part in split(structure(head[:cut]))]
+    if unused := set(family) - {index for _, indices in members for index in indices}:
+        raise Unreadable(f"no name has the index {min(map(str, unused))}")
+    written = head[cut + 1 :]
+    with suppress(Unreadable):
+        nodes = structure(written)
+        if is_range(nodes) and not family:
+            written = []
+    if not written and head[cut + 1 :]:
+        span = read_range(parser, nodes)
+        for name, _ in members:
+            scope.declare(Declaration(name, t.Index(t.IndexVariable(str(name), span))))
+        return
+    for name, indices in members:
+        parser = Parser(Context(scope))
+        family = _family(parser, clause)
+        parser.context.used.clear()
+        domain = read_domain(parser, written)
+        binders = tuple(family[index] for index in indices)
+        symbol = t.Symbol(str(name), domain.shape, tuple(map(_range_of, binders)))
+        if domain.uses_index([b.variable for b in family.values() if b not in binders]):
+            raise Unreadable(f"the set of {name} depends on an index that {name} does not have")
+        variable = t.Variable(symbol.shape, symbol, tuple(t.Index(b.variable) for b in binders))
+        declaration = Declaration(name, symbol)
+        bounds = {used for used in parser.context.used if not isinstance(used.meaning, t.Index)}
+        about = frozenset({declaration, *bounds})
+        scope.declare(declaration)
+        scope.add(
+            Fact(Assumption(relation, text, binders), about, lasting=True)
+            for relation in domain.relations(variable)
+        )
+
+
+def _function(scope: Scope, tokens: list[Token], text: str) -> None:
+    parts, marks = split_at(structure(tokens), (":", r"\to"))
+    if marks != [":", r"\to"] or texts(parts[2]) != [r"\mathbb{R}"]:
+        raise Unreadable(r"write it as `function f: \mathbb{R}^d \to \mathbb{R}`")
+    parser = Parser(Context(scope))
+    shapes = tuple(read_space(parser, part) for part in split(parts[1], (r"\times",)))
+    if any(shape[1] != t.ONE for shape in shapes):
+        raise Unreadable("an unknown function takes scalars and vectors, not matrices")
+    for name in [declared_name(part)[0] for part in split(parts[0])]:
+        scope.declare(Declaration(name, t.Function(str(name), shapes)))
+
+
+def _define(scope: Scope, tokens: list[Token], text: str) -> None:
+    head, clause = _split_for(tokens)
+    sides = split(structure(head), ("=",))
+    if len(sides) != 2 or not all(sides):
+        raise Unreadable("write it as `define NAME = TERM`, with one equals sign")
+    left, body = sides
+    parameters: list[Name] = []
+    if left[-1].text in GROUPING:
+        parameters = [declared_name(part)[0] for part in split(left[-1].children, (",", ";"))]
+        left = left[:-1]
+    parser = Parser(Context(scope))
+    family = _family(parser, clause)
+    name, indices = _member(left, family)
+    if len(indices) < len(family) or len({*parameters, *indices}) < len(parameters + indices):
+        raise Unreadable("each index and parameter must stand once on the left of the definition")
+    earlier = scope.find(name)
+    # A parameter's shape is known only at a call, so a mismatch here shows nothing.
+    with suppress(ShapeMismatch) if parameters else suppress():
+        for parameter in parameters:
+            namesake = scope.find(parameter)
+            meaning = namesake.meaning if namesake else None
+            shape = meaning.shape if isinstance(meaning, t.Symbol) else t.SCALAR
+            parser.context.bind(parameter, t.Symbol(str(parameter), shape))
+        check_size(parser.read(body))
+    if earlier in parser.context.used:
+        raise Unreadable(f"{name} is defined in terms of itself; give the new value another name")
+    ranges = tuple(_range_of(family[index]) for index in indices)
+    definition = Definition(body, tuple(indices), ranges, tuple(parameters), dict(scope.names))
+    scope.declare(Declaration(name, definition))
+
+
+def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
+    head, clause = _split_for(tokens)
+    readers: list[Callable[[Parser], t.Relation]] = []
+    if (word := _find_word(head, "invertible")) and word[1] == len(head):
+        head = head[: word[0]]
+        if (verb := _find_word(head, "is")) and verb[1] == len(head):
+            head = head[: verb[0]]
+        readers += [partial(read_invertible, nodes=part) for part in split(structure(head))]
+    else:
+        while word := _find_word(head, "and"):
+            head = [*head[: word[0]], head[word[0]].reading(","), *head[word[1] :]]
+        for left, operator, right in _comparisons(structure(head)):
+            readers.append(partial(read_relation, left=left, operator=operator, right=right))
+    facts = []
+    for reader in readers:
+        assumption, used = read_in(scope, partial(_quantified, reader, clause, text))
+        facts.append(Fact(assumption, frozenset(used)))
+    scope.add(facts)
+
+
+def _quantified(
+    reader: Callable[[Parser], t.Relation], clause: Nodes, text: str, parser: Parser
+) -> Assumption:
+    binding = Binding(parser, clause) if clause else None
+    relation = reader(parser)
+    return Assumption(relation, text, binding.binders() if binding else ())
+
+
+def _comparisons(nodes: Nodes) -> list[tuple[Nodes, str, Nodes]]:
+    """Those of a list of chains, where a, b > 0 is about both."""
+    comparisons: list[tuple[Nodes, str, Nodes]] = []
+    waiting: list[Nodes] = []
+    lone_bound = ""
+    for item in split(nodes):
+        sides, operators = split_at(item, ANY_RELATION)
+        if not operators:
+            waiting.append(item)
+            continue
+        if waiting and (comparisons or len(operators) > 1):
+            break
+        if len(operators) == 1 and operators[0] in lone_bound and _is_name(sides[0]):
+            raise Unreadable("0 < a, b < 1 is ambiguous; give each assumption its own line")
+        comparisons += [(left, operators[0], sides[1]) for left in waiting]
+        comparisons += zip(sides, operators, sides[1:], strict=False)
+        waiting = []
+        is_open = len(operators) == 1 and _is_name(sides[1]) and not _is_name(sides[0])
+        lone_bound = next((way for way in ("<≤", ">≥") if is_open and operators[0] in way), "")
+    if waiting:
+        raise Unreadable(f"{latex(waiting[0]) or 'it'} has no relation")
+    return comparisons
+
+
+def _is_name(nodes: Nodes) -> bool:
+    return bool(nodes) and nodes[0].is_name and all(node.text in "_^'" for node in nodes[1:])
+
+
+DECLARING = {
+    "size": _size,
+    "let": _let,
+    "function": _function,
+    "define": _define,
+    "assume": _assume,
+}
+
+
+def declare(scope: Scope, directive: Directive) -> None:
+    tokens = clean(directive.tokens)
+    if tokens and tokens[-1].text in (".", ",", ";"):
+        tokens.pop()
+    DECLARING[directive.keyword](scope, tokens, directive.argument)
+
+
+def cast_doubt(scope: Scope, directive: Directive) -> None:
+    """Keeps the steps that an unread directive could bear on from being judged without it."""
+    place = directive.place
+    reason = (
+        f"it may depend on the directive at {place.source.name}:{place.line}, which was not read"
+    )
+    tokens = clean(directive.tokens)
+    if found := _find_word(tokens, "for"):
+        tokens = tokens[: found[0]]
+    is_assumption = directive.keyword == "assume"
+    if not is_assumption:
+        ends = [at for at, token in enumerate(tokens) if token.text in (r"\in", "=", ":", "(")]
+        tokens = tokens[: ends[0]] if ends else tokens
+    bases: set[str] = set()
+    with suppress(Unreadable):
+        nodes = structure(tokens)
+        heads = tuple(part[0] for part in split(nodes) if part and part[0].is_name)
+        bases = _bases(scope, nodes) if is_assumption else set(texts(heads))
+    if directive.keyword not in DECLARING:
+        bases = set()
+    elif not is_assumption:
+        for base in bases:
+            if not scope.find(Name(base)):
+                scope.declare(Declaration(Name(base), Broken(reason)))
+    about = [each for base in bases & set(scope.names) or scope.names for each in scope.names[base]]
+    if is_assumption:
+        # One doubt a name, so that declaring one of them again does not clear the others.
+        scope.add(Fact(None, frozenset({each}), doubt=reason) for each in about)
+    else:
+        scope.add(Fact(None, frozenset({each}), lasting=True, doubt=reason) for each in about)
+
+
+def _bases(scope: Scope, nodes: Nodes) -> set[str]:
+    """The letters in the nodes, and in the definitions that they may stand for."""
+    found: set[str] = set()
+    waiting = list(nodes)
+    while waiting:
+        node = waiting.pop()
+        waiting += node.children
+        if node.text not in found:
+            found.add(node.text)
+            for declaration in scope.names.get(node.text, ()):
+                if isinstance(declaration.meaning, Definition):
+                    waiting += declaration.meaning.body
+    return found

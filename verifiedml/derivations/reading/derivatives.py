@@ -1,0 +1,211 @@
+"""Gradients, partial derivatives and evaluation at a point."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeAlias
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.algebra import describe
+from verifiedml.derivations.reading.names import look_up
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.refusals import ShapeMismatch, Unreadable
+from verifiedml.derivations.reading.scope import Definition, Name
+from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
+from verifiedml.derivations.reading.symbols import call, derivative, is_function
+from verifiedml.derivations.reading.vocabulary import GROUPING
+from verifiedml.derivations.reading.walking import mentions
+from verifiedml.derivations.terms import SCALAR, Term
+
+if TYPE_CHECKING:
+    from verifiedml.derivations.reading.expressions import Parser
+
+# A variable, and which entry of it if only one.
+Direction: TypeAlias = tuple[t.Variable, tuple[t.Index, t.Index] | None]
+
+_DIFFERENTIALS = (r"\partial", "d", r"\mathrm{d}")
+
+
+def _direction(parser: Parser, nodes: Nodes) -> Direction:
+    term = parser.read(nodes)
+    if isinstance(term, t.Variable):
+        return term, None
+    if (
+        isinstance(term, t.Entry)
+        and isinstance(term.matrix, t.Variable)
+        and term.row
+        and term.column
+    ):
+        return term.matrix, (term.row, term.column)
+    raise Unreadable(f"a derivative is taken in a symbol declared by `let`, not in {latex(nodes)}")
+
+
+def _order(script: Nodes) -> int:
+    if texts(script) not in (["1"], ["2"], ["3"], ["4"]):
+        raise Unreadable(f"the order of a derivative must be 1, 2, 3 or 4, not {latex(script)}")
+    return int(script[0].text)
+
+
+def _differentiated(body: Term, directions: list[Direction]) -> Term:
+    for variable, entry in reversed(directions):
+        body = derivative(body, variable, entry)
+    return body
+
+
+def nabla(parser: Parser, sign: str) -> Term:
+    """∇ or ∂, with or without the variable as a subscript."""
+    scripts = parser.scripts()
+    found = {node.text: node.children for node in scripts}
+    if len(found) < len(scripts) or "'" in found:
+        raise Unreadable(f"{sign}{latex(scripts)} has scripts that are not read")
+    order = _order(found["^"]) if "^" in found else 1
+    if "_" in found:
+        return _operate(parser, [_direction(parser, found["_"])] * order)
+    if sign == r"\nabla" and parser.peek() and parser.nodes[parser.place].is_name:
+        match = look_up(parser, parser.take().text, parser.scripts())
+        if match and is_function(match):
+            return apply_scripts(parser, call(parser, match, order), parser.scripts())
+    raise Unreadable(
+        rf"{sign} needs its variable, as in {sign}_w, or a declared function, as in \nabla f(w)"
+    )
+
+
+def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None:
+    """The derivative that a fraction stands for, if it does."""
+    sign = numerator[0].text if numerator else ""
+    if sign not in _DIFFERENTIALS or len(denominator) < 2 or denominator[0].text != sign:
+        return None
+    may_be_number = sign != r"\partial" and parser.context.find(Name(sign)) is not None
+    if may_be_number and not denominator[1].is_name:
+        return None
+    order, body = 1, numerator[1:]
+    if body and body[0].text == "^":
+        order, body = _order(body[0].children), body[1:]
+    directions = _directions(parser, split(denominator[1:], (sign,)), order)
+    if not body:
+        return _operate(parser, directions)
+    term = parser.read(body)
+    if not mentions(term, directions[-1][0].symbol):
+        if may_be_number:
+            raise Unreadable(
+                r"d is declared, so this may be a quotient; write \partial or \mathrm{d}"
+            )
+        _refuse_other_point(term, directions)
+    return apply_scripts(parser, _differentiated(term, directions), parser.scripts())
+
+
+def _directions(parser: Parser, parts: list[Nodes], order: int) -> list[Direction]:
+    if len(parts) == 2 and parts[1][:-1] == parts[0] and parts[0] and is_transpose(parts[1][-1]):
+        parts = [parts[0], parts[0]]
+    directions: list[Direction] = []
+    for part in parts:
+        count = 1
+        if len(parts) < order and len(part) > 1 and part[-1].text == "^":
+            if len(part[-1].children) == 1 and part[-1].children[0].is_number:
+                part, count = part[:-1], _order(part[-1].children)
+        directions += [_direction(parser, part)] * count
+    if len(directions) != order:
+        raise Unreadable("the orders above and below the line of a derivative differ")
+    if (
+        len({variable for variable, entry in directions if not entry and variable.shape != SCALAR})
+        > 1
+    ):
+        raise Unreadable(r"the layout of a mixed derivative in vectors is ambiguous; nest \nabla")
+    return directions
+
+
+def _refuse_other_point(body: Term, directions: list[Direction]) -> None:
+    """∇_w f(v) is 0 as written, but is mostly meant as the gradient of f at v."""
+    variable = directions[-1][0]
+    arguments = body.arguments if isinstance(body, t.Call) else ()
+    while isinstance(body, t.At):
+        arguments, body = (*arguments, body.value), body.body
+    if any(argument.shape == variable.shape for argument in arguments):
+        raise Unreadable(
+            f"the function's arguments do not hold {variable.symbol.name}; for its derivative at "
+            r"another point, write \nabla f(v), f'(v) or \left. ... \right|_{w = v}"
+        )
+
+
+def _operate(parser: Parser, directions: list[Direction]) -> Term:
+    """Applies a derivative to the product that follows, or to its first factor if that is meant."""
+    symbol = directions[-1][0].symbol
+    start, head = parser.place, parser.peek()
+    is_named = any(
+        isinstance(each.meaning, Definition | t.Function)
+        for each in parser.context.candidates(head)
+    )
+    if not is_named and head not in GROUPING:
+        return _whole_product(parser, directions)
+    first = parser.factor()
+    after_first = parser.place
+    depends = mentions(first, symbol)
+    if isinstance(first, t.Unary) and first.operator == "transpose" and first.shape == SCALAR:
+        _refuse_or_pass(first.argument, directions, depends)
+        gradient = _differentiated(first.argument, directions)
+        return apply_scripts(parser, gradient, [Node("^", (Node(r"\top"),))])
+    if not parser.at_factor() and parser.peek() not in (r"\cdot", r"\times", "*", "/", r"\odot"):
+        _refuse_or_pass(first, directions, depends)
+        return _differentiated(first, directions)
+    if depends and first.shape == SCALAR:
+        later = parser.remaining_factors()
+        if not any(mentions(factor, symbol) for factor in later):
+            parser.place = after_first
+            return _differentiated(first, directions)
+        if is_named:
+            raise _unclear_extent()
+    parser.place = start
+    term = _whole_product(parser, directions)
+    if not any(mentions(factor, symbol) for factor in parser.last_factors):
+        _refuse_other_point(first, directions)
+    return term
+
+
+def _refuse_or_pass(body: Term, directions: list[Direction], depends: bool) -> None:
+    if not depends:
+        _refuse_other_point(body, directions)
+
+
+def _whole_product(parser: Parser, directions: list[Direction]) -> Term:
+    body = parser.signed_product()
+    factors = parser.last_factors
+    symbol = directions[-1][0].symbol
+    for place, factor in enumerate(factors):
+        if isinstance(factor, t.Derivative) and any(mentions(f, symbol) for f in factors[:place]):
+            raise _unclear_extent()
+    # In ∇_w ‖w‖² v the last factor may as well multiply the gradient.
+    if len(factors) > 1 and body.shape != SCALAR and directions[-1][0].shape != SCALAR:
+        if not directions[-1][1] and not mentions(factors[-1], symbol):
+            raise _unclear_extent()
+    return _differentiated(body, directions)
+
+
+def _unclear_extent() -> Unreadable:
+    return Unreadable(
+        "it is unclear how far the derivative reaches; put it, or what it applies to, in brackets"
+    )
+
+
+def evaluated(parser: Parser, body: Term, outside: list[Term]) -> Term:
+    """`body` at the point that follows. `outside` is what the bar might or might not reach."""
+    script = parser.take()
+    settings: list[tuple[t.Symbol, Term]] = []
+    for setting in split(script.children):
+        sides = split(setting, ("=",))
+        variable = parser.read(sides[0])
+        if len(sides) != 2 or not isinstance(variable, t.Variable) or variable.indices:
+            raise Unreadable(f"{latex(setting)} does not set a declared symbol, outside any family")
+        given = parser.read(sides[1])
+        value = parser.algebra.fitted(given, variable.shape)
+        if value is None:
+            raise ShapeMismatch(
+                f"shape mismatch: {latex(sides[0])} is {describe(variable.shape)}, "
+                f"not {describe(given.shape)}"
+            )
+        settings.append((variable.symbol, value))
+    for symbol, value in settings:
+        if any(mentions(term, symbol) for term in outside):
+            raise Unreadable(r"it is unclear how far the bar reaches; write \left. ... \right|")
+        if any(other is not symbol and mentions(value, other) for other, _ in settings):
+            raise Unreadable("the values at a bar depend on each other; use one bar for each")
+        body = t.At(body.shape, body, symbol, value)
+    return body

@@ -1,0 +1,164 @@
+"""Turning displays and directives, in order, into steps."""
+
+from __future__ import annotations
+
+from verifiedml.derivations.reading.claims import Claim, ClaimReader, claims_of
+from verifiedml.derivations.reading.cleaning import clean
+from verifiedml.derivations.reading.declarations import DECLARING, cast_doubt, declare
+from verifiedml.derivations.reading.layout import Layout, lay_out
+from verifiedml.derivations.reading.refusals import Unreadable
+from verifiedml.derivations.reading.scanner import Directive, Display, Scanner
+from verifiedml.derivations.reading.scope import Scope
+from verifiedml.derivations.reading.tokens import Token, as_written
+from verifiedml.derivations.reading.vocabulary import FUNCTIONS, REDUCTIONS
+from verifiedml.derivations.steps import Document, Step
+
+_ABOUT_NEXT_DISPLAY = ("use", "expect", "skip")
+_KEYWORDS = (*DECLARING, "reset", "forget", *_ABOUT_NEXT_DISPLAY, "prose")
+_NUMBERED_BY_ROW = ("align", "alignat", "xalignat", "flalign", "gather", "eqnarray", "IEEEeqnarray")
+
+
+def read_document(scanner: Scanner) -> Document:
+    reader = _Reader()
+    for item in scanner.scan():
+        if isinstance(item, Directive):
+            reader.directive(item)
+        else:
+            reader.display(item)
+    reader.report_dangling()
+    return Document(tuple(reader.steps), tuple(reader.prose))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.prose: list[str] = []
+        self._scope = Scope()
+        self._displays = 0
+        self._labelled: dict[str, list[Step]] = {}
+        self._previous: list[Step] = []
+        self._last_side: list[Token] = []
+        # These are about the next display.
+        self._waiting: list[Directive] = []
+        self._uses: list[Step] = []
+        self._problem = ""
+
+    def directive(self, directive: Directive) -> None:
+        try:
+            self._obey(directive)
+        except Unreadable as error:
+            self._report(directive, f"this directive cannot be read: {error}")
+            if directive.keyword == "use":
+                self._problem = f"the `use` on line {directive.place.line} was not read"
+            elif directive.keyword not in ("expect", "skip", "prose"):
+                cast_doubt(self._scope, directive)
+
+    def _obey(self, directive: Directive) -> None:
+        keyword, argument = directive.keyword, directive.argument
+        if keyword not in _KEYWORDS:
+            raise Unreadable(f"it starts with none of {', '.join(_KEYWORDS)}")
+        if directive.inside_display and keyword != "prose":
+            raise Unreadable("it stands inside a display; put it before")
+        if keyword in DECLARING:
+            declare(self._scope, directive)
+        elif keyword in ("reset", "forget"):
+            if directive.tokens:
+                raise Unreadable(f"nothing may follow `{keyword}`")
+            self._scope.forget()
+            if keyword == "reset":
+                self._scope, self._last_side = Scope(), []
+        elif keyword == "expect" and argument.partition("%")[0].split() != ["refuted"]:
+            raise Unreadable("write it as `expect refuted`")
+        elif not argument:
+            raise Unreadable(f"`{keyword}` needs {'a label' if keyword == 'use' else 'a text'}")
+        elif keyword == "prose":
+            self.prose.append(argument)
+        else:
+            if keyword == "use":
+                self._uses += [step for label in argument.split(",") for step in self._named(label)]
+            self._waiting.append(directive)
+
+    def _named(self, label: str) -> list[Step]:
+        label = label.strip()
+        if label == "previous":
+            steps = self._previous
+        else:
+            steps = self._labelled.get(label) or self._labelled.get(label.strip("()"), [])
+        if not steps:
+            raise Unreadable(f"no earlier step is named {label}")
+        return steps
+
+    def _report(self, directive: Directive, reason: str) -> None:
+        place, text = directive.place, f"vml: {directive.keyword} {directive.argument}".strip()
+        self.steps.append(Step(file=place.source.name, line=place.line, text=text, reason=reason))
+
+    def report_dangling(self) -> None:
+        for directive in self._waiting:
+            self._report(directive, f"no display follows this `{directive.keyword}`")
+
+    def _is_name(self, name: str) -> bool:
+        return name in self._scope.names or name in FUNCTIONS or name in REDUCTIONS
+
+    def display(self, display: Display) -> None:
+        self._displays += 1
+        tokens = clean(display.tokens)
+        layout = lay_out(tokens, self._is_name, one_formula=display.environment == "multline")
+        self._continue_last_display(layout)
+        claims = [claim for statement in layout.statements for claim in claims_of(statement)]
+        if not display.closed:
+            claims = []
+            self._problem = "the display is not closed before a blank line or the end of the file"
+        by_row = display.environment in _NUMBERED_BY_ROW or len({r for r, _ in layout.labels}) > 1
+        reader = ClaimReader(self._scope)
+        labels: dict[int, list[str]] = {}
+        for row, label in sorted(layout.labels):
+            labels.setdefault(row if by_row else 0, []).append(label[label.index("{") + 1 : -1])
+        labelled: dict[str, list[Step]] = {}
+        self._previous = []
+        for claim in claims or [None]:
+            rows = claim.rows if claim and by_row else range(1)
+            names = [name for row in rows for name in labels.get(row, ())]
+            step = self._step(display, claim, reader, names[0] if names else None)
+            self._previous.append(step)
+            for name in names:
+                labelled.setdefault(name, []).append(step)
+        self.steps += self._previous
+        self._labelled |= labelled
+        self._waiting, self._uses, self._problem = [], [], ""
+
+    def _continue_last_display(self, layout: Layout) -> None:
+        first = layout.statements[0].clauses[0].chains[0]
+        if first.relations and not first.sides[0]:
+            first.sides[0] = self._last_side
+        last = layout.statements[-1]
+        is_plain = not last.problem and len(last.clauses[-1].chains) == 1
+        self._last_side = last.clauses[-1].chains[-1].sides[-1] if is_plain else []
+
+    def _step(
+        self, display: Display, claim: Claim | None, reader: ClaimReader, label: str | None
+    ) -> Step:
+        marks = {directive.keyword: directive.argument for directive in self._waiting}
+        relation, assumptions = None, self._scope.assumptions
+        reason = marks.get("skip") or self._problem
+        if claim and not reason:
+            try:
+                relation, premises = reader.read(claim)
+                assumptions += tuple(premises)
+            except Unreadable as error:
+                reason = str(error)
+        elif not reason:
+            reason = "there is no relation to check; mark it with `% vml: skip REASON`"
+        place = claim.place if claim else display.place
+        return Step(
+            file=place.source.name,
+            line=place.line,
+            text=claim.text if claim else as_written(display.tokens[:200]),
+            label=label,
+            relation=relation,
+            reason=reason,
+            assumptions=assumptions,
+            uses=tuple(dict.fromkeys(self._uses)),
+            expect_refuted="expect" in marks,
+            skipped="skip" in marks,
+            display=self._displays,
+        )

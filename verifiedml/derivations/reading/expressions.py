@@ -1,0 +1,256 @@
+"""The grammar of terms: sums of products of factors."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import cast
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading import derivatives, functions, symbols
+from verifiedml.derivations.reading.algebra import divide, is_vector, negative, number, scalar
+from verifiedml.derivations.reading.context import Context
+from verifiedml.derivations.reading.indices import ORDERS
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split_at, texts
+from verifiedml.derivations.reading.refusals import Unreadable
+from verifiedml.derivations.reading.scripts import apply_scripts
+from verifiedml.derivations.reading.vocabulary import (
+    BARS,
+    EVALUATED_AT,
+    FUNCTIONS,
+    GROUPING,
+    OPERATORS,
+    REDUCTIONS,
+    SCRIPTS,
+    SIGNS,
+    TIMES,
+    UNSUPPORTED,
+)
+from verifiedml.derivations.terms import SCALAR, Term
+
+_AFTER_A_PRODUCT = OPERATORS | {"", EVALUATED_AT}
+
+
+class Parser:
+    """Reads one sequence of nodes.
+
+    Attributes:
+        last_factors: those of the product that was read last.
+    """
+
+    def __init__(self, context: Context, nodes: Nodes = ()) -> None:
+        self.context = context
+        self.algebra = context.algebra
+        self.nodes = nodes
+        self.place = 0
+        self.last_factors: list[Term] = []
+        self._open_bars: list[str] = []
+
+    def read(self, nodes: Nodes) -> Term:
+        """The term that all of `nodes` make."""
+        parser = Parser(self.context, nodes)
+        term = parser._sum()
+        if parser.peek():
+            raise _unexpected(parser.take())
+        return term
+
+    def tests(self, nodes: Nodes) -> list[t.Relation]:
+        """The comparisons of scalars in a condition such as 0 ≤ t < 1."""
+        sides, orders = split_at(nodes, ORDERS)
+        if not orders:
+            raise Unreadable(f"{latex(nodes)} is not a comparison")
+        role = "each side of a condition"
+        return [
+            t.Relation(scalar(self.read(a), role), cast(t.Order, order), scalar(self.read(b), role))
+            for a, order, b in zip(sides, orders, sides[1:], strict=False)
+        ]
+
+    def peek(self) -> str:
+        return self.nodes[self.place].text if self.place < len(self.nodes) else ""
+
+    def take(self) -> Node:
+        if self.place == len(self.nodes):
+            after = f" after {latex(self.nodes[-3:])}" if self.nodes else ""
+            raise Unreadable(f"a term is missing{after}")
+        self.place += 1
+        return self.nodes[self.place - 1]
+
+    def scripts(self) -> list[Node]:
+        start = self.place
+        while self.peek() in SCRIPTS:
+            self.place += 1
+        return list(self.nodes[start : self.place])
+
+    def at_factor(self) -> bool:
+        """Whether a factor follows with no operator before it. An open bar closes when it can."""
+        text = self.peek()
+        return text not in _AFTER_A_PRODUCT and text not in self._open_bars[-1:]
+
+    def _sum(self) -> Term:
+        total = self._summand(None)
+        while self.peek() in SIGNS:
+            sign = self.take().text
+            total = self.algebra.entrywise("+" if sign == "+" else "-", total, self._summand(total))
+        return total
+
+    def _summand(self, before: Term | None) -> Term:
+        term = self.signed_product()
+        while self.peek() == EVALUATED_AT:
+            self.take()
+            outside = self.last_factors[:-1] + ([before] if before else [])
+            term = derivatives.evaluated(self, term, outside)
+            if self.peek() in SCRIPTS:
+                raise Unreadable("put brackets around an evaluation before raising it to a power")
+            if self.at_factor() or self.peek() in TIMES or self.peek() == "/":
+                term = self._product(term)
+        return term
+
+    def signed_product(self) -> Term:
+        """What a sum or a derivative applies to: all up to the next + or -."""
+        sign = self.take().text if self.peek() in SIGNS else "+"
+        term = self._product()
+        return negative(term) if sign == "-" else term
+
+    def _run(self, first: Term | None = None) -> list[Term]:
+        """Factors side by side."""
+        start = self.place
+        factors = [first or self.factor()]
+        while self.at_factor():
+            self._check_neighbours(start)
+            factors.append(self.factor())
+        return factors
+
+    def _check_neighbours(self, start: int) -> None:
+        previous, node = self.nodes[self.place - 1], self.nodes[self.place]
+        if previous.is_number and (node.is_number or _is_numeric_fraction(node)):
+            raise Unreadable(
+                rf"{previous.text} stands next to {latex([node])}; for a product, write \cdot"
+            )
+        if node.text in BARS and previous.text not in BARS:
+            earlier = texts(self.nodes[start : self.place + 1])
+            following = texts(self.nodes[self.place + 1 : self.place + 2])
+            could_nest = any(
+                a == node.text and b not in SCRIPTS and b not in BARS and a in earlier[:place]
+                for place, (a, b) in enumerate(zip(earlier, earlier[1:], strict=False))
+                if node.text not in earlier[place + 1 : -1]
+            )
+            if could_nest and (r"\|" not in node.text or following in (["+"], ["-"])):
+                raise Unreadable(r"these bars may be nested; write \left| and \right|, or \cdot")
+
+    def remaining_factors(self) -> list[Term]:
+        """Those of the rest of a product, which are not multiplied."""
+        factors = []
+        while self.at_factor() or self.peek() in OPERATORS - SIGNS:
+            if self.peek() in OPERATORS:
+                self.take()
+            factors.append(self.factor())
+        return factors
+
+    def _product(self, first: Term | None = None) -> Term:
+        factors = self._run(first)
+        term = self.algebra.product(factors)
+        operator = ""
+        while self.peek() in OPERATORS and self.peek() not in SIGNS:
+            earlier, operator = operator, self.take().text
+            is_negated = self.peek() == "-"
+            if is_negated:
+                self.take()
+            run = self._run()
+            if operator == "/" and len(run) > 1:
+                raise Unreadable(r"a/bc is ambiguous; write a/(bc), (a/b)c or \frac")
+            right = self.algebra.product(run)
+            right = negative(right) if is_negated else right
+            if r"\odot" in (operator, earlier) and operator != "/":
+                left = factors if operator != earlier else []
+                _check_entrywise(left if operator == r"\odot" else [], run, operator)
+            term = self._joined(term, operator, right)
+            factors = factors + run
+        self.last_factors = factors
+        return term
+
+    def _joined(self, left: Term, operator: str, right: Term) -> Term:
+        if operator == "/":
+            return divide(left, right)
+        if operator == r"\odot":
+            return self.algebra.entrywise("⊙", left, right)
+        if operator == r"\cdot" and is_vector(left) and is_vector(right):
+            return self.algebra.inner(left, right)
+        return self.algebra.times(left, right)
+
+    def factor(self) -> Term:
+        self.context.descend()
+        try:
+            return self._factor(self.take())
+        finally:
+            self.context.ascend()
+
+    def _factor(self, node: Node) -> Term:
+        text = node.text
+        if text in FUNCTIONS and not self.context.candidates(text):
+            return functions.function(self, text)
+        if node.is_name:
+            return symbols.read_name(self, text)
+        if text in REDUCTIONS:
+            return functions.reduction(self, text)
+        if text in (r"\nabla", r"\partial"):
+            return derivatives.nabla(self, text)
+        if text in BARS or text in (r"\lvert", r"\lVert"):
+            inside = self._between_bars(text) if text in BARS else self.read(node.children)
+            is_norm = text.endswith((r"\|", "Vert"))
+            return (functions.norm if is_norm else functions.absolute_value)(self, inside)
+        if text == r"\langle":
+            return functions.inner_product(self, node.children)
+        if text in ("0", "1") and self.peek() == "_":
+            return symbols.read_name(self, text)
+        if text == r"\frac":
+            above, below = (part.children for part in node.children)
+            if found := derivatives.leibniz(self, above, below):
+                return found
+            term = divide(self.read(above), self.read(below))
+        elif node.is_number:
+            term = number(Fraction(text) if "." in text else int(text))
+        elif text in GROUPING:
+            term = self.read(node.children)
+            if term.shape == SCALAR and self._positive_part_follows():
+                self.take()
+                term = t.Binary(SCALAR, "max", term, number(0))
+        elif text == r"\sqrt":
+            term = functions.radical(self, node)
+        elif text == r"\cases":
+            term = functions.cases(self, node.children)
+        else:
+            raise _unexpected(node)
+        return apply_scripts(self, term, self.scripts())
+
+    def _positive_part_follows(self) -> bool:
+        return self.peek() == "_" and texts(self.nodes[self.place].children) == ["+"]
+
+    def _between_bars(self, bar: str) -> Term:
+        self._open_bars.append(bar)
+        term = self._sum()
+        self._open_bars.pop()
+        if self.peek() != bar:
+            raise Unreadable(rf"a bar {bar} has no partner; for nested bars, use \left and \right")
+        self.take()
+        return term
+
+
+def _is_numeric_fraction(node: Node) -> bool:
+    return node.text == r"\frac" and all(
+        len(part.children) == 1 and part.children[0].is_number for part in node.children
+    )
+
+
+def _check_entrywise(left: list[Term], right: list[Term], operator: str) -> None:
+    counts = [sum(factor.shape != SCALAR for factor in side) for side in (left, right)]
+    if counts[0] > 1 or counts[1] > (operator == r"\odot"):
+        raise Unreadable(
+            r"it is unclear whether \odot or a matrix product comes first; add brackets"
+        )
+
+
+def _unexpected(node: Node) -> Unreadable:
+    if node.text in UNSUPPORTED:
+        return Unreadable(f"{node.text} is not supported: {UNSUPPORTED[node.text]}")
+    if node.text == ",":
+        return Unreadable("a comma stands inside a term; tuples, sets and 1,000 are not read")
+    return Unreadable(f"unknown notation: {latex([node])[:60]} is not expected here")

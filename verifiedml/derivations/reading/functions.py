@@ -1,0 +1,229 @@
+"""The built-in functions, norms, inner products, sums and case splits."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Literal
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.algebra import (
+    describe,
+    divide,
+    exponential,
+    is_zero,
+    logarithm,
+    negative,
+    number,
+    repeating,
+    root,
+    scalar,
+)
+from verifiedml.derivations.reading.indices import Binding
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.refusals import MAX_EXPONENT, ShapeMismatch, Unreadable
+from verifiedml.derivations.reading.scope import Name
+from verifiedml.derivations.reading.scripts import apply_scripts
+from verifiedml.derivations.reading.vocabulary import FUNCTIONS, GROUPING, REDUCTIONS, ROW_BREAK
+from verifiedml.derivations.reading.walking import mentions_index
+from verifiedml.derivations.terms import ONE, SCALAR, Term
+
+if TYPE_CHECKING:
+    from verifiedml.derivations.reading.expressions import Parser
+
+_REDUCTIONS: dict[str, Literal["sum", "product", "max", "min"]] = {
+    r"\sum": "sum",
+    r"\prod": "product",
+    r"\max": "max",
+    r"\min": "min",
+}
+_IF = re.compile(r"\\mathrm\{,? ?(if|for|when)\}")
+_OTHERWISE = re.compile(r"\\mathrm\{,? ?(otherwise|else|o\.w)[.,]?\}")
+
+
+def _limits(scripts: list[Node], owner: str) -> tuple[Nodes | None, Nodes | None]:
+    found = {node.text: node.children for node in scripts}
+    if len(found) < len(scripts) or "'" in found:
+        raise Unreadable(f"{owner}{latex(scripts)} has scripts that are not read")
+    return found.get("_"), found.get("^")
+
+
+def function(parser: Parser, name: str) -> Term:
+    base, power = _limits(parser.scripts(), name)
+    if (base and name != r"\log") or (power and not (len(power) == 1 and power[0].is_number)):
+        raise Unreadable(f"this script on {name} is not read")
+    after: list[Node] = []
+    if parser.peek() in GROUPING:
+        argument = parser.read(parser.take().children)
+        after = parser.scripts()
+        if after and name == r"\log":
+            raise Unreadable(r"\log(x)^p is ambiguous; write (\log x)^p or \log(x^p)")
+    else:
+        argument = parser.factor()
+        following = parser.peek()
+        is_operator = following in FUNCTIONS or following in REDUCTIONS
+        if following == "/" or (parser.at_factor() and not is_operator):
+            raise Unreadable(f"it is unclear where the argument of {name} ends; write {name}(...)")
+    value = _applied(parser, name, argument)
+    if base:
+        value = divide(value, logarithm(parser.read(base)))
+    if power:
+        value = parser.algebra.power(value, parser.read(power))
+    return apply_scripts(parser, value, after)
+
+
+def _applied(parser: Parser, name: str, argument: Term) -> Term:
+    if name == r"\mathrm{tr}":
+        return t.Unary(SCALAR, "trace", parser.algebra.square(argument, "the argument of tr"))
+    if name == r"\mathrm{diag}":
+        if argument.shape[1] != ONE:
+            raise ShapeMismatch(
+                f"shape mismatch: diag takes a vector, not {describe(argument.shape)}"
+            )
+        return t.Unary((argument.shape[0], argument.shape[0]), "diag", argument)
+    scalar(argument, f"the argument of {name}")
+    if name in (r"\exp", r"\log"):
+        return exponential(argument) if name == r"\exp" else logarithm(argument)
+
+    def hyperbolic(x: Term) -> Term:
+        up, down = exponential(x), exponential(negative(x))
+        odd, even = t.Binary(SCALAR, "-", up, down), t.Binary(SCALAR, "+", up, down)
+        if name == r"\tanh":
+            return divide(odd, even)
+        return divide(odd if name == r"\sinh" else even, number(2))
+
+    return repeating(argument, hyperbolic)
+
+
+def radical(parser: Parser, node: Node) -> Term:
+    *degree, radicand = node.children
+    term = parser.read(radicand.children)
+    if not degree:
+        return root(term)
+    order = parser.read(degree[0].children)
+    if isinstance(order, t.Number) and order.value in range(1, MAX_EXPONENT + 1):
+        return root(term, int(order.value))
+    return parser.algebra.power(scalar(term, "what is under a root"), divide(number(1), order))
+
+
+def absolute_value(parser: Parser, term: Term) -> Term:
+    value = t.Unary(SCALAR, "abs", scalar(term, r"what is between | and | (a norm is \|x\|)"))
+    return apply_scripts(parser, value, parser.scripts())
+
+
+def _subscript_and_rest(parser: Parser) -> tuple[Nodes, list[Node]]:
+    scripts = parser.scripts()
+    for node in scripts:
+        if node.text == "_":
+            return node.children, [other for other in scripts if other is not node]
+    return (), scripts
+
+
+def norm(parser: Parser, term: Term) -> Term:
+    kind, rest = _subscript_and_rest(parser)
+    written = latex(kind)
+    is_vector = ONE in term.shape
+    weight = parser.context.find(Name("F")) if written == "F" and is_vector else None
+    if written in ("F", r"\mathrm{F}", r"\mathrm{Fro}", r"\mathsf{F}") and not weight:
+        value: Term = t.Unary(SCALAR, "norm", term)
+    elif not is_vector:
+        raise ShapeMismatch(r"of the norms of a matrix, only \|A\|_F is read")
+    elif written in ("", "2"):
+        value = t.Unary(SCALAR, "norm", term)
+    elif written in ("1", r"\infty") and term.shape[1] == ONE:
+        value = t.Unary(SCALAR, "norm1" if written == "1" else "norm∞", term)
+    else:
+        matrix = _weight(parser, kind, term)
+        value = root(repeating(term, lambda x: parser.algebra.inner(x, x, matrix)))
+    return apply_scripts(parser, value, rest)
+
+
+def _weight(parser: Parser, script: Nodes, vector: Term) -> Term:
+    weight = parser.read(script)
+    if weight.shape == SCALAR or vector.shape[1] != ONE:
+        raise ShapeMismatch(
+            rf"_{{{latex(script)}}} is not read: a norm takes 1, 2, \infty, F or a matrix of weights"
+        )
+    return weight
+
+
+def inner_product(parser: Parser, content: Nodes) -> Term:
+    parts = split(content)
+    if len(parts) != 2:
+        raise Unreadable(r"an inner product has two arguments: \langle x, y \rangle")
+    left, right = parser.read(parts[0]), parser.read(parts[1])
+    kind, rest = _subscript_and_rest(parser)
+    is_frobenius = latex(kind) in ("F", r"\mathrm{F}") and ONE not in left.shape
+    weight = _weight(parser, kind, left) if kind and not is_frobenius else None
+    return apply_scripts(parser, parser.algebra.inner(left, right, weight), rest)
+
+
+def reduction(parser: Parser, name: str) -> Term:
+    operator = _REDUCTIONS[name]
+    lower, upper = _limits(parser.scripts(), name)
+    if lower is None:
+        if upper or operator in ("sum", "product") or parser.peek() not in GROUPING:
+            raise Unreadable(f"{name} needs an index, as in {name}_{{i=1}}^n")
+        return _extreme(parser, "max" if operator == "max" else "min")
+    with parser.context.binding():
+        binding = Binding(parser, lower, upper)
+        body = parser.signed_product()
+        factors = parser.last_factors
+        binders = binding.binders()
+    if operator != "sum":
+        scalar(body, f"the body of {name}")
+        if len(factors) > 1 and not any(mentions_index(factors[-1], b.variable) for b in binders):
+            raise Unreadable(f"it is unclear where {name} ends; put it, or its body, in brackets")
+    is_ordered = any(c.operator != "≠" for binder in binders[1:] for c in binder.conditions)
+    if operator in ("max", "min") and is_ordered:
+        raise Unreadable(rf"{name} over ordered pairs is not read; use i \neq j, or nest two")
+    for binder in reversed(binders):
+        body = t.Reduction(body.shape, operator, binder, body)
+    return body
+
+
+def _extreme(parser: Parser, operator: Literal["max", "min"]) -> Term:
+    role = f"an argument of \\{operator}"
+    value, *others = (scalar(parser.read(part), role) for part in split(parser.take().children))
+    if not others:
+        raise Unreadable(f"\\{operator} needs an index, or two arguments")
+    for other in others:
+        value = t.Binary(SCALAR, operator, value, other)
+    return apply_scripts(parser, value, parser.scripts())
+
+
+def cases(parser: Parser, content: Nodes) -> Term:
+    rows = [_case(parser, row) for row in split(content, (ROW_BREAK,)) if row]
+    if not rows or not rows[0][0] or not all(tests for tests, _ in rows[:-1]):
+        raise Unreadable("every case but the last needs a condition")
+    model = next((value for _, value in rows if not is_zero(value)), rows[0][1])
+    result: Term | None = None
+    branches: list[tuple[t.Relation, Term]] = []
+    for tests, value in reversed(rows):
+        value = parser.algebra.alike(model, value, "have as cases")[1]
+        if not tests:
+            result = value
+        elif len(tests) == 1:
+            branches.insert(0, (tests[0], value))
+        else:
+            rest = t.Cases(model.shape, tuple(branches), result) if branches else result
+            for test in reversed(tests):
+                value = t.Cases(model.shape, ((test, value),), rest)
+            result, branches = value, []
+    return t.Cases(model.shape, tuple(branches), result) if branches or not result else result
+
+
+def _case(parser: Parser, row: Nodes) -> tuple[list[t.Relation], Term]:
+    cells = [_without_punctuation(cell) for cell in split(row, ("&",)) if cell]
+    if len(cells) != 2 or not cells[1]:
+        raise Unreadable(r"write each case as: value & \text{if } condition")
+    value, condition = parser.read(cells[0]), cells[1]
+    if len(condition) == 1 and _OTHERWISE.fullmatch(condition[0].text):
+        return [], value
+    if _IF.fullmatch(condition[0].text):
+        condition = condition[1:]
+    parts = split(condition, (r"\mathrm{and}",))
+    return [test for part in parts for test in parser.tests(part)], value
+
+
+def _without_punctuation(nodes: Nodes) -> Nodes:
+    return nodes[:-1] if texts(nodes[-1:]) in ([","], ["."], [";"]) else nodes

@@ -1,0 +1,240 @@
+"""Indices, their ranges, and what stands under a sum or after `for`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.context import range_text
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
+from verifiedml.derivations.reading.refusals import MAX_INDEX, PastLimit, Unreadable
+from verifiedml.derivations.reading.scope import Name
+from verifiedml.derivations.reading.vocabulary import SCRIPTS, SIGNS
+from verifiedml.derivations.terms import ONE, Binder, Index, IndexCondition, IndexVariable, Range
+
+if TYPE_CHECKING:
+    from verifiedml.derivations.reading.expressions import Parser
+
+ORDERS = frozenset("=≠<≤>≥")
+_DOTS = ("..", r"\dots")
+
+
+def index_name(nodes: Nodes) -> Name | None:
+    """A letter, perhaps with primes."""
+    if nodes and nodes[0].is_name and all(node.text == "'" for node in nodes[1:]):
+        return Name(nodes[0].text, len(nodes) - 1)
+    return None
+
+
+def read_index(parser: Parser, nodes: Nodes, span: Range | None = None) -> Index:
+    """`span` is only for the advice about a stray index."""
+    name = index_name(nodes[:1])
+    if name and not parser.context.candidates(name.base):
+        raise stray(name, span)
+    index = _as_index(parser.read(nodes))
+    if index is None:
+        raise Unreadable(f"{latex(nodes)} is not an index or size, plus or minus a whole number")
+    if abs(index.offset) > MAX_INDEX:
+        raise PastLimit(f"an index or size is larger than {MAX_INDEX}")
+    return index
+
+
+def stray(name: Name, span: Range | None) -> Unreadable:
+    if span is None:
+        return Unreadable(f"{name} is not declared; for a size, add `% vml: size {name}`")
+    return Unreadable(
+        f"stray index {name}: no sum binds it here (a sum ends at the next + or -); "
+        f"for a fixed index, add `% vml: let {name} \\in {range_text(span)}`"
+    )
+
+
+def _as_index(term: t.Term) -> Index | None:
+    match term:
+        case t.IndexValue():
+            return term.index
+        case t.Number() if term.value.denominator == 1 and term.shape == t.SCALAR:
+            return Index(None, int(term.value))
+        case t.Unary(operator="-", argument=t.Number()):
+            inner = _as_index(term.argument)
+            return inner and Index(None, -inner.offset)
+        case t.Binary(operator="+" | "-"):
+            left, right = _as_index(term.left), _as_index(term.right)
+            if left and right and right.variable is None:
+                return left.plus(right.offset if term.operator == "+" else -right.offset)
+            if left and right and left.variable is None and term.operator == "+":
+                return right.plus(left.offset)
+    return None
+
+
+def index_parts(nodes: Nodes, expected: int) -> list[Nodes]:
+    """The indices of a script, with or without commas between them."""
+    found = texts(nodes)
+    if "," in found or not SIGNS.isdisjoint(found):
+        return split(nodes)
+    if expected == 2 and len(found) == 1 and len(found[0]) == 2 and found[0].isdigit():
+        return [(Node(digit),) for digit in found[0]]
+    parts: list[Nodes] = []
+    for node in nodes:
+        if parts and node.text in SCRIPTS:
+            parts[-1] += (node,)
+        else:
+            parts.append((node,))
+    return parts
+
+
+def is_range(nodes: Nodes) -> bool:
+    if texts(nodes) == ["["]:
+        return "," not in texts(nodes[0].children)
+    inside = nodes[0].children if texts(nodes) == [r"\{"] else nodes
+    return any(node.text in _DOTS for node in inside)
+
+
+def read_range(parser: Parser, nodes: Nodes) -> Range:
+    """1..n, [n] or \\{1, \\dots, n\\}."""
+    if texts(nodes) == ["["] and is_range(nodes):
+        return Range(ONE, read_index(parser, nodes[0].children))
+    inside = nodes[0].children if texts(nodes) == [r"\{"] else nodes
+    ends = split(_joined_ranges(inside), _DOTS)
+    if len(ends) != 2:
+        raise Unreadable(f"{latex(nodes)} is not a range such as 1..n")
+    return Range(read_index(parser, ends[0]), read_index(parser, ends[1]))
+
+
+def _joined_ranges(nodes: Nodes) -> Nodes:
+    """Writes 1, 2, \\dots, n as 1..n, so that the commas which remain part the items of a list."""
+    result: list[Node] = []
+    for node in nodes:
+        if node.text in _DOTS:
+            if result and result[-1].text == ",":
+                result.pop()
+            if texts(tuple(result[-3:])) in (["1", ",", "2"], ["0", ",", "1"]):
+                del result[-2:]
+        if not (node.text == "," and result and result[-1].text in _DOTS):
+            result.append(node)
+    return tuple(result)
+
+
+def read_condition(parser: Parser, left: Nodes, order: str, right: Nodes) -> IndexCondition:
+    return IndexCondition(read_index(parser, left), cast(t.Order, order), read_index(parser, right))
+
+
+class Binding:
+    """Reads a list of indices with their ranges and conditions, and binds them in the context."""
+
+    def __init__(self, parser: Parser, nodes: Nodes, upper: Nodes | None = None) -> None:
+        self._parser = parser
+        self._context = parser.context
+        self._upper = read_index(parser, upper) if upper else None
+        self._upper_is_used = False
+        self.names: list[Name] = []
+        self._variables: list[IndexVariable] = []
+        self._conditions: list[IndexCondition] = []
+        self._hidden: dict[IndexVariable, Range | None] = {}
+        waiting: list[Name] = []
+        for item in split(_joined_ranges(nodes), (",", ":", ";", r"\mathrm{and}")):
+            name = index_name(item)
+            if name:
+                waiting.append(name)
+            else:
+                self._item(item, waiting)
+                waiting = []
+        self._bind_all(waiting, None)
+        if not self._variables:
+            raise Unreadable(f"{latex(nodes)} names no index")
+
+    def _item(self, item: Nodes, waiting: list[Name]) -> None:
+        sides, orders = split_at(item, ORDERS | {r"\in"})
+        first = index_name(sides[0])
+        if first and orders in (["="], [r"\in"]) and is_range(sides[1]):
+            self._bind_all([*waiting, first], read_range(self._parser, sides[1]))
+        elif first and orders == ["="] and self._upper and first not in self.names:
+            self._upper_is_used = True
+            self._bind_all(
+                [*waiting, first], Range(read_index(self._parser, sides[1]), self._upper)
+            )
+        elif not orders or r"\in" in orders or (orders == ["="] and not self.names + waiting):
+            raise Unreadable(f"{latex(item)} is not an index with a range such as i = 1..n")
+        elif len(orders) > 1 and set(orders) <= {"<", "≤"} and not self.names + waiting:
+            self._between(sides, orders)
+        else:
+            if waiting and first and first not in waiting and self._is_known(first):
+                raise Unreadable(f"it is unclear whether {first} is bound; give each index a range")
+            self._bind_all(waiting, None)
+            self._bind_compared(sides, alone=not self.names)
+            self._compare(sides, orders)
+
+    def _between(self, sides: list[Nodes], orders: list[str]) -> None:
+        """1 ≤ i < j ≤ n."""
+        low = read_index(self._parser, sides[0]).plus(orders[0] == "<")
+        high = read_index(self._parser, sides[-1]).plus(-(orders[-1] == "<"))
+        for side in sides[1:-1]:
+            name = index_name(side)
+            if name is None:
+                raise Unreadable(f"{latex(side)} is not the name of an index")
+            self._bind_all([name], Range(low, high))
+        self._compare(sides[1:-1], orders[1:-1])
+
+    def _is_known(self, name: Name) -> bool:
+        return self._context.find(name) is not None
+
+    def _bind_compared(self, sides: list[Nodes], *, alone: bool) -> None:
+        """In j ≠ i the first is bound, and so is any that means nothing yet."""
+        names = [name for name in map(index_name, sides) if name]
+        new = [name for name in dict.fromkeys(names) if not self._is_known(name)]
+        first = index_name(sides[0])
+        if alone and first and first not in new:
+            if new:
+                raise Unreadable(
+                    f"it is unclear whether {first} is bound along with {new[0]}; "
+                    "put the bound index first, or give each its range"
+                )
+            new = [first]
+        self._bind_all(new, None)
+
+    def _compare(self, sides: list[Nodes], orders: list[str]) -> None:
+        for left, order, right in zip(sides, orders, sides[1:], strict=False):
+            self._conditions.append(read_condition(self._parser, left, order, right))
+
+    def _bind_all(self, names: list[Name], span: Range | None) -> None:
+        for name in names:
+            if name in self.names:
+                raise Unreadable(f"the index {name} is bound twice")
+            variable = IndexVariable(str(name), span)
+            if span is None:
+                hidden = self._context.find(name)
+                meaning = hidden.meaning if hidden else None
+                if isinstance(meaning, Index) and meaning.variable:
+                    self._hidden[variable] = meaning.variable.range
+                self._context.inferred.add(variable)
+            self._context.bind(name, Index(variable))
+            self.names.append(name)
+            self._variables.append(variable)
+
+    def binders(self) -> tuple[Binder, ...]:
+        """To be called after the body is read, since that may settle the ranges."""
+        for variable in self._variables:
+            self._settle_range(variable)
+        binders = []
+        conditions = self._conditions
+        for variable in reversed(self._variables):
+            own = [c for c in conditions if variable in (c.left.variable, c.right.variable)]
+            conditions = [c for c in conditions if c not in own]
+            is_outermost = variable is self._variables[0]
+            binders.append(Binder(variable, tuple(own + conditions if is_outermost else own)))
+        return tuple(reversed(binders))
+
+    def _settle_range(self, variable: IndexVariable) -> None:
+        if variable.range is None:
+            pairs = [(c.left.variable, c.right.variable) for c in self._conditions]
+            spans = [v.range for pair in pairs if variable in pair for v in pair if v and v.range]
+            span = spans[0] if spans else self._hidden.get(variable)
+            if span is None:
+                raise Unreadable(
+                    f"{variable.name} is not used as an index, so its range is unknown; "
+                    f"write it out, as in {variable.name} \\in 1..n"
+                )
+            self._context.note_range(Index(variable), span)
+        unused_upper = self._upper and not self._upper_is_used
+        if unused_upper and variable.range and variable.range.high != self._upper:
+            raise Unreadable(f"give {variable.name} a lower limit as well as an upper one")
+        self._context.inferred.discard(variable)

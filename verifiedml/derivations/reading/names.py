@@ -1,0 +1,206 @@
+"""Finding which declaration a letter with its scripts stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from verifiedml.derivations.reading.context import range_text
+from verifiedml.derivations.reading.indices import index_name, index_parts, read_index
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.refusals import PastLimit, Unreadable
+from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Name, Script
+from verifiedml.derivations.reading.vocabulary import GREEK, SCRIPTS, UNSUPPORTED
+from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Symbol
+
+if TYPE_CHECKING:
+    from verifiedml.derivations.reading.expressions import Parser
+
+
+def declared_name(nodes: Nodes, indices: Collection[Name] = ()) -> tuple[Name, list[Name]]:
+    """The name that a declaration introduces, and which of `indices` it has, in order."""
+    marks = texts(nodes[1:])
+    if not (nodes and nodes[0].is_name and SCRIPTS.issuperset(marks)) or any(
+        marks.count(mark) > 1 for mark in "_^"
+    ):
+        raise Unreadable(f"{latex(nodes) or 'nothing'} is not a name")
+    scripts: dict[str, Script] = {}
+    found: list[Name] = []
+    for node in [node for mark in "_^" for node in nodes[1:] if node.text == mark]:
+        bracketed = texts(node.children) == ["("]
+        content = node.children[0].children if bracketed else node.children
+        parts = index_parts(content, 0)
+        if not all(index_name(part) in indices for part in parts):
+            parts = split(content)
+        names = [name if (name := index_name(part)) in indices else None for part in parts]
+        found += [name for name in names if name]
+        fixed = [None if name else latex(part) for name, part in zip(names, parts, strict=True)]
+        scripts[node.text] = Script(tuple(fixed), bracketed)
+    return Name(nodes[0].text, marks.count("'"), scripts.get("_"), scripts.get("^")), found
+
+
+@dataclass
+class Match:
+    """`rest` holds the scripts that are not part of the name: entries, powers, derivatives."""
+
+    declaration: Declaration
+    indices: tuple[Index, ...]
+    rest: list[Node]
+
+    @property
+    def family(self) -> tuple[Range, ...]:
+        return _family(self.declaration)
+
+    @property
+    def is_out_of_range(self) -> bool:
+        """Whatever the sizes are."""
+        return any(
+            (index.variable is span.low.variable and index.offset < span.low.offset)
+            or (index.variable is span.high.variable and index.offset > span.high.offset)
+            for index, span in zip(self.indices, self.family, strict=True)
+        )
+
+
+def _family(declaration: Declaration) -> tuple[Range, ...]:
+    meaning = declaration.meaning
+    return meaning.family if isinstance(meaning, Symbol | Definition) else ()
+
+
+def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
+    """The declared name that takes most of the scripts; of two such, the later."""
+    context = parser.context
+    matches: list[Match] = []
+    failure: Unreadable | None = None
+    for declaration in context.candidates(base):
+        try:
+            if match := _match(parser, declaration, scripts):
+                matches.append(match)
+        except PastLimit:
+            raise
+        except Unreadable as error:
+            failure = error
+    best = matches[0] if len(matches) == 1 else _choose(parser, matches)
+    if failure and (best is None or any(node.text == "_" for node in best.rest)):
+        raise failure
+    if best is None:
+        return None
+    if isinstance(best.declaration.meaning, Broken):
+        raise Unreadable(best.declaration.meaning.reason)
+    _refuse_bound_script(parser, best.declaration.name)
+    context.note_use(best.declaration)
+    for index, span in zip(best.indices, best.family, strict=True):
+        context.note_range(index, span)
+    return best
+
+
+def _match(parser: Parser, declaration: Declaration, scripts: list[Node]) -> Match | None:
+    name, rest = declaration.name, list(scripts)
+    for _ in range(name.primes):
+        if Node("'") not in rest:
+            return None
+        rest.remove(Node("'"))
+    written: list[Nodes] = []
+    for mark, script in name.scripts:
+        place = next((at for at, node in enumerate(rest) if node.text == mark), None)
+        if place is None:
+            return None
+        content = rest.pop(place).children
+        if script.bracketed != (texts(content) == ["("]):
+            return None
+        content = content[0].children if script.bracketed else content
+        count = len(script.parts)
+        parts = split(content) if any(script.parts) else index_parts(content, count)
+        if len(parts) > count and mark == "_" and not any(script.parts):
+            entry = [node for part in parts[count:] for node in (Node(","), *part)]
+            rest.insert(0, Node("_", tuple(entry[1:])))
+        elif len(parts) != count:
+            return None
+        for fixed, part in zip(script.parts, parts, strict=False):
+            if fixed is None:
+                written.append(part)
+            elif fixed != latex(part):
+                return None
+    spans = _family(declaration)
+    indices = [read_index(parser, part, span) for part, span in zip(written, spans, strict=True)]
+    return Match(declaration, tuple(indices), rest)
+
+
+def _choose(parser: Parser, matches: list[Match]) -> Match | None:
+    if not matches:
+        return None
+
+    def rank(match: Match) -> tuple[bool, int]:
+        name = match.declaration.name
+        return not match.is_out_of_range, len(name.scripts) + name.primes
+
+    best = max(reversed(matches), key=rank)
+    name, meaning = best.declaration.name, best.declaration.meaning
+    is_later = False
+    for other in matches:
+        is_later = is_later or other is best
+        rival, shorter = other.declaration.meaning, other.declaration.name
+        if other is best or not best.indices:
+            continue
+        raised = name.superscript
+        if raised and not raised.bracketed and None in raised.parts and not shorter.superscript:
+            has_powers = not isinstance(rival, Symbol) or rival.shape[0] == rival.shape[1]
+            if has_powers:
+                raise Unreadable(
+                    f"a superscript on {shorter} may be an index or a power, since both {shorter} "
+                    f"and a family are declared; write ({shorter})^2 for a power, or rename one"
+                )
+        # A vector declared after a family of as many scalars takes over the notation y_i.
+        if (
+            is_later
+            and isinstance(rival, Symbol)
+            and isinstance(meaning, Symbol)
+            and (meaning.shape, rival.shape[1], shorter.scripts) == (SCALAR, ONE, [])
+            and meaning.family == (Range(ONE, rival.shape[0]),)
+        ):
+            return other
+    return best
+
+
+def _refuse_bound_script(parser: Parser, name: Name) -> None:
+    for _, script in name.scripts:
+        for part in script.parts:
+            bound = parser.context.local.get(part or "", ())
+            if any(isinstance(each.meaning, Index) for each in bound):
+                raise Unreadable(
+                    f"{name} is declared as one name, but here {part} is an index; "
+                    f"for a family, add `for {part} = 1..n` to its declaration"
+                )
+
+
+def undeclared(parser: Parser, base: str, scripts: list[Node]) -> Unreadable:
+    """The refusal of a name, with a declaration to paste."""
+    if base in UNSUPPORTED:
+        return Unreadable(f"{base} is not supported: {UNSUPPORTED[base]}")
+    if base[0] == "\\" and base not in GREEK and "{" not in base:
+        return Unreadable(f"unknown notation {base}; if it is a macro, define it in the document")
+    decorations = [
+        node
+        for node in scripts
+        if node.text != "^" or texts(node.children) in (["*"], [r"\star"], ["("])
+    ]
+    name = latex([Node(base), *decorations])
+    clauses = [clause for node in decorations for clause in _ranges_in(parser, node.children)]
+    family = f" for {', '.join(clauses)}" if clauses else ""
+    advice = rf"add `% vml: let {name} \in \mathbb{{R}}{family}`, with its shape"
+    if any(_family(other) for other in parser.context.candidates(base)):
+        advice = f"the family {base} needs its indices, or else {advice}"
+    elif parser.peek() == "(":
+        advice += rf", or `% vml: function {name}: \mathbb{{R}} \to \mathbb{{R}}`"
+    return Unreadable(f"{name} is not declared; {advice}")
+
+
+def _ranges_in(parser: Parser, script: Nodes) -> list[str]:
+    clauses = []
+    for node in script[0].children if texts(script) == ["("] else script:
+        found = parser.context.find(Name(node.text))
+        if found and isinstance(found.meaning, Index) and found.meaning.variable:
+            span = found.meaning.variable.range
+            if span or parser.context.is_local(found):
+                clauses.append(f"{node.text} = {range_text(span) if span else '1..n'}")
+    return clauses

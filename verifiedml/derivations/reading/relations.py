@@ -1,0 +1,60 @@
+"""Reading whole relations."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.algebra import number
+from verifiedml.derivations.reading.context import Context
+from verifiedml.derivations.reading.expressions import Parser
+from verifiedml.derivations.reading.nodes import Nodes
+from verifiedml.derivations.reading.refusals import ShapeMismatch, Unreadable
+from verifiedml.derivations.reading.scope import Declaration, Scope
+from verifiedml.derivations.reading.vocabulary import RELATIONS
+from verifiedml.derivations.reading.walking import check_size
+
+Result = TypeVar("Result")
+
+
+def read_in(scope: Scope, reading: Callable[[Parser], Result]) -> tuple[Result, set[Declaration]]:
+    """What `reading` gives once every size is settled, and the declarations that it used."""
+    context = Context(scope)
+    result = reading(Parser(context))
+    algebra = context.algebra
+    if algebra.unknowns:
+        sizes = [algebra.resolved(t.Index(unknown)) for unknown in algebra.unknowns]
+        if not any(map(algebra.is_open, sizes)):
+            context = Context(scope, sizes)
+            result = reading(Parser(context))
+        if context.algebra.unknowns:
+            raise ShapeMismatch(
+                r"nothing settles the size of I, \mathbf{1}, \mathbf{0} or a unit vector; "
+                r"write I_d or \mathbf{1}_d"
+            )
+    return result, context.used
+
+
+def read_relation(
+    parser: Parser, left: Nodes, operator: str, right: Nodes, shape: t.Shape | None = None
+) -> t.Relation:
+    """`shape` is that of the rest of the chain, for sides such as I that have none of their own."""
+    if operator not in RELATIONS:
+        raise Unreadable(f"the relation {operator} is not supported")
+    algebra = parser.algebra
+    first, second = algebra.alike(parser.read(left), parser.read(right), "compare")
+    if shape:
+        algebra.same_shape(first.shape, shape)
+    check_size(first)
+    check_size(second)
+    if operator in "≻⪰≺⪯":
+        algebra.square(first, f"each side of {operator}")
+        if operator in "≺⪯":
+            first, second = second, first
+        return t.Relation(first, "≻" if operator in "≻≺" else "⪰", second)
+    return t.Relation(first, cast(t.Order, operator), second)
+
+
+def read_invertible(parser: Parser, nodes: Nodes) -> t.Relation:
+    matrix = parser.algebra.square(parser.read(nodes), "what is invertible")
+    check_size(matrix)
+    return t.Relation(matrix, "invertible", number(0, matrix.shape))

@@ -1,0 +1,110 @@
+"""Terms as plain text, with every operation in brackets."""
+
+from __future__ import annotations
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.algebra import index_text
+
+
+def show(subject: t.Relation | t.Term) -> str:
+    """How a relation or term was read.
+
+    x[i] is a member of a family, and entry(A, i, j) an entry. Different things of one name are told
+    apart as i, i#2 and so on.
+    """
+    renderer = _Renderer()
+    return renderer.relation(subject) if isinstance(subject, t.Relation) else renderer.term(subject)
+
+
+class _Renderer:
+    def __init__(self) -> None:
+        self._names: dict[object, str] = {}
+        self._taken: set[str] = set()
+
+    def _name(self, thing: t.Symbol | t.IndexVariable) -> str:
+        if thing not in self._names:
+            # x and x[i] cannot be mistaken for each other.
+            suffix = "[]" * len(thing.family) if isinstance(thing, t.Symbol) else ""
+            name, count = thing.name, 1
+            while name + suffix in self._taken:
+                count += 1
+                name = f"{thing.name}#{count}"
+            self._names[thing] = name
+            self._taken.add(name + suffix)
+        return self._names[thing]
+
+    def _index(self, index: t.Index | None) -> str:
+        if index is None:
+            return ":"
+        return index_text(index, self._name(index.variable) if index.variable else "")
+
+    def _indices(self, *indices: t.Index | None) -> str:
+        return ", ".join(map(self._index, indices))
+
+    def _condition(self, test: t.IndexCondition) -> str:
+        return f"{self._index(test.left)} {test.operator} {self._index(test.right)}"
+
+    def relation(self, relation: t.Relation) -> str:
+        left, right = self.term(relation.left), self.term(relation.right)
+        if relation.operator == "invertible":
+            is_zero = isinstance(relation.right, t.Number) and relation.right.value == 0
+            return f"{left} invertible" if is_zero else f"({left} - {right}) invertible"
+        return f"{left} {relation.operator} {right}"
+
+    def term(self, term: t.Term) -> str:
+        match term:
+            case t.Number() if term.shape != t.SCALAR:
+                return f"filled({term.value}, {self._indices(*term.shape)})"
+            case t.Number():
+                is_plain = term.value.denominator == 1 and term.value >= 0
+                return str(term.value) if is_plain else f"({term.value})"
+            case t.Pi():
+                return "π"
+            case t.IndexValue():
+                text = self._index(term.index)
+                return f"({text})" if term.index.variable and term.index.offset else text
+            case t.Indicator():
+                return f"[{self._condition(term.condition)}]"
+            case t.Variable():
+                name = self._name(term.symbol)
+                return f"{name}[{self._indices(*term.indices)}]" if term.indices else name
+            case t.Identity():
+                return f"identity({self._index(term.shape[0])})"
+            case t.Entry():
+                return f"entry({self.term(term.matrix)}, {self._indices(term.row, term.column)})"
+            case t.Binary(operator="max" | "min"):
+                return f"{term.operator}({self.term(term.left)}, {self.term(term.right)})"
+            case t.Binary():
+                return f"({self.term(term.left)} {term.operator} {self.term(term.right)})"
+            case t.Unary(operator="-"):
+                return f"(-{self.term(term.argument)})"
+            case t.Unary():
+                return f"{term.operator}({self.term(term.argument)})"
+            case t.Reduction():
+                return self._reduction(term)
+            case t.Call():
+                return f"{term.function.name}({', '.join(map(self.term, term.arguments))})"
+            case t.Derivative():
+                body, variable = self.term(term.body), self.term(term.variable)
+                if term.entry:
+                    variable = f"entry({variable}, {self._indices(*term.entry)})"
+                return f"derivative({body}, {variable})"
+            case t.At():
+                value = self.term(term.value)
+                return f"({self.term(term.body)} at {self._name(term.symbol)} = {value})"
+            case t.Cases():
+                cases = [f"{self.term(v)} if {self.relation(test)}" for test, v in term.branches]
+                cases += [f"{self.term(term.otherwise)} otherwise"] if term.otherwise else []
+                return f"cases({'; '.join(cases)})"
+        raise TypeError(f"not a term: {term!r}")
+
+    def _reduction(self, term: t.Reduction) -> str:
+        variable = term.binder.variable
+        span = variable.range
+        ends = f" = {self._index(span.low)}..{self._index(span.high)}" if span else ""
+        name = self._name(variable)
+        head = ", ".join([name + ends, *map(self._condition, term.binder.conditions)])
+        text = f"{term.operator}({head}: {self.term(term.body)})"
+        del self._names[variable]
+        self._taken.discard(name)
+        return text

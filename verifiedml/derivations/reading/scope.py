@@ -1,0 +1,150 @@
+"""The names that are declared, and what is assumed about them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from verifiedml.derivations.reading.nodes import Nodes
+from verifiedml.derivations.steps import Assumption
+from verifiedml.derivations.terms import Function, Index, Range, Symbol
+
+
+@dataclass(frozen=True)
+class Script:
+    """A script of a name, as comma-separated parts. None is the place of an index."""
+
+    parts: tuple[str | None, ...]
+    bracketed: bool = False
+
+
+@dataclass(frozen=True)
+class Name:
+    """Two declarations of equal names cannot both be in force."""
+
+    base: str
+    primes: int = 0
+    subscript: Script | None = None
+    superscript: Script | None = None
+
+    @property
+    def scripts(self) -> list[tuple[str, Script]]:
+        marked = ("_", self.subscript), ("^", self.superscript)
+        return [(mark, script) for mark, script in marked if script]
+
+    def __str__(self) -> str:
+        """Without the indices."""
+        text = self.base + "'" * self.primes
+        for mark, script in self.scripts:
+            fixed = ",".join(part for part in script.parts if part)
+            if fixed:
+                fixed = f"({fixed})" if script.bracketed else fixed
+                text += mark + (fixed if len(fixed) == 1 else f"{{{fixed}}}")
+        return text
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """It is read anew at each use, with the `names` that were declared when it was made."""
+
+    body: Nodes
+    indices: tuple[Name, ...]
+    family: tuple[Range, ...]
+    parameters: tuple[Name, ...]
+    names: Names
+
+
+@dataclass(frozen=True)
+class Broken:
+    """What a name means after a declaration that could not be read."""
+
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    name: Name
+    meaning: Symbol | Index | Function | Definition | Broken
+
+
+# By their base, oldest first.
+Names: TypeAlias = dict[str, tuple[Declaration, ...]]
+
+
+def with_declaration(names: Names, new: Declaration) -> tuple[Declaration, ...]:
+    others = names.get(new.name.base, ())
+    return (*(other for other in others if other.name != new.name), new)
+
+
+@dataclass(frozen=True)
+class Fact:
+    """An assumption, or with None one that could not be read, and the names that it is about.
+
+    One that is `lasting` came with a declaration, and outlives `forget`.
+    """
+
+    assumption: Assumption | None
+    about: frozenset[Declaration]
+    lasting: bool = False
+    doubt: str = ""
+
+
+@dataclass
+class Scope:
+    names: Names = field(default_factory=dict)
+    facts: list[Fact] = field(default_factory=list)
+    assumptions: tuple[Assumption, ...] = ()
+
+    def find(self, name: Name) -> Declaration | None:
+        return next((old for old in self.names.get(name.base, ()) if old.name == name), None)
+
+    def declare(self, new: Declaration) -> None:
+        old = self.find(new.name)
+        self.names[new.name.base] = with_declaration(self.names, new)
+        if old:
+            self.drop_facts_about(old)
+
+    def drop_facts_about(self, old: Declaration) -> None:
+        kept = []
+        for fact in self.facts:
+            if old not in fact.about:
+                kept.append(fact)
+            elif fact.doubt and fact.lasting and len(fact.about) > 1:
+                kept.append(Fact(None, fact.about - {old}, True, fact.doubt))
+        self._keep(kept)
+
+    def add(self, facts: Iterable[Fact]) -> None:
+        self._keep([*self.facts, *facts])
+
+    def forget(self) -> None:
+        self._keep([fact for fact in self.facts if fact.lasting])
+
+    def _keep(self, facts: list[Fact]) -> None:
+        self.facts = facts
+        self.assumptions = tuple(fact.assumption for fact in facts if fact.assumption)
+
+    def doubt_about(self, used: set[Declaration]) -> str:
+        """Why a step that uses these names cannot be judged, if an unread directive bears on it."""
+        if len(self.assumptions) == len(self.facts):
+            return ""
+        reached = used | self._sizes_of(used)
+        waiting = self.facts
+        while linked := [fact for fact in waiting if not fact.about.isdisjoint(reached)]:
+            waiting = [fact for fact in waiting if fact.about.isdisjoint(reached)]
+            for fact in linked:
+                if fact.doubt:
+                    return fact.doubt
+                reached |= fact.about
+        return ""
+
+    def _sizes_of(self, used: set[Declaration]) -> set[Declaration]:
+        ends: list[Index] = []
+        for declaration in used:
+            meaning = declaration.meaning
+            if isinstance(meaning, Symbol):
+                ends += [*meaning.shape, *(each.high for each in meaning.family)]
+            elif isinstance(meaning, Index) and meaning.variable and meaning.variable.range:
+                ends.append(meaning.variable.range.high)
+        sizes = [self.find(Name(end.variable.name)) for end in ends if end.variable]
+        return {size for size in sizes if size}

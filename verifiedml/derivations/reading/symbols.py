@@ -1,0 +1,245 @@
+"""What a name stands for: a declared symbol, a definition, a function, or a usual constant."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.algebra import describe, exponential, is_zero, number
+from verifiedml.derivations.reading.indices import (
+    ORDERS,
+    index_parts,
+    read_condition,
+    read_index,
+)
+from verifiedml.derivations.reading.names import Match, look_up, undeclared
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
+from verifiedml.derivations.reading.refusals import PastLimit, ShapeMismatch, Unreadable
+from verifiedml.derivations.reading.scope import Definition, Name
+from verifiedml.derivations.reading.scripts import apply_scripts
+from verifiedml.derivations.reading.vocabulary import GROUPING
+from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
+
+if TYPE_CHECKING:
+    from verifiedml.derivations.reading.expressions import Parser
+
+_ONES = frozenset({r"\mathbf{1}", r"\mathbb{1}", r"\vec{1}"})
+_INDICATORS = _ONES | {r"\mathbb{I}", "1"}
+
+
+def read_name(parser: Parser, base: str) -> Term:
+    scripts = parser.scripts()
+    match = look_up(parser, base, scripts)
+    if match is None:
+        return _constant(parser, base, scripts)
+    meaning = match.declaration.meaning
+    if is_function(match):
+        return apply_scripts(parser, call(parser, match), parser.scripts())
+    if isinstance(meaning, t.Symbol):
+        term: Term = t.Variable(meaning.shape, meaning, match.indices)
+    elif isinstance(meaning, Index):
+        term = t.IndexValue(SCALAR, meaning)
+    else:
+        term = written_out(parser, match, [])
+    if term.shape == SCALAR and "_" in texts(tuple(match.rest)):
+        if isinstance(meaning, t.Symbol) and parser.context.is_local(match.declaration):
+            raise ShapeMismatch(f"shape mismatch: {base} is a scalar here, and has no entries")
+        if not match.indices:
+            raise ShapeMismatch(str(undeclared(parser, base, scripts)))
+    if Node("'") in match.rest:
+        raise undeclared(parser, base, scripts)
+    return apply_scripts(parser, term, match.rest)
+
+
+def is_function(match: Match) -> bool:
+    meaning = match.declaration.meaning
+    return isinstance(meaning, t.Function) or (
+        isinstance(meaning, Definition) and bool(meaning.parameters)
+    )
+
+
+def written_out(parser: Parser, match: Match, parameters: list[t.Symbol]) -> Term:
+    name, definition = match.declaration.name, match.declaration.meaning
+    assert isinstance(definition, Definition)
+    if match.is_out_of_range:
+        raise Unreadable(f"an index of {name} is outside the range that it is defined for")
+    with parser.context.inside(name, definition):
+        for index_name, index in zip(definition.indices, match.indices, strict=True):
+            parser.context.bind(index_name, index)
+        for parameter_name, symbol in zip(definition.parameters, parameters, strict=True):
+            parser.context.bind(parameter_name, symbol)
+        return parser.read(definition.body)
+
+
+def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
+    """A function applied to the bracket that follows, after any derivatives of it are taken."""
+    name, meaning = match.declaration.name, match.declaration.meaning
+    if any(node.text != "'" for node in match.rest):
+        raise Unreadable(
+            f"{name}{latex(match.rest)} is not declared; put a power after the arguments: {name}(x)^2"
+        )
+    if parser.peek() not in GROUPING:
+        raise Unreadable(f"{name} is a function, and needs its arguments in brackets")
+    arguments = [parser.read(part) for part in split(parser.take().children, (",", ";"))]
+    assert isinstance(meaning, t.Function | Definition)
+    count = len(meaning.arguments if isinstance(meaning, t.Function) else meaning.parameters)
+    if len(arguments) != count:
+        raise Unreadable(f"{name} takes {count} argument(s), not {len(arguments)}")
+    order = gradients + len(match.rest)
+    if order and (count > 1 or (match.rest and arguments[0].shape != SCALAR)):
+        raise ShapeMismatch(
+            rf"a prime needs a function of one scalar, and \nabla {name} a function of one argument"
+        )
+    if isinstance(meaning, t.Function):
+        arguments = _fitted_arguments(parser, meaning, arguments)
+        if not order:
+            return t.Call(SCALAR, meaning, tuple(arguments))
+        symbols = [t.Symbol("u", meaning.arguments[0])]
+        body: Term = t.Call(SCALAR, meaning, (t.Variable(symbols[0].shape, symbols[0]),))
+    else:
+        arguments, symbols, body = _definition_at(parser, match, meaning, arguments)
+    for _ in range(order):
+        body = derivative(body, t.Variable(symbols[0].shape, symbols[0]))
+    for symbol, argument in zip(symbols, arguments, strict=True):
+        body = t.At(body.shape, body, symbol, argument)
+    return body
+
+
+def _fitted_arguments(parser: Parser, function: t.Function, arguments: list[Term]) -> list[Term]:
+    fitted = []
+    for argument, shape in zip(arguments, function.arguments, strict=True):
+        fit = parser.algebra.fitted(argument, shape)
+        if fit is None:
+            raise ShapeMismatch(
+                f"shape mismatch: {function.name} takes {describe(shape)}, "
+                f"not {describe(argument.shape)}"
+            )
+        fitted.append(fit)
+    return fitted
+
+
+def _definition_at(
+    parser: Parser, match: Match, definition: Definition, arguments: list[Term]
+) -> tuple[list[Term], list[t.Symbol], Term]:
+    """A zero has no shape of its own: it takes that of the symbol named as the parameter is."""
+    pairs = list(zip(definition.parameters, arguments, strict=True))
+    shaped = [_shaped_zero(definition, name, argument) for name, argument in pairs]
+
+    def attempt(values: list[Term]) -> tuple[list[Term], list[t.Symbol], Term]:
+        names = definition.parameters
+        symbols = [t.Symbol(str(n), value.shape) for n, value in zip(names, values, strict=True)]
+        return values, symbols, written_out(parser, match, symbols)
+
+    if all(new is old for new, old in zip(shaped, arguments, strict=True)):
+        return attempt(arguments)
+    try:
+        return attempt(shaped)
+    except ShapeMismatch:
+        return attempt(arguments)
+
+
+def _shaped_zero(definition: Definition, parameter: Name, argument: Term) -> Term:
+    if is_zero(argument) and argument.shape == SCALAR:
+        for namesake in definition.names.get(parameter.base, ()):
+            if namesake.name == parameter and isinstance(namesake.meaning, t.Symbol):
+                return number(0, namesake.meaning.shape)
+    return argument
+
+
+def derivative(body: Term, variable: t.Variable, entry: tuple[Index, Index] | None = None) -> Term:
+    if entry or variable.shape == SCALAR:
+        shape = body.shape
+    elif body.shape == SCALAR:
+        shape = variable.shape
+    elif body.shape[1] == variable.shape[1] == ONE:
+        shape = body.shape[0], variable.shape[0]
+    else:
+        raise ShapeMismatch(
+            f"shape mismatch: there is no derivative of {describe(body.shape)} "
+            f"in {describe(variable.shape)}"
+        )
+    return t.Derivative(shape, body, variable, entry)
+
+
+def _constant(parser: Parser, base: str, scripts: list[Node]) -> Term:
+    """The usual meaning of a name that is not declared."""
+    lowered = [node.children for node in scripts if node.text == "_"]
+    raised = [node for node in scripts if node.text != "_"]
+    if len(lowered) > 1 or Node("'") in raised:
+        raise undeclared(parser, base, scripts)
+    if base in ("e", r"\mathrm{e}") and not lowered:
+        if not raised:
+            return exponential(number(1))
+        if texts(raised[0].children) in (["*"], [r"\top"], ["T"]):
+            raise undeclared(parser, base, scripts)
+        return apply_scripts(parser, exponential(parser.read(raised[0].children)), raised[1:])
+    term = subscripted_constant(parser, base, lowered[0]) if lowered else _bare(parser, base)
+    if term is None:
+        raise undeclared(parser, base, scripts)
+    return apply_scripts(parser, term, raised + parser.scripts())
+
+
+def _bare(parser: Parser, base: str) -> Term | None:
+    if base in _INDICATORS and parser.peek() in GROUPING:
+        test = parser.nodes[parser.place].children
+        if not ORDERS.isdisjoint(texts(test)):
+            return _indicator(parser, parser.take().children)
+    if base == r"\pi":
+        return t.Pi(SCALAR)
+    if base in ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}", r"\mathrm{Id}"):
+        size = parser.algebra.open_size()
+        return t.Identity((size, size))
+    if base in _ONES or base in (r"\mathbf{0}", r"\vec{0}"):
+        return number(int(base in _ONES), (parser.algebra.open_size(), ONE))
+    return None
+
+
+def subscripted_constant(parser: Parser, base: str, script: Nodes) -> Term | None:
+    test = script[0].children if len(script) == 1 and script[0].text in GROUPING else script
+    if base in _INDICATORS and not ORDERS.isdisjoint(texts(test)):
+        return _indicator(parser, test)
+    if base == r"\delta" and len(parts := index_parts(script, 2)) == 2:
+        return t.Indicator(SCALAR, read_condition(parser, parts[0], "=", parts[1]))
+    if base in ("I", r"\mathbf{I}"):
+        sizes = [read_index(parser, part) for part in split(script, (r"\times",))]
+        if len(sizes) <= 2 and sizes[0] == sizes[-1] and _is_size(parser, sizes[0]):
+            return t.Identity((sizes[0], sizes[0]))
+    if base not in _ONES | {"1", "e", r"\mathbf{e}", "0", r"\mathbf{0}"}:
+        return None
+    index = read_index(parser, script, Range(ONE, Index(t.IndexVariable("n"))))
+    is_unit = base in ("e", r"\mathbf{e}")
+    if not is_unit and _is_size(parser, index):
+        if index.variable is None and base[-2:] != "0}" and base != "0":
+            raise Unreadable(f"{base}_{latex(script)} may be a unit vector or all ones; write e_j")
+        return number(int("1" in base), (index, ONE))
+    if "0" in base:
+        return None
+    span = index.variable.range if index.variable else None
+    if span and span.low == ONE and not span.high.offset < 0 and _is_size(parser, span.high):
+        size = span.high
+    else:
+        size = parser.algebra.open_size()
+        parser.context.note_range(index, Range(ONE, size))
+    return t.Entry((size, ONE), t.Identity((size, size)), None, index)
+
+
+def _is_size(parser: Parser, index: Index) -> bool:
+    variable = index.variable
+    if variable is None:
+        return index.offset >= 1
+    return variable.range is None and variable not in parser.context.inferred and index.offset >= 0
+
+
+def _indicator(parser: Parser, test: Nodes) -> Term:
+    sides, orders = split_at(test, ORDERS)
+    if len(orders) == 1:
+        try:
+            return t.Indicator(SCALAR, read_condition(parser, sides[0], orders[0], sides[1]))
+        except PastLimit:
+            raise
+        except Unreadable:
+            pass
+    term = number(1)
+    for relation in reversed(parser.tests(test)):
+        term = t.Cases(SCALAR, ((relation, term),), number(0))
+    return term

@@ -1,0 +1,182 @@
+"""The commands and characters that the reader knows."""
+
+import unicodedata
+
+
+def commands(names: str) -> frozenset[str]:
+    return frozenset("\\" + name for name in names.split())
+
+
+def _spellings(table: dict[str, str]) -> dict[str, str]:
+    return {other: usual for usual, others in table.items() for other in others.split()}
+
+
+SYNONYMS = _spellings(
+    {
+        "=": r"\coloneqq \coloneq \eqqcolon \triangleq",
+        "≠": r"\neq \ne",
+        "<": r"\lt",
+        ">": r"\gt",
+        "≤": r"\leq \le \leqslant \leqq ⩽",
+        "≥": r"\geq \ge \geqslant \geqq ⩾",
+        "≻": r"\succ",
+        "⪰": r"\succeq \succcurlyeq ≽",
+        "≺": r"\prec",
+        "⪯": r"\preceq \preccurlyeq ≼",
+        r"\implies": r"\Rightarrow \Longrightarrow",
+        r"\impliedby": r"\Leftarrow \Longleftarrow",
+        r"\iff": r"\Leftrightarrow \Longleftrightarrow",
+        r"\to": r"\rightarrow \longrightarrow",
+        r"\frac": r"\tfrac \dfrac \cfrac \nicefrac \sfrac",
+        r"\top": r"\intercal",
+        r"\log": r"\ln",
+        r"\dots": r"\ldots \cdots \dotsc \dotsb",
+        r"\quad": r"\qquad \hfill",
+        r"\cdot": r"\cdotp",
+        r"\mathbf": r"\boldsymbol \bm \pmb \mathbold \symbf \bold",
+        r"\mathbb": r"\mathbbm \mathds \Bbb",
+        r"\mathrm": r"\operatorname \mathup",
+        r"\hat": r"\widehat",
+        r"\tilde": r"\widetilde",
+        r"\bar": r"\overline",
+        r"\|": r"\Vert",
+        "|": r"\vert",
+        "*": r"\ast",
+        ":": r"\colon",
+        "/": r"\div",
+        "[": r"\lbrack",
+        "]": r"\rbrack",
+        r"\{": r"\lbrace",
+        r"\}": r"\rbrace",
+        "\\\\": r"\cr \newline",
+    }
+)
+
+RELATIONS = frozenset("=≠<≤>≥≻⪰≺⪯")
+# These still split a chain, so that the steps around them are read.
+OTHER_RELATIONS = commands(
+    "approx propto sim simeq cong equiv doteq asymp ll gg lesssim gtrsim in notin subset subseteq "
+    "supset supseteq to mapsto leftarrow gets perp nleq ngeq nless ngtr"
+)
+ANY_RELATION = RELATIONS | OTHER_RELATIONS
+ARROWS = commands("implies impliedby iff")
+SIGNS = frozenset("+-")
+TIMES = commands("cdot times") | {"*"}
+OPERATORS = SIGNS | TIMES | {"/", r"\odot"}
+GAPS = frozenset({"&", r"\quad"})
+ROW_BREAK = "\\\\"
+BRACKETS = {
+    "(": ")",
+    "[": "]",
+    "{": "}",
+    r"\{": r"\}",
+    r"\langle": r"\rangle",
+    r"\lvert": r"\rvert",
+    r"\lVert": r"\rVert",
+}
+CLOSERS = frozenset(BRACKETS.values())
+GROUPING = frozenset({"(", "[", r"\{"})
+SCRIPTS = frozenset("^_'")
+SIZES = commands("big Big bigg Bigg")
+BARS = frozenset(size + bar for size in ["", *SIZES] for bar in ["|", r"\|"])
+EVALUATED_AT = "|_"
+
+FONTS = commands("mathbf mathbb mathrm mathcal mathscr mathfrak mathsf mathit mathtt")
+ACCENTS = commands("hat tilde bar vec check breve dot ddot underline mathring")
+FUNCTIONS = commands("exp log tanh cosh sinh") | {r"\mathrm{tr}", r"\mathrm{diag}"}
+REDUCTIONS = commands("sum prod max min")
+NAMED_OPERATORS = {
+    **{name: "\\" + name for name in ["exp", "log", "tanh", "cosh", "sinh", "max", "min"]},
+    **dict.fromkeys(["Tr", "trace", "Trace"], r"\mathrm{tr}"),
+    "Diag": r"\mathrm{diag}",
+    "ln": r"\log",
+}
+
+GREEK = commands(
+    "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda "
+    "mu nu xi pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta "
+    "Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell"
+)
+
+UNSUPPORTED = _spellings(
+    {
+        "write an expectation, variance or probability as a finite sum": (
+            r"\mathbb{E} \mathbb{P} \mathbb{V} \Pr \mathrm{Var} \mathrm{Cov} \mathrm{E}"
+        ),
+        "integrals are not read": r"\int \iint \iiint \oint",
+        "limits are not read": r"\lim \limsup \liminf \infty",
+        "determinants are not read": r"\det \mathrm{det}",
+        "trigonometry is not read": r"\sin \cos \tan \cot \sec \csc \arcsin \arccos \arctan",
+        "only a maximum or minimum over an index is read": (
+            r"\sup \inf \arg \mathrm{argmin} \mathrm{argmax}"
+        ),
+        r"write it with \sum or \prod": r"\dots ..",
+        "write one step for each sign": r"\pm \mp",
+    }
+)
+
+RESERVED = (
+    ANY_RELATION
+    | ARROWS
+    | OPERATORS
+    | CLOSERS
+    | BARS
+    | REDUCTIONS
+    | set(BRACKETS)
+    | commands("exp log tanh cosh sinh frac sqrt nabla partial top forall infty dots cases")
+)
+
+
+def _greek_characters() -> dict[str, str]:
+    letters = {}
+    for code in [*range(0x391, 0x3AA), *range(0x3B1, 0x3CA)]:
+        name = unicodedata.name(chr(code), "?").split()[-1].replace("LAMDA", "LAMBDA")
+        command = "\\" + (name.lower() if chr(code).islower() else name.title())
+        if command in GREEK:
+            letters[chr(code)] = command
+    return letters
+
+
+# Each character stands for the tokens listed.
+UNICODE = _greek_characters() | _spellings(
+    {
+        "-": "− –",
+        "=": "≔ ≜",
+        "*": "∗",
+        "'": "′ ’",
+        "' '": "″",
+        "|": "∣",
+        r"\|": "‖ ∥",
+        r"\cdot": "· ⋅ ∙",
+        r"\times": "×",
+        r"\div": "÷",
+        r"\odot": "⊙",
+        r"\langle": "⟨ 〈",
+        r"\rangle": "⟩ 〉",
+        r"\sum": "∑",
+        r"\prod": "∏",
+        r"\int": "∫",
+        r"\nabla": "∇",
+        r"\partial": "∂",
+        r"\infty": "∞",
+        r"\in": "∈",
+        r"\forall": "∀",
+        r"\top": "⊤",
+        r"^ \top": "ᵀ",
+        r"\to": "→",
+        r"\implies": "⇒ ⟹",
+        r"\impliedby": "⇐ ⟸",
+        r"\iff": "⇔ ⟺",
+        r"\approx": "≈",
+        r"\propto": "∝",
+        r"\pm": "±",
+        r"\dots": "… ⋯",
+        r"\ell": "ℓ",
+        r"\mu": "µ",
+        r"\epsilon": "ϵ",
+        r"\phi": "ϕ",
+        r"\mathbb { R }": "ℝ",
+        r"\frac 1 2": "½",
+        r"\surd": "√",
+    }
+)
