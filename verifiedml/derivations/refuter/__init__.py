@@ -1,0 +1,100 @@
+"""Counterexamples to steps, independent of the prover.
+
+A step is refuted only at a point that provably meets every assumption, and at which the step, as
+written, is provably false or undefined. That verdict rests on `scalars`, `matrices`, `evaluation`
+and `relations`, and for irrational solutions of equations on `polynomials`, `algebra` and
+`equations`. Sampling, numerical search and z3 only propose points.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from flint import ctx
+
+from verifiedml.derivations.refuter.budget import Budget
+from verifiedml.derivations.refuter.hunt import Hunt
+from verifiedml.derivations.refuter.inquiry import Failure, Inquiry
+from verifiedml.derivations.refuter.premises import Premises
+from verifiedml.derivations.refuter.shrinking import Shrinker
+from verifiedml.derivations.refuter.witness import message, witness
+from verifiedml.derivations.steps import Step
+from verifiedml.numerics.precision import decide
+
+__all__ = ["Counterexample", "Evidence", "Refuter"]
+
+_BITS = 512
+# Each stage has a limit of its own, and together they stay below this.
+_WORK = 10_000_000
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """`message` gives both sides' values, or says what is undefined and what to assume.
+
+    `witness` is plain JSON data: the sizes, indices and values, by name. A number is an integer or
+    a string such as "1/3" or "1.28", and exact unless it starts with "≈".
+    """
+
+    message: str
+    witness: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What evaluating a step showed.
+
+    Attributes:
+        instances: the distinct points that provably meet every assumption, and at which the step
+            holds or its sides are tight balls that overlap.
+        admissible: whether any point provably meets every assumption.
+    """
+
+    counterexample: Counterexample | None
+    instances: int
+    admissible: bool
+
+
+class Refuter:
+    """Use one for a document: it keeps the points that meet each group of assumptions.
+
+    The evidence depends only on the step and the seed.
+    """
+
+    def __init__(self, seed: int = 0) -> None:
+        self._seed = seed
+        self._premises = Premises(seed)
+
+    def spot_check(self, step: Step) -> Evidence:
+        """Evaluates the step at about three generic points, of small unequal sizes."""
+        return self._examine(step, thorough=False)
+
+    def search(self, step: Step) -> Evidence:
+        """Also tries special values, boundaries, large sizes, numerical search and z3's models."""
+        return self._examine(step, thorough=True)
+
+    def _examine(self, step: Step, thorough: bool) -> Evidence:
+        def attempt() -> Evidence:
+            budget = Budget(_WORK)
+            with ctx.workprec(_BITS), budget.portion(_WORK):
+                if step.relation is not None:
+                    groups = self._premises.groups(step.assumptions)
+                    return _conclude(Inquiry(step.relation, groups, self._seed, budget), thorough)
+            return Evidence(None, 0, False)
+
+        return decide("a step", attempt)
+
+
+def _conclude(inquiry: Inquiry, thorough: bool) -> Evidence:
+    try:
+        inquiry.spot_check()
+        if thorough:
+            Hunt(inquiry).run()
+    except Failure as found:
+        failure = Shrinker(inquiry, found).run()
+        text = message(failure, inquiry.relation, inquiry.scope)
+        return Evidence(
+            Counterexample(text, witness(failure, inquiry.scope)), inquiry.instances, True
+        )
+    return Evidence(None, inquiry.instances, inquiry.admissible)

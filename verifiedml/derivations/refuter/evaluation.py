@@ -1,0 +1,293 @@
+"""The value of a term at a point, computed just as the term is written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any, TypeAlias
+
+from flint import arb, fmpq
+
+from verifiedml.derivations import terms
+from verifiedml.derivations.refuter import functions, matrices, scalars
+from verifiedml.derivations.refuter.budget import Budget
+from verifiedml.derivations.refuter.indices import (
+    ORDERS,
+    Indices,
+    bindings,
+    dimensions,
+    locate,
+    meets,
+)
+from verifiedml.derivations.refuter.matrices import Entries
+from verifiedml.derivations.refuter.scalars import (
+    HALF,
+    UNIT,
+    ZERO,
+    Dual,
+    OutsideDomain,
+    Perturbation,
+    Scalar,
+    Undecided,
+)
+from verifiedml.derivations.terms import Function, Index, Symbol, Term
+
+Unknown: TypeAlias = Symbol | Function
+# A symbol, one member of a family, or the coefficients of a function.
+Member: TypeAlias = tuple[Unknown, tuple[int, ...]]
+
+_FOLDS: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
+    "product": lambda a, b: scalars.bounded(a * b),
+    "max": scalars.maximum,
+    "min": scalars.minimum,
+}
+_SCALAR_FUNCTIONS = {"exp": scalars.exp, "log": scalars.log, "abs": scalars.absolute}
+
+
+class Undefined(Exception):
+    """`part` provably has no value. If `operand` is given, `problem` is what it fails to be."""
+
+    def __init__(
+        self, part: Term, indices: Indices, problem: str, operand: Term | None = None
+    ) -> None:
+        self.part, self.indices, self.problem, self.operand = part, indices, problem, operand
+        self.substitutions: list[terms.At] = []
+
+
+class Evaluator:
+    """Raises `Undefined` only with proof, and `Undecided` where the arithmetic cannot tell.
+
+    `values` holds every member that is in range.
+    """
+
+    def __init__(self, values: Mapping[Member, Entries], budget: Budget) -> None:
+        self._values = values
+        self._budget = budget
+        self._overrides: dict[Member, Entries] = {}
+        self._depth = 0
+
+    def value(self, term: Term, indices: Indices) -> Entries:
+        rows, columns = term.shape
+        self._spend(2 + locate(rows, indices) * locate(columns, indices))
+        return _RULES[type(term)](self, term, indices)
+
+    def _spend(self, operations: int) -> None:
+        self._budget.spend(operations << self._depth)
+
+    def _value_with(self, term: Term, indices: Indices, member: Member, value: Entries) -> Entries:
+        outer = self._overrides
+        self._overrides = {**outer, member: value}
+        try:
+            return self.value(term, indices)
+        finally:
+            self._overrides = outer
+
+    def _filled(self, term: Term, indices: Indices, value: Scalar) -> Entries:
+        rows, columns = dimensions(term.shape, indices)
+        return [value] * (rows * columns)
+
+    def _number(self, term: terms.Number, indices: Indices) -> Entries:
+        return self._filled(term, indices, fmpq(*term.value.as_integer_ratio()))
+
+    def _variable(self, term: terms.Variable, indices: Indices) -> Entries:
+        member = member_of(term, indices)
+        value = self._overrides.get(member) or self._values.get(member)
+        if value is None:
+            raise Undefined(term, indices, "an index is out of range")
+        return value
+
+    def _entry(self, term: terms.Entry, indices: Indices) -> Entries:
+        matrix = self.value(term.matrix, indices)
+        return [matrix[p] for p in _positions(term, term.matrix, (term.row, term.column), indices)]
+
+    def _binary(self, term: terms.Binary, indices: Indices) -> Entries:
+        operator = term.operator
+        if operator == "^":
+            return [self._power(term, indices)]
+        left, right = self.value(term.left, indices), self.value(term.right, indices)
+        if operator == "*":
+            if len(left) == 1:
+                return [left[0] * x for x in right]
+            if len(right) == 1:
+                return [x * right[0] for x in left]
+            inner = locate(term.left.shape[1], indices)
+            self._spend(len(left) * len(right) // inner)
+            return matrices.product(left, right, inner)
+        if operator == "+":
+            return [x + y for x, y in zip(left, right, strict=True)]
+        if operator == "-":
+            return [scalars.subtract(x, y) for x, y in zip(left, right, strict=True)]
+        if operator == "⊙":
+            return [x * y for x, y in zip(left, right, strict=True)]
+        if operator == "/":
+            try:
+                scale = scalars.reciprocal(right[0])
+            except OutsideDomain as error:
+                raise Undefined(term, indices, error.requirement, term.right) from None
+            return [x * scale for x in left]
+        return [_FOLDS[operator](left[0], right[0])]
+
+    def _power(self, term: terms.Binary, indices: Indices) -> Scalar:
+        self._spend(4)
+        [exponent] = self.value(term.right, indices)
+        inner = term.left
+        is_even = type(exponent) is fmpq and (exponent * HALF).q == 1
+        if is_even and isinstance(inner, terms.Unary) and inner.operator in ("norm", "abs"):
+            # Without the root it is exact, and smooth at 0.
+            base = scalars.total(x * x for x in self.value(inner.argument, indices))
+            exponent *= HALF
+        else:
+            [base] = self.value(inner, indices)
+            if is_even and isinstance(inner, terms.Binary) and _is_square_root(inner):
+                [base] = self.value(inner.left, indices)
+                exponent *= HALF
+        try:
+            return scalars.power(base, exponent)
+        except OutsideDomain as error:
+            raise Undefined(term, indices, error.requirement, inner) from None
+
+    def _unary(self, term: terms.Unary, indices: Indices) -> Entries:
+        argument = self.value(term.argument, indices)
+        columns = locate(term.argument.shape[1], indices)
+        try:
+            match term.operator:
+                case "-":
+                    return [-x for x in argument]
+                case "transpose":
+                    return matrices.transpose(argument, columns)
+                case "inverse":
+                    self._spend(3 * columns**3)
+                    return matrices.inverse(argument, columns)
+                case "trace":
+                    return [scalars.total(argument[:: columns + 1])]
+                case "diag":
+                    return matrices.diagonal(argument)
+                case "norm":
+                    self._spend(6 + len(argument))
+                    return [scalars.norm(argument)]
+                case "norm1":
+                    return [scalars.total(map(scalars.absolute, argument))]
+                case "norm∞":
+                    return [reduce(scalars.maximum, map(scalars.absolute, argument))]
+            self._spend(8)
+            return [_SCALAR_FUNCTIONS[term.operator](argument[0])]
+        except OutsideDomain as error:
+            raise Undefined(term, indices, error.requirement, term.argument) from None
+
+    def _reduction(self, term: terms.Reduction, indices: Indices) -> Entries:
+        choices = bindings([term.binder], indices, self._budget)
+        parts = [self.value(term.body, choice) for choice in choices]
+        if not parts:
+            if term.operator in ("max", "min"):
+                raise Undefined(term, indices, "its range is empty")
+            return self._filled(term, indices, ZERO if term.operator == "sum" else UNIT)
+        if term.operator == "sum":
+            return [scalars.bounded(scalars.total(entry)) for entry in zip(*parts, strict=True)]
+        return [reduce(_FOLDS[term.operator], (part[0] for part in parts))]
+
+    def _call(self, term: terms.Call, indices: Indices) -> Entries:
+        arguments = [x for argument in term.arguments for x in self.value(argument, indices)]
+        coefficients = self._values[term.function, ()]
+        self._spend(2 * len(coefficients))
+        return [functions.call(coefficients, arguments)]
+
+    def _at(self, term: terms.At, indices: Indices) -> Entries:
+        value = [scalars.bounded(x) for x in self.value(term.value, indices)]
+        try:
+            return self._value_with(term.body, indices, (term.symbol, ()), value)
+        except Undefined as error:
+            error.substitutions.append(term)
+            raise
+
+    def _cases(self, term: terms.Cases, indices: Indices) -> Entries:
+        for condition, branch in term.branches:
+            [left] = self.value(condition.left, indices)
+            [right] = self.value(condition.right, indices)
+            if ORDERS[condition.operator](scalars.sign_nearby(scalars.subtract(left, right)), 0):
+                return self.value(branch, indices)
+        if term.otherwise is None:
+            raise Undefined(term, indices, "none of its cases applies")
+        return self.value(term.otherwise, indices)
+
+    def _derivative(self, term: terms.Derivative, indices: Indices) -> Entries:
+        entry = term.entry or (None, None)
+        partials = []
+        positions = _positions(term, term.variable, entry, indices)
+        for position in positions:
+            # A later direction may still prove that there is no derivative.
+            if (partial := self._partial(term, indices, position)) is not None:
+                partials.append(partial)
+        if len(partials) < len(positions):
+            self.value(term.body, indices)
+            raise Undecided
+        return [x for row in zip(*partials, strict=True) for x in row]
+
+    def _partial(self, term: terms.Derivative, indices: Indices, position: int) -> Entries | None:
+        epsilon = Perturbation(self._depth + 1)
+        forward = self._slopes(term, indices, position, epsilon, UNIT)
+        if not epsilon.one_sided:
+            return forward
+        backward = self._slopes(term, indices, position, epsilon, -UNIT)
+        if forward is None or backward is None:
+            return None
+        if any(scalars.known_sign(a + b) for a, b in zip(forward, backward, strict=True)):
+            raise Undefined(term, indices, "its one-sided derivatives differ")
+        return None
+
+    def _slopes(
+        self, term: terms.Derivative, indices: Indices, position: int, by: Perturbation, way: fmpq
+    ) -> Entries | None:
+        """The one-sided derivative of the body as one entry of the variable moves that way."""
+        moved = list(self.value(term.variable, indices))
+        moved[position] = Dual(by, moved[position], way)
+        self._depth += 1
+        try:
+            body = self._value_with(term.body, indices, member_of(term.variable, indices), moved)
+        except Undecided:
+            return None
+        finally:
+            self._depth -= 1
+        return [x.slope if type(x) is Dual and x.epsilon is by else ZERO for x in body]
+
+
+def member_of(variable: terms.Variable, indices: Indices) -> Member:
+    return variable.symbol, tuple([locate(index, indices) for index in variable.indices])
+
+
+def _is_square_root(term: terms.Binary) -> bool:
+    exponent = term.right
+    return term.operator == "^" and isinstance(exponent, terms.Number) and 2 * exponent.value == 1
+
+
+def _positions(
+    part: Term, matrix: Term, entry: tuple[Index | None, Index | None], indices: Indices
+) -> list[int]:
+    """Where the chosen entries of `matrix` lie. None chooses a whole axis."""
+    shape = dimensions(matrix.shape, indices)
+    axes = []
+    for index, length in zip(entry, shape, strict=True):
+        if index is None:
+            axes.append(range(length))
+        elif 1 <= (place := locate(index, indices)) <= length:
+            axes.append(range(place - 1, place))
+        else:
+            raise Undefined(part, indices, "an index is out of range")
+    return [i * shape[1] + j for i in axes[0] for j in axes[1]]
+
+
+_RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
+    terms.Number: Evaluator._number,
+    terms.Pi: lambda _, term, indices: [arb.pi()],
+    terms.IndexValue: lambda _, term, indices: [fmpq(locate(term.index, indices))],
+    terms.Indicator: lambda _, term, indices: [UNIT if meets(term.condition, indices) else ZERO],
+    terms.Variable: Evaluator._variable,
+    terms.Identity: lambda _, term, indices: matrices.identity(locate(term.shape[0], indices)),
+    terms.Entry: Evaluator._entry,
+    terms.Binary: Evaluator._binary,
+    terms.Unary: Evaluator._unary,
+    terms.Reduction: Evaluator._reduction,
+    terms.Call: Evaluator._call,
+    terms.Derivative: Evaluator._derivative,
+    terms.At: Evaluator._at,
+    terms.Cases: Evaluator._cases,
+}

@@ -1,0 +1,198 @@
+"""The thorough search for a counterexample, from the cheapest means to the dearest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
+
+from verifiedml.derivations.refuter import descent, models, sizes
+from verifiedml.derivations.refuter.indices import Indices
+from verifiedml.derivations.refuter.inquiry import Inquiry
+from verifiedml.derivations.refuter.region import Region
+from verifiedml.derivations.refuter.relations import Outcome, Truth, clipped
+from verifiedml.derivations.refuter.sampling import STYLES, Style
+from verifiedml.derivations.refuter.space import Constraint, Point
+from verifiedml.derivations.refuter.structure import edges
+from verifiedml.derivations.steps import Assumption
+from verifiedml.derivations.terms import SCALAR, Order
+
+_STAGE_WORK = 300_000
+_TRIAL_WORK = 60_000
+_MOVES = 10
+_SAMPLES = 450
+_EDGE_SAMPLES = 150
+_DESCENTS = 16
+_MODELS = 5
+_LOOSE = ("≤", "≥", "⪰")
+_LARGE_STYLES: tuple[Style, ...] = ("positive", "tied", "generic", "sparse")
+
+
+@dataclass
+class _Site:
+    """One choice of sizes and indices, with the admissible points found there."""
+
+    region: Region
+    points: list[tuple[Point, Outcome]] = field(default_factory=list)
+    misses: int = 0
+
+    @property
+    def indices(self) -> Indices:
+        return self.region.space.indices
+
+    @property
+    def is_barren(self) -> bool:
+        return not self.points and self.misses >= 6
+
+
+class Hunt:
+    """Each stage raises `Failure` as soon as the step fails."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry, self._budget, self._rng = inquiry, inquiry.budget, inquiry.rng
+        self._sites: dict[tuple[int, ...], _Site] = {}
+        self._edges: list[Assumption] = []
+
+    def run(self) -> None:
+        stages = (self._survey, self._sample, self._tighten, self._grow, self._descend, self._solve)
+        for stage in stages:
+            with self._budget.portion(_STAGE_WORK):
+                stage()
+
+    def _key(self, indices: Indices) -> tuple[int, ...]:
+        return tuple(indices[variable] for variable in self._inquiry.scope.variables)
+
+    def _survey(self) -> None:
+        inquiry = self._inquiry
+        patterns = sizes.small(len(sizes.sizes_of(inquiry.scope)))
+        for indices, point in inquiry.known:
+            with self._budget.portion(_TRIAL_WORK):
+                site = self._sites.setdefault(self._key(indices), _Site(inquiry.region(indices)))
+                site.points.append((point, inquiry.outcome(indices, point)))
+        # Repeated, for other values of the fixed indices.
+        for pattern in patterns * 4:
+            for indices in self._choices(pattern):
+                if self._key(indices) not in self._sites and len(self._sites) < 40:
+                    with self._budget.portion(_TRIAL_WORK):
+                        self._sites[self._key(indices)] = _Site(inquiry.region(indices))
+        self._edges = edges(inquiry.relation, self._budget)
+
+    def _choices(self, pattern: sizes.Pattern) -> list[Indices]:
+        """At most one. The sizes that the step has no part in may stay at values known to work."""
+        inquiry = self._inquiry
+        own = sizes.sizes_of(inquiry.scope)
+        patterns = [pattern]
+        for indices, _ in inquiry.known[:2]:
+            rest = [indices[size] for size in sizes.sizes_of(inquiry.everything)[len(own) :]]
+            patterns.insert(-1, [*islice(cycle(pattern), len(own)), *rest] or pattern)
+        return list(islice(filter(inquiry.allows, inquiry.choices(patterns)), 1))
+
+    def _by_size(self) -> list[_Site]:
+        own = sizes.sizes_of(self._inquiry.scope)
+        return sorted(self._sites.values(), key=lambda site: sum(site.indices[s] for s in own))
+
+    def _try(self, site: _Site, style: Style, extra: Sequence[Constraint] = ()) -> None:
+        site.misses += 1
+        if point := site.region.find(style, self._rng, _MOVES, extra):
+            site.points.append((point, self._inquiry.examine(site.indices, point)))
+
+    def _sample(self) -> None:
+        sites = self._by_size()
+        rounds = _SAMPLES // max(len(sites), 1) if self._inquiry.scope.unknowns else 1
+        for style in islice(cycle(STYLES), rounds):
+            for site in sites:
+                if not site.is_barren:
+                    with self._budget.portion(_TRIAL_WORK):
+                        self._try(site, style)
+
+    def _fertile(self) -> list[_Site]:
+        return [site for site in self._by_size() if site.points and site.region.space.members]
+
+    def _tighten(self) -> None:
+        """Tries points on the boundary of the assumptions, and at the edges of the step."""
+        rng, sites = self._rng, self._fertile()
+        for _ in range(_EDGE_SAMPLES if sites else 0):
+            site = sites[min(rng.randrange(len(sites)), rng.randrange(len(sites)))]
+            with self._budget.portion(_TRIAL_WORK):
+                extra = []
+                if self._edges and rng.random() < 0.7:
+                    extra += self._some(site.region.space.instances(rng.choice(self._edges)))
+                loose = [g for g in site.region.groups if g and g[0].relation.operator in _LOOSE]
+                for group in rng.sample(loose, rng.randint(0, min(len(loose), 3))):
+                    extra += self._some(group)
+                if extra:
+                    tight = [_with_operator(constraint, "=") for constraint in extra]
+                    self._try(site, rng.choice(("generic", "whole", "special")), tight)
+
+    def _some(self, constraints: list[Constraint]) -> list[Constraint]:
+        if constraints and self._rng.random() < 0.5:
+            return [self._rng.choice(constraints)]
+        return constraints
+
+    def _grow(self) -> None:
+        inquiry = self._inquiry
+        for pattern in sizes.large(inquiry.everything, len(sizes.sizes_of(inquiry.scope))):
+            with self._budget.portion(min(_TRIAL_WORK, self._budget.left // 3)):
+                for indices in self._choices(pattern):
+                    site = _Site(inquiry.region(indices))
+                    for style in _LARGE_STYLES if inquiry.scope.unknowns else STYLES[:1]:
+                        self._try(site, style)
+
+    def _descend(self) -> None:
+        sites = self._fertile()[:6]
+        guards = [edge for edge in self._edges[1:] if edge.relation.left.shape == SCALAR]
+        for attempt, site in enumerate(islice(cycle(sites), _DESCENTS)):
+            with self._budget.portion(_TRIAL_WORK):
+                if self._inquiry.relation.operator != "=" and (attempt % 4 < 3 or not guards):
+                    self._lower(site, None, attempt // len(sites))
+                elif guards and (found := site.region.space.instances(self._rng.choice(guards))):
+                    guard = _with_operator(self._rng.choice(found), "≥" if attempt % 3 else "≤")
+                    self._lower(site, guard, 2)
+
+    def _lower(self, site: _Site, guard: Constraint | None, visit: int) -> None:
+        """Lowers the slack of the guard, or else that of the step."""
+        region, inquiry = site.region, self._inquiry
+        # A relative slack does not lead a homogeneous inequality to 0, where it is merely tight.
+        measure = _relative_slack if visit % 2 and guard is None else descent.least_slack
+
+        def objective(point: Point) -> float:
+            outcome = inquiry.outcome(site.indices, point)
+            if outcome.truth is Truth.FALSE and region.admits(point):
+                inquiry.examine(site.indices, point)
+            return measure(outcome if guard is None else region.space.judge(guard, point))
+
+        moderate = [entry for entry in site.points if _is_moderate(entry[0])] or site.points
+        if visit < 2:
+            start, _ = min(moderate, key=lambda entry: (measure(entry[1]) <= 0, measure(entry[1])))
+        else:
+            start, _ = self._rng.choice(moderate)
+        within = [c for c in region.constraints if c.relation.operator not in ("=", "≠")]
+        descent.descend(region, start, objective, within, self._rng)
+
+    def _solve(self) -> None:
+        sites = self._by_size()
+        goals = [
+            (site, Constraint(self._inquiry.relation, site.indices)) for site in sites[:_MODELS]
+        ]
+        for site in self._fertile()[:1]:
+            for edge in self._edges[1:_MODELS]:
+                found = site.region.space.instances(edge)[:1]
+                goals += [(site, _with_operator(constraint, "≠")) for constraint in found]
+        for site, goal in goals:
+            with self._budget.portion(_TRIAL_WORK):
+                if point := models.model(site.region, self._rng, goal):
+                    self._inquiry.examine(site.indices, point)
+
+
+def _with_operator(constraint: Constraint, operator: Order) -> Constraint:
+    return replace(constraint, relation=replace(constraint.relation, operator=operator))
+
+
+def _is_moderate(point: Point) -> bool:
+    magnitudes = (abs(clipped(x)) for values in point.values.values() for x in values)
+    return all(size == 0 or 1e-3 < size < 20 for size in magnitudes)
+
+
+def _relative_slack(outcome: Outcome) -> float:
+    scale = max((abs(clipped(x)) for x in (*outcome.left, *outcome.right)), default=1.0)
+    return descent.least_slack(outcome) / (scale or 1.0)

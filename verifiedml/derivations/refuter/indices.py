@@ -1,0 +1,56 @@
+"""Index arithmetic, given the values of the sizes and index variables."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+from verifiedml.derivations.refuter.budget import Budget
+from verifiedml.derivations.terms import Binder, Index, IndexCondition, IndexVariable, Range, Shape
+
+Indices: TypeAlias = dict[IndexVariable, int]
+
+ORDERS: dict[str, Callable[[int, int], bool]] = {
+    "=": operator.eq,
+    "≠": operator.ne,
+    "<": operator.lt,
+    "≤": operator.le,
+    ">": operator.gt,
+    "≥": operator.ge,
+}
+
+
+def locate(index: Index, indices: Indices) -> int:
+    return index.offset if index.variable is None else indices[index.variable] + index.offset
+
+
+def span(extent: Range, indices: Indices) -> range:
+    return range(locate(extent.low, indices), locate(extent.high, indices) + 1)
+
+
+def count(values: range) -> int:
+    """`len`, which overflows on a long range."""
+    return max(values.stop - values.start, 0)
+
+
+def dimensions(shape: Shape, indices: Indices) -> tuple[int, int]:
+    return locate(shape[0], indices), locate(shape[1], indices)
+
+
+def meets(condition: IndexCondition, indices: Indices) -> bool:
+    left, right = locate(condition.left, indices), locate(condition.right, indices)
+    return ORDERS[condition.operator](left, right)
+
+
+def bindings(binders: Sequence[Binder], indices: Indices, budget: Budget) -> Iterator[Indices]:
+    """`indices`, extended by each choice of values for the binders."""
+    if not binders:
+        yield indices
+        return
+    binder = binders[0]
+    assert binder.variable.range is not None
+    values = span(binder.variable.range, indices)
+    budget.spend(2 * count(values))
+    for value in values:
+        extended = {**indices, binder.variable: value}
+        if all(meets(condition, extended) for condition in binder.conditions):
+            yield from bindings(binders[1:], extended, budget)

@@ -1,0 +1,103 @@
+"""Assumptions in groups that share no unknown, with a cache of points that meet each group."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+from verifiedml.derivations.refuter import descent, models
+from verifiedml.derivations.refuter.budget import Budget
+from verifiedml.derivations.refuter.indices import Indices
+from verifiedml.derivations.refuter.region import Region
+from verifiedml.derivations.refuter.sampling import Style
+from verifiedml.derivations.refuter.space import Point
+from verifiedml.derivations.refuter.structure import Mentions, mentions
+from verifiedml.derivations.steps import Assumption
+
+_QUICK_WORK = 120_000
+_THOROUGH_WORK = 400_000
+_QUICK_STYLES: tuple[Style, ...] = ("generic", "generic", "positive", "generic")
+_THOROUGH_STYLES: tuple[Style, ...] = ("generic", "whole", "positive", "special", "scaled", "tied")
+
+
+@dataclass(eq=False)
+class Group:
+    assumptions: tuple[Assumption, ...]
+    scope: Mentions
+    seed: int
+    # Each with the work that it took, which is charged again so that no verdict depends on order.
+    _points: dict[object, tuple[Point | None, int]] = field(default_factory=dict)
+
+    def point(self, indices: Indices, variant: int, thorough: bool, budget: Budget) -> Point | None:
+        """A point that provably meets the assumptions, if one is found."""
+        own = {variable: indices[variable] for variable in self.scope.variables}
+        key = (*own.values(), variant, thorough)
+        if key not in self._points:
+            work = _THOROUGH_WORK if thorough else _QUICK_WORK
+            allowance, point = Budget(work), None
+            rng = Random(repr((self.seed, key, [a.text for a in self.assumptions])))
+            with allowance.portion(work):
+                region = Region(self.assumptions, self.scope, own, allowance)
+                point = _thoroughly(region, rng) if thorough else _quickly(region, rng)
+            self._points[key] = point, work - allowance.left
+        point, spent = self._points[key]
+        budget.spend(min(spent, budget.left))
+        return point
+
+
+def _quickly(region: Region, rng: Random) -> Point | None:
+    if not region.space.members:
+        return Point({}) if region.admits(Point({})) else None
+    return next(filter(None, (region.find(style, rng, 12) for style in _QUICK_STYLES)), None)
+
+
+def _thoroughly(region: Region, rng: Random) -> Point | None:
+    budget = region.space.budget
+    if not region.space.members:
+        return _quickly(region, rng)
+    for attempt, style in enumerate(_THOROUGH_STYLES * 2):
+        with budget.portion(_THOROUGH_WORK // 6):
+            if point := region.find(style, rng, 40):
+                return point
+        with budget.portion(_THOROUGH_WORK // 6):
+            if attempt == 1:
+                point = models.model(region, rng)
+            else:
+                point = descent.enter(region, region.sample(style, rng), rng)
+            if point:
+                return point
+    return None
+
+
+class Premises:
+    """Steps under the same assumptions share their groups, and so their points."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._groups: dict[tuple[Assumption, ...], Group] = {}
+        self._scopes: dict[Assumption, Mentions] = {}
+        self._partitions: dict[tuple[Assumption, ...], list[Group]] = {}
+
+    def groups(self, assumptions: tuple[Assumption, ...]) -> list[Group]:
+        """Those on sizes and indices alone come first, since they are the quickest to check."""
+        if assumptions not in self._partitions:
+            groups: list[Group] = []
+            for assumption in assumptions:
+                if assumption not in self._scopes:
+                    self._scopes[assumption] = mentions(assumption.relation, assumption.binders)
+                linked = connected(groups, self._scopes[assumption])
+                merged = (*(a for group in linked for a in group.assumptions), assumption)
+                groups = [*(group for group in groups if group not in linked), self._group(merged)]
+            self._partitions[assumptions] = sorted(groups, key=lambda g: bool(g.scope.unknowns))
+        return self._partitions[assumptions]
+
+    def _group(self, assumptions: tuple[Assumption, ...]) -> Group:
+        if assumptions not in self._groups:
+            scope = Mentions().include(*(self._scopes[a] for a in assumptions))
+            self._groups[assumptions] = Group(assumptions, scope, self._seed)
+        return self._groups[assumptions]
+
+
+def connected(groups: Sequence[Group], scope: Mentions) -> list[Group]:
+    return [group for group in groups if group.scope.unknowns.keys() & scope.unknowns.keys()]

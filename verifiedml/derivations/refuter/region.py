@@ -1,0 +1,130 @@
+"""The points that meet some assumptions at fixed sizes, and how to reach one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from random import Random
+
+from flint import fmpq
+
+from verifiedml.derivations.refuter.budget import Budget
+from verifiedml.derivations.refuter.equations import Plan, Solver
+from verifiedml.derivations.refuter.evaluation import Unknown
+from verifiedml.derivations.refuter.indices import Indices
+from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, Outcome
+from verifiedml.derivations.refuter.sampling import Bounds, Sampler, Style
+from verifiedml.derivations.refuter.scalars import UNIT, Undecided, known_sign, rounded
+from verifiedml.derivations.refuter.space import Cell, Constraint, Point, Space, read
+from verifiedml.derivations.refuter.structure import Mentions
+from verifiedml.derivations.steps import Assumption
+from verifiedml.derivations.terms import Variable
+
+_SCALES = [fmpq(-1), *(fmpq(f) ** way for f in (2, 2, 4, 4, 10, 100) for way in (1, -1))]
+_OVERSHOOTS = [UNIT, fmpq(101, 100), fmpq(9, 8), fmpq(5, 4), fmpq(3, 2), fmpq(2)]
+
+
+class Region:
+    def __init__(
+        self, assumptions: Sequence[Assumption], scope: Mentions, indices: Indices, budget: Budget
+    ) -> None:
+        self.space = Space(scope.unknowns, assumptions, indices, budget)
+        self.groups = [self.space.instances(assumption) for assumption in assumptions]
+        self.constraints = [constraint for group in self.groups for constraint in group]
+        self.equations = [c for c in self.constraints if c.relation.operator == "="]
+        self.bounds: dict[Cell, Bounds] = {}
+        definite: set[Unknown] = {
+            a.relation.left.symbol
+            for a in assumptions
+            if a.relation.operator in ("⪰", "≻") and isinstance(a.relation.left, Variable)
+        }
+        constants = [fmpq(*constant.as_integer_ratio()) for constant in scope.constants]
+        self._sampler = Sampler(self.space, self.bounds, definite, constants)
+        self._solver = Solver(self.space, self.bounds)
+        blank = Point({m: [UNIT] * math.prod(self.space.shapes[m[0]]) for m in self.space.members})
+        for constraint in self.constraints:
+            if len(constraint.reads) == 1 and constraint.relation.operator in ("<", "≤", ">", "≥"):
+                with suppress(Undecided):
+                    self._note_bounds(constraint, blank)
+
+    def _note_bounds(self, constraint: Constraint, blank: Point) -> None:
+        cells = self.space.cells(constraint.reads)
+        for gap in self.space.polynomials([constraint], blank, cells):
+            if gap.is_plain and gap.degree == 1 and len(gap.variables) == 1:
+                [j] = gap.variables
+                if not (slope := known_sign(gap.coefficient(j))):
+                    continue
+                end = rounded(-gap.coefficient() / gap.coefficient(j), 15)
+                low, high = self.bounds.get(cells[j], (None, None))
+                if (slope > 0) == (constraint.relation.operator in (">", "≥")):
+                    low = end if low is None else max(low, end)
+                else:
+                    high = end if high is None else min(high, end)
+                self.bounds[cells[j]] = low, high
+
+    def sample(self, style: Style, rng: Random) -> Point:
+        return self._sampler.point(self.space.members, style, rng)
+
+    def plan(self, point: Point, rng: Random, extra: Sequence[Constraint] = ()) -> Plan:
+        return self._solver.plan([*self.equations, *extra], point, rng)
+
+    def complete(self, point: Point, plan: Plan, rng: Random) -> Point:
+        return self._solver.follow(plan, point, rng)
+
+    def admits(self, point: Point) -> bool:
+        """Whether the point provably meets every assumption."""
+        return all(self.space.breach(c, point) is None for c in self.constraints)
+
+    def find(
+        self, style: Style, rng: Random, moves: int, extra: Sequence[Constraint] = ()
+    ) -> Point | None:
+        """An admissible point, which tries to meet the `extra` equations too."""
+        point = self.sample(style, rng)
+        plan = self.plan(point, rng, extra)
+        point = self.complete(point, plan, rng)
+        breaches = self._breaches(point)
+        for _ in range(moves):
+            if not breaches:
+                break
+            with suppress(Undecided):
+                moved = self._move(point, rng.choice(list(breaches)), bool(plan), style, rng)
+                moved = self.complete(moved, plan, rng)
+                remaining = self._breaches(moved)
+                if sum(remaining.values()) <= sum(breaches.values()):
+                    point, breaches = moved, remaining
+        return None if breaches else point
+
+    def _breaches(self, point: Point) -> dict[Constraint, float]:
+        outcomes = ((c, self.space.breach(c, point)) for c in self.constraints)
+        return {c: _severity(outcome) for c, outcome in outcomes if outcome is not None}
+
+    def _move(
+        self, point: Point, broken: Constraint, coupled: bool, style: Style, rng: Random
+    ) -> Point:
+        """A random change that may mend the constraint. Through equations, any unknown may."""
+        anywhere = coupled and rng.random() < 0.4
+        if not (members := list(self.space.members if anywhere else broken.reads)):
+            raise Undecided
+        member = rng.choice(members)
+        block = self.space.families[member[0]] if rng.random() < 0.3 else (member,)
+        cells, choice = self.space.cells(block), rng.random()
+        if choice < 0.25:
+            return point.joined(self._sampler.point(block, rng.choice((style, "generic")), rng))
+        start = list(map(rounded, read(point, cells)))
+        operator = broken.relation.operator
+        if choice < 0.6 and member in broken.reads and operator not in (*MATRIX_ORDERS, "≠"):
+            tight = self._solver.solve(block, [broken], point, rng)
+            if tight is not None:
+                factor = rng.choice(_OVERSHOOTS)
+                ends = zip(start, read(tight, cells), strict=True)
+                return self.space.assign(
+                    point, cells, [rounded(a + factor * (b - a)) for a, b in ends]
+                )
+        scale = rng.choice(_SCALES)
+        return self.space.assign(point, cells, [x * scale for x in start])
+
+
+def _severity(outcome: Outcome) -> float:
+    slacks = outcome.slacks()
+    return 1 + math.log1p(math.log1p(max(-min(slacks), 0))) if slacks else 3

@@ -1,0 +1,303 @@
+"""Real arithmetic that never guesses: rationals where possible, else balls, and dual numbers.
+
+Each ball stands for one definite real number, so a ball is provably equal to itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+from flint import arb, ctx, fmpq
+
+from verifiedml.numerics.exact import nearest_float
+
+# An fmpq, an arb, a Dual or a Symbolic.
+Scalar: TypeAlias = Any
+
+ZERO, UNIT, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
+MAX_EXACT_BITS = 4096
+MAX_LOGARITHM = 1 << 40
+
+
+class Undecided(Exception):
+    """The arithmetic cannot tell the value here, or whether there is one."""
+
+
+class OutsideDomain(Exception):
+    """An operand provably fails `requirement`, such as "≠ 0"."""
+
+    def __init__(self, requirement: str) -> None:
+        self.requirement = requirement
+
+
+class Symbolic:
+    """A value that depends on unknowns still to be solved for."""
+
+    def apply(self, operation: str, *operands: Scalar) -> Scalar:
+        """The result of an operation that is not a sum or a product."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Perturbation:
+    """A positive infinitesimal, far smaller than those of lower `depth`.
+
+    It is `one_sided` once a result has depended on its being positive.
+    """
+
+    depth: int
+    one_sided: bool = False
+
+
+class Dual:
+    """value + slope·ε. Both parts may be dual numbers in perturbations of lower depth."""
+
+    __slots__ = ("epsilon", "slope", "value")
+
+    def __init__(self, epsilon: Perturbation, value: Scalar, slope: Scalar) -> None:
+        self.epsilon, self.value, self.slope = epsilon, value, slope
+
+    def __add__(self, other: Scalar) -> Dual:
+        if type(other) is Dual:
+            if other.epsilon is self.epsilon:
+                return Dual(self.epsilon, self.value + other.value, self.slope + other.slope)
+            if other.epsilon.depth > self.epsilon.depth:
+                return other + self
+        return Dual(self.epsilon, self.value + other, self.slope)
+
+    def __mul__(self, other: Scalar) -> Dual:
+        if type(other) is Dual:
+            if other.epsilon is self.epsilon:
+                slope = self.value * other.slope + self.slope * other.value
+                return Dual(self.epsilon, self.value * other.value, slope)
+            if other.epsilon.depth > self.epsilon.depth:
+                return other * self
+        return Dual(self.epsilon, self.value * other, self.slope * other)
+
+    def __neg__(self) -> Dual:
+        return Dual(self.epsilon, -self.value, -self.slope)
+
+    def __sub__(self, other: Scalar) -> Scalar:
+        return self + -other
+
+    def __rsub__(self, other: Scalar) -> Scalar:
+        return -self + other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+def primal(x: Scalar) -> Scalar:
+    while type(x) is Dual:
+        x = x.value
+    return x
+
+
+def is_zero(x: Scalar) -> bool:
+    """Whether `x` is provably the constant 0."""
+    return type(x) in (fmpq, arb) and bool(x == 0)
+
+
+def known_sign(x: Scalar) -> int | None:
+    """The sign at the point itself, if it is provable."""
+    x = primal(x)
+    if isinstance(x, Symbolic):
+        return None
+    return 1 if x > 0 else -1 if x < 0 else 0 if x == 0 else None
+
+
+def sign(x: Scalar) -> int:
+    result = known_sign(x)
+    if result is None:
+        raise Undecided
+    return result
+
+
+def sign_nearby(x: Scalar) -> int:
+    """The sign just beside the point, on the side to which it is perturbed."""
+    if type(x) is not Dual:
+        return sign(x)
+    if result := sign_nearby(x.value):
+        return result
+    x.epsilon.one_sided = True
+    if result := sign(x.slope):
+        return result
+    raise Undecided
+
+
+def subtract(a: Scalar, b: Scalar) -> Scalar:
+    return ZERO if a is b else a - b
+
+
+def total(terms: Iterable[Scalar]) -> Scalar:
+    remaining = iter(terms)
+    return sum(remaining, next(remaining, ZERO))
+
+
+def bounded(x: Scalar) -> Scalar:
+    """`x`, as a ball if it is a rational so long that it would slow everything down."""
+    if type(x) is Dual:
+        return Dual(x.epsilon, bounded(x.value), bounded(x.slope))
+    return arb(x) if type(x) is fmpq and x.height_bits() > MAX_EXACT_BITS else x
+
+
+def _require_nonzero(x: Scalar, requirement: str) -> None:
+    if known_sign(x) == 0 and type(x) is Dual:
+        # A case split may keep the point itself away from this operation.
+        raise Undecided
+    if not isinstance(primal(x), Symbolic) and sign(x) == 0:
+        raise OutsideDomain(requirement)
+
+
+def reciprocal(x: Scalar) -> Scalar:
+    _require_nonzero(x, "≠ 0")
+    if type(x) is Dual:
+        inverse = reciprocal(x.value)
+        return Dual(x.epsilon, inverse, -(x.slope * inverse * inverse))
+    return x.apply("reciprocal", x) if isinstance(x, Symbolic) else 1 / x
+
+
+@lru_cache(maxsize=1024)
+def _ball_at(function: str, numerator: int, denominator: int, bits: int) -> arb:
+    """One ball for each such value, which makes log 2 < log 2 provably false."""
+    return getattr(arb(fmpq(numerator, denominator)), function)()
+
+
+def _ball(function: str, x: Scalar) -> arb:
+    if type(x) is fmpq:
+        return _ball_at(function, int(x.p), int(x.q), ctx.prec)
+    return getattr(x, function)()
+
+
+def exp(x: Scalar) -> Scalar:
+    if type(x) is Dual:
+        value = exp(x.value)
+        return Dual(x.epsilon, value, value * x.slope)
+    if isinstance(x, Symbolic):
+        return x.apply("exp", x)
+    if not abs(x) < MAX_LOGARITHM:
+        raise Undecided
+    return UNIT if x == 0 else _ball("exp", x)
+
+
+def log(x: Scalar) -> Scalar:
+    _require_nonzero(x, "> 0")
+    if type(x) is Dual:
+        return Dual(x.epsilon, log(x.value), x.slope * reciprocal(x.value))
+    if isinstance(x, Symbolic):
+        return x.apply("log", x)
+    if x < 0:
+        raise OutsideDomain("> 0")
+    return ZERO if x == 1 else _ball("log", x)
+
+
+def absolute(x: Scalar) -> Scalar:
+    if type(x) is Dual:
+        return x if sign_nearby(x) > 0 else -x
+    return x.apply("abs", x) if isinstance(x, Symbolic) else abs(x)
+
+
+def maximum(a: Scalar, b: Scalar) -> Scalar:
+    gap = subtract(a, b)
+    if type(gap) is Dual or known_sign(gap) is not None:
+        return a if sign_nearby(gap) >= 0 else b
+    return (a + b + absolute(gap)) * HALF
+
+
+def minimum(a: Scalar, b: Scalar) -> Scalar:
+    larger = maximum(a, b)
+    return b if larger is a else a if larger is b else a + b - larger
+
+
+def power(base: Scalar, exponent: Scalar) -> Scalar:
+    if type(exponent) is not fmpq:
+        return _real_power(base, exponent)
+    if exponent == 0:
+        return UNIT
+    if exponent == 1:
+        return base
+    if exponent.q == 1:
+        if exponent < 0:
+            return power(reciprocal(base), -exponent)
+    elif not isinstance(primal(base), Symbolic):
+        side = sign_nearby(base)
+        if side < 0 or (side == 0 and exponent < 0):
+            raise OutsideDomain("≥ 0" if exponent > 0 else "> 0")
+        if sign(base) == 0 and type(base) is Dual:
+            raise Undecided
+    if type(base) is Dual:
+        slope = base.slope * exponent * power(base.value, exponent - 1)
+        return Dual(base.epsilon, power(base.value, exponent), slope)
+    if isinstance(base, Symbolic):
+        return base.apply("power", base, exponent)
+    return _rational_power(base, exponent)
+
+
+def _rational_power(base: Scalar, exponent: fmpq) -> Scalar:
+    if base == 0 or base == 1:
+        return base
+    if base == -1:
+        return base if exponent.p % 2 else UNIT
+    if type(base) is fmpq and base.height_bits() * abs(exponent.p) <= MAX_EXACT_BITS:
+        if exponent.q == 1:
+            return base ** int(exponent.p)
+        if exponent.q <= MAX_EXACT_BITS:
+            degree = int(exponent.q)
+            root = fmpq(base.p.root(degree), base.q.root(degree))
+            if root**degree == base:
+                return root ** int(exponent.p)
+    if exponent == HALF:
+        return _ball("sqrt", base)
+    if exponent.q != 1:
+        return exp(log(base) * exponent)
+    if exponent > MAX_LOGARITHM:
+        raise Undecided
+    # By squaring, since flint's own power gives up on a ball that contains 0.
+    half = power(arb(base), fmpq(exponent.p // 2))
+    return half * half * base if exponent.p % 2 else half * half
+
+
+def _real_power(base: Scalar, exponent: Scalar) -> Scalar:
+    if isinstance(primal(base), Symbolic) or sign(base) > 0:
+        return exp(log(base) * exponent)
+    if type(exponent) is arb and type(base) is not Dual:
+        if sign(base) == 0:
+            return power(base, fmpq(sign(exponent)))
+        if exponent.is_finite() and not exponent.contains_integer():
+            raise OutsideDomain("> 0")
+    raise Undecided
+
+
+def norm(entries: Sequence[Scalar]) -> Scalar:
+    squares = total(x * x for x in entries)
+    if type(squares) is Dual and known_sign(squares) == 0:
+        # ‖0 + ε·v‖ = ε·‖v‖
+        if type(squares.value) is Dual or type(squares.slope) is Dual:
+            raise Undecided
+        squares.epsilon.one_sided = True
+        return Dual(squares.epsilon, ZERO, norm([x.slope for x in entries if type(x) is Dual]))
+    if type(squares) is arb and known_sign(squares) is None and squares.is_finite():
+        return arb(0, squares.abs_upper().sqrt().abs_upper())
+    return power(squares, HALF)
+
+
+def to_float(x: Scalar) -> float:
+    return nearest_float(x) if type(x) is fmpq else float(x)
+
+
+def from_float(x: float, digits: int = 17) -> fmpq:
+    """A decimal with that many significant digits."""
+    try:
+        return fmpq(*Fraction(f"{x:.{digits}g}").as_integer_ratio())
+    except ValueError:
+        raise Undecided from None
+
+
+def rounded(x: Scalar, digits: int = 6) -> fmpq:
+    """`x` if it is a short rational, and otherwise a decimal near it."""
+    short = type(x) is fmpq and x.height_bits() <= 4 * digits
+    return x if short else from_float(to_float(x), digits)

@@ -1,0 +1,113 @@
+"""Making a failure small and readable. Each candidate is judged afresh by the evaluator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from flint import fmpq
+
+from verifiedml.derivations.refuter import sizes
+from verifiedml.derivations.refuter.equations import Plan
+from verifiedml.derivations.refuter.indices import Indices
+from verifiedml.derivations.refuter.inquiry import Failure, Inquiry
+from verifiedml.derivations.refuter.region import Region
+from verifiedml.derivations.refuter.relations import Truth
+from verifiedml.derivations.refuter.sampling import Style
+from verifiedml.derivations.refuter.scalars import (
+    HALF,
+    UNIT,
+    ZERO,
+    Scalar,
+    Undecided,
+    from_float,
+    to_float,
+)
+from verifiedml.derivations.refuter.space import Cell, Point, read
+
+_STAGE_WORK = 150_000
+_STYLES: tuple[Style, ...] = ("whole", "generic", "positive", "special", "tied", "whole")
+_PLAIN = (ZERO, UNIT, -UNIT, fmpq(2), HALF)
+_BALL_LENGTH = 200
+
+
+class Shrinker:
+    def __init__(self, inquiry: Inquiry, failure: Failure) -> None:
+        self._inquiry, self._failure = inquiry, failure
+
+    def run(self) -> Failure:
+        for stage in (self._lower_sizes, self._resample, self._round):
+            with self._inquiry.budget.portion(_STAGE_WORK):
+                stage()
+        return self._failure
+
+    def _adopt(self, indices: Indices, point: Point) -> bool:
+        """Takes an admissible point if the step fails there in the same way."""
+        outcome = self._inquiry.outcome(indices, point)
+        same_way = (outcome.undefined is None) == (self._failure.outcome.undefined is None)
+        if outcome.truth is not Truth.FALSE or not same_way:
+            return False
+        self._failure = Failure(indices, point, outcome)
+        return True
+
+    def _lower_sizes(self) -> None:
+        inquiry = self._inquiry
+        for size in sizes.sizes_of(inquiry.scope):
+            current = self._failure.indices[size]
+            smaller = {*range(1, 6), *range(current - 12, current)}
+            for value in sorted(value for value in smaller if 0 < value < current):
+                changed = self._failure.indices | {size: value}
+                pattern = [changed[other] for other in sizes.sizes_of(inquiry.everything)]
+                if any(map(self._fails_at, filter(inquiry.allows, inquiry.choices([pattern])))):
+                    break
+
+    def _fails_at(self, indices: Indices) -> bool:
+        region = self._inquiry.region(indices)
+        points = (region.find(style, self._inquiry.rng, 6) for style in _STYLES)
+        return any(self._adopt(indices, point) for point in points if point)
+
+    def _resample(self) -> None:
+        """Where equations tie the values together, a new start does more than rounding."""
+        region = self._inquiry.region(self._failure.indices)
+        for style in _STYLES * 3 if region.equations else ():
+            point = region.find(style, self._inquiry.rng, 6)
+            if point and _length(point) < _length(self._failure.point):
+                self._adopt(region.space.indices, point)
+
+    def _round(self) -> None:
+        region = self._inquiry.region(self._failure.indices)
+        space = region.space
+        plan = region.plan(self._failure.point, self._inquiry.rng)
+        blocks = [*space.families.values(), *((member,) for member in space.members)]
+        for block in dict.fromkeys(blocks):
+            cells = space.cells(block)
+            any(self._set(region, plan, cells, value) for value in (ZERO, UNIT))
+        for cell in space.cells(space.members) * 2:
+            [current] = read(self._failure.point, [cell])
+            shorter = (x for x in _roundings(current) if _digits(x) < _digits(current))
+            any(self._set(region, plan, [cell], value) for value in shorter)
+
+    def _set(self, region: Region, plan: Plan, cells: Sequence[Cell], value: fmpq) -> bool:
+        point = region.space.assign(self._failure.point, cells, [value] * len(cells))
+        point = region.complete(point, plan, self._inquiry.rng)
+        return (
+            _length(point) < _length(self._failure.point)
+            and region.admits(point)
+            and self._adopt(region.space.indices, point)
+        )
+
+
+def _roundings(x: Scalar) -> Iterator[fmpq]:
+    yield from _PLAIN
+    with suppress(Undecided):
+        yield from dict.fromkeys(from_float(to_float(x), digits) for digits in range(1, 12))
+
+
+def _digits(x: Scalar) -> int:
+    if type(x) is not fmpq:
+        return _BALL_LENGTH
+    return int(2 * abs(x.p).bit_length() + 3 * (x.q - 1).bit_length() + (x < 0))
+
+
+def _length(point: Point) -> int:
+    return sum(_digits(x) for values in point.values.values() for x in values)

@@ -1,0 +1,68 @@
+"""Values for the sizes and the fixed indices."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle, product
+from random import Random
+from typing import TypeAlias
+
+from verifiedml.derivations.refuter.indices import Indices, count, span
+from verifiedml.derivations.refuter.structure import Mentions
+from verifiedml.derivations.terms import IndexVariable
+
+# The values of the sizes in turn, repeated if there are more sizes.
+Pattern: TypeAlias = Sequence[int]
+
+UNEQUAL: list[Pattern] = [(2, 3, 4), (3, 2, 1), (1, 2, 3), (3, 1, 2), (4, 2, 3), (2, 4, 3)]
+EQUAL: list[Pattern] = [(2,), (3,), (1,), (4,), (5,)]
+LADDER = (4, 5, 6, 8, 10, 13, 17, 24, 32, 50, 101, 300, 1001)
+_MAX_SIZE = 10**9
+
+
+def sizes_of(scope: Mentions) -> list[IndexVariable]:
+    return [variable for variable in scope.variables if variable.range is None]
+
+
+def fill(scope: Mentions, pattern: Pattern, rng: Random) -> Indices | None:
+    """The sizes from the pattern, and random indices. None if one has an empty range."""
+    indices = dict(zip(sizes_of(scope), cycle(pattern), strict=False))
+    for variable in scope.variables:
+        if variable.range is not None:
+            values = span(variable.range, indices)
+            if not count(values):
+                return None
+            inside = rng.randrange(values.start, values.stop)
+            indices[variable] = rng.choice((inside, inside, inside, values[0], values[-1]))
+    return indices
+
+
+def landmarks(scope: Mentions) -> list[int]:
+    """Sizes at which the constants suggest that something changes."""
+    wholes = {int(abs(c) if abs(c) >= 1 else 1 / abs(c)) for c in scope.constants if c}
+    near = {size for whole in wholes for size in (whole, whole + 1, whole + 2, whole * whole + 1)}
+    return sorted(size for size in near if size <= _MAX_SIZE)
+
+
+def small(number: int) -> list[Pattern]:
+    """Patterns for that many sizes, the smallest first."""
+    patterns = product((1, 2, 3), repeat=min(max(number, 1), 3))
+    return sorted(patterns, key=sum)
+
+
+def large(scope: Mentions, number: int) -> Iterator[Pattern]:
+    """Each of the first `number` sizes large in turn, then all of them, the smallest first."""
+    width = len(sizes_of(scope))
+    for size in sorted({*LADDER, *(mark for mark in landmarks(scope) if mark > 3)}):
+        for position in range(number):
+            for rest in (1, 2)[:width]:
+                yield [size if j == position else rest for j in range(width)]
+        if width > 1:
+            yield (size,)
+
+
+def scattered(scope: Mentions, rng: Random) -> Iterator[Pattern]:
+    """Random patterns without end, for sizes that the assumptions constrain."""
+    width = max(len(sizes_of(scope)), 1)
+    marks = [*landmarks(scope), *range(1, 13)]
+    while True:
+        pool = marks if rng.random() < 0.8 else LADDER
+        yield [rng.choice(pool) if rng.random() < 0.5 else rng.randint(1, 4) for _ in range(width)]

@@ -1,0 +1,168 @@
+"""The unknowns at fixed sizes, points that give them values, and constraints on those."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import TypeAlias
+
+from verifiedml.derivations import terms
+from verifiedml.derivations.refuter import functions
+from verifiedml.derivations.refuter.budget import Budget
+from verifiedml.derivations.refuter.evaluation import Evaluator, Member, Undefined, Unknown
+from verifiedml.derivations.refuter.indices import Indices, bindings, count, dimensions, span
+from verifiedml.derivations.refuter.matrices import Entries
+from verifiedml.derivations.refuter.polynomials import Polynomial, Ring
+from verifiedml.derivations.refuter.relations import Outcome, Truth, judge
+from verifiedml.derivations.refuter.scalars import Scalar, Undecided, subtract
+from verifiedml.derivations.refuter.structure import members_read
+from verifiedml.derivations.steps import Assumption
+from verifiedml.derivations.terms import Function, Relation
+
+# One scalar unknown: a member, and a position among its entries.
+Cell: TypeAlias = tuple[Member, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """A relation at one choice of its indices."""
+
+    relation: Relation
+    indices: Indices
+    reads: tuple[Member, ...] = ()
+
+
+@dataclass(frozen=True)
+class Point:
+    """`constructed` has the equations that balls meet by construction, with the values read."""
+
+    values: dict[Member, Entries]
+    constructed: dict[Constraint, list[Entries]] = field(default_factory=dict)
+
+    def updated(self, values: dict[Member, Entries]) -> Point:
+        return Point(self.values | values, self.constructed)
+
+    def joined(self, other: Point) -> Point:
+        return Point(self.values | other.values, self.constructed | other.constructed)
+
+    def solving(self, equations: Iterable[Constraint]) -> Point:
+        """Records that the numbers for which the balls stand provably meet the equations."""
+        solved = {e: [self.values[member] for member in e.reads] for e in equations}
+        return Point(self.values, self.constructed | solved)
+
+    def solves(self, equation: Constraint) -> bool:
+        then = self.constructed.get(equation)
+        return then is not None and all(
+            self.values[member] is value for member, value in zip(equation.reads, then, strict=True)
+        )
+
+
+class Space:
+    """All members of the unknowns. A matrix assumed symmetric has one cell for mirrored entries."""
+
+    def __init__(
+        self,
+        unknowns: Iterable[Unknown],
+        assumptions: Sequence[Assumption],
+        indices: Indices,
+        budget: Budget,
+    ) -> None:
+        self.indices, self.budget = indices, budget
+        self.symmetric = {symbol for a in assumptions for symbol in _symmetric(a.relation)}
+        self.shapes: dict[Unknown, tuple[int, int]] = {}
+        self.families: dict[Unknown, tuple[Member, ...]] = {}
+        for unknown in unknowns:
+            if isinstance(unknown, Function):
+                budget.spend(4 * (arity := functions.arity(unknown, indices)))
+                shape, spans = (len(functions.monomials(arity)), 1), []
+            else:
+                shape = dimensions(unknown.shape, indices)
+                spans = [span(extent, indices) for extent in unknown.family]
+            budget.spend(math.prod(shape) * math.prod(max(count(s), 1) for s in spans))
+            self.shapes[unknown] = shape
+            self.families[unknown] = tuple((unknown, place) for place in product(*spans))
+        self.members = dict.fromkeys(m for family in self.families.values() for m in family)
+
+    def instances(self, assumption: Assumption) -> list[Constraint]:
+        relation, found = assumption.relation, []
+        for indices in bindings(assumption.binders, self.indices, self.budget):
+            sides = (relation.left, relation.right)
+            reads = dict.fromkeys(m for s in sides for m in members_read(s, indices, self.budget))
+            found.append(
+                Constraint(relation, indices, tuple(m for m in reads if m in self.members))
+            )
+        return found
+
+    def cells(self, members: Iterable[Member]) -> list[Cell]:
+        return [
+            (member, position)
+            for member in members
+            for position in range(math.prod(self.shapes[member[0]]))
+            if position <= self._mirror(member, position)
+        ]
+
+    def _mirror(self, member: Member, position: int) -> int:
+        if member[0] not in self.symmetric:
+            return position
+        order = self.shapes[member[0]][0]
+        row, column = divmod(position, order)
+        return column * order + row
+
+    def assign(self, point: Point, cells: Sequence[Cell], values: Iterable[Scalar]) -> Point:
+        self.budget.spend(2 * len(cells) + len(point.values) // 8)
+        changed: dict[Member, list[Scalar]] = {}
+        for (member, position), value in zip(cells, values, strict=True):
+            if member not in changed:
+                changed[member] = list(point.values[member])
+            changed[member][position] = changed[member][self._mirror(member, position)] = value
+        return point.updated(dict(changed))
+
+    def judge(self, constraint: Constraint, point: Point) -> Outcome:
+        return judge(constraint.relation, constraint.indices, point.values, self.budget)
+
+    def breach(self, constraint: Constraint, point: Point) -> Outcome | None:
+        """None only if the point provably meets the constraint."""
+        outcome = self.judge(constraint, point)
+        if outcome.truth is Truth.TRUE:
+            return None
+        return None if outcome.truth is Truth.CLOSE and point.solves(constraint) else outcome
+
+    def gaps(self, constraint: Constraint, point: Point) -> list[Scalar]:
+        """left − right. Raises `Undecided` wherever that is not to be had."""
+        evaluator, relation = Evaluator(point.values, self.budget), constraint.relation
+        try:
+            left = evaluator.value(relation.left, constraint.indices)
+            right = evaluator.value(relation.right, constraint.indices)
+        except Undefined:
+            raise Undecided from None
+        return [subtract(a, b) for a, b in zip(left, right, strict=True)]
+
+    def freed(self, point: Point, cells: Sequence[Cell]) -> tuple[Ring, Point]:
+        """The point with a variable in each of the cells."""
+        ring = Ring(len(cells), self.budget)
+        return ring, self.assign(point, cells, map(ring.variable, range(len(cells))))
+
+    def polynomials(
+        self, constraints: Iterable[Constraint], point: Point, cells: Sequence[Cell]
+    ) -> list[Polynomial]:
+        """The gaps as polynomials in the cells, without those that are identically 0."""
+        ring, symbolic = self.freed(point, cells)
+        gaps = (ring.lift(gap) for c in constraints for gap in self.gaps(c, symbolic))
+        return [gap for gap in gaps if gap.terms]
+
+
+def read(point: Point, cells: Iterable[Cell]) -> list[Scalar]:
+    return [point.values[member][position] for member, position in cells]
+
+
+def _symmetric(relation: Relation) -> Iterable[Unknown]:
+    """The matrices that the relation suggests making symmetric."""
+    for side, other in ((relation.left, relation.right), (relation.right, relation.left)):
+        if isinstance(side, terms.Variable) and side.shape[0] == side.shape[1]:
+            transposed = isinstance(other, terms.Unary) and other.operator == "transpose"
+            if relation.operator in ("⪰", "≻") or (
+                relation.operator == "=" and transposed and getattr(other, "argument", 0) == side
+            ):
+                yield side.symbol
