@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from verifiedml.derivations import terms as t
@@ -15,7 +15,11 @@ from verifiedml.derivations.reading.refusals import Unreadable
 from verifiedml.derivations.reading.relations import read_in, read_relation
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.reading.tokens import Token, as_written
+from verifiedml.derivations.reading.vocabulary import RELATIONS
+from verifiedml.derivations.reading.walking import mentions_index
 from verifiedml.derivations.steps import Assumption
+
+NO_RELATION = "there is no relation to check; mark it with `% vml: skip REASON`"
 
 
 @dataclass
@@ -27,6 +31,7 @@ class Claim:
     quantifier: list[Token] = field(default_factory=list)
     premise: Clause | None = None
     premise_quantifier: list[Token] = field(default_factory=list)
+    quantifier_follows_premise: bool = False
     problem: str = ""
 
     @property
@@ -64,13 +69,16 @@ def claims_of(statement: Statement) -> Iterator[Claim]:
     shared = clauses[-1].quantifier
 
     def claims(clause: Clause, premise: Clause | None, chains: list[Chain]) -> Iterator[Claim]:
-        own = clause.quantifier if clause is not clauses[-1] else []
-        comma = [shared[0].reading(",")] if shared and own else []
-        given = premise.quantifier if premise and premise is not clauses[-1] else []
+        quantifier = clause.quantifier or shared
+        is_shared = premise is clauses[-1] and not clause.quantifier
+        given = premise.quantifier if premise and not is_shared else []
         for chain in filter(None, chains):
             for number in range(len(chain.relations) or 1):
-                yield Claim(chain, number, shared + comma + own, premise, given, problem)
+                yield Claim(chain, number, quantifier, premise, given, is_shared, problem)
 
+    chains = [chain for clause in clauses for chain in clause.chains if chain]
+    if not statement.arrows and len(chains) > 1 and not all(chain.relations for chain in chains):
+        problem = problem or "a part of the row has no relation; write each relation in full"
     if not statement.arrows:
         yield from claims(clauses[0], None, clauses[0].chains)
         return
@@ -81,6 +89,8 @@ def claims_of(statement: Statement) -> Iterator[Claim]:
         )
     elif any(len(clause.chains) > 1 for clause in clauses[1:-1]):
         problem = problem or "it is unclear where one implication ends; give each its own row"
+    elif any(clause.quantifier_leads for clause in clauses):
+        problem = problem or r"it is unclear how far \forall reaches; put it after its relation"
     if problem:
         for clause in clauses:
             yield from claims(clause, None, clause.chains)
@@ -109,7 +119,7 @@ class ClaimReader:
             raise Unreadable(claim.problem)
         if not claim.chain.relations:
             structure(claim.chain.sides[0])
-            raise Unreadable("there is no relation to check; mark it with `% vml: skip REASON`")
+            raise Unreadable(NO_RELATION)
         (relation, premises), used = read_in(self._scope, lambda parser: self._claim(parser, claim))
         if doubt := self._scope.doubt_about(used):
             raise Unreadable(doubt)
@@ -117,7 +127,9 @@ class ClaimReader:
         return relation, premises
 
     def _claim(self, parser: Parser, claim: Claim) -> tuple[t.Relation, list[Assumption]]:
-        quantifier = self._not_yet_free(structure(claim.quantifier))
+        quantifier = structure(claim.quantifier)
+        if not claim.quantifier_follows_premise and self._is_already_free(quantifier):
+            quantifier = ()
         binding = Binding(parser, quantifier) if quantifier else None
         premises = []
         for chain in claim.premise.chains if claim.premise else ():
@@ -129,14 +141,20 @@ class ClaimReader:
                     binders = own.binders() if own else ()
                 premises.append(Assumption(given, _link_text(chain, number), binders))
         relation = self._link(parser, claim.chain, claim.number)
-        for binder in binding.binders() if binding else ():
+        free = binding.binders() if binding else ()
+        sides = relation.left, relation.right
+        if claim.quantifier_follows_premise and not any(
+            mentions_index(side, binder.variable) for side in sides for binder in free
+        ):
+            return relation, [replace(given, binders=free) for given in premises]
+        for binder in free:
             for test in binder.conditions:
                 left, right = (t.IndexValue(t.SCALAR, end) for end in (test.left, test.right))
                 text = as_written(claim.quantifier)
                 premises.append(Assumption(t.Relation(left, test.operator, right), text))
         return relation, premises
 
-    def _not_yet_free(self, quantifier: Nodes) -> Nodes:
+    def _is_already_free(self, quantifier: Nodes) -> bool:
         """A fixed index that nothing is assumed about already stands for all of its values."""
         for part in split(quantifier):
             name = index_name(part)
@@ -145,8 +163,8 @@ class ClaimReader:
             if not (isinstance(meaning, t.Index) and meaning.variable) or any(
                 declared in fact.about for fact in self._scope.facts
             ):
-                return quantifier
-        return ()
+                return False
+        return True
 
     def _link(self, parser: Parser, chain: Chain, number: int) -> t.Relation:
         left, right = chain.sides[number : number + 2]
@@ -158,4 +176,8 @@ class ClaimReader:
             if id(side) not in self._nodes:
                 self._nodes[id(side)] = structure(side)
         operator, shape = chain.relations[number].text, self._shapes.get(id(chain))
+        if operator not in RELATIONS:
+            raise Unreadable(
+                f"the relation {as_written([chain.relations[number]])} is not supported"
+            )
         return read_relation(parser, self._nodes[id(left)], operator, self._nodes[id(right)], shape)

@@ -224,12 +224,10 @@ class _Cleaner:
             self.stream.put_back([*opening, *note, command.reading("}")])
         elif not has_relation(base):
             raise Unreadable(f"{command.text} is read only on a relation")
+        elif _QUALIFIERS.fullmatch(spelled(note)):
+            self._emit(command, r"\overset")
         else:
             self.stream.put_back(base)
-            if _QUALIFIERS.fullmatch(spelled(note)):
-                fault = command.fault(f"the mark {spelled(note)} changes what the relation means")
-                self.result.append(fault)
-                self.stream.waiting.insert(len(self.stream.waiting) - len(base), fault)
 
     def _text(self, command: Token) -> None:
         content = self.stream.argument()

@@ -107,11 +107,7 @@ def _let(scope: Scope, tokens: list[Token], text: str) -> None:
     if unused := set(family) - {index for _, indices in members for index in indices}:
         raise Unreadable(f"no name has the index {min(map(str, unused))}")
     written = head[cut + 1 :]
-    with suppress(Unreadable):
-        nodes = structure(written)
-        if is_range(nodes) and not family:
-            written = []
-    if not written and head[cut + 1 :]:
+    if not family and (nodes := _range_in(written)):
         span = read_range(parser, nodes)
         for name, _ in members:
             scope.declare(Declaration(name, t.Index(t.IndexVariable(str(name), span))))
@@ -134,6 +130,15 @@ def _let(scope: Scope, tokens: list[Token], text: str) -> None:
             Fact(Assumption(relation, text, binders), about, lasting=True)
             for relation in domain.relations(variable)
         )
+
+
+def _range_in(tokens: list[Token]) -> Nodes | None:
+    try:
+        nodes = structure(tokens)
+    except Unreadable:
+        # Such as a half-open interval.
+        return None
+    return nodes if is_range(nodes) else None
 
 
 def _function(scope: Scope, tokens: list[Token], text: str) -> None:
@@ -164,14 +169,17 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     if len(indices) < len(family) or len({*parameters, *indices}) < len(parameters + indices):
         raise Unreadable("each index and parameter must stand once on the left of the definition")
     earlier = scope.find(name)
-    # A parameter's shape is known only at a call, so a mismatch here shows nothing.
-    with suppress(ShapeMismatch) if parameters else suppress():
-        for parameter in parameters:
-            namesake = scope.find(parameter)
-            meaning = namesake.meaning if namesake else None
-            shape = meaning.shape if isinstance(meaning, t.Symbol) else t.SCALAR
-            parser.context.bind(parameter, t.Symbol(str(parameter), shape))
+    for parameter in parameters:
+        namesake = scope.find(parameter)
+        meaning = namesake.meaning if namesake else None
+        shape = meaning.shape if isinstance(meaning, t.Symbol) else t.SCALAR
+        parser.context.bind(parameter, t.Symbol(str(parameter), shape))
+    try:
         check_size(parser.read(body))
+    except ShapeMismatch:
+        # A parameter's shape is known only at a call, so a mismatch here shows nothing.
+        if not parameters:
+            raise
     if earlier in parser.context.used:
         raise Unreadable(f"{name} is defined in terms of itself; give the new value another name")
     ranges = tuple(_range_of(family[index]) for index in indices)
@@ -276,11 +284,7 @@ def cast_doubt(scope: Scope, directive: Directive) -> None:
             if not scope.find(Name(base)):
                 scope.declare(Declaration(Name(base), Broken(reason)))
     about = [each for base in bases & set(scope.names) or scope.names for each in scope.names[base]]
-    if is_assumption:
-        # One doubt a name, so that declaring one of them again does not clear the others.
-        scope.add(Fact(None, frozenset({each}), doubt=reason) for each in about)
-    else:
-        scope.add(Fact(None, frozenset({each}), lasting=True, doubt=reason) for each in about)
+    scope.doubt(about, reason, lasting=not is_assumption)
 
 
 def _bases(scope: Scope, nodes: Nodes) -> set[str]:

@@ -98,11 +98,11 @@ def _directions(parser: Parser, parts: list[Nodes], order: int) -> list[Directio
         parts = [parts[0], parts[0]]
     directions: list[Direction] = []
     for part in parts:
-        count = 1
-        if len(parts) < order and len(part) > 1 and part[-1].text == "^":
-            if len(part[-1].children) == 1 and part[-1].children[0].is_number:
-                part, count = part[:-1], _order(part[-1].children)
-        directions += [_direction(parser, part)] * count
+        power = part[-1].children if len(part) > 1 and part[-1].text == "^" else ()
+        if len(parts) < order and len(power) == 1 and power[0].is_number:
+            directions += [_direction(parser, part[:-1])] * _order(power)
+        else:
+            directions.append(_direction(parser, part))
     if len(directions) != order:
         raise Unreadable("the orders above and below the line of a derivative differ")
     if (
@@ -139,7 +139,11 @@ def _operate(parser: Parser, directions: list[Direction]) -> Term:
     first = parser.factor()
     after_first = parser.place
     depends = mentions(first, symbol)
-    if isinstance(first, t.Unary) and first.operator == "transpose" and first.shape == SCALAR:
+    last = parser.nodes[after_first - 1]
+    is_inverted = last.text == "^" and last.children[0].text == "-"
+    if is_named and is_inverted and len(directions) == 2:
+        raise _unclear_extent()
+    if isinstance(first, t.Unary) and is_transpose(last) and first.shape == SCALAR:
         _refuse_or_pass(first.argument, directions, depends)
         gradient = _differentiated(first.argument, directions)
         return apply_scripts(parser, gradient, [Node("^", (Node(r"\top"),))])
@@ -173,9 +177,10 @@ def _whole_product(parser: Parser, directions: list[Direction]) -> Term:
         if isinstance(factor, t.Derivative) and any(mentions(f, symbol) for f in factors[:place]):
             raise _unclear_extent()
     # In ∇_w ‖w‖² v the last factor may as well multiply the gradient.
-    if len(factors) > 1 and body.shape != SCALAR and directions[-1][0].shape != SCALAR:
-        if not directions[-1][1] and not mentions(factors[-1], symbol):
-            raise _unclear_extent()
+    variable, entry = directions[-1]
+    is_jacobian = SCALAR not in (body.shape, variable.shape) and not entry
+    if is_jacobian and len(factors) > 1 and not mentions(factors[-1], symbol):
+        raise _unclear_extent()
     return _differentiated(body, directions)
 
 

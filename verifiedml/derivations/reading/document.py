@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from verifiedml.derivations.reading.claims import Claim, ClaimReader, claims_of
+from verifiedml.derivations.reading.claims import NO_RELATION, Claim, ClaimReader, claims_of
 from verifiedml.derivations.reading.cleaning import clean
 from verifiedml.derivations.reading.declarations import DECLARING, cast_doubt, declare
 from verifiedml.derivations.reading.layout import Layout, lay_out
-from verifiedml.derivations.reading.refusals import Unreadable
+from verifiedml.derivations.reading.refusals import MAX_IN_FORCE, Unreadable
 from verifiedml.derivations.reading.scanner import Directive, Display, Scanner
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.reading.tokens import Token, as_written
 from verifiedml.derivations.reading.vocabulary import FUNCTIONS, REDUCTIONS
 from verifiedml.derivations.steps import Document, Step
+from verifiedml.errors import TooLarge
 
 _ABOUT_NEXT_DISPLAY = ("use", "expect", "skip")
 _KEYWORDS = (*DECLARING, "reset", "forget", *_ABOUT_NEXT_DISPLAY, "prose")
@@ -52,6 +53,11 @@ class _Reader:
                 self._problem = f"the `use` on line {directive.place.line} was not read"
             elif directive.keyword not in ("expect", "skip", "prose"):
                 cast_doubt(self._scope, directive)
+        if self._scope.size > MAX_IN_FORCE:
+            raise TooLarge(
+                f"{directive.place.source.name}:{directive.place.line}: more than {MAX_IN_FORCE:,} "
+                "names and assumptions are in force; drop some with `% vml: reset`"
+            )
 
     def _obey(self, directive: Directive) -> None:
         keyword, argument = directive.keyword, directive.argument
@@ -115,7 +121,8 @@ class _Reader:
             labels.setdefault(row if by_row else 0, []).append(label[label.index("{") + 1 : -1])
         labelled: dict[str, list[Step]] = {}
         self._previous = []
-        for claim in claims or [None]:
+        found: list[Claim | None] = [*claims] or [None]
+        for claim in found:
             rows = claim.rows if claim and by_row else range(1)
             names = [name for row in rows for name in labels.get(row, ())]
             step = self._step(display, claim, reader, names[0] if names else None)
@@ -147,7 +154,7 @@ class _Reader:
             except Unreadable as error:
                 reason = str(error)
         elif not reason:
-            reason = "there is no relation to check; mark it with `% vml: skip REASON`"
+            reason = NO_RELATION
         place = claim.place if claim else display.place
         return Step(
             file=place.source.name,

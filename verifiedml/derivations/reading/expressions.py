@@ -35,6 +35,8 @@ class Parser:
 
     Attributes:
         last_factors: those of the product that was read last.
+        has_loose_end: whether the last factor of the last sum is free of its index, and so might
+            be meant to stand outside it.
     """
 
     def __init__(self, context: Context, nodes: Nodes = ()) -> None:
@@ -43,6 +45,7 @@ class Parser:
         self.nodes = nodes
         self.place = 0
         self.last_factors: list[Term] = []
+        self.has_loose_end = False
         self._open_bars: list[str] = []
 
     def read(self, nodes: Nodes) -> Term:
@@ -85,6 +88,11 @@ class Parser:
         text = self.peek()
         return text not in _AFTER_A_PRODUCT and text not in self._open_bars[-1:]
 
+    def refuse_loose_end(self, head: str) -> None:
+        """For a place where it matters whether that factor is inside."""
+        if head in REDUCTIONS and self.has_loose_end:
+            raise Unreadable(f"it is unclear where {head} ends; put it, or its body, in brackets")
+
     def _sum(self) -> Term:
         total = self._summand(None)
         while self.peek() in SIGNS:
@@ -125,16 +133,17 @@ class Parser:
             raise Unreadable(
                 rf"{previous.text} stands next to {latex([node])}; for a product, write \cdot"
             )
-        if node.text in BARS and previous.text not in BARS:
-            earlier = texts(self.nodes[start : self.place + 1])
-            following = texts(self.nodes[self.place + 1 : self.place + 2])
-            could_nest = any(
-                a == node.text and b not in SCRIPTS and b not in BARS and a in earlier[:place]
-                for place, (a, b) in enumerate(zip(earlier, earlier[1:], strict=False))
-                if node.text not in earlier[place + 1 : -1]
-            )
-            if could_nest and (r"\|" not in node.text or following in (["+"], ["-"])):
-                raise Unreadable(r"these bars may be nested; write \left| and \right|, or \cdot")
+        if node.text in BARS and previous.text not in BARS and self._may_close_outer_bar(start):
+            raise Unreadable(r"these bars may be nested; write \left| and \right|, or \cdot")
+
+    def _may_close_outer_bar(self, start: int) -> bool:
+        """In |a|b|c| and |2|a| - 1|, the third bar may open a pair or close the second."""
+        bar = self.peek()
+        earlier = [at for at in range(start, self.place) if self.nodes[at].text == bar]
+        if not earlier or self.nodes[earlier[-1] + 1].text in SCRIPTS | BARS:
+            return False
+        following = texts(self.nodes[self.place + 1 : self.place + 2])
+        return r"\|" not in bar or following in (["+"], ["-"])
 
     def remaining_factors(self) -> list[Term]:
         """Those of the rest of a product, which are not multiplied."""
@@ -154,14 +163,16 @@ class Parser:
             is_negated = self.peek() == "-"
             if is_negated:
                 self.take()
+            head = self.peek()
             run = self._run()
+            if operator == "/":
+                self.refuse_loose_end(head)
             if operator == "/" and len(run) > 1:
                 raise Unreadable(r"a/bc is ambiguous; write a/(bc), (a/b)c or \frac")
             right = self.algebra.product(run)
             right = negative(right) if is_negated else right
             if r"\odot" in (operator, earlier) and operator != "/":
-                left = factors if operator != earlier else []
-                _check_entrywise(left if operator == r"\odot" else [], run, operator)
+                _check_entrywise(factors if earlier != r"\odot" else [], run, operator)
             term = self._joined(term, operator, right)
             factors = factors + run
         self.last_factors = factors

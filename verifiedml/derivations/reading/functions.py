@@ -58,7 +58,9 @@ def function(parser: Parser, name: str) -> Term:
         if after and name == r"\log":
             raise Unreadable(r"\log(x)^p is ambiguous; write (\log x)^p or \log(x^p)")
     else:
+        head = parser.peek()
         argument = parser.factor()
+        parser.refuse_loose_end(head)
         following = parser.peek()
         is_operator = following in FUNCTIONS or following in REDUCTIONS
         if following == "/" or (parser.at_factor() and not is_operator):
@@ -141,7 +143,7 @@ def _weight(parser: Parser, script: Nodes, vector: Term) -> Term:
     weight = parser.read(script)
     if weight.shape == SCALAR or vector.shape[1] != ONE:
         raise ShapeMismatch(
-            rf"_{{{latex(script)}}} is not read: a norm takes 1, 2, \infty, F or a matrix of weights"
+            rf"_{{{latex(script)}}} is not read: a norm takes 1, 2, \infty, F or a matrix"
         )
     return weight
 
@@ -169,10 +171,12 @@ def reduction(parser: Parser, name: str) -> Term:
         body = parser.signed_product()
         factors = parser.last_factors
         binders = binding.binders()
+    parser.has_loose_end = len(factors) > 1 and not any(
+        mentions_index(factors[-1], binder.variable) for binder in binders
+    )
     if operator != "sum":
         scalar(body, f"the body of {name}")
-        if len(factors) > 1 and not any(mentions_index(factors[-1], b.variable) for b in binders):
-            raise Unreadable(f"it is unclear where {name} ends; put it, or its body, in brackets")
+        parser.refuse_loose_end(name)
     is_ordered = any(c.operator != "≠" for binder in binders[1:] for c in binder.conditions)
     if operator in ("max", "min") and is_ordered:
         raise Unreadable(rf"{name} over ordered pairs is not read; use i \neq j, or nest two")

@@ -10,6 +10,7 @@ from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, spli
 from verifiedml.derivations.reading.refusals import MAX_INDEX, PastLimit, Unreadable
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.vocabulary import SCRIPTS, SIGNS
+from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.terms import ONE, Binder, Index, IndexCondition, IndexVariable, Range
 
 if TYPE_CHECKING:
@@ -31,7 +32,10 @@ def read_index(parser: Parser, nodes: Nodes, span: Range | None = None) -> Index
     name = index_name(nodes[:1])
     if name and not parser.context.candidates(name.base):
         raise stray(name, span)
-    index = _as_index(parser.read(nodes))
+    term = parser.read(nodes)
+    if isinstance(term, t.Binary):
+        check_size(term)
+    index = _as_index(term)
     if index is None:
         raise Unreadable(f"{latex(nodes)} is not an index or size, plus or minus a whole number")
     if abs(index.offset) > MAX_INDEX:
@@ -129,6 +133,8 @@ class Binding:
         self.names: list[Name] = []
         self._variables: list[IndexVariable] = []
         self._conditions: list[IndexCondition] = []
+        # These are bound only because they mean nothing else, so the body must bear that out.
+        self._paired: list[Name] = []
         self._hidden: dict[IndexVariable, Range | None] = {}
         waiting: list[Name] = []
         for item in split(_joined_ranges(nodes), (",", ":", ";", r"\mathrm{and}")):
@@ -188,8 +194,18 @@ class Binding:
                     f"it is unclear whether {first} is bound along with {new[0]}; "
                     "put the bound index first, or give each its range"
                 )
+            declared = self._context.find(first)
+            meaning = declared.meaning if declared else None
+            variable = meaning.variable if isinstance(meaning, Index) else None
+            if not (variable and (variable.range or variable in self._context.inferred)):
+                raise Unreadable(
+                    rf"{first} is not an index; state a condition with `% vml: assume` or \implies"
+                )
             new = [first]
+        if not alone:
+            new = [name for name in new if name == first]
         self._bind_all(new, None)
+        self._paired += new[1:]
 
     def _compare(self, sides: list[Nodes], orders: list[str]) -> None:
         for left, order, right in zip(sides, orders, sides[1:], strict=False):
@@ -212,7 +228,9 @@ class Binding:
 
     def binders(self) -> tuple[Binder, ...]:
         """To be called after the body is read, since that may settle the ranges."""
-        for variable in self._variables:
+        for name, variable in zip(self.names, self._variables, strict=True):
+            if name in self._paired and variable.range is None:
+                raise stray(name, self._variables[0].range)
             self._settle_range(variable)
         binders = []
         conditions = self._conditions

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from verifiedml.derivations.reading import remarks
 from verifiedml.derivations.reading.cleaning import LABELS, TEXT
 from verifiedml.derivations.reading.nodes import upright_name
-from verifiedml.derivations.reading.tokens import Token, as_written
+from verifiedml.derivations.reading.tokens import Token
 from verifiedml.derivations.reading.vocabulary import (
     ANY_RELATION,
     ARROWS,
@@ -25,16 +25,6 @@ Unit: TypeAlias = list[Token]
 
 _PUNCTUATION = frozenset(",;.")
 _JOINERS = ANY_RELATION | ARROWS
-_CONDITION = re.compile(
-    r"\b(if|iff|for|when|whenever|where|unless|provided|assum\w+|suppos\w+|given|with|at|only|or|"
-    r"not|otherwise|else|subject|such|except|up to|some|almost|mod|modulo|as|on|then|case|"
-    r"s\.t|a\.s|a\.e|w\.p|w\.h\.p|approx\w*|const\w*)\b|[<>≤≥≠]|\\[lgn]eq?\b|\\in\b",
-    re.IGNORECASE,
-)
-_REASON = re.compile(r"\W*(by|since|because|using|from|see|cf)\b", re.IGNORECASE)
-_PROVISO = re.compile(r"\b(if|when|whenever|unless|provided|assuming)\b|\bfor\W*(\$|$)", re.I)
-_LEADS_ON = re.compile(r"\b(by|since|because|using|from|of|and|that)$|\([^)]*$", re.IGNORECASE)
-_FOR_ALL = re.compile(r"for( all| every| each| any)?", re.IGNORECASE)
 
 
 @dataclass
@@ -56,6 +46,7 @@ class Clause:
 
     chains: list[Chain] = field(default_factory=lambda: [Chain()])
     quantifier: list[Token] = field(default_factory=list)
+    quantifier_leads: bool = False
 
 
 @dataclass
@@ -77,9 +68,16 @@ def lay_out(tokens: list[Token], is_name: Callable[[str], bool], *, one_formula:
     """With `one_formula`, as in multline, a new row never starts a new equation."""
     rows, labels = _rows(tokens)
     sorter = _Sorter(is_name, one_formula)
+    provisos = {row: label[5:-1] for row, label in labels if _is_proviso(label)}
     for number, row in enumerate(rows):
         sorter.add_row(number, row)
+        if number in provisos:
+            sorter.refuse(remarks.objection_to(provisos[number]))
     return Layout(sorter.statements, labels)
+
+
+def _is_proviso(label: str) -> bool:
+    return label.startswith(r"\tag{") and remarks.has_proviso(label[5:-1])
 
 
 def _rows(tokens: list[Token]) -> tuple[list[list[Unit]], list[tuple[int, str]]]:
@@ -121,12 +119,6 @@ def _left_open(opened: list[str], ahead: list[Token]) -> bool:
     return False
 
 
-def _is_harmless(remark: str) -> bool:
-    if _REASON.match(remark):
-        return not _PROVISO.search(remark)
-    return not _CONDITION.search(remark)
-
-
 class _Sorter:
     def __init__(self, is_name: Callable[[str], bool], one_formula: bool) -> None:
         self.is_name = is_name
@@ -137,7 +129,9 @@ class _Sorter:
         self.heads: list[str] = []
         self.place = self.last_relation = 0
         self.gap = ""
-        self.ended = self.has_columns = self.had_columns = self.is_aligned_on_relation = False
+        # A remark that starts a row may govern the rows after it.
+        self.problem_from_here = ""
+        self.ended = self.has_columns = self.had_columns = False
 
     @property
     def clause(self) -> Clause:
@@ -170,13 +164,16 @@ class _Sorter:
             elif head == r"\forall":
                 self._quantifier()
             elif (remark := self._remark_in(unit)) is not None:
-                self._remark(remark, unit)
+                self._remark(remark, unit, starts_row=starts_row)
+            elif self._range_follows():
+                self.place -= 1
+                self._quantifier()
             else:
                 self._mathematics(unit, starts_row=starts_row)
                 starts_row = self.ended = False
             self.gap = ""
 
-    def _refuse(self, problem: str) -> None:
+    def refuse(self, problem: str) -> None:
         self.statements[-1].problem = self.statements[-1].problem or problem
 
     def _is_inside_number(self, token: Token) -> bool:
@@ -196,16 +193,19 @@ class _Sorter:
             self.statements[-1].clauses.append(Clause())
             return
         if token.text in ANY_RELATION:
-            if starts_row and self.had_columns:
-                self.statements.append(Statement())
-                self._refuse("it is unclear which column this row continues; repeat its left side")
+            if self.had_columns and (starts_row or self.gap.count("&") > 1):
+                self._start_statement()
+                self.refuse("it is unclear which column this row continues; repeat its left side")
             self.chain.relations.append(token)
             self.chain.relation_rows.append(self.number)
             self.chain.sides.append([])
             self.chain.rows.append(self.number)
             return
+        side = self.chain.sides[-1]
         if self.is_complete and starts_row:
             self._start_row(token)
+        elif starts_row and side and token.text == side[-1].text == "-":
+            self._blur(token, "a minus stands at the end of one row and at the start of the next")
         elif self.chain and self.ended:
             self.clause.chains.append(Chain())
         elif self.is_complete and self.gap:
@@ -216,20 +216,31 @@ class _Sorter:
     def _start_row(self, token: Token) -> None:
         """Decides whether a row that starts with a term goes on with the term before it."""
         has_relation = self.last_relation >= self.place
-        if token.text in OPERATORS and not (token.text == "-" and has_relation):
+        is_minus = token.text == "-"
+        if token.text in OPERATORS and not (is_minus and has_relation):
             return
-        if has_relation and self.ended:
-            self.statements.append(Statement())
-        elif (token.text == "-" and (self.one_formula or not self.chain.relations)) or (token.text == "-" and r"\quad" in self.gap):
+        if self.ended:
+            self._start_statement()
+        elif is_minus and (self.one_formula or not self.chain.relations or r"\quad" in self.gap):
             return
-        elif has_relation and token.text == "-" and "&" in self.gap:
-            self._blur(
-                token, "a row that starts with - may be a new equation or go on with the last"
-            )
-        elif (has_relation and not self.one_formula and (self.chain.relations or not self.gap)) or self.ended:
-            self.statements.append(Statement())
+        elif is_minus and "&" in self.gap:
+            self._blur(token, "a row that starts with - may be new or go on with the last")
+        elif has_relation and not self.one_formula and self.chain.relations:
+            self._start_statement()
         else:
-            self._blur(token, "a row starts with a term, and may be new or go on with the last")
+            self._blur(token, "a row that starts with a term may be new or go on with the last")
+
+    def _start_statement(self) -> None:
+        self.statements.append(Statement(problem=self.problem_from_here))
+
+    def _range_follows(self) -> bool:
+        """Whether the row ends in a range with no \\forall, as in `, i = 1, \\dots, n`."""
+        if not (self.chain.relations and self.is_complete and (self.gap or self.ended)):
+            return False
+        rest = self.heads[self.place - 1 : self.place + 30]
+        if rest[1:2] not in (["="], [r"\in"]) or not OPERATORS.isdisjoint(rest[:4]):
+            return False
+        return rest[3:5] in ([".", "."], [",", r"\dots"]) or rest[3:7] == [",", "2", ",", r"\dots"]
 
     def _blur(self, token: Token, doubt: str) -> None:
         advice = r"end the last with a comma, or go on with + or \cdot"
@@ -247,7 +258,8 @@ class _Sorter:
     def _quantifier(self) -> None:
         leads = not self.chain or (self.ended and self.place <= 2 and ":" in self.heads)
         if leads and self.chain:
-            self.statements.append(Statement())
+            self._start_statement()
+        self.clause.quantifier_leads |= leads
         quantifier = self.clause.quantifier
         if quantifier:
             quantifier.append(self.units[self.place - 1][0].reading(","))
@@ -263,7 +275,7 @@ class _Sorter:
         while quantifier and quantifier[-1].text in _PUNCTUATION:
             quantifier.pop()
         if not quantifier:
-            self._refuse(r"\forall names no index")
+            self.refuse(r"\forall names no index")
         self.ended = not leads
 
     def _remark_in(self, unit: Unit) -> str | None:
@@ -279,35 +291,34 @@ class _Sorter:
                 return f"({' '.join(pieces)})"
         return None
 
-    def _remark(self, words: str, unit: Unit) -> None:
+    def _remark(self, words: str, unit: Unit, *, starts_row: bool) -> None:
         core = words.strip(" ,;.")
-        is_apart = bool(self.gap or self.ended or _REASON.match(core) or core[:1] in ("(", "["))
+        is_apart = self.gap or self.ended or remarks.gives_reason(core) or core[:1] in ("(", "[")
+        following = self.heads[self.place] if self.place < len(self.heads) else ","
         if core in ("", "and"):
             self.ended = True
-        elif _FOR_ALL.fullmatch(core) and self.chain:
+        elif remarks.is_for_all(core) and self.chain:
             self._quantifier()
-        elif not (is_apart and self.is_complete and _is_harmless(core)):
-            if self.is_complete and self.heads.index(unit[0].text) < 2 and self.ended:
-                self._refuse(_meaningful(words, unit))
-                self.statements.append(Statement())
-            self._refuse(_meaningful(words, unit))
+        elif not (is_apart and self.is_complete and remarks.is_harmless(core)):
+            self.refuse(remarks.objection_to(words))
+            if starts_row:
+                self.problem_from_here = remarks.objection_to(words)
             self.ended = self.is_complete
             if not self.ended:
                 self.chain.sides[-1] += unit
-        elif _LEADS_ON.search(core):
+        elif remarks.leads_on(core):
             self._skip_reason()
-        elif self.place < len(self.heads) and self.heads[self.place] not in _JOINERS:
-            following = self.heads[self.place]
-            if not (following in GAPS or following in _PUNCTUATION or TEXT in following):
-                self._refuse(_meaningful(words, unit))
+        elif following not in _JOINERS | GAPS | _PUNCTUATION and TEXT not in following:
+            self.refuse(remarks.objection_to(words))
+            self.problem_from_here = remarks.objection_to(words) if starts_row else ""
 
     def _skip_reason(self) -> None:
         """Passes over the formula in a remark such as `\\text{since } a > 0`."""
         while self.place < len(self.units) and self.heads[self.place] not in GAPS:
             head = self.heads[self.place]
-            if head.startswith(TEXT) and _PROVISO.search(head):
-                self._refuse(_meaningful(head[len(TEXT) : -1], self.units[self.place]))
             self.place += 1
+            if head.startswith(TEXT) and remarks.has_proviso(head[:-1]):
+                self.refuse(remarks.objection_to(head[len(TEXT) : -1]))
             if head.startswith(TEXT) and ")" in head:
                 break
 
@@ -315,15 +326,3 @@ class _Sorter:
 def _is_script(side: list[Token]) -> bool:
     """Whether the last token is a script without braces, as in w^* and x_+."""
     return len(side) > 1 and side[-2].text in ("^", "_")
-
-
-def _meaningful(words: str, unit: Unit) -> str:
-    if not words.replace("-", "").isalpha() or _CONDITION.search(words):
-        return (
-            f'the remark "{words}" may change what is claimed; state a condition with '
-            r"`% vml: assume` or \implies, and start a reason with \text{by ...}"
-        )
-    return (
-        f"{as_written(unit)} is neither a declared name nor a remark; "
-        r"set a remark apart after the step, as in \quad \text{(...)}"
-    )

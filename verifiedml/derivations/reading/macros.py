@@ -43,7 +43,7 @@ class Macro:
             if token.text == "#":
                 token = next(body, token)
                 if token.text in arguments:
-                    result += arguments[token.text]
+                    result += [_deeper(given, call) for given in arguments[token.text]]
                     continue
             depth = BUILT_IN if token.depth == BUILT_IN else call.depth + 1
             spaced = token.spaced if result else call.spaced
@@ -60,11 +60,17 @@ class Macro:
             if number == 1 and self.default is not None:
                 given = stream.optional_argument()
                 default = [call.reading(token.text) for token in self.default]
-                deeper = [token._replace(depth=call.depth + 1) for token in default]
-                arguments["1"] = deeper if given is None else given
+                arguments["1"] = default if given is None else given
             else:
                 arguments[str(number)] = stream.until(*ending) if ending else stream.argument()
         return arguments
+
+
+def _deeper(token: Token, call: Token) -> Token:
+    """Arguments count too, since a macro can recur through them alone."""
+    if token.depth == BUILT_IN or token.depth > call.depth:
+        return token
+    return Token(token.text, token.source, token.start, token.end, token.spaced, call.depth + 1)
 
 
 def read_definition(definer: Token, stream: Stream, known: dict[str, Macro]) -> dict[str, Macro]:

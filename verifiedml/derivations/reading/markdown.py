@@ -55,9 +55,10 @@ def _mathematics(source: Source, start: int, end: int) -> Iterator[Token]:
     text = source.text
 
     def before(offset: int) -> str:
-        return text[text.rfind("\n", 0, offset) + 1 : offset]
+        return text[max(0, offset - 200) : offset].rpartition("\n")[2]
 
-    levels = before(start).count(">", 0, len(before(start)) - len(before(start).lstrip("> \t")))
+    opening = before(start)
+    levels = opening.removesuffix(opening.lstrip("> \t")).count(">")
     for token in tokenize(source, start, end):
         if levels and token.text == ">":
             margin = before(token.start)

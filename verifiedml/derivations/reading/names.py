@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from verifiedml.derivations.reading.context import range_text
@@ -80,7 +80,7 @@ def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
             raise
         except Unreadable as error:
             failure = error
-    best = matches[0] if len(matches) == 1 else _choose(parser, matches)
+    best = matches[0] if len(matches) == 1 else _choose(matches)
     if failure and (best is None or any(node.text == "_" for node in best.rest)):
         raise failure
     if best is None:
@@ -126,40 +126,52 @@ def _match(parser: Parser, declaration: Declaration, scripts: list[Node]) -> Mat
     return Match(declaration, tuple(indices), rest)
 
 
-def _choose(parser: Parser, matches: list[Match]) -> Match | None:
+def _choose(matches: list[Match]) -> Match | None:
     if not matches:
         return None
 
-    def rank(match: Match) -> tuple[bool, int]:
+    def rank(match: Match) -> tuple[int, bool]:
         name = match.declaration.name
-        return not match.is_out_of_range, len(name.scripts) + name.primes
+        return len(name.scripts) + name.primes, not match.is_out_of_range
 
     best = max(reversed(matches), key=rank)
-    name, meaning = best.declaration.name, best.declaration.meaning
-    is_later = False
     for other in matches:
-        is_later = is_later or other is best
-        rival, shorter = other.declaration.meaning, other.declaration.name
-        if other is best or not best.indices:
+        if other is best:
             continue
-        raised = name.superscript
-        if raised and not raised.bracketed and None in raised.parts and not shorter.superscript:
-            has_powers = not isinstance(rival, Symbol) or rival.shape[0] == rival.shape[1]
-            if has_powers:
-                raise Unreadable(
-                    f"a superscript on {shorter} may be an index or a power, since both {shorter} "
-                    f"and a family are declared; write ({shorter})^2 for a power, or rename one"
-                )
-        # A vector declared after a family of as many scalars takes over the notation y_i.
-        if (
-            is_later
-            and isinstance(rival, Symbol)
-            and isinstance(meaning, Symbol)
-            and (meaning.shape, rival.shape[1], shorter.scripts) == (SCALAR, ONE, [])
-            and meaning.family == (Range(ONE, rival.shape[0]),)
-        ):
+        _refuse_possible_power(best.declaration.name, other.declaration)
+        if _is_entry(best, other.declaration, is_later=matches.index(other) > matches.index(best)):
             return other
     return best
+
+
+def _refuse_possible_power(name: Name, rival: Declaration) -> None:
+    raised, meaning = name.superscript, rival.meaning
+    if raised is None or raised.bracketed or rival.name.superscript:
+        return
+    has_powers = not isinstance(meaning, Symbol) or meaning.shape[0] == meaning.shape[1]
+    if has_powers and all(part is None or part.isdigit() for part in raised.parts):
+        raise Unreadable(
+            f"a superscript on {rival.name} may be a power or part of another declared name; "
+            f"write ({rival.name})^2 for a power, or rename one"
+        )
+
+
+def _is_entry(member: Match, vector: Declaration, *, is_later: bool) -> bool:
+    """Whether y_i is an entry of the vector y, though a family y_i is declared too."""
+    symbol, family = vector.meaning, member.declaration.meaning
+    if not isinstance(symbol, Symbol) or symbol.shape == SCALAR or symbol.shape[1] != ONE:
+        return False
+    if replace(member.declaration.name, subscript=None) != vector.name or len(member.indices) != 1:
+        return False
+    entries, variable = Range(ONE, symbol.shape[0]), member.indices[0].variable
+    if member.family == (entries,):
+        return is_later and isinstance(family, Symbol) and family.shape == SCALAR
+    if variable and variable.range == entries:
+        raise Unreadable(
+            f"{vector.name} is both a vector and a family, and {variable.name} runs over the "
+            f"vector's entries; write [{vector.name}]_{variable.name} for an entry, or rename one"
+        )
+    return False
 
 
 def _refuse_bound_script(parser: Parser, name: Name) -> None:

@@ -11,7 +11,7 @@ from verifiedml.derivations.reading.macros import BUILT_IN, DEFINERS, Macro, rea
 from verifiedml.derivations.reading.refusals import (
     MAX_DOCUMENT_EXPANSION,
     MAX_EXPANSION,
-    MAX_NESTING,
+    MAX_MACRO_DEPTH,
     PastLimit,
     Unreadable,
 )
@@ -27,12 +27,20 @@ from verifiedml.derivations.reading.tokens import (
 from verifiedml.derivations.reading.vocabulary import commands
 from verifiedml.errors import TooLarge
 
-DISPLAYS = frozenset(
-    ["equation", "align", "alignat", "xalignat", "flalign", "gather", "multline", "eqnarray", "displaymath", "dmath", "IEEEeqnarray", "empheq"]
+_BARE_DISPLAYS = commands(
+    "equation align alignat xalignat flalign gather multline eqnarray displaymath dmath "
+    "IEEEeqnarray empheq"
 )
-_INPUTS = commands("input include subfile")
+DISPLAYS = frozenset(command[1:] for command in _BARE_DISPLAYS)
+# As they are written inside \newenvironment.
+_LONG_FORMS = {f"\\{name}": rf"\begin{{{name}}}" for name in DISPLAYS} | {
+    rf"\end{name}": rf"\end{{{name}}}" for name in DISPLAYS
+}
+_INPUTS = commands("input include subfile import subimport")
 _PACKAGES = commands("usepackage RequirePackage")
-_STRUCTURE = DEFINERS | _INPUTS | commands("begin end [ ] iffalse fi") | {"$", DIRECTIVE}
+_STRUCTURE = (
+    DEFINERS | _INPUTS | commands("begin end [ ] iffalse fi") | {"$", DIRECTIVE, *_LONG_FORMS}
+)
 _TEX_CONDITIONALS = commands("if ifx ifnum ifdim ifodd ifcase ifcat ifmmode ifdefined ifcsname")
 
 
@@ -103,8 +111,9 @@ class Scanner:
     def _follow_structure(self, token: Token, previous: str) -> None:
         text = token.text
         if text.startswith(r"\begin") or text == "{":
-            is_argument = text == "{" and previous != PARAGRAPH and previous[:1] in ("\\", "}")
-            self._groups.append(None if is_argument and previous[-1] != "}" else {})
+            # The braces of \AtBeginDocument{...} do not end a definition.
+            is_argument = text == "{" and previous[1:].isalpha() and previous != PARAGRAPH
+            self._groups.append(None if is_argument else {})
         elif text.startswith((r"\end{", r"\endgroup", "}")):
             if self._groups and (earlier := self._groups.pop()):
                 self._macros.update(earlier)
@@ -161,7 +170,7 @@ class Scanner:
                         return token
                     self._expand(token, stream)
                 elif not self._obey(token, stream):
-                    return token
+                    return token.reading(_LONG_FORMS.get(token.text, token.text))
             except Unreadable as error:
                 if not in_prose or isinstance(error, PastLimit):
                     return token.fault(error)
@@ -171,14 +180,15 @@ class Scanner:
         if call.depth == 0:
             self._call, self._spent = call, 0
         outermost = (self._call or call).text
-        if call.depth >= MAX_NESTING or self._spent > MAX_EXPANSION:
+        if call.depth >= MAX_MACRO_DEPTH or self._spent > MAX_EXPANSION:
             # Its siblings would fail in the same way, each after as much work.
             self._spent = MAX_EXPANSION + 1
             raise PastLimit(
                 f"the macro {outermost} is recursive, or expands to over {MAX_EXPANSION} tokens"
             )
+        waiting = len(stream.waiting)
         expansion = self._macros[call.text].expand(call, stream)
-        self._spent += len(expansion) + 1
+        self._spent += max(1, len(expansion) + len(stream.waiting) - waiting)
         self._spent_in_all += len(expansion) + 1
         if self._spent_in_all > MAX_DOCUMENT_EXPANSION:
             raise TooLarge(
@@ -205,6 +215,8 @@ class Scanner:
             self._define(token, stream)
         elif text in _INPUTS:
             name = stream.word() if stream.peek() == "{" else _bare_file_name(stream)
+            if text.endswith("import"):
+                name = f"{name or '.'}/{stream.word()}"
             stream.put_back(list(tokenize(self._files.include(token, name.strip('"')))))
         elif text == r"\newif":
             self._switches[stream.word()] = False

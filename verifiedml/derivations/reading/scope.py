@@ -96,6 +96,10 @@ class Scope:
     facts: list[Fact] = field(default_factory=list)
     assumptions: tuple[Assumption, ...] = ()
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.names.values())) + len(self.assumptions)
+
     def find(self, name: Name) -> Declaration | None:
         return next((old for old in self.names.get(name.base, ()) if old.name == name), None)
 
@@ -106,16 +110,16 @@ class Scope:
             self.drop_facts_about(old)
 
     def drop_facts_about(self, old: Declaration) -> None:
-        kept = []
-        for fact in self.facts:
-            if old not in fact.about:
-                kept.append(fact)
-            elif fact.doubt and fact.lasting and len(fact.about) > 1:
-                kept.append(Fact(None, fact.about - {old}, True, fact.doubt))
-        self._keep(kept)
+        self._keep([fact for fact in self.facts if old not in fact.about])
 
     def add(self, facts: Iterable[Fact]) -> None:
         self._keep([*self.facts, *facts])
+
+    def doubt(self, names: list[Declaration], reason: str, *, lasting: bool) -> None:
+        """One fact a name, so that declaring one of them again does not clear the others."""
+        doubted = {fact.about for fact in self.facts if fact.doubt and fact.lasting == lasting}
+        subjects = [frozenset({name}) for name in names]
+        self.add(Fact(None, about, lasting, reason) for about in subjects if about not in doubted)
 
     def forget(self) -> None:
         self._keep([fact for fact in self.facts if fact.lasting])

@@ -75,9 +75,7 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     """A function applied to the bracket that follows, after any derivatives of it are taken."""
     name, meaning = match.declaration.name, match.declaration.meaning
     if any(node.text != "'" for node in match.rest):
-        raise Unreadable(
-            f"{name}{latex(match.rest)} is not declared; put a power after the arguments: {name}(x)^2"
-        )
+        raise Unreadable(f"{name}{latex(match.rest)} is not declared; write a power as {name}(x)^2")
     if parser.peek() not in GROUPING:
         raise Unreadable(f"{name} is a function, and needs its arguments in brackets")
     arguments = [parser.read(part) for part in split(parser.take().children, (",", ";"))]

@@ -8,8 +8,14 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from verifiedml.derivations.reading.refusals import MAX_NESTING, Unreadable, too_deep
+from verifiedml.derivations.reading.refusals import (
+    MAX_DOCUMENT_EXPANSION,
+    MAX_NESTING,
+    Unreadable,
+    too_deep,
+)
 from verifiedml.derivations.reading.vocabulary import UNICODE
+from verifiedml.errors import TooLarge
 
 DIRECTIVE = "%vml"
 PARAGRAPH = r"\par"
@@ -113,6 +119,7 @@ class Stream:
     def __init__(self, tokens: Sequence[Token] = ()) -> None:
         self.waiting = list(reversed(tokens))
         self.last: Token | None = None
+        self._searched_in_vain = 0
 
     def __bool__(self) -> bool:
         return bool(self.waiting)
@@ -137,7 +144,7 @@ class Stream:
 
     def until(self, *ending: str) -> list[Token]:
         """Takes all up to `ending` outside braces, and drops that. Takes nothing on failure."""
-        depth = 0
+        depth = count = 0
         for count, token in enumerate(reversed(self.waiting)):
             if (
                 depth == 0
@@ -148,8 +155,12 @@ class Stream:
             depth += (token.text == "{") - (token.text == "}")
             if depth > MAX_NESTING:
                 raise too_deep()
-            if depth < 0 or count > 20_000:
+            if depth < 0:
                 break
+        self._searched_in_vain += count
+        if self._searched_in_vain > MAX_DOCUMENT_EXPANSION:
+            place = self.waiting[-1]
+            raise TooLarge(f"{place.source.name}:{place.line}: too many braces are never closed")
         raise Unreadable(f"a closing {''.join(ending)} is missing")
 
     def argument(self) -> list[Token]:

@@ -56,7 +56,7 @@ RELATIONS = frozenset("=≠<≤>≥≻⪰≺⪯")
 # These still split a chain, so that the steps around them are read.
 OTHER_RELATIONS = commands(
     "approx propto sim simeq cong equiv doteq asymp ll gg lesssim gtrsim in notin subset subseteq "
-    "supset supseteq to mapsto leftarrow gets perp nleq ngeq nless ngtr"
+    "supset supseteq to mapsto leftarrow gets perp nleq ngeq nless ngtr overset"
 )
 ANY_RELATION = RELATIONS | OTHER_RELATIONS
 ARROWS = commands("implies impliedby iff")
