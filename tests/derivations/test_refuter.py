@@ -45,6 +45,14 @@ def refute(display: str, *directives: str) -> Counterexample:
 TWINS = {
     "sphere": (r"|u^T v| \le \|v\|", r"u^T v < \|v\|", r"\|u\| = 1"),
     "orthonormal": (r"\|u + v\|^2 = 2", r"\|u + v\| = 2", r"\|u\| = 1", r"\|v\| = 1", "u^T v = 0"),
+    "simplex code": (
+        r"\sum_{i=0}^n x_i = 0",
+        r"\|x_0 - x_1\|^2 = 3",
+        r"n \ge 2",
+        r"\|x_i\| = 1 for i = 0..n",
+        r"x_i^T x_j = -1/n for i = 0..n, j = 0..n, j \neq i",
+    ),
+    "whitened": (r"\|X w\|^2 = n \|w\|^2", r"\|X^T y\|^2 = n \|y\|^2", "X^T X = n I"),
     "irrational radius": (r"\|u\|^4 = 9", r"\|u\|^4 = 3", r"\|u\|^2 = 3"),
     "ellipsoid": (r"u^T A u = 1", r"u^T u \le 1", r"A \succ 0", r"\|u\|_A = 1"),
     "1-norm": (r"\|u\| \le 1", r"\|u\| = 1", r"\|u\|_1 = 1"),
@@ -76,6 +84,14 @@ TWINS = {
     "eigenvector": (r"u^T A u = s", r"s \ge 0", "A = A^T", "A u = s u", r"\|u\| = 1"),
     "solved form": (r"e^s = 1 + e^t", r"s \le t + 1", r"s = \log(1 + e^t)"),
     "transcendental root": (r"t < 1.28", r"t < 1.278", r"(t - 1) e^t = 1"),
+    "two curves": (r"(s + t)^2 = 5", r"s + t = \sqrt{5}", "s^2 + t^2 = 3", "s t = 1"),
+    "logistic stationarity": (
+        r"\sum_{i=1}^n \frac{w^T x_i}{1 + e^{w^T x_i}} = \|w\|^2",
+        r"\|w\|^2 = \|w\|_1^2",
+        r"d \ge 2",
+        r"\sum_{i=1}^n \frac{x_i}{1 + e^{w^T x_i}} = w",
+    ),
+    "sorted": (r"a_1 < a_n", r"a_1 + 1 < a_n", r"n \ge 10", "a_i < a_{i+1} for i = 1..n-1"),
     "narrow window": (r"s t \le 25.1", r"s t \le 25", r"10 < s + t < 10.001"),
     "convex function": (
         r"f(u) \ge f(v)",
@@ -135,6 +151,7 @@ def test_a_thorough_search_leaves_a_delicate_true_step_alone(display: str) -> No
         (r"\frac{t - 3.71}{t - 3.71} = 1", "≠ 0"),
         (r"e^{\log t} = t", "assume t > 0"),
         (r"\sqrt{t}^2 = t", "assume t ≥ 0"),
+        (r"\left. \frac{d}{dt} \sqrt{t} \right|_{t = 0} > 0", "assume t > 0"),
         (r"A^{-1} A = I", "assume A invertible"),
         (r"\left| \frac{d}{dt} |7 t - 3| \right| = 7", "one-sided derivatives differ"),
         (r"\max_{i=2}^{n} a_i \le \max_{i=1}^{n} a_i", "range is empty"),
@@ -182,7 +199,7 @@ def test_nothing_is_refuted_under_assumptions_that_cannot_be_met(
     "parts",
     [
         (r"e^{e^{e^{e^{e^{t^2}}}}} > 0",),
-        (r"(((2 + t^2)^{999})^{999})^{999} > 1",),
+        (r"(2 + n)^{n^{900}} > 1",),
         (r"C C^T \succeq 0", r"let C \in \mathbb{R}^{1000 \times 1000}"),
         (r"\sum_{i=1}^{999} \sum_{j=1}^{999} \sum_{k=1}^{999} t^2 \ge 0",),
     ],

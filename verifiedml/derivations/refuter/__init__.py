@@ -2,8 +2,8 @@
 
 A step is refuted only at a point that provably meets every assumption, and at which the step, as
 written, is provably false or undefined. That verdict rests on `scalars`, `matrices`, `evaluation`
-and `relations`, and for irrational solutions of equations on `polynomials`, `algebra` and
-`equations`. Sampling, numerical search and z3 only propose points.
+and `relations`, and for irrational solutions of equations on `polynomials`, `algebra`, `gram`,
+`roots` and `equations`. Sampling, numerical search and z3 only propose points.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ __all__ = ["Counterexample", "Evidence", "Refuter"]
 
 _BITS = 512
 # Each stage has a limit of its own, and together they stay below this.
-_WORK = 10_000_000
+_WORK = 16_000_000
 
 
 @dataclass(frozen=True)

@@ -245,6 +245,13 @@ class Evaluator:
             body = self._value_with(term.body, indices, member_of(term.variable, indices), moved)
         except Undecided:
             return None
+        except Undefined as error:
+            self.value(term.body, indices)
+            # The body is defined at the point itself, which lies on the edge of its domain.
+            if error.problem == "≥ 0":
+                error.part, error.problem = term, "> 0"
+                raise
+            raise Undefined(term, indices, "its body is not defined all around here") from None
         finally:
             self._depth -= 1
         return [x.slope if type(x) is Dual and x.epsilon is by else ZERO for x in body]

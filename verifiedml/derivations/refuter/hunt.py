@@ -19,13 +19,14 @@ from verifiedml.derivations.terms import SCALAR, Order
 
 _STAGE_WORK = 300_000
 _TRIAL_WORK = 60_000
+_LAST_RESORT_WORK = 6_000_000
 _MOVES = 10
 _SAMPLES = 450
 _EDGE_SAMPLES = 150
 _DESCENTS = 16
 _MODELS = 5
 _LOOSE = ("≤", "≥", "⪰")
-_LARGE_STYLES: tuple[Style, ...] = ("positive", "tied", "generic", "sparse")
+_LARGE_STYLES: tuple[Style, ...] = ("positive", "tied", "generic", "sparse", "constants", "whole")
 
 
 @dataclass
@@ -58,6 +59,11 @@ class Hunt:
         for stage in stages:
             with self._budget.portion(_STAGE_WORK):
                 stage()
+        if self._inquiry.instances == 0:
+            # Large fixed dimensions: one evaluation is dearer than a whole stage.
+            for indices, point in self._inquiry.known[:1]:
+                with self._budget.portion(_LAST_RESORT_WORK):
+                    self._inquiry.examine(indices, point)
 
     def _key(self, indices: Indices) -> tuple[int, ...]:
         return tuple(indices[variable] for variable in self._inquiry.scope.variables)
@@ -111,14 +117,15 @@ class Hunt:
     def _tighten(self) -> None:
         """Tries points on the boundary of the assumptions, and at the edges of the step."""
         rng, sites = self._rng, self._fertile()
-        for _ in range(_EDGE_SAMPLES if sites else 0):
-            site = sites[min(rng.randrange(len(sites)), rng.randrange(len(sites)))]
-            with self._budget.portion(_TRIAL_WORK):
+        for attempt in range(_EDGE_SAMPLES if sites else 0):
+            # The smallest sizes come first: there a trial is cheap, and most likely to succeed.
+            site = rng.choice(sites[: 1 + attempt // 12])
+            with self._budget.portion(_TRIAL_WORK // 2):
                 extra = []
-                if self._edges and rng.random() < 0.7:
+                if self._edges and rng.random() < 0.6:
                     extra += self._some(site.region.space.instances(rng.choice(self._edges)))
                 loose = [g for g in site.region.groups if g and g[0].relation.operator in _LOOSE]
-                for group in rng.sample(loose, rng.randint(0, min(len(loose), 3))):
+                for group in rng.sample(loose, rng.randint(0, min(len(loose), 4))):
                     extra += self._some(group)
                 if extra:
                     tight = [_with_operator(constraint, "=") for constraint in extra]

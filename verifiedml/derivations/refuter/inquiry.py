@@ -20,8 +20,8 @@ from verifiedml.derivations.terms import Relation
 _SPOT_INSTANCES = 3
 _SPOT_TRIES = 8
 _POINT_WORK = 150_000
-_ADMISSION_WORK = 1_000_000
-_PATTERNS_DRAWN = 600
+_SPOT_WORK = 200_000
+_ADMISSION_WORK = 2_000_000
 _SIZES_TRIED = {False: 24, True: 5}
 
 
@@ -104,14 +104,15 @@ class Inquiry:
     def spot_check(self) -> None:
         for thorough in (False, True):
             self._needs_thorough = thorough
-            scattered = islice(sizes.scattered(self.everything, self.rng), _PATTERNS_DRAWN)
+            scattered = sizes.scattered(self.everything, self.rng)
             first = [*sizes.EQUAL[:3], *sizes.UNEQUAL] if thorough else sizes.UNEQUAL + sizes.EQUAL
             choices = islice(self.choices(chain(first, scattered)), _SIZES_TRIED[thorough])
             with self.budget.portion(_ADMISSION_WORK):
                 for attempt, indices in enumerate(choices):
                     self._spot(indices, attempt, thorough)
                     enough = self.instances >= _SPOT_INSTANCES or len(self.known) >= _SPOT_TRIES
-                    if enough or self.budget.left == 0:
+                    costly = self.instances > 0 and self.budget.left < _ADMISSION_WORK - _SPOT_WORK
+                    if enough or costly or self.budget.left == 0:
                         break
             if self.admissible:
                 return

@@ -16,7 +16,7 @@ from verifiedml.derivations.refuter.structure import Mentions, mentions
 from verifiedml.derivations.steps import Assumption
 
 _QUICK_WORK = 120_000
-_THOROUGH_WORK = 400_000
+_THOROUGH_WORK = 600_000
 _QUICK_STYLES: tuple[Style, ...] = ("generic", "generic", "positive", "generic")
 _THOROUGH_STYLES: tuple[Style, ...] = ("generic", "whole", "positive", "special", "scaled", "tied")
 

@@ -10,9 +10,10 @@ from random import Random
 from flint import fmpq
 
 from verifiedml.derivations.refuter.budget import Budget
-from verifiedml.derivations.refuter.equations import Plan, Solver
+from verifiedml.derivations.refuter.equations import Solver
 from verifiedml.derivations.refuter.evaluation import Unknown
 from verifiedml.derivations.refuter.indices import Indices
+from verifiedml.derivations.refuter.planning import Plan, Planner
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, Outcome
 from verifiedml.derivations.refuter.sampling import Bounds, Sampler, Style
 from verifiedml.derivations.refuter.scalars import UNIT, Undecided, known_sign, rounded
@@ -21,6 +22,7 @@ from verifiedml.derivations.refuter.structure import Mentions
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.terms import Variable
 
+_BOUND_WORK = 20_000
 _SCALES = [fmpq(-1), *(fmpq(f) ** way for f in (2, 2, 4, 4, 10, 100) for way in (1, -1))]
 _OVERSHOOTS = [UNIT, fmpq(101, 100), fmpq(9, 8), fmpq(5, 4), fmpq(3, 2), fmpq(2)]
 
@@ -41,11 +43,12 @@ class Region:
         }
         constants = [fmpq(*constant.as_integer_ratio()) for constant in scope.constants]
         self._sampler = Sampler(self.space, self.bounds, definite, constants)
+        self._planner = Planner(self.space)
         self._solver = Solver(self.space, self.bounds)
         blank = Point({m: [UNIT] * math.prod(self.space.shapes[m[0]]) for m in self.space.members})
         for constraint in self.constraints:
             if len(constraint.reads) == 1 and constraint.relation.operator in ("<", "≤", ">", "≥"):
-                with suppress(Undecided):
+                with suppress(Undecided), budget.portion(_BOUND_WORK):
                     self._note_bounds(constraint, blank)
 
     def _note_bounds(self, constraint: Constraint, blank: Point) -> None:
@@ -67,7 +70,7 @@ class Region:
         return self._sampler.point(self.space.members, style, rng)
 
     def plan(self, point: Point, rng: Random, extra: Sequence[Constraint] = ()) -> Plan:
-        return self._solver.plan([*self.equations, *extra], point, rng)
+        return self._planner.plan([*self.equations, *extra], point, rng)
 
     def complete(self, point: Point, plan: Plan, rng: Random) -> Point:
         return self._solver.follow(plan, point, rng)
@@ -121,6 +124,8 @@ class Region:
                 return self.space.assign(
                     point, cells, [rounded(a + factor * (b - a)) for a, b in ends]
                 )
+        if choice > 0.8 and len(cells) > 2:
+            return self.space.assign(point, cells, sorted(start, reverse=rng.random() < 0.5))
         scale = rng.choice(_SCALES)
         return self.space.assign(point, cells, [x * scale for x in start])
 

@@ -146,20 +146,22 @@ def _coefficients(arity: int, draw: Draw, rng: Random) -> Entries:
     return [coefficient(factors) for factors in monomials]
 
 
+def _reflection(order: int, rng: Random) -> list[Scalar]:
+    normal = [fmpq(rng.choice((-2, -1, 1, 2, 3))) for _ in range(order)]
+    scale = 2 / total(x * x for x in normal)
+    outer = matrices.product(normal, normal, 1)
+    return [one - scale * x for one, x in zip(matrices.identity(order), outer, strict=True)]
+
+
+def orthogonal(order: int, rng: Random) -> list[Scalar]:
+    return matrices.product(_reflection(order, rng), _reflection(order, rng), order)
+
+
 def structured_matrices(rows: int, columns: int, rng: Random) -> list[Entries]:
     """Solutions of the usual matrix equations: orthogonal, a reflection, a projection, I, 0."""
     order = max(rows, columns)
-    unit = matrices.identity(order)
-
-    def reflection() -> list[Scalar]:
-        normal = [fmpq(rng.choice((-2, -1, 1, 2, 3))) for _ in range(order)]
-        scale = 2 / total(x * x for x in normal)
-        outer = matrices.product(normal, normal, 1)
-        return [one - scale * x for one, x in zip(unit, outer, strict=True)]
-
-    mirror = reflection()
-    orthogonal = matrices.product(mirror, reflection(), order)
-    way = rng.choice((1, -1))
+    unit, mirror, way = matrices.identity(order), _reflection(order, rng), rng.choice((1, -1))
     projection = [(one + way * x) * HALF for one, x in zip(unit, mirror, strict=True)]
-    squares = [*rng.sample([orthogonal, mirror, projection], 3), unit, [ZERO] * order**2]
+    varied = rng.sample([orthogonal(order, rng), mirror, projection], 3)
+    squares = [*varied, unit, [ZERO] * order**2]
     return [[m[i * order + j] for i in range(rows) for j in range(columns)] for m in squares]

@@ -8,9 +8,9 @@ from contextlib import suppress
 from flint import fmpq
 
 from verifiedml.derivations.refuter import sizes
-from verifiedml.derivations.refuter.equations import Plan
 from verifiedml.derivations.refuter.indices import Indices
 from verifiedml.derivations.refuter.inquiry import Failure, Inquiry
+from verifiedml.derivations.refuter.planning import Plan
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import Truth
 from verifiedml.derivations.refuter.sampling import Style
@@ -24,8 +24,9 @@ from verifiedml.derivations.refuter.scalars import (
     to_float,
 )
 from verifiedml.derivations.refuter.space import Cell, Point, read
+from verifiedml.derivations.terms import IndexVariable
 
-_STAGE_WORK = 150_000
+_STAGE_WORK = 250_000
 _STYLES: tuple[Style, ...] = ("whole", "generic", "positive", "special", "tied", "whole")
 _PLAIN = (ZERO, UNIT, -UNIT, fmpq(2), HALF)
 _BALL_LENGTH = 200
@@ -51,19 +52,23 @@ class Shrinker:
         return True
 
     def _lower_sizes(self) -> None:
-        inquiry = self._inquiry
-        for size in sizes.sizes_of(inquiry.scope):
-            current = self._failure.indices[size]
-            smaller = {*range(1, 6), *range(current - 12, current)}
-            for value in sorted(value for value in smaller if 0 < value < current):
-                changed = self._failure.indices | {size: value}
-                pattern = [changed[other] for other in sizes.sizes_of(inquiry.everything)]
-                if any(map(self._fails_at, filter(inquiry.allows, inquiry.choices([pattern])))):
-                    break
+        for size in sizes.sizes_of(self._inquiry.scope):
+            while self._lower(size):
+                pass
+
+    def _lower(self, size: IndexVariable) -> bool:
+        inquiry, current = self._inquiry, self._failure.indices[size]
+        smaller = {1, 2, 3, *(current - (current >> k) for k in range(1, current.bit_length()))}
+        for value in sorted(value for value in smaller if value < current):
+            changed = self._failure.indices | {size: value}
+            pattern = [changed[other] for other in sizes.sizes_of(inquiry.everything)]
+            if any(map(self._fails_at, filter(inquiry.allows, inquiry.choices([pattern])))):
+                return True
+        return False
 
     def _fails_at(self, indices: Indices) -> bool:
         region = self._inquiry.region(indices)
-        points = (region.find(style, self._inquiry.rng, 6) for style in _STYLES)
+        points = (region.find(style, self._inquiry.rng, 6) for style in _STYLES * 2)
         return any(self._adopt(indices, point) for point in points if point)
 
     def _resample(self) -> None:
@@ -82,10 +87,16 @@ class Shrinker:
         for block in dict.fromkeys(blocks):
             cells = space.cells(block)
             any(self._set(region, plan, cells, value) for value in (ZERO, UNIT))
-        for cell in space.cells(space.members) * 2:
+        cells = space.cells(space.members)
+        for cell in cells * 2:
+            space.budget.spend(len(cells))
             [current] = read(self._failure.point, [cell])
-            shorter = (x for x in _roundings(current) if _digits(x) < _digits(current))
-            any(self._set(region, plan, [cell], value) for value in shorter)
+            # The failure may rest on a tie.
+            values = read(self._failure.point, cells)
+            tied = [other for other, x in zip(cells, values, strict=True) if x == current]
+            shorter = [x for x in _roundings(current) if _digits(x) < _digits(current)]
+            groups = [[cell], tied] if len(tied) > 1 else [[cell]]
+            any(self._set(region, plan, group, value) for value in shorter for group in groups)
 
     def _set(self, region: Region, plan: Plan, cells: Sequence[Cell], value: fmpq) -> bool:
         point = region.space.assign(self._failure.point, cells, [value] * len(cells))

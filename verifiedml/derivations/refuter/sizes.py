@@ -14,8 +14,9 @@ Pattern: TypeAlias = Sequence[int]
 
 UNEQUAL: list[Pattern] = [(2, 3, 4), (3, 2, 1), (1, 2, 3), (3, 1, 2), (4, 2, 3), (2, 4, 3)]
 EQUAL: list[Pattern] = [(2,), (3,), (1,), (4,), (5,)]
-LADDER = (4, 5, 6, 8, 10, 13, 17, 24, 32, 50, 101, 300, 1001)
+LADDER = (4, 5, 6, 7, 8, 10, 13, 17, 24, 32, 50, 101, 300, 1001)
 _MAX_SIZE = 10**9
+_PATTERNS_DRAWN = 800
 
 
 def sizes_of(scope: Mentions) -> list[IndexVariable]:
@@ -45,7 +46,7 @@ def landmarks(scope: Mentions) -> list[int]:
 def small(number: int) -> list[Pattern]:
     """Patterns for that many sizes, the smallest first."""
     patterns = product((1, 2, 3), repeat=min(max(number, 1), 3))
-    return sorted(patterns, key=sum)
+    return [*sorted(patterns, key=sum), (4, 2), (2, 4), (5, 1)]
 
 
 def large(scope: Mentions, number: int) -> Iterator[Pattern]:
@@ -60,9 +61,16 @@ def large(scope: Mentions, number: int) -> Iterator[Pattern]:
 
 
 def scattered(scope: Mentions, rng: Random) -> Iterator[Pattern]:
-    """Random patterns without end, for sizes that the assumptions constrain."""
+    """Random patterns, for sizes that the assumptions constrain. Mostly the smallest come first."""
     width = max(len(sizes_of(scope)), 1)
     marks = [*landmarks(scope), *range(1, 13)]
-    while True:
+
+    def draw() -> Pattern:
         pool = marks if rng.random() < 0.8 else LADDER
-        yield [rng.choice(pool) if rng.random() < 0.5 else rng.randint(1, 4) for _ in range(width)]
+        return tuple(rng.choice(pool if rng.random() < 0.5 else (1, 2, 3, 4)) for _ in range(width))
+
+    drawn = list(dict.fromkeys(draw() for _ in range(_PATTERNS_DRAWN)))
+    for position, pattern in enumerate(sorted(drawn, key=sum)):
+        yield pattern
+        if position % 8 == 7:
+            yield drawn[position]

@@ -23,6 +23,8 @@ from verifiedml.derivations.terms import Function, Relation
 
 # One scalar unknown: a member, and a position among its entries.
 Cell: TypeAlias = tuple[Member, int]
+# Members of one unknown that are moved together.
+Block: TypeAlias = tuple[Member, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +105,17 @@ class Space:
             if position <= self._mirror(member, position)
         ]
 
+    def layouts(self, block: Block) -> list[list[tuple[int, int]]]:
+        """The ways to see the cells as (vector, coordinate): as members, or as rows or columns."""
+        unknown = block[0][0]
+        rows, columns = self.shapes[unknown]
+        if len(block) > 1:
+            return [list(product(range(len(block)), range(rows)))] if columns == 1 else []
+        if unknown in self.symmetric:
+            return []
+        entries = list(product(range(rows), range(columns)))
+        return [entries, [(j, i) for i, j in entries]]
+
     def _mirror(self, member: Member, position: int) -> int:
         if member[0] not in self.symmetric:
             return position
@@ -161,8 +174,6 @@ def _symmetric(relation: Relation) -> Iterable[Unknown]:
     """The matrices that the relation suggests making symmetric."""
     for side, other in ((relation.left, relation.right), (relation.right, relation.left)):
         if isinstance(side, terms.Variable) and side.shape[0] == side.shape[1]:
-            transposed = isinstance(other, terms.Unary) and other.operator == "transpose"
-            if relation.operator in ("⪰", "≻") or (
-                relation.operator == "=" and transposed and getattr(other, "argument", 0) == side
-            ):
+            is_mirrored = other == terms.Unary(side.shape, "transpose", side)
+            if relation.operator in ("⪰", "≻") or (relation.operator == "=" and is_mirrored):
                 yield side.symbol

@@ -71,7 +71,7 @@ def _exact(x: Scalar) -> int | str:
     if x.q == 1:
         return int(x.p) if x.height_bits() <= 53 else str(x)
     places = next((k for k in range(1, 25) if 10**k % x.q == 0), None)
-    if places is None or x.q < 10:
+    if places is None or (x.q % 10 != 0 and x.q % 25 != 0):
         return str(x)
     whole, fraction = divmod(int(abs(x.p) * 10**places // x.q), 10**places)
     return f"{'-' * (x < 0)}{whole}.{fraction:0{places}}"
@@ -128,12 +128,12 @@ def _side(entries: Entries, shape: Shape, indices: Indices, digits: int) -> str:
 
 
 def _undefined(error: Undefined, scope: Mentions) -> str:
-    inside = term_mentions(error.part)
+    inside = Mentions().include(*map(term_mentions, filter(None, (error.part, error.operand))))
     context = []
     for substitution in error.substitutions:
         if substitution.symbol in inside.unknowns:
             context.append(f"{substitution.symbol.name} = {show(substitution.value)}")
-            inside = Mentions().include(inside, term_mentions(substitution.value))
+            inside.include(term_mentions(substitution.value))
     context += [
         f"{variable.name} = {error.indices[variable]}"
         for variable in inside.variables
