@@ -1,0 +1,302 @@
+"""The normal form: expanded products, merged exponentials, and sums with nameless indices.
+
+Each operation keeps the value and the invariant of `polynomials`. Those whose name ends in
+`_unchecked` are partial, and only `lowering` may call them from outside, after proving them defined.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from itertools import groupby, islice, permutations, product
+
+from verifiedml.derivations.core.indices import Indices
+from verifiedml.derivations.core.polynomials import (
+    ONE,
+    ZERO,
+    Atom,
+    Monomial,
+    OutOfReach,
+    Place,
+    Polynomial,
+    Rational,
+    constant,
+    shifted,
+    total,
+)
+
+MAX_WORK = 600_000
+MAX_POWER = 40
+_MAX_KEY_LENGTH = 20_000
+_MAX_NAMINGS = 24
+
+
+class Algebra:
+    def __init__(self) -> None:
+        self.indices = Indices()
+        self.symmetric: set[tuple[str, ...]] = set()
+        self.work = 0
+        self._atoms: dict[str, Atom] = {}
+        self._sums: dict[tuple[tuple[str, ...], Monomial], Polynomial] = {}
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if self.work > MAX_WORK:
+            raise OutOfReach("the work limit was reached")
+
+    def times(self, *factors: Polynomial) -> Polynomial:
+        result = ONE
+        for factor in factors:
+            self.spend(len(result.terms) * len(factor.terms))
+            pairs = product(result.terms.items(), factor.terms.items())
+            result = total([self.monomial_unchecked(a + b, c * d) for (a, c), (b, d) in pairs])
+        return result
+
+    def monomial_unchecked(
+        self, powers: Iterable[tuple[Atom, Rational]], coefficient: Rational = 1
+    ) -> Polynomial:
+        exponents: dict[Atom, Rational] = {}
+        for atom, exponent in powers:
+            exponents[atom] = exponents.get(atom, 0) + exponent
+        kept, expanded = [], []
+        for atom, exponent in sorted(exponents.items(), key=lambda power: power[0].key):
+            if atom.kind in ("delta", "step") and exponent:
+                exponent = 1
+            elif atom.kind == "abs" and abs(exponent) >= 2:
+                whole = 2 * int(exponent / 2)
+                expanded.append(self.power_unchecked(atom.parts[0], whole))
+                exponent -= whole
+            elif atom.kind == "group" and (exponent >= 1 or not atom.parts[0].atoms):
+                whole = math.floor(exponent)
+                expanded += [self.power_unchecked(atom.parts[0], whole)] if whole else []
+                exponent -= whole
+            if exponent:
+                kept.append((atom, int(exponent) if exponent.denominator == 1 else exponent))
+        result = Polynomial({tuple(kept): coefficient})
+        return self.times(result, *expanded) if expanded else result
+
+    def power_unchecked(self, base: Polynomial, exponent: Rational) -> Polynomial:
+        if abs(exponent) > MAX_POWER and not (base.lone_atom and base.lone_atom.kind == "exp"):
+            raise OutOfReach("an exponent is too large")
+        if exponent.denominator == 1 and exponent >= 0:
+            return self.times(*[base] * int(exponent))
+        if not base.terms and exponent > 0:
+            return ZERO
+        if len(base.terms) == 1:
+            ((monomial, factor),) = base.terms.items()
+            if exponent.denominator == 1:
+                powers = [(atom, power * exponent) for atom, power in monomial]
+                return self.monomial_unchecked(powers, Fraction(factor) ** int(exponent))
+            if base.lone_atom or base == ONE:
+                return self.monomial_unchecked((atom, exponent) for atom in base.atoms)
+        return self.monomial_unchecked([(self._atom("group", parts=[base]), exponent)])
+
+    def exp(self, argument: Polynomial) -> Polynomial:
+        factors = []
+        for monomial, factor in argument.terms.items():
+            part = Polynomial({monomial: 1})
+            if part.lone_atom and part.lone_atom.kind == "log":
+                factors.append(self.power_unchecked(part.lone_atom.parts[0], factor))
+            else:
+                factors.append(self.monomial_unchecked([(self._atom("exp", parts=[part]), factor)]))
+        return self.times(*factors)
+
+    def apply_unchecked(self, kind: str, argument: Polynomial) -> Polynomial:
+        """log, abs or step."""
+        value, atom = argument.value, argument.lone_atom
+        if kind == "log" and atom and atom.kind == "exp":
+            return atom.parts[0]
+        if value is not None and (kind != "log" or value == 1):
+            return constant({"log": 0, "abs": abs(value), "step": int(value > 0)}[kind])
+        return _lone(self._atom(kind, parts=[argument]))
+
+    def variable(self, label: tuple[str, ...], places: Sequence[Place]) -> Polynomial:
+        if label in self.symmetric:
+            places = [*places[:-2], *sorted(places[-2:])]
+        return _lone(self._atom("var", label, places))
+
+    def index(self, place: Place) -> Polynomial:
+        name, offset = place
+        return constant(offset) + (_lone(self._atom("index", (), [(name, 0)])) if name else ZERO)
+
+    def delta(self, first: Place, second: Place) -> Polynomial:
+        low, high = sorted([first, second])
+        if low == high:
+            return ONE
+        if any(self.indices.at_most(shifted(a, 1), b) for a, b in [(low, high), (high, low)]):
+            return ZERO
+        return _lone(self._atom("delta", (), [shifted(low, -high[1]), shifted(high, -high[1])]))
+
+    def sum(self, names: Sequence[str], body: Polynomial) -> Polynomial:
+        """The sum over these generic variables."""
+        if len(set(names) & self.indices.generic) != len(names):
+            raise OutOfReach("only distinct generic variables can be summed")
+        sums = []
+        for monomial, factor in body.terms.items():
+            key = tuple(names), monomial
+            if key not in self._sums:
+                self._sums[key] = self._sum_monomial(*key)
+            sums.append(self._sums[key].scaled(factor))
+        return total(sums)
+
+    def bind_unchecked(
+        self,
+        kind: str,
+        names: Sequence[str],
+        parts: Sequence[Polynomial],
+        label: tuple[str, ...] = (),
+        places: Sequence[Place] = (),
+    ) -> Polynomial:
+        """An atom that binds `names`, which are renamed after their depth, order and range."""
+        height = 1 + max((atom.height for part in parts for atom in part.atoms), default=0)
+        bound = [f"#{height}.{at}{self.indices.spans[name]}" for at, name in enumerate(names)]
+        for name, old in zip(bound, names, strict=True):
+            if any(name in part.free for part in parts):
+                raise OutOfReach("a bound index would be captured")
+            self.indices.new(self.indices.spans[old], generic=True, name=name)
+        renaming = {old: (name, 0) for old, name in zip(names, bound, strict=True)}
+        parts = [self.substitute_unchecked(part, renaming) for part in parts]
+        if kind == "call":  # mixed derivatives of a smooth function commute
+            marks = sorted(zip(label[1:], places, strict=True))
+            label, places = (label[0], *(mark for mark, _ in marks)), [at for _, at in marks]
+        if label == ("symmetric",):
+            places = sorted(places)
+        return _lone(self._atom(kind, label, places, parts, bound))
+
+    def opened(self, atom: Atom) -> tuple[list[str], list[Polynomial]]:
+        """The atom's parts, with new generic variables for the bound ones."""
+        return self._opened(atom, {})
+
+    def substitute_unchecked(self, body: Polynomial, values: Mapping[str, Place]) -> Polynomial:
+        if body.free.isdisjoint(values):
+            return body
+        self.spend(len(body.atoms))
+        new = {
+            atom: self._rebuilt(atom, values) for atom in body.atoms if atom.free & values.keys()
+        }
+        terms = []
+        for monomial, factor in body.terms.items():
+            kept = Polynomial({tuple(power for power in monomial if power[0] not in new): factor})
+            powers = [self.power_unchecked(new[atom], e) for atom, e in monomial if atom in new]
+            terms.append(self.times(kept, *powers))
+        return total(terms)
+
+    def settled(self, body: Polynomial) -> Polynomial:
+        """Beside δᵢⱼ, writes i for j."""
+        terms = []
+        for monomial, factor in body.terms.items():
+            term = Polynomial({monomial: factor})
+            for atom, _ in monomial:
+                if atom.kind == "delta" and (values := self._solved(atom, self.indices.generic)):
+                    term = self.times(_lone(atom), self.substitute_unchecked(term, values))
+            terms.append(term)
+        return total(terms)
+
+    def _solved(self, delta: Atom, names: Iterable[str]) -> dict[str, Place] | None:
+        for (name, offset), other in (delta.indices[::-1], delta.indices):
+            values = {name: shifted(other, -offset)}
+            if name in names and self.indices.may_set(values):
+                return values
+        return None
+
+    def _opened(
+        self, atom: Atom, values: Mapping[str, Place]
+    ) -> tuple[list[str], list[Polynomial]]:
+        names = [self.indices.like(name) for name in atom.bound]
+        values = {**values, **{old: (new, 0) for old, new in zip(atom.bound, names, strict=True)}}
+        return names, [self.substitute_unchecked(part, values) for part in atom.parts]
+
+    def _rebuilt(self, atom: Atom, values: Mapping[str, Place]) -> Polynomial:
+        places = [shifted(values.get(name, (name, 0)), offset) for name, offset in atom.indices]
+        names, parts = self._opened(atom, values)
+        match atom.kind:
+            case "var":
+                return self.variable(atom.label, places)
+            case "index":
+                return self.index(*places)
+            case "delta":
+                return self.delta(*places)
+            case "exp":
+                return self.exp(*parts)
+            case "group":
+                return parts[0]
+            case "sum":
+                return self.sum(names, *parts)
+            case "log" | "abs" | "step":
+                return self.apply_unchecked(atom.kind, *parts)
+        return self.bind_unchecked(atom.kind, names, parts, atom.label, places)
+
+    def _sum_monomial(self, names: tuple[str, ...], monomial: Monomial) -> Polynomial:
+        self.spend(1 + len(monomial))
+        whole = Polynomial({monomial: 1})
+        for atom, exponent in monomial:
+            if atom.kind == "delta" and (values := self._solved(atom, names)):
+                rest = [name for name in names if name not in values]
+                return self.sum(rest, self.substitute_unchecked(whole, values))
+            if (
+                atom.kind == "sum"
+                and exponent >= 1
+                and exponent.denominator == 1
+                and atom.free & set(names)
+            ):
+                inner, (body,) = self.opened(atom)
+                others = self.monomial_unchecked([*monomial, (atom, -1)])
+                return self.sum([*names, *inner], self.times(others, body))
+
+        # A sum splits into a product wherever its indices share no factor.
+        groups = [{name} for name in names]
+        for atom, _ in monomial:
+            linked = [group for group in groups if group & atom.free]
+            groups = [g for g in groups if g not in linked] + [set().union(*linked)] * bool(linked)
+        factors = [Polynomial({tuple(p for p in monomial if p[0].free.isdisjoint(names)): 1})]
+        for group in groups:
+            powers = tuple(power for power in monomial if power[0].free & group)
+            factors.append(self._connected_sum([name for name in names if name in group], powers))
+        return self.times(*factors)
+
+    def _connected_sum(self, names: list[str], monomial: Monomial) -> Polynomial:
+        if not monomial:
+            low, high = self.indices.spans[names[0]]
+            return self.index(high) - self.index(low) + ONE
+        divisors = [atom for atom, exponent in monomial if atom.kind == "sum" and exponent < 0]
+        for name in names if divisors and len(names) > 1 else ():
+            inner = self.sum(
+                [name], Polynomial({tuple(p for p in monomial if name in p[0].free): 1})
+            )
+            if inner.lone_atom in divisors:
+                others = Polynomial({tuple(p for p in monomial if name not in p[0].free): 1})
+                return self.sum([n for n in names if n != name], self.times(others, inner))
+
+        def role(name: str) -> str:
+            """What the index does, whatever the indices are called."""
+            uses = [(a.kind, a.label, str(e), len(a.free)) for a, e in monomial if name in a.free]
+            return f"{self.indices.spans[name]}{sorted(uses)}"
+
+        # Any order of the indices gives the same sum; the least key makes equal sums one atom.
+        ties = [permutations(group) for _, group in groupby(sorted(names, key=role), role)]
+        orders = islice(product(*(islice(tie, _MAX_NAMINGS) for tie in ties)), _MAX_NAMINGS)
+        body = [Polynomial({monomial: 1})]
+        sums = (self.bind_unchecked("sum", [n for tie in o for n in tie], body) for o in orders)
+        return min(sums, key=lambda named: named.key)
+
+    def _atom(
+        self,
+        kind: str,
+        label: tuple[str, ...] = (),
+        places: Sequence[Place] = (),
+        parts: Sequence[Polynomial] = (),
+        bound: Sequence[str] = (),
+    ) -> Atom:
+        key = f"{kind}{label}{list(places)}{list(bound)}({';'.join(part.key for part in parts)})"
+        if key not in self._atoms:
+            if len(key) > _MAX_KEY_LENGTH:
+                raise OutOfReach("a term is too large")
+            inner = frozenset().union(*(part.free for part in parts)).difference(bound)
+            free = inner.union(name for name, _ in places if name)
+            height = bool(bound) + max((a.height for part in parts for a in part.atoms), default=0)
+            fields = tuple(places), tuple(bound), tuple(parts), key, free, height
+            self._atoms[key] = Atom(kind, label, *fields)
+        return self._atoms[key]
+
+
+def _lone(atom: Atom) -> Polynomial:
+    return Polynomial({((atom, 1),): 1})

@@ -1,0 +1,205 @@
+"""Decides whether statements about atoms imply another, with the atoms as real unknowns.
+
+Each atom brings the axioms in `_axioms`, which hold because the atom is defined. Only z3's answer
+`unsat` is trusted; division never reaches it.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, fmpq
+
+from verifiedml.derivations.core.algebra import Algebra
+from verifiedml.derivations.core.polynomials import Atom, Polynomial, Rational
+from verifiedml.numerics.precision import decide
+
+Statement = tuple[Polynomial, str]
+
+_OPERATORS = {"=": "=", "≥": ">=", ">": ">", "≠": "distinct"}
+_MAX_DEGREE = 12
+# z3 counts its own steps, so these limits give the same answer on any machine.
+_LIMITS = (("smt", 30_000), ("qfnra-nlsat", 400_000))
+_STEPS_PER_WORK = 40
+
+
+def sign(algebra: Algebra, polynomial: Polynomial, known: dict[Atom, str]) -> str | None:
+    """ ">" or "≥" if the terms' signs show it. `known` has those of some atoms."""
+
+    def of_power(atom: Atom, exponent: Rational) -> str | None:
+        own = known.get(atom)
+        if atom.kind == "exp" or (
+            atom.kind == "index" and algebra.indices.at_most(("", 1), *atom.indices)
+        ):
+            own = ">"
+        elif atom.kind in ("sum", "group") and own != ">":
+            own = sign(algebra, atom.parts[0], {}) or own
+        if own is None and (atom.kind in ("abs", "delta", "step") or exponent % 2 != 1):
+            own = "≥"
+        return ">" if own and exponent < 0 else own
+
+    is_strict = False
+    for monomial, factor in polynomial.terms.items():
+        signs = [of_power(*power) for power in monomial]
+        if factor < 0 or None in signs:
+            return None
+        is_strict |= "≥" not in signs
+    return ">" if is_strict else "≥"
+
+
+class Query:
+    """Whether the premises imply the goal. If not, `value` may suggest why."""
+
+    def __init__(self, algebra: Algebra, premises: Sequence[Statement], goal: Statement) -> None:
+        import z3
+
+        self._algebra, self._model = algebra, None
+        self._names: dict[tuple[Atom, Rational], str] = {}
+        self._lines: list[str] = []
+        # An atom is written as a power of its finest root, so that x^½·x^⅓ needs no axiom.
+        self._roots: dict[Atom, int] = {}
+        for polynomial, _ in (*premises, goal):
+            for part in (polynomial, *(p for a in polynomial.all_atoms() for p in a.parts)):
+                for atom, exponent in (power for monomial in part.terms for power in monomial):
+                    finer = math.lcm(self._roots.get(atom, 1), exponent.denominator)
+                    self._roots[atom] = finer if finer <= 6 else self._roots.get(atom, 1)
+        for polynomial, order in premises:
+            self._assert(f"({_OPERATORS[order]} {self._text(polynomial)} 0.0)")
+        self._assert(f"(not ({_OPERATORS[goal[1]]} {self._text(goal[0])} 0.0))")
+
+        self.is_valid = False
+        for tactic, limit in _LIMITS:
+            solver = z3.SimpleSolver() if tactic == "smt" else z3.Tactic(tactic).solver()
+            solver.set(rlimit=limit)
+            solver.from_string("\n".join(self._lines))
+            answer = solver.check()
+            algebra.spend(500 + (limit // _STEPS_PER_WORK if answer == z3.unknown else 0))
+            if answer != z3.unknown:
+                self.is_valid = answer == z3.unsat
+                self._model = None if self.is_valid else solver.model()
+                break
+
+    def value(self, polynomial: Polynomial) -> float | None:
+        """The polynomial in z3's counter-model, which may be spurious."""
+        import z3
+
+        known = len(self._names)
+        text = self._text(polynomial)
+        if self._model is None or len(self._names) > known:
+            return None
+        unknowns = {name: z3.Real(name) for name in self._names.values()}
+        term = z3.parse_smt2_string(f"(assert (= {text} 0.5))", decls=unknowns)[0].arg(0)
+        return float(self._model.eval(term, model_completion=True).as_decimal(9).rstrip("?"))
+
+    def _assert(self, formula: str) -> None:
+        self._lines.append(f"(assert {formula})")
+
+    def _text(self, polynomial: Polynomial) -> str:
+        self._algebra.spend(len(polynomial.terms))
+        products = (
+            f"(* {_number(factor)} {' '.join(self._power(*power) for power in monomial) or 1.0})"
+            for monomial, factor in polynomial.terms.items()
+        )
+        return f"(+ 0.0 {' '.join(products) or 0.0})"
+
+    def _power(self, atom: Atom, exponent: Rational) -> str:
+        root = self._roots.get(atom, 1)
+        count = abs(exponent) * root
+        is_number = atom.kind == "exp" and not atom.parts[0].atoms
+        if is_number or count.denominator != 1 or count > _MAX_DEGREE:
+            return self._unknown(atom, exponent)
+        return " ".join(
+            [self._unknown(atom, Fraction(1 if exponent > 0 else -1, root))] * int(count)
+        )
+
+    def _unknown(self, atom: Atom, exponent: Rational) -> str:
+        """The unknown for this power of the atom."""
+        if (atom, exponent) not in self._names:
+            name = self._names[atom, exponent] = f"x{len(self._names)}"
+            self._lines.append(f"(declare-const {name} Real)")
+            order = sign(self._algebra, Polynomial({((atom, exponent),): 1}), {})
+            if order:
+                self._assert(f"({_OPERATORS[order]} {name} 0.0)")
+            if (ends := _enclosure(atom, exponent)) is not None:
+                self._assert(f"(<= {_number(ends[0])} {name} {_number(ends[1])})")
+            if exponent < 0:
+                self._assert(f"(= 1.0 (* {name} {self._power(atom, -exponent)}))")
+            elif exponent == Fraction(1, self._roots.get(atom, 1)):
+                for axiom in self._axioms(atom, f"(* 1.0 {self._power(atom, 1)})"):
+                    self._assert(axiom)
+        return self._names[atom, exponent]
+
+    def _axioms(self, atom: Atom, x: str) -> list[str]:
+        algebra = self._algebra
+        a = "" if atom.bound or not atom.parts else self._text(atom.parts[0])
+        match atom.kind:
+            case "group":
+                return [f"(= {x} {a})"]
+            case "abs":
+                return [f"(= {x} (ite (>= {a} 0.0) {a} (- {a})))"]
+            case "step":
+                return [f"(= {x} (ite (> {a} 0.0) 1.0 0.0))"]
+            case "exp":
+                return [f"(= (> {x} 1.0) (> {a} 0.0))", f"(= (= {x} 1.0) (= {a} 0.0))"]
+            case "log":
+                return [
+                    f"(> {a} 0.0)",
+                    f"(= (> {x} 0.0) (> {a} 1.0))",
+                    f"(= (= {x} 0.0) (= {a} 1.0))",
+                ]
+            case "delta":
+                gap = self._text(algebra.index(atom.indices[0]) - algebra.index(atom.indices[1]))
+                return [f"(= {x} (ite (= {gap} 0.0) 1.0 0.0))"]
+            case "index":
+                name = atom.indices[0][0]
+                if name in algebra.indices.spans:
+                    low, high = (
+                        self._text(algebra.index(end)) for end in algebra.indices.spans[name]
+                    )
+                    return [f"(<= {low} {x} {high})"]
+                least = algebra.indices.least_size[name]
+                return [f"(or (= {x} {least}.0) (>= {x} {least + 1}.0))"]
+        return []
+
+
+def _number(value: Rational) -> str:
+    size = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
+    return size if value >= 0 else f"(- {size})"
+
+
+def _enclosure(atom: Atom, exponent: Rational) -> tuple[Fraction, Fraction] | None:
+    """Rational bounds on a power of a constant such as e, π or log 2."""
+
+    def ball_of(polynomial: Polynomial) -> Any:
+        terms = (
+            math.prod((power_of(*power) for power in monomial), start=_ball(factor))
+            for monomial, factor in polynomial.terms.items()
+        )
+        return sum(terms, arb(0))
+
+    def power_of(atom: Atom, exponent: Rational) -> Any:
+        if atom.kind not in ("exp", "log", "group"):
+            return arb.pi() ** _ball(exponent) if atom.label == ("pi",) else arb("nan")
+        inner = ball_of(atom.parts[0])
+        return {"exp": inner.exp(), "log": inner.log(), "group": inner}[atom.kind] ** _ball(
+            exponent
+        )
+
+    def bounds() -> list[Fraction]:
+        ball = power_of(atom, exponent)
+        if not 2.0**-200 < abs(ball) < 2.0**200:
+            return []
+        scale = Fraction(2) ** (60 - math.frexp(float(ball))[1])
+        ends = (ball * _ball(scale)).lower().floor(), (ball * _ball(scale)).upper().ceil()
+        return [int(end.unique_fmpz()) / scale for end in ends]
+
+    inside = Polynomial({((atom, 1),): 1}).all_atoms()
+    if any(part.kind not in ("exp", "log", "group") and part.label != ("pi",) for part in inside):
+        return None
+    found = decide("a constant", bounds)
+    return (found[0], found[1]) if found else None
+
+
+def _ball(value: Rational) -> Any:
+    return arb(fmpq(value.numerator, value.denominator))

@@ -1,0 +1,121 @@
+"""Polynomials in atoms, with rational coefficients and exponents.
+
+Invariant: wherever the assumptions hold, and for all values of its free indices, every atom of a
+polynomial is defined, is not zero if its exponent is negative, and is not negative if its exponent
+is not whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TypeAlias
+
+Rational: TypeAlias = int | Fraction
+# A variable's name and an offset. The name of a constant is empty.
+Place: TypeAlias = tuple[str, int]
+Span: TypeAlias = tuple[Place, Place]
+
+
+class OutOfReach(Exception):
+    """The core cannot express the step, or has used up its work."""
+
+
+@dataclass(frozen=True, eq=False)
+class Atom:
+    """An opaque factor. Equal atoms are the same object. `bound` names indices of `parts`.
+
+    kind: var (an entry of a symbol), index, delta, exp, log, abs, group (its part, to be raised to
+    a power), step (1 if its part is positive, else 0), sum, max (of its first part, where its second
+    is 1), call (`label` ends in the arguments in which it is differentiated), or inverse.
+    """
+
+    kind: str
+    label: tuple[str, ...]
+    indices: tuple[Place, ...]
+    bound: tuple[str, ...]
+    parts: tuple[Polynomial, ...]
+    key: str
+    free: frozenset[str]
+    height: int
+
+
+Monomial: TypeAlias = tuple[tuple[Atom, Rational], ...]
+
+
+class Polynomial:
+    """A sum of monomials. Multiplication is `Algebra`'s, since it may have to expand."""
+
+    def __init__(self, terms: dict[Monomial, Rational]) -> None:
+        self.terms = {monomial: factor for monomial, factor in terms.items() if factor}
+
+    def __add__(self, other: Polynomial) -> Polynomial:
+        return total([self, other])
+
+    def __neg__(self) -> Polynomial:
+        return self.scaled(-1)
+
+    def __sub__(self, other: Polynomial) -> Polynomial:
+        return self + -other
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Polynomial) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def scaled(self, by: Rational) -> Polynomial:
+        return Polynomial({monomial: factor * by for monomial, factor in self.terms.items()})
+
+    @cached_property
+    def key(self) -> str:
+        return "+".join(sorted(f"{factor}{monomial_key(m)}" for m, factor in self.terms.items()))
+
+    @cached_property
+    def atoms(self) -> tuple[Atom, ...]:
+        return tuple({atom: None for monomial in self.terms for atom, _ in monomial})
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset().union(*(atom.free for atom in self.atoms))
+
+    @property
+    def value(self) -> Rational | None:
+        """The polynomial's value if it is a rational constant."""
+        return None if self.atoms else self.terms.get((), 0)
+
+    @property
+    def lone_atom(self) -> Atom | None:
+        """The atom, if the polynomial is nothing else."""
+        return self.atoms[0] if self.atoms and self.terms == {((self.atoms[0], 1),): 1} else None
+
+    def all_atoms(self, *, under_binders: bool = False) -> Iterator[Atom]:
+        for atom in self.atoms:
+            yield atom
+            for part in atom.parts if under_binders or not atom.bound else ():
+                yield from part.all_atoms(under_binders=under_binders)
+
+
+def constant(value: Rational) -> Polynomial:
+    return Polynomial({(): value})
+
+
+def total(polynomials: list[Polynomial]) -> Polynomial:
+    terms: dict[Monomial, Rational] = {}
+    for polynomial in polynomials:
+        for monomial, factor in polynomial.terms.items():
+            terms[monomial] = terms.get(monomial, 0) + factor
+    return Polynomial(terms)
+
+
+def monomial_key(monomial: Monomial) -> str:
+    return "".join(f"*{atom.key}^{exponent}" for atom, exponent in monomial)
+
+
+def shifted(place: Place, by: int) -> Place:
+    return place[0], place[1] + by
+
+
+ZERO, ONE = constant(0), constant(1)

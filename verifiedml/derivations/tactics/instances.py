@@ -1,0 +1,199 @@
+"""Lemmas from the assumptions: at the goal's indices, summed, and multiplied into its sums."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, permutations, product
+
+from verifiedml.derivations.core.kernel import Kernel, Theorem
+from verifiedml.derivations.core.polynomials import (
+    Atom,
+    Monomial,
+    OutOfReach,
+    Place,
+    Polynomial,
+    shifted,
+)
+from verifiedml.derivations.tactics.shapes import alone, atoms_of, flattened, places_in, unfoldings
+
+_MAX_INSTANCES = 40
+_MAX_REWRITES = 120
+
+
+def instances(
+    kernel: Kernel, facts: Sequence[Theorem], goals: Sequence[Polynomial]
+) -> list[Theorem]:
+    """Instances and sums of the facts that share an atom with the goals, or with each other."""
+    indices, places = kernel.algebra.indices, places_in([*goals, *(f.polynomial for f in facts)])
+    in_use = frozenset().union(*(goal.free for goal in goals))
+    places = [place for place in places if place[0] not in indices.generic or place[0] in in_use]
+    candidates = []
+    for fact in facts:
+        names = sorted(fact.polynomial.free & indices.generic)
+        if not fact.polynomial.terms:
+            continue
+        own = places_in([fact.polynomial])
+        choices = [
+            [
+                value
+                for value in {
+                    shifted(p, -offset): None for p in places for n, offset in own if n == name
+                }
+                if indices.may_set({name: value})
+            ]
+            for name in names
+        ]
+        for values in islice(product(*choices), _MAX_INSTANCES):
+            candidates.append(
+                kernel.instance(fact, dict(zip(names, values, strict=True))) if names else fact
+            )
+        if names and fact.order != "≠" and any(a.kind == "sum" for a in atoms_of(goals)):
+            candidates.append(kernel.summed(fact, names))
+
+    known, chosen = set(atoms_of(goals)), []
+    if any(atom.kind == "delta" for atom in known):
+        known.update(atoms_of(kernel.algebra.index(p) for a in list(known) for p in a.indices))
+    for _ in range(3):
+        more = [c for c in candidates if not known.isdisjoint(c.polynomial.all_atoms())]
+        candidates = [c for c in candidates if c not in more]
+        known.update(atoms_of(c.polynomial for c in more))
+        chosen += more
+    return chosen
+
+
+def rewrites(
+    kernel: Kernel, facts: Sequence[Theorem], goals: Sequence[Polynomial], *, widely: bool
+) -> list[Theorem]:
+    """Multiples of assumed equations that contain a monomial of the goals, and so on from theirs.
+
+    Unless `widely`, only an equation's largest monomial is looked for.
+    """
+    algebra, patterns = kernel.algebra, []
+    for fact in facts:
+        if fact.order == "=":
+            # New names, since the goal may use the fact's own.
+            names = fact.polynomial.free & algebra.indices.generic
+            fresh = kernel.instance(
+                fact, {name: (algebra.indices.like(name), 0) for name in sorted(names)}
+            )
+            flat = [flattened(algebra, monomial) for monomial in fresh.polynomial.terms if monomial]
+            flat.sort(key=lambda each: (-_degree(each[1]), each[1].key))
+            patterns += [
+                (fresh, *each) for each in (flat if widely else flat[:1]) if len(each[1].terms) == 1
+            ]
+    parts = [*goals, *(part for atom in atoms_of(goals) if not atom.bound for part in atom.parts)]
+    queue = list({monomial: None for part in parts for monomial in part.terms})
+    lemmas: dict[Polynomial, Theorem] = {}
+    for monomial in queue if patterns else ():
+        names, body = flattened(algebra, monomial)
+        for fact, own, pattern in patterns if len(body.terms) == 1 else ():
+            for lemma in _multiples(kernel, fact, own, pattern, names, body):
+                if lemma.polynomial not in lemmas:
+                    lemmas[lemma.polynomial] = lemma
+                    queue += [each for each in lemma.polynomial.terms if each not in queue]
+        if len(lemmas) > _MAX_REWRITES:
+            break
+    return list(lemmas.values())
+
+
+def shifts(kernel: Kernel, goals: Sequence[Polynomial]) -> list[Theorem]:
+    """Relations between sums whose terms, or ranges, differ by one step."""
+    algebra, spans = kernel.algebra, kernel.algebra.indices.spans
+    sums = [atom for atom in atoms_of(goals) if atom.kind == "sum"]
+    used = {spans[name] for atom in sums for name in atom.bound}
+    lemmas = []
+    for atom in sums:
+        for name, term in unfoldings(algebra, atom):
+            low, high = spans[name]
+            if (low, shifted(high, -1)) in used:
+                lemmas.append(kernel.peel(name, term))
+    sums = [
+        a for a in atoms_of([*goals, *(lemma.polynomial for lemma in lemmas)]) if a.kind == "sum"
+    ]
+    for first, second in permutations(sums, 2):
+        if _offsets(first) != _offsets(second) and len(first.bound) == len(second.bound):
+            for name, term in unfoldings(algebra, first):
+                for _, following in unfoldings(algebra, second, name):
+                    try:
+                        lemmas.append(kernel.telescope(name, term, following))
+                    except OutOfReach:
+                        algebra.spend(0)
+    return lemmas
+
+
+def _offsets(atom: Atom) -> int:
+    return sum(
+        offset
+        for inner in atom.parts[0].all_atoms(under_binders=True)
+        for _, offset in inner.indices
+    )
+
+
+def _degree(body: Polynomial) -> float:
+    return sum(float(abs(times)) for monomial in body.terms for _, times in monomial)
+
+
+def _multiples(
+    kernel: Kernel,
+    fact: Theorem,
+    own: list[str],
+    pattern: Polynomial,
+    names: list[str],
+    body: Polynomial,
+) -> Iterator[Theorem]:
+    """Multiples of the fact in which Σ_own pattern becomes Σ_names body."""
+    algebra = kernel.algebra
+    (wanted,), (found,) = pattern.terms, body.terms
+    generic = frozenset(fact.polynomial.free & algebra.indices.generic)
+    for values in _matches(kernel, wanted, found, generic | set(own), {}):
+        image = algebra.substitute_unchecked(pattern, values)
+        left = dict(found)
+        for atom, times in (power for monomial in image.terms for power in monomial):
+            left[atom] = left.get(atom, 0) - times
+        had = dict(found)
+        if len(image.terms) != 1 or any(
+            not 0 <= times / had.get(a, times or 1) <= 1 or (times and a not in had)
+            for a, times in left.items()
+        ):
+            continue
+        cofactor = alone(*left.items())
+        summed_away = {values.get(name, ("", 0))[0] for name in own}
+        at = {name: values[name] for name in generic if name in values}
+        is_free = cofactor.free.union(place[0] for place in at.values()).isdisjoint(summed_away)
+        if is_free and len(summed_away & set(names)) == len(own) and len(at) == len(generic):
+            rest = [name for name in names if name not in summed_away]
+            yield kernel.summed(kernel.multiple(kernel.instance(fact, at), cofactor), rest)
+
+
+def _matches(
+    kernel: Kernel,
+    wanted: Monomial,
+    found: Monomial,
+    names: frozenset[str],
+    values: dict[str, Place],
+) -> Iterator[dict[str, Place]]:
+    """Values of the names under which each wanted atom resembles one that is found."""
+    if not wanted:
+        yield values
+        return
+    algebra, (atom, _) = kernel.algebra, wanted[0]
+    algebra.spend(len(found))
+    pattern = _leaves(atom)
+    for other, _ in found:
+        places = _leaves(other)
+        if (other.kind, other.label, len(places)) != (atom.kind, atom.label, len(pattern)):
+            continue
+        is_symmetric = (
+            atom.label in algebra.symmetric or atom.label == ("symmetric",) or atom.kind == "delta"
+        )
+        for order in [places, (*places[:-2], *places[:-3:-1])][: 1 + is_symmetric]:
+            more = algebra.indices.match(pattern, order, names)
+            if more is not None and all(values.get(name, at) == at for name, at in more.items()):
+                yield from _matches(kernel, wanted[1:], found, names, values | more)
+
+
+def _leaves(atom: Atom) -> tuple[Place, ...]:
+    inner = (
+        a
+        for part in atom.parts
+        for a in sorted(part.all_atoms(under_binders=True), key=lambda a: a.label)
+    )
+    return (*(at for a in inner for at in a.indices if at[0][:1] != "#"), *atom.indices)

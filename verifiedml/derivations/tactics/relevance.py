@@ -1,0 +1,65 @@
+"""Which assumptions, and which subterms, could matter to a step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.steps import Assumption
+
+_NAMED = t.Symbol, t.Function, t.IndexVariable
+
+
+def parts(node: Any, seen: set[int] | None = None) -> Iterator[Any]:
+    """The node and everything in it, once each."""
+    seen = set() if seen is None else seen
+    if id(node) in seen:
+        return
+    seen.add(id(node))
+    yield node
+    if isinstance(node, tuple):
+        children = node
+    elif is_dataclass(node) and not isinstance(node, _NAMED):
+        children = tuple(
+            getattr(node, field.name) for field in fields(node) if field.name != "shape"
+        )
+    else:
+        return
+    for child in children:
+        yield from parts(child, seen)
+
+
+def relevant(relation: t.Relation, assumptions: Sequence[Assumption]) -> list[Assumption]:
+    """Those linked to the relation by symbols, and all that speak only of sizes and indices."""
+
+    def names(of: t.Relation) -> set[object]:
+        found = [
+            part for part in parts(of) if isinstance(part, t.Symbol | t.Function | t.IndexValue)
+        ]
+        return {part.index.variable if isinstance(part, t.IndexValue) else part for part in found}
+
+    wanted, mentions = names(relation), {each: names(each.relation) for each in assumptions}
+    chosen = {
+        a
+        for a, used in mentions.items()
+        if not any(isinstance(n, t.Symbol | t.Function) for n in used)
+    }
+    while more := [a for a, used in mentions.items() if a not in chosen and used & wanted]:
+        chosen.update(more)
+        wanted.update(*(mentions[each] for each in more))
+    return [each for each in assumptions if each in chosen]
+
+
+def vectors(node: Any) -> Iterator[t.Term]:
+    """The column vectors that stand in a norm or a product, outside any binder."""
+    if isinstance(node, t.Relation | t.Binary):
+        children = [node.left, node.right]
+    elif isinstance(node, t.Unary):
+        children = [node.argument]
+    else:
+        return
+    for child in children:
+        is_operand = node.operator in ("norm", "*", "transpose")
+        if is_operand and child.shape[1] == t.ONE and child.shape[0] != t.ONE:
+            yield child
+        yield from vectors(child)
