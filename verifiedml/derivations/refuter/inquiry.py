@@ -10,7 +10,7 @@ from random import Random
 from verifiedml.derivations.refuter import sizes
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.indices import Indices
-from verifiedml.derivations.refuter.premises import Group, connected
+from verifiedml.derivations.refuter.premises import Attempt, Group, connected
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import Outcome, Truth, judge
 from verifiedml.derivations.refuter.space import Point
@@ -55,6 +55,7 @@ class Inquiry:
         self.known: list[tuple[Indices, Point]] = []
         self._passed: set[str] = set()
         self._needs_thorough = False
+        self._charged: set[Attempt] = set()
 
     @property
     def instances(self) -> int:
@@ -81,11 +82,20 @@ class Inquiry:
     def region(self, indices: Indices) -> Region:
         return Region(self._assumptions, self.scope, indices, self.budget)
 
+    def _point(self, group: Group, indices: Indices, variant: int, thorough: bool) -> Point | None:
+        self.budget.spend(1)
+        attempt = group.attempt(indices, variant, thorough)
+        # Charged even if an earlier step did the work, so that no verdict depends on their order.
+        if attempt not in self._charged:
+            self._charged.add(attempt)
+            self.budget.spend(min(attempt.work, self.budget.left))
+        return attempt.point
+
     def allows(self, indices: Indices) -> bool:
         """Whether the assumptions that are not connected to the step can be met."""
         return all(
-            group.point(indices, 0, False, self.budget)
-            or (self._needs_thorough and group.point(indices, 0, True, self.budget))
+            self._point(group, indices, 0, False)
+            or (self._needs_thorough and self._point(group, indices, 0, True))
             for group in self._others
         )
 
@@ -95,9 +105,7 @@ class Inquiry:
         for pattern in patterns:
             for _ in range(4):
                 indices = sizes.fill(self.everything, pattern, self.rng)
-                if indices is not None and all(
-                    g.point(indices, 0, False, self.budget) for g in plain
-                ):
+                if indices is not None and all(self._point(g, indices, 0, False) for g in plain):
                     yield indices
                     break
 
@@ -112,7 +120,7 @@ class Inquiry:
                     self._spot(indices, attempt, thorough)
                     enough = self.instances >= _SPOT_INSTANCES or len(self.known) >= _SPOT_TRIES
                     costly = self.instances > 0 and self.budget.left < _ADMISSION_WORK - _SPOT_WORK
-                    if enough or costly or self.budget.left == 0:
+                    if enough or costly:
                         break
             if self.admissible:
                 return
@@ -122,9 +130,9 @@ class Inquiry:
             return
         point = Point({})
         for group in self._linked:
-            part = group.point(indices, attempt, False, self.budget)
+            part = self._point(group, indices, attempt, False)
             if part is None and thorough:
-                part = group.point(indices, attempt, True, self.budget)
+                part = self._point(group, indices, attempt, True)
             if part is None:
                 return
             point = point.joined(part)

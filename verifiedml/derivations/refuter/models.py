@@ -13,19 +13,23 @@ from typing import Any
 
 from flint import fmpq
 
-from verifiedml.derivations.refuter import matrices
-from verifiedml.derivations.refuter.indices import ORDERS
+from verifiedml.derivations.refuter import functions, matrices
+from verifiedml.derivations.refuter.indices import ORDERS, Indices
 from verifiedml.derivations.refuter.polynomials import Ring
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS
-from verifiedml.derivations.refuter.scalars import Scalar, Undecided, rounded
-from verifiedml.derivations.refuter.space import Constraint, Point
+from verifiedml.derivations.refuter.scalars import ZERO, Scalar, Undecided, rounded
+from verifiedml.derivations.refuter.space import Cell, Constraint, Point
+from verifiedml.derivations.terms import Function
 
 MAX_CELLS = 16
 _MAX_DEGREE = 6
 _MAX_TERMS = 120
 _MAX_ORDER = 3
-_RESOURCE_LIMIT = 60_000
+# Both kept low: z3's operations on algebraic numbers grow far dearer as its search goes on.
+_RESOURCE_LIMIT = 50_000
+_MAX_ROOT_DEGREE = 8
+_PINS = 4
 _WORK = 20_000
 
 
@@ -34,11 +38,12 @@ def model(region: Region, rng: Random, failing: Constraint | None = None) -> Poi
     import z3
 
     space = region.space
-    cells = space.cells(space.members)
+    every = space.cells(space.members)
+    cells = [cell for cell in every if not _is_beyond_quadratic(cell, space.indices)]
     if not 0 < len(cells) <= MAX_CELLS:
         return None
     space.budget.spend(_WORK)
-    point = region.sample("generic", rng)
+    point = space.assign(region.sample("generic", rng), every, [ZERO] * len(every))
     ring, symbolic = space.freed(point, cells)
     translation = _Translation(ring)
 
@@ -55,15 +60,37 @@ def model(region: Region, rng: Random, failing: Constraint | None = None) -> Poi
         if failing is not None:
             solver.add(z3.Not(formula(failing)))
         solver.add(*translation.definitions)
-        if solver.check() == z3.sat:
-            found = solver.model()
-            values = [found.eval(translation.variable(j), True) for j in range(len(cells))]
-            values = [x.approx(12) if z3.is_algebraic_value(x) else x for x in values]
-            exact = [fmpq(x.numerator_as_long(), x.denominator_as_long()) for x in values]
-            point = space.assign(point, cells, exact)
+        variables = [translation.variable(j) for j in range(len(cells))]
+        if values := _rational_model(solver, variables):
+            point = space.assign(point, cells, values)
             point = region.complete(point, region.plan(point, rng), rng)
             return point if region.admits(point) else None
     return None
+
+
+def _rational_model(solver: Any, variables: list[Any]) -> list[fmpq]:
+    """Irrational values are pinned to nearby rationals while that works, and then just rounded."""
+    import z3
+
+    values: list[Any] = []
+    for _ in range(_PINS):
+        if solver.check() != z3.sat:
+            break
+        values = [solver.model().eval(variable, True) for variable in variables]
+        irrational = next((j for j, x in enumerate(values) if z3.is_algebraic_value(x)), None)
+        if irrational is None:
+            break
+        solver.add(variables[irrational] == values[irrational].approx(2))
+    values = [x.approx(12) if z3.is_algebraic_value(x) else x for x in values]
+    return [fmpq(x.numerator_as_long(), x.denominator_as_long()) for x in values]
+
+
+def _is_beyond_quadratic(cell: Cell, indices: Indices) -> bool:
+    """Such coefficients of a function stay 0, which keeps the degrees within z3's reach."""
+    (unknown, _), position = cell
+    if not isinstance(unknown, Function):
+        return False
+    return len(functions.monomials(functions.arity(unknown, indices))[position]) > 2
 
 
 class _Translation:
@@ -73,13 +100,15 @@ class _Translation:
         self._z3, self._ring = z3, ring
         self.context = z3.Context()
         self.definitions: list[Any] = []
+        self._root_degree = 1
         self._variables: dict[int, Any] = {}
 
     def variable(self, number: int) -> Any:
         if number not in self._variables:
-            variable = self._variables[number] = self._z3.Real(f"x{number}", self.context)
+            variable = self._z3.Real(f"x{number}", self.context)
             if number in self._ring.definitions:
                 self.definitions += self._define(variable, *self._ring.definitions[number])
+            self._variables[number] = variable
         return self._variables[number]
 
     def _define(self, result: Any, operation: str, operands: Sequence[Scalar]) -> list[Any]:
@@ -88,12 +117,10 @@ class _Translation:
             return [result >= 0, self._z3.Or(result == argument, result == -argument)]
         if operation == "reciprocal":
             return [result * argument == 1]
-        if operation == "exp":
-            return [result > 0, result >= 1 + argument]
-        if operation == "log":
-            return [argument > 0, result <= argument - 1]
-        exponent = operands[1]
-        if exponent.height_bits() > 2:
+        if operation != "power" or (exponent := operands[1]).height_bits() > 2:
+            raise Undecided
+        self._root_degree *= int(exponent.q)
+        if self._root_degree > _MAX_ROOT_DEGREE:
             raise Undecided
         left = [result] * int(exponent.q) + [argument] * max(-int(exponent.p), 0)
         return [result >= 0, reduce(mul, left) == math.prod([argument] * int(exponent.p))]
@@ -107,7 +134,7 @@ class _Translation:
             reduce(mul, map(self.variable, monomial), self._constant(coefficient))
             for monomial, coefficient in polynomial.terms.items()
         ]
-        return self._z3.Sum(self._constant(fmpq(0)), *terms)
+        return self._z3.Sum(self._constant(ZERO), *terms)
 
     def _constant(self, value: Scalar) -> Any:
         return self._z3.RealVal(str(rounded(value, 15)), self.context)

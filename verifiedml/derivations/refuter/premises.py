@@ -21,16 +21,22 @@ _QUICK_STYLES: tuple[Style, ...] = ("generic", "generic", "positive", "generic")
 _THOROUGH_STYLES: tuple[Style, ...] = ("generic", "whole", "positive", "special", "scaled", "tied")
 
 
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A point that provably meets a group's assumptions, if one was found, and the work it took."""
+
+    point: Point | None
+    work: int
+
+
 @dataclass(eq=False)
 class Group:
     assumptions: tuple[Assumption, ...]
     scope: Mentions
     seed: int
-    # Each with the work that it took, which is charged again so that no verdict depends on order.
-    _points: dict[object, tuple[Point | None, int]] = field(default_factory=dict)
+    _points: dict[object, Attempt] = field(default_factory=dict)
 
-    def point(self, indices: Indices, variant: int, thorough: bool, budget: Budget) -> Point | None:
-        """A point that provably meets the assumptions, if one is found."""
+    def attempt(self, indices: Indices, variant: int, thorough: bool) -> Attempt:
         own = {variable: indices[variable] for variable in self.scope.variables}
         key = (*own.values(), variant, thorough)
         if key not in self._points:
@@ -40,10 +46,8 @@ class Group:
             with allowance.portion(work):
                 region = Region(self.assumptions, self.scope, own, allowance)
                 point = _thoroughly(region, rng) if thorough else _quickly(region, rng)
-            self._points[key] = point, work - allowance.left
-        point, spent = self._points[key]
-        budget.spend(min(spent, budget.left))
-        return point
+            self._points[key] = Attempt(point, work - allowance.left)
+        return self._points[key]
 
 
 def _quickly(region: Region, rng: Random) -> Point | None:
