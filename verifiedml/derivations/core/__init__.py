@@ -2,6 +2,6 @@
 
 `components` writes a term out entry by entry and differentiates it. `polynomials` and `algebra` are
 the normal form. `lowering` gets there, proving on the way that every part is defined. `kernel` has
-the rules of inference, and `arithmetic` asks z3. Tactics choose which rules to apply; a fault in one
+the rules of inference, and `arithmetic` asks z3. Tactics choose the rules to apply; a fault in one
 can lose a proof but not make one. docs/derivations.md lists what is trusted.
 """

@@ -1,7 +1,7 @@
 """The normal form: expanded products, merged exponentials, and sums with nameless indices.
 
 Each operation keeps the value and the invariant of `polynomials`. Those whose name ends in
-`_unchecked` are partial, and only `lowering` may call them from outside, after proving them defined.
+`_unchecked` are partial: their caller must know that the result is defined.
 """
 
 import math
@@ -24,7 +24,7 @@ from verifiedml.derivations.core.polynomials import (
     total,
 )
 
-MAX_WORK = 600_000
+MAX_WORK = 300_000
 MAX_POWER = 40
 _MAX_KEY_LENGTH = 20_000
 _MAX_NAMINGS = 24
@@ -37,6 +37,7 @@ class Algebra:
         self.work = 0
         self._atoms: dict[str, Atom] = {}
         self._sums: dict[tuple[tuple[str, ...], Monomial], Polynomial] = {}
+        self._rebuilt_atoms: dict[tuple[Atom, tuple[tuple[str, Place], ...]], Polynomial] = {}
 
     def spend(self, work: int) -> None:
         self.work += work
@@ -44,8 +45,8 @@ class Algebra:
             raise OutOfReach("the work limit was reached")
 
     def times(self, *factors: Polynomial) -> Polynomial:
-        result = ONE
-        for factor in factors:
+        result = factors[0] if factors else ONE
+        for factor in factors[1:]:
             self.spend(len(result.terms) * len(factor.terms))
             pairs = product(result.terms.items(), factor.terms.items())
             result = total([self.monomial_unchecked(a + b, c * d) for (a, c), (b, d) in pairs])
@@ -61,7 +62,7 @@ class Algebra:
         for atom, exponent in sorted(exponents.items(), key=lambda power: power[0].key):
             if atom.kind in ("delta", "step") and exponent:
                 exponent = 1
-            elif atom.kind == "abs" and abs(exponent) >= 2:
+            elif atom.kind == "abs" and not -2 < exponent < 2:
                 whole = 2 * int(exponent / 2)
                 expanded.append(self.power_unchecked(atom.parts[0], whole))
                 exponent -= whole
@@ -75,7 +76,9 @@ class Algebra:
         return self.times(result, *expanded) if expanded else result
 
     def power_unchecked(self, base: Polynomial, exponent: Rational) -> Polynomial:
-        if abs(exponent) > MAX_POWER and not (base.lone_atom and base.lone_atom.kind == "exp"):
+        if not -MAX_POWER <= exponent <= MAX_POWER and not (
+            base.lone_atom and base.lone_atom.kind == "exp"
+        ):
             raise OutOfReach("an exponent is too large")
         if exponent.denominator == 1 and exponent >= 0:
             return self.times(*[base] * int(exponent))
@@ -106,7 +109,9 @@ class Algebra:
         if kind == "log" and atom and atom.kind == "exp":
             return atom.parts[0]
         if value is not None and (kind != "log" or value == 1):
-            return constant({"log": 0, "abs": abs(value), "step": int(value > 0)}[kind])
+            return constant(
+                max(value, -value) if kind == "abs" else int(kind == "step" and value > 0)
+            )
         return _lone(self._atom(kind, parts=[argument]))
 
     def variable(self, label: tuple[str, ...], places: Sequence[Place]) -> Polynomial:
@@ -170,9 +175,12 @@ class Algebra:
         if body.free.isdisjoint(values):
             return body
         self.spend(len(body.atoms))
-        new = {
-            atom: self._rebuilt(atom, values) for atom in body.atoms if atom.free & values.keys()
-        }
+        new = {}
+        for atom in body.atoms:
+            if changes := tuple((name, values[name]) for name in sorted(atom.free & values.keys())):
+                if (atom, changes) not in self._rebuilt_atoms:
+                    self._rebuilt_atoms[atom, changes] = self._rebuilt(atom, dict(changes))
+                new[atom] = self._rebuilt_atoms[atom, changes]
         terms = []
         for monomial, factor in body.terms.items():
             kept = Polynomial({tuple(power for power in monomial if power[0] not in new): factor})

@@ -22,6 +22,9 @@ _MAX_DEGREE = 12
 # z3 counts its own steps, so these limits give the same answer on any machine.
 _LIMITS = (("smt", 30_000), ("qfnra-nlsat", 400_000))
 _STEPS_PER_WORK = 40
+# The complete method can stall between two counted steps, so it gets small problems and a clock.
+_MAX_NONLINEAR_UNKNOWNS = 12
+_LAST_RESORT_MILLISECONDS = 20_000
 
 
 def sign(algebra: Algebra, polynomial: Polynomial, known: dict[Atom, str]) -> str | None:
@@ -51,7 +54,9 @@ def sign(algebra: Algebra, polynomial: Polynomial, known: dict[Atom, str]) -> st
 class Query:
     """Whether the premises imply the goal. If not, `value` may suggest why."""
 
-    def __init__(self, algebra: Algebra, premises: Sequence[Statement], goal: Statement) -> None:
+    def __init__(
+        self, algebra: Algebra, context: Any, premises: Sequence[Statement], goal: Statement
+    ) -> None:
         import z3
 
         self._algebra, self._model = algebra, None
@@ -70,8 +75,14 @@ class Query:
 
         self.is_valid = False
         for tactic, limit in _LIMITS:
-            solver = z3.SimpleSolver() if tactic == "smt" else z3.Tactic(tactic).solver()
-            solver.set(rlimit=limit)
+            if tactic == "smt":
+                solver = z3.SimpleSolver(context)
+                solver.set("arith.nl.nra", False)
+            elif len(self._names) <= _MAX_NONLINEAR_UNKNOWNS:
+                solver = z3.Tactic(tactic, context).solver()
+            else:
+                break
+            solver.set(rlimit=limit, timeout=_LAST_RESORT_MILLISECONDS, ctrl_c=False)
             solver.from_string("\n".join(self._lines))
             answer = solver.check()
             algebra.spend(500 + (limit // _STEPS_PER_WORK if answer == z3.unknown else 0))
@@ -88,8 +99,11 @@ class Query:
         text = self._text(polynomial)
         if self._model is None or len(self._names) > known:
             return None
-        unknowns = {name: z3.Real(name) for name in self._names.values()}
-        term = z3.parse_smt2_string(f"(assert (= {text} 0.5))", decls=unknowns)[0].arg(0)
+        context = self._model.ctx
+        unknowns = {name: z3.Real(name, context) for name in self._names.values()}
+        term = z3.parse_smt2_string(f"(assert (= {text} 0.5))", decls=unknowns, ctx=context)[0].arg(
+            0
+        )
         return float(self._model.eval(term, model_completion=True).as_decimal(9).rstrip("?"))
 
     def _assert(self, formula: str) -> None:
@@ -105,7 +119,7 @@ class Query:
 
     def _power(self, atom: Atom, exponent: Rational) -> str:
         root = self._roots.get(atom, 1)
-        count = abs(exponent) * root
+        count = max(exponent, -exponent) * root
         is_number = atom.kind == "exp" and not atom.parts[0].atoms
         if is_number or count.denominator != 1 or count > _MAX_DEGREE:
             return self._unknown(atom, exponent)

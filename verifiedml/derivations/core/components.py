@@ -49,7 +49,7 @@ class Components:
         if variable in scope:
             return shifted(scope[variable], index.offset)
         if variable not in self._rigid:
-            span = variable.range and self.span(variable.range, {})
+            span = self.span(variable.range, {}) if variable.range else None
             self._rigid[variable] = self._indices.new(span, generic=False)
         return self._rigid[variable], index.offset
 
@@ -294,7 +294,7 @@ class Components:
             case ("inside", _, _, a):
                 return self._slope(a, variable)
             case ("call", function, marks, parts, axes):
-                result = None
+                result: Expression | None = None
                 for at, (part, axis) in enumerate(zip(parts, axes, strict=True)):
                     if slope := self._slope(part, variable):
                         link = times(slope, ("call", function, (*marks, (at, axis)), parts, axes))
@@ -302,8 +302,10 @@ class Components:
                 return result
             case ("inverse", row, column, matrix, i, j):
                 slope, head = self._slope(matrix, variable), node[:4]
-                link = slope and minus(times((*head, i, row), slope, (*head, column, j)))
-                return link and ("sum", row[0], ("sum", column[0], link))
+                if not slope:
+                    return None
+                link = minus(times((*head, i, row), slope, (*head, column, j)))
+                return "sum", row[0], ("sum", column[0], link)
             case ("max" | "if", *_):
                 if any(self._slope(part, variable) for part in node if _is_expression(part)):
                     raise OutOfReach("the prover does not differentiate a maximum or cases")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
@@ -51,6 +52,13 @@ class Kernel:
         self._made: set[Theorem | Definite] = set()
         self._maximisers: dict[Atom, str] = {}
 
+    @cached_property
+    def _z3(self) -> object:
+        """A context of its own, so that no answer depends on what was proved before."""
+        import z3
+
+        return z3.Context()
+
     def vouches_for(self, theorem: Theorem | None, polynomial: Polynomial, order: str) -> bool:
         """Whether this kernel made the theorem, and it says at least this."""
         return (
@@ -93,7 +101,7 @@ class Kernel:
         return self._theorem(self.algebra.sum(names, theorem.polynomial), theorem.order, [theorem])
 
     def tangent(self, a: Polynomial, b: Polynomial, apart: Theorem | None = None) -> Theorem:
-        """eᵃ ≥ eᵇ·(1 + a − b), and strictly if a ≠ b. With logarithms in a and b it bounds those."""
+        """eᵃ ≥ eᵇ·(1 + a − b), and strictly if a ≠ b. It bounds logarithms in a and b too."""
         _require(apart is None or self.vouches_for(apart, a - b, "≠"))
         gap = self.algebra.exp(a) - self.algebra.times(self.algebra.exp(b), ONE + a - b)
         return self._theorem(
@@ -167,7 +175,7 @@ class Kernel:
     ) -> Theorem | Query:
         """By z3, for one value of each generic index. A failed query is returned as a hint."""
         statements = [(self.algebra.settled(p.polynomial), p.order) for p in premises]
-        query = Query(self.algebra, statements, (self.algebra.settled(goal), order))
+        query = Query(self.algebra, self._z3, statements, (self.algebra.settled(goal), order))
         return self._theorem(goal, order, premises, "real arithmetic") if query.is_valid else query
 
     def _theorem(

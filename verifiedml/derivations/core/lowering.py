@@ -85,7 +85,7 @@ class Lowering:
             case ("root", a):
                 return self._split_power(self(a), Fraction(1, 2))
             case ("exp", a):
-                return algebra.exp(self(a))
+                return algebra.exp(self._cancelled(self(a)))
             case ("log", a):
                 return self.log(self(a))
             case ("abs", a):
@@ -95,7 +95,7 @@ class Lowering:
             case ("max", name, body, weight):
                 self._require(algebra.sum([name], self(weight)), ">", "a maximum has a term")
                 return algebra.bind_unchecked("max", [name], [self(body), self(weight)])
-            case ("if", left, order, right, then, otherwise):
+            case ("if", *_):
                 return self._branches(node, ONE)
             case ("call", function, marks, parts, axes):
                 label = self.label(function), *(str(at) for at, _ in marks)
@@ -154,7 +154,18 @@ class Lowering:
         ):
             guess = [(rest, 1)]
         atoms = [(self._algebra.monomial_unchecked([(atom, 1)]), times) for atom, times in common]
-        return atoms + guess
+        merged: dict[Polynomial, Rational] = {}
+        for factor, times in atoms + guess:
+            if -factor in merged and times.denominator == 1 and factor.atoms:
+                factor, merged[constant(-1)] = -factor, merged.get(constant(-1), 0) + times
+            merged[factor] = merged.get(factor, 0) + times
+        return [(factor, times) for factor, times in merged.items() if times]
+
+    def _cancelled(self, whole: Polynomial) -> Polynomial:
+        """The same, in lowest terms, where a denominator is a sum."""
+        if not any(atom.kind == "group" for atom in whole.atoms):
+            return whole
+        return self._algebra.times(*starmap(self._algebra.power_unchecked, self._factors(whole)))
 
     def _require(self, polynomial: Polynomial, order: str, what: str) -> None:
         if not self._judge.holds(polynomial, order, needed=True):

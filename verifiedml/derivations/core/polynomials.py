@@ -28,8 +28,8 @@ class Atom:
     """An opaque factor. Equal atoms are the same object. `bound` names indices of `parts`.
 
     kind: var (an entry of a symbol), index, delta, exp, log, abs, group (its part, to be raised to
-    a power), step (1 if its part is positive, else 0), sum, max (of its first part, where its second
-    is 1), call (`label` ends in the arguments in which it is differentiated), or inverse.
+    a power), step (1 if its part is positive, else 0), sum, max (of its first part, where its
+    second is 1), call (`label` ends in the arguments in which it is differentiated), or inverse.
     """
 
     kind: str

@@ -38,7 +38,10 @@ class Proof:
         self._algebra, self._rewrite = self.kernel.algebra, rewrite
         self._tactics, self._components = tactics(self), Components(self._algebra)
         self.lowering = Lowering(self._algebra, self, self._tactics.guess_factors)
+        # Matrices by their keys: what makes each invertible, and which are positive definite.
         self._invertible: dict[str, str] = {}
+        self._positive: set[str] = set()
+        self._inverted: set[str] = set()
 
     def assume(self, assumptions: Sequence[Assumption]) -> None:
         """Takes in those that can be proved defined. Leaving one out can only lose a proof."""
@@ -85,14 +88,23 @@ class Proof:
     ) -> None:
         algebra = self._algebra
         self._require_invertible(row, column, matrix)
-        if self._invertible.setdefault(key := "laws" + self._key(row, column, matrix), "") == "":
-            self._invertible[key] = "given"
+        key = self._key(row, column, matrix)
+        if key not in self._inverted:
+            self._inverted.add(key)
             i, j, k = ((algebra.indices.like(row), 0) for _ in range(3))
             left = algebra.times(self.kernel.at(matrix, {row: i, column: k}), entry(k, j))
             right = algebra.times(entry(i, k), self.kernel.at(matrix, {row: k, column: j}))
             for side in (left, right):
                 law = algebra.sum([k[0]], side) - algebra.delta(i, j)
                 self.facts.append(self.kernel.assume_unchecked(law, "=", "the laws of inverses"))
+            if key in self._positive:  # with v = Au, vᵀA⁻¹v = uᵀAu
+                self._add_definite(
+                    Definite(entry(i, j), i[0], j[0], True, frozenset(["the laws of inverses"]))
+                )
+
+    def _add_definite(self, matrix: Definite) -> None:
+        self.definite.append(matrix)
+        self.kernel.assume_definite_unchecked(matrix)
 
     def _require(self, goal: Polynomial, order: str, given: Sequence[Theorem] = ()) -> None:
         if not self.holds(goal, order, needed=True, given=given):
@@ -103,6 +115,7 @@ class Proof:
         if key not in self._invertible:
             self._require_definite(row, column, matrix, is_strict=True)
             self._invertible[key] = "definiteness"
+            self._positive.add(key)
         self.uses.add(self._invertible[key])
 
     def _key(self, row: str, column: str, matrix: Polynomial) -> str:
@@ -124,8 +137,8 @@ class Proof:
 
     def _matrix(self, relation: t.Relation, scope: Scope) -> tuple[str, str, Polynomial]:
         row, column = (self.running_index(size) for size in relation.left.shape)
-        places = [(row, 0), (column, 0)] if relation.left.shape != t.SCALAR else [FIRST, FIRST]
-        left, right = (self.entry(side, *places, scope) for side in (relation.left, relation.right))
+        i, j = [(row, 0), (column, 0)] if relation.left.shape != t.SCALAR else [FIRST, FIRST]
+        left, right = (self.entry(side, i, j, scope) for side in (relation.left, relation.right))
         return row, column, left - right
 
     def _statements(self, relation: t.Relation, scope: Scope) -> Iterator[tuple[Polynomial, str]]:
@@ -212,11 +225,12 @@ class Proof:
                 return
             if relation.operator != "⪰":
                 self._invertible[self._key(row, column, matrix)] = name
+            if relation.operator == "≻":
+                self._positive.add(self._key(row, column, matrix))
             if relation.operator != "invertible":
-                self.definite.append(
+                self._add_definite(
                     Definite(matrix, row, column, relation.operator == "≻", frozenset([name]))
                 )
-                self.kernel.assume_definite_unchecked(self.definite[-1])
                 turned = self.kernel.at(matrix, {row: (column, 0), column: (row, 0)})
                 self.facts.append(self.kernel.assume_unchecked(matrix - turned, "=", name))
             return

@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING
 from verifiedml.derivations.core.arithmetic import Query
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import ONE, ZERO, Polynomial, constant, total
-from verifiedml.derivations.tactics.shapes import alone, atoms_of, exponent_of, unfoldings, without
+from verifiedml.derivations.tactics.shapes import (
+    alone,
+    atoms_of,
+    exponent_of,
+    smallest_coefficient,
+    unfoldings,
+    without,
+)
+from verifiedml.derivations.tactics.subgoals import bundles
 
 if TYPE_CHECKING:
     from verifiedml.derivations.tactics.search import Search
@@ -35,9 +43,7 @@ def logarithms(goal: Polynomial) -> list[Polynomial]:
             if atom.kind == "log" and times == 1:
                 rest = without(monomial, atom)
                 groups[rest] = groups.get(rest, ZERO) + alone((atom, 1)).scaled(factor)
-    return [
-        logs.scaled(1 / Fraction(min(map(abs, logs.terms.values())))) for logs in groups.values()
-    ]
+    return [logs.scaled(1 / smallest_coefficient(logs)) for logs in groups.values()]
 
 
 def tangents(search: Search, goals: Sequence[Polynomial], *, pairwise: bool) -> list[Theorem]:
@@ -48,11 +54,34 @@ def tangents(search: Search, goals: Sequence[Polynomial], *, pairwise: bool) -> 
     else:
         points = list(dict.fromkeys(points + logarithms(goals[0])))
         pairs = [pair for a in points for pair in ((a, ZERO), (ZERO, a))]
+        # A constant such as log 2 marks where the bound is tight.
+        levels = [
+            a for a in points if all(b.kind == "log" and not b.parts[0].atoms for b in a.atoms)
+        ]
+        pairs += [(-a - level, ZERO) for level in levels[:1] for a in points if a not in levels]
     lemmas = []
     for a, b in pairs:
         apart = search.is_strict and search.prove(a - b, "≠", quickly=True)
         lemmas.append(search.kernel.tangent(a, b, apart or None))
     return lemmas
+
+
+def equal_exponents(search: Search, goal: Polynomial, known: Sequence[Theorem]) -> list[Theorem]:
+    """Both tangents at 0 of a, which tie eᵃ = 1 to a = 0, for a known equation or the goal."""
+    inside = atoms_of(exponents([goal]))
+    ties = [
+        k.polynomial
+        for k in known
+        if k.order == "=" and any(a in inside for a in k.polynomial.atoms)
+    ]
+    if any(atom.kind == "log" for atom in goal.atoms):
+        ties += [goal, goal.scaled(Fraction(1, 2))]
+    for atom in inside:
+        if atom.kind == "abs":  # one of |a| ± a is zero
+            ties += [
+                (alone((atom, 1)) + atom.parts[0].scaled(s)).scaled(Fraction(1, 2)) for s in (1, -1)
+            ]
+    return [search.kernel.tangent(*pair) for a in ties[:6] for pair in ((a, ZERO), (ZERO, a))]
 
 
 def tangents_near(search: Search, goals: Sequence[Polynomial], failed: Query) -> list[Theorem]:
@@ -94,7 +123,7 @@ def jensen(search: Search, goal: Polynomial) -> Iterator[Theorem]:
                         if a.kind == "log"
                     )
 
-    for name, body, _ in search.bundles(goal):
+    for name, body, _ in bundles(search, goal):
         weights = {
             without(m, a): None for m in body.terms for a, e in m if a.kind == "log" and e == 1
         }
@@ -115,7 +144,7 @@ def _log_sum(search: Search, name: str, body: Polynomial, weight: Polynomial) ->
     logs = total([term for term in terms if any(atom.kind == "log" for atom in term.atoms)])
     if not positive or not logs.terms:
         return
-    unit = 1 / Fraction(min(map(abs, logs.terms.values())))
+    unit = 1 / smallest_coefficient(logs)
     for spread in dict.fromkeys([logs.scaled(unit), total(terms).scaled(unit)]):
         yield kernel.summed(kernel.product(positive, kernel.tangent(-spread, ZERO)), [name])
         masses = [

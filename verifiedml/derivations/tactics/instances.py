@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, permutations, product
 
+from verifiedml.derivations.core.components import FIRST
 from verifiedml.derivations.core.kernel import Kernel, Theorem
 from verifiedml.derivations.core.polynomials import (
     Atom,
@@ -41,6 +42,8 @@ def instances(
             ]
             for name in names
         ]
+        # Every scalar has an entry 1, which says nothing about where a fact is needed.
+        choices = [[value for value in values if value != FIRST] or values for values in choices]
         for values in islice(product(*choices), _MAX_INSTANCES):
             candidates.append(
                 kernel.instance(fact, dict(zip(names, values, strict=True))) if names else fact
@@ -70,10 +73,8 @@ def rewrites(
     for fact in facts:
         if fact.order == "=":
             # New names, since the goal may use the fact's own.
-            names = fact.polynomial.free & algebra.indices.generic
-            fresh = kernel.instance(
-                fact, {name: (algebra.indices.like(name), 0) for name in sorted(names)}
-            )
+            own = sorted(fact.polynomial.free & algebra.indices.generic)
+            fresh = kernel.instance(fact, {name: (algebra.indices.like(name), 0) for name in own})
             flat = [flattened(algebra, monomial) for monomial in fresh.polynomial.terms if monomial]
             flat.sort(key=lambda each: (-_degree(each[1]), each[1].key))
             patterns += [
@@ -82,8 +83,12 @@ def rewrites(
     parts = [*goals, *(part for atom in atoms_of(goals) if not atom.bound for part in atom.parts)]
     queue = list({monomial: None for part in parts for monomial in part.terms})
     lemmas: dict[Polynomial, Theorem] = {}
+    # Rewriting towards larger monomials would never end.
+    most = max((_degree(flattened(algebra, m)[1]) for m in queue if patterns), default=0) + 1
     for monomial in queue if patterns else ():
         names, body = flattened(algebra, monomial)
+        if _degree(body) > most:
+            continue
         for fact, own, pattern in patterns if len(body.terms) == 1 else ():
             for lemma in _multiples(kernel, fact, own, pattern, names, body):
                 if lemma.polynomial not in lemmas:
@@ -128,7 +133,7 @@ def _offsets(atom: Atom) -> int:
 
 
 def _degree(body: Polynomial) -> float:
-    return sum(float(abs(times)) for monomial in body.terms for _, times in monomial)
+    return sum(abs(float(times)) for monomial in body.terms for _, times in monomial)
 
 
 def _multiples(

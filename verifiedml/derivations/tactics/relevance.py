@@ -50,16 +50,25 @@ def relevant(relation: t.Relation, assumptions: Sequence[Assumption]) -> list[As
     return [each for each in assumptions if each in chosen]
 
 
-def vectors(node: Any) -> Iterator[t.Term]:
-    """The column vectors that stand in a norm or a product, outside any binder."""
-    if isinstance(node, t.Relation | t.Binary):
-        children = [node.left, node.right]
-    elif isinstance(node, t.Unary):
-        children = [node.argument]
-    else:
-        return
+def vectors(node: Any) -> Iterator[tuple[t.Term, t.Index, t.IndexVariable | None]]:
+    """Vectors that stand in a norm or a product, and terms whose squares are summed from 1.
+
+    Each comes with its length and, for a summed term, its index.
+    """
+    match node:
+        case t.Reduction(operator="sum"):
+            ends, body = node.binder.variable.range, node.body
+            if ends.low == t.ONE and isinstance(body, t.Binary) and body.operator == "^":
+                yield body.left, ends.high, node.binder.variable
+            return
+        case t.Relation() | t.Binary():
+            children = [node.left, node.right]
+        case t.Unary():
+            children = [node.argument]
+        case _:
+            return
     for child in children:
         is_operand = node.operator in ("norm", "*", "transpose")
         if is_operand and child.shape[1] == t.ONE and child.shape[0] != t.ONE:
-            yield child
+            yield child, child.shape[0], None
         yield from vectors(child)

@@ -79,6 +79,10 @@ def exponent_of(monomial: Monomial) -> Polynomial:
     return total([atom.parts[0].scaled(times) for atom, times in monomial if atom.kind == "exp"])
 
 
+def smallest_coefficient(polynomial: Polynomial) -> Fraction:
+    return min(abs(Fraction(factor)) for factor in polynomial.terms.values())
+
+
 def guess_factors(whole: Polynomial) -> Factors:
     """Irreducible factors, and the primes of the constant."""
     if not whole.terms:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 from typing import TYPE_CHECKING
 
-from verifiedml.derivations.core.kernel import Theorem
+from verifiedml.derivations.core.kernel import Kernel, Theorem
 from verifiedml.derivations.core.polynomials import ONE, Polynomial, Span
 from verifiedml.derivations.tactics.shapes import alone, atoms_of, flattened, unfoldings
 
@@ -31,7 +31,7 @@ def cauchy_schwarz(search: Search, goals: Sequence[Polynomial]) -> list[Theorem]
                     )
                     families.setdefault((name, weight), {ONE: None})[alone(*halves)] = None
                     families.setdefault((name, term), {ONE: None})
-    for name, vector in search.vectors:
+    for name, vector in search.vectors():
         families.setdefault((name, ONE), {ONE: None})[vector] = None
 
     lemmas = []
@@ -40,8 +40,7 @@ def cauchy_schwarz(search: Search, goals: Sequence[Polynomial]) -> list[Theorem]
         if not positive:
             continue
         other = algebra.indices.like(name)
-        there = {name: (other, 0)}
-        both = kernel.product(positive, kernel.instance(positive, there))
+        both = kernel.product(positive, kernel.instance(positive, {name: (other, 0)}))
         lemmas += [
             kernel.summed(kernel.product(positive, kernel.square(u)), [name]) for u in members
         ]
@@ -49,8 +48,8 @@ def cauchy_schwarz(search: Search, goals: Sequence[Polynomial]) -> list[Theorem]
             mixed = algebra.sum([name], algebra.times(weight, u, v))
             if not present.issuperset(a for a in mixed.atoms if a.kind == "sum"):
                 continue
-            cross = algebra.times(u, kernel.at(v, there)) - algebra.times(v, kernel.at(u, there))
-            lemmas.append(kernel.summed(kernel.product(both, kernel.square(cross)), [name, other]))
+            minor = _minor(kernel, u, v, name, other)
+            lemmas.append(kernel.summed(kernel.product(both, minor), [name, other]))
             for blend in (u + v, u - v):
                 lemmas.append(kernel.summed(kernel.product(positive, kernel.square(blend)), [name]))
     return lemmas
@@ -64,7 +63,7 @@ def quadratic_forms(
     for matrix in search.proof.definite:
         span = algebra.indices.spans[matrix.row]
         name = search.index_over(span)
-        found = {vector: None for over, vector in search.vectors if over == name}
+        found = {vector: None for over, vector in search.vectors() if over == name}
         found.update(dict.fromkeys(_factor_vectors(search, goals, span)))
         singles = list(found)[:8]
         blends = [
@@ -83,6 +82,46 @@ def quadratic_forms(
             )
             lemmas.append(kernel.quadratic(matrix, name, vector, nonzero) if nonzero else lemma)
     return lemmas
+
+
+def nonzero_vectors(search: Search, goal: Polynomial, given: Sequence[Theorem]) -> list[Theorem]:
+    """If u ≠ 0 and A ≻ 0, then uᵀAu > 0, and by Cauchy–Schwarz also Au ≠ 0."""
+    kernel, algebra = search.kernel, search.algebra
+    lemmas: list[Theorem] = []
+    for fact in [*search.proof.facts, *given] if len(goal.terms) == 1 else []:
+        atom = fact.polynomial.lone_atom
+        if fact.order != ">" or not atom or atom.kind != "sum" or len(atom.bound) != 1:
+            continue
+        span = algebra.indices.spans[atom.bound[0]]
+        name = search.index_over(span)
+        u = alone(
+            *(
+                (a, e // 2)
+                for _, term in unfoldings(algebra, atom, name)
+                for m in term.terms
+                for a, e in m
+            )
+        )
+        if algebra.sum([name], algebra.times(u, u)) != fact.polynomial:
+            continue
+        for matrix in search.proof.definite:
+            if matrix.is_strict and algebra.indices.spans[matrix.row] == span:
+                inner, other = algebra.indices.like(name), algebra.indices.like(name)
+                entry = kernel.at(matrix.entry, {matrix.row: (name, 0), matrix.column: (inner, 0)})
+                image = algebra.sum([inner], algebra.times(entry, kernel.at(u, {name: (inner, 0)})))
+                minor = _minor(kernel, u, image, name, other)
+                lemmas += [
+                    fact,
+                    kernel.quadratic(matrix, name, u, fact),
+                    kernel.summed(minor, [name, other]),
+                ]
+    return lemmas
+
+
+def _minor(kernel: Kernel, u: Polynomial, v: Polynomial, name: str, other: str) -> Theorem:
+    """(uᵢvⱼ − uⱼvᵢ)² ≥ 0, whose sum is the inequality of Cauchy and Schwarz."""
+    times, there = kernel.algebra.times, {name: (other, 0)}
+    return kernel.square(times(u, kernel.at(v, there)) - times(v, kernel.at(u, there)))
 
 
 def _factor_vectors(
