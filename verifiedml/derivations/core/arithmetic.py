@@ -12,7 +12,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from verifiedml.derivations.core.algebra import Algebra
-from verifiedml.derivations.core.polynomials import Atom, Polynomial, Rational
+from verifiedml.derivations.core.polynomials import Atom, OutOfReach, Polynomial, Rational
 from verifiedml.numerics.precision import decide
 
 Statement = tuple[Polynomial, str]
@@ -22,9 +22,8 @@ _MAX_DEGREE = 12
 # z3 counts its own steps, so these limits give the same answer on any machine.
 _LIMITS = (("smt", 30_000), ("qfnra-nlsat", 400_000))
 _STEPS_PER_WORK = 40
-# The complete method can stall between two counted steps, so it gets small problems and a clock.
-_MAX_NONLINEAR_UNKNOWNS = 12
-_LAST_RESORT_MILLISECONDS = 20_000
+# Rarely it stalls between two counted steps. Answers within the limits take a hundredth of this.
+_LAST_RESORT_MILLISECONDS = 5_000
 
 
 def sign(algebra: Algebra, polynomial: Polynomial, known: dict[Atom, str]) -> str | None:
@@ -78,13 +77,13 @@ class Query:
             if tactic == "smt":
                 solver = z3.SimpleSolver(context)
                 solver.set("arith.nl.nra", False)
-            elif len(self._names) <= _MAX_NONLINEAR_UNKNOWNS:
-                solver = z3.Tactic(tactic, context).solver()
             else:
-                break
+                solver = z3.Tactic(tactic, context).solver()
             solver.set(rlimit=limit, timeout=_LAST_RESORT_MILLISECONDS, ctrl_c=False)
             solver.from_string("\n".join(self._lines))
             answer = solver.check()
+            if answer == z3.unknown and solver.reason_unknown() == "timeout":
+                raise OutOfReach("z3 stalled")
             algebra.spend(500 + (limit // _STEPS_PER_WORK if answer == z3.unknown else 0))
             if answer != z3.unknown:
                 self.is_valid = answer == z3.unsat

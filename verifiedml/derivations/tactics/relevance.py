@@ -58,7 +58,7 @@ def vectors(node: Any) -> Iterator[tuple[t.Term, t.Index, t.IndexVariable | None
     match node:
         case t.Reduction(operator="sum"):
             ends, body = node.binder.variable.range, node.body
-            if ends.low == t.ONE and isinstance(body, t.Binary) and body.operator == "^":
+            if ends and ends.low == t.ONE and isinstance(body, t.Binary) and body.operator == "^":
                 yield body.left, ends.high, node.binder.variable
             return
         case t.Relation() | t.Binary():

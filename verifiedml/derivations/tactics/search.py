@@ -148,8 +148,8 @@ class Search:
         numerator = common_factor(self.algebra, goal)[1]
         yield instances.rewrites(kernel, facts, [goal, numerator], widely=False), True
         if order != "=":
-            yield squares.quadratic_forms(self, in_sight(), given), True
             yield squares.nonzero_vectors(self, goal, given), False
+            yield squares.quadratic_forms(self, in_sight(), given), True
         if quickly:
             return
         yield instances.shifts(kernel, in_sight()), True
