@@ -90,6 +90,15 @@ READINGS = [
     (r"\frac{\partial^2 g(t)}{\partial t^2}", "derivative(derivative(g(t), t), t)"),
     (r"\frac{d}{dt} g(t) \Big|_{t=0}", "(derivative(g(t), t) at t = 0)"),
     (r"\left. t + a \right|_{t=1}", "((t + a) at t = 1)"),
+    (r"t \left. \frac{d}{dt} e^t \right|_{t=0}", "(t * (derivative(exp(t), t) at t = 0))"),
+    (r"t + \left. t a \right|_{t=0} t", "(t + (((t * a) at t = 0) * t))"),
+    (r"a / \left. t \right|_{t=1}", "(a / (t at t = 1))"),
+    (r"\sum_i p_i \left. t \right|_{t=p_i}", "sum(i = 1..n: (p[i] * (t at t = p[i])))"),
+    (
+        r"\left. \frac{d}{dt} \left. t^2 \right|_{t=1} \right|_{t=3}",
+        "(derivative(((t ^ 2) at t = 1), t) at t = 3)",
+    ),
+    (r"\left. t \right|_{t = \left. a \right|_{a=2}}", "(t at t = (a at a = 2))"),
     (
         r"\begin{cases} a & \text{if } a \ge 0, \\ b & \text{otherwise.} \end{cases}",
         "cases(a if a ≥ 0; b otherwise)",
@@ -161,6 +170,9 @@ REFUSALS = [
     pytest.param("9" * 5000, "digits", id="long number"),
     pytest.param("(" * 3000 + "a" + ")" * 3000, "nested", id="deep brackets"),
     pytest.param(r"\log " * 3000 + "a", "nested", id="deep functions"),
+    (r"\left. t \right|_{t=0}^1", "before raising it"),
+    (r"\left. t \right|_{t=0} \, ^1", "before raising it"),
+    (r"t + t^2 \big|_{t=0}", "how far the bar reaches"),
     pytest.param("a + " * 3000 + "a", "smaller steps", id="long sum"),
     pytest.param("p_{" + "1 + " * 3000 + "1}", "smaller steps", id="long index"),
 ]

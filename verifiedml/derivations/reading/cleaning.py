@@ -2,7 +2,7 @@
 
 import re
 
-from verifiedml.derivations.reading.refusals import Unreadable
+from verifiedml.derivations.reading.refusals import Unreadable, raised_evaluation
 from verifiedml.derivations.reading.scanner import DISPLAYS
 from verifiedml.derivations.reading.tokens import FAULT, Stream, Token, spelled
 from verifiedml.derivations.reading.vocabulary import (
@@ -13,6 +13,7 @@ from verifiedml.derivations.reading.vocabulary import (
     EVALUATED_AT,
     OPERATORS,
     ROW_BREAK,
+    SCRIPTS,
     SIZES,
     SYNONYMS,
     commands,
@@ -171,9 +172,9 @@ class _Cleaner:
             self.lefts.append((len(self.result), size) if text == "." else None)
         if text in ("|", r"\rvert") and self._evaluation_follows():
             if left:
-                self.result.insert(left[0], left[1].reading("("))
-                self._emit(size, ")")
-            self._emit(size, EVALUATED_AT)
+                self._enclose_evaluation(*left, size)
+            else:
+                self._emit(size, EVALUATED_AT)
         elif text == ".":
             return
         elif size.text in SIZES:
@@ -182,6 +183,24 @@ class _Cleaner:
             self._emit(
                 size, (_OPENING if size.text in _OPENING_SIZES else _CLOSING).get(text, text)
             )
+
+    def _enclose_evaluation(self, start: int, left: Token, right: Token) -> None:
+        """Writes ((body)|_{point}), so that the bar reaches nothing outside its group."""
+        stream = self.stream
+        self.result[start:start] = [left.reading("(")] * 2
+        self._emit(right, ")")
+        self._emit(right, EVALUATED_AT)
+        mark, opening = stream.take(), stream.take()
+        point = stream.until("}")
+        closing = stream.last or opening
+        ahead = 0
+        while stream.peek(ahead) in _INVISIBLE:
+            ahead += 1
+        # It may be the upper end of a difference, as in F|_{t=0}^1.
+        is_raised = stream.peek(ahead) in SCRIPTS
+        stream.put_back([mark, opening, *point, closing, closing.reading(")")])
+        if is_raised:
+            raise raised_evaluation()
 
     def _evaluation_follows(self) -> bool:
         if self.stream.peek() != "_" or self.stream.peek(1) != "{":

@@ -11,7 +11,7 @@ from verifiedml.derivations.reading.algebra import divide, is_vector, negative, 
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.indices import ORDERS
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split_at, texts
-from verifiedml.derivations.reading.refusals import Unreadable
+from verifiedml.derivations.reading.refusals import Unreadable, raised_evaluation
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.vocabulary import (
     BARS,
@@ -107,7 +107,7 @@ class Parser:
             outside = self.last_factors[:-1] + ([before] if before else [])
             term = derivatives.evaluated(self, term, outside)
             if self.peek() in SCRIPTS:
-                raise Unreadable("put brackets around an evaluation before raising it to a power")
+                raise raised_evaluation()
             if self.at_factor() or self.peek() in TIMES or self.peek() == "/":
                 term = self._product(term)
         return term

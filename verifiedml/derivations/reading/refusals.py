@@ -36,3 +36,7 @@ def too_large() -> PastLimit:
         f"with its definitions written out it has more than {MAX_TERM_SIZE} parts, "
         f"or more than {MAX_TERM_DEPTH} levels; split it into smaller steps"
     )
+
+
+def raised_evaluation() -> Unreadable:
+    return Unreadable("put brackets around an evaluation before raising it to a power")
