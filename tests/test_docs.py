@@ -19,7 +19,17 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
+@pytest.fixture
+def example_files(page, tmp_path, monkeypatch):
+    """A page's examples find its last JSON and LaTeX blocks as files in the working directory."""
+    monkeypatch.chdir(tmp_path)
+    for language, name in (("json", "model.json"), ("latex", "paper.tex")):
+        for text in blocks(page, language):
+            (tmp_path / name).write_text(text, encoding="utf-8")
+
+
 @every_page
+@pytest.mark.usefixtures("example_files")
 def test_python_examples(page):
     assert doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed == 0
     for program in blocks(page, "python"):
@@ -27,9 +37,8 @@ def test_python_examples(page):
 
 
 @every_page
-def test_shell_examples(page, cli, tmp_path):
-    for model in blocks(page, "json"):
-        (tmp_path / "model.json").write_text(model)
+@pytest.mark.usefixtures("example_files")
+def test_shell_examples(page, cli):
     for example in "".join(blocks(page, "console")).split("$ verifiedml ")[1:]:
         line, _, expected = example.partition("\n")
         done = cli(*shlex.split(line))

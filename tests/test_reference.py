@@ -47,7 +47,8 @@ MAY_IMPORT = {
     "linear": {"numerics"},
     "multiclass": {"numerics"},
     "reference": {"numerics"},
-    "testing": {"numerics", "reporting", "linear", "multiclass", "reference"},
+    "derivations": {"numerics", "reporting", "files"},
+    "testing": {"numerics", "reporting", "linear", "multiclass", "reference", "derivations"},
 }
 
 

@@ -66,7 +66,7 @@ def test_a_planted_fault_is_refuted(monkeypatch, id, module, name, spoil):
     claim, correct = suite.shipped_claims()[id], getattr(module, name)
     monkeypatch.setattr(module, name, lambda *args, **options: spoil(correct(*args, **options)))
     monkeypatch.setattr(runner, "_MAX_SHRINK_CHECKS", 1)
-    result = run_claim(claim)
+    result = run_claim(claim, derivation=False)
     assert result.verdict == "refuted", result.message
 
 

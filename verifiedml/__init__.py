@@ -33,6 +33,7 @@ __all__ = [
     "Undecided",
     "VerifiedMLError",
     "certify",
+    "check",
     "solve",
     "teach",
     "teach_boundary",
@@ -40,6 +41,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from verifiedml.derivations.checking import check
     from verifiedml.linear import (
         Certificate,
         Learner,
@@ -52,7 +54,8 @@ if TYPE_CHECKING:
         teaching_dimension,
     )
 else:
-    __getattr__ = lazy_exports(__name__, {".linear": __all__})
+    _LINEAR = [name for name in __all__ if name != "check"]
+    __getattr__ = lazy_exports(__name__, {".linear": _LINEAR, ".derivations.checking": ["check"]})
 
 
 def __dir__() -> list[str]:

@@ -9,6 +9,7 @@ import typer
 
 from verifiedml import VerifiedMLError, __version__
 from verifiedml.cli.certify import certify
+from verifiedml.cli.check import check
 from verifiedml.cli.teach import teach
 from verifiedml.cli.verify import verify
 
@@ -20,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(verify)
+app.command()(check)
 app.command()(certify)
 app.command()(teach)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import platform
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any, Literal, TypeAlias
 
@@ -14,12 +14,12 @@ from verifiedml.errors import InvalidInput
 Verdict: TypeAlias = Literal["proved", "tested", "refuted", "unsupported"]
 
 FORMAT = 1
-_LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "hypothesis", "python-flint")
+_LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "hypothesis", "python-flint", "z3-solver")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The verdict on one claim or model.
+    """The verdict on one claim, model or step of a derivation.
 
     Attributes:
         instances: distinct instances that were checked and held.
@@ -29,6 +29,12 @@ class Result:
         witness: the failing instance, as plain data.
         replay: a command that checks the witness again.
         certificate: for a certified model, the proven bounds.
+        steps, prose: for a claim, the steps of its derivation, and the parts that are not checked.
+        file, line: where a step stands. A finding about a whole file has no line.
+        reading: how a step was read.
+        uses: what the proof of a step used.
+        skipped: whether the author left the step out. It is then `unsupported`, yet no failure.
+        require_proof: whether `tested` is a failure.
     """
 
     id: str
@@ -46,11 +52,37 @@ class Result:
     witness: dict[str, Any] | None = None
     replay: str | None = None
     certificate: dict[str, Any] | None = None
+    steps: tuple[Result, ...] = ()
+    prose: tuple[str, ...] = ()
+    file: str | None = None
+    line: int | None = None
+    reading: str = ""
+    uses: tuple[str, ...] = ()
+    skipped: bool = False
+    require_proof: bool = False
+
+    @property
+    def as_expected(self) -> bool:
+        """Whether its own verdict is the expected one."""
+        if self.expect_refuted:
+            return self.verdict == "refuted"
+        return self.verdict == "proved" or (self.verdict == "tested" and not self.require_proof)
 
     @property
     def ok(self) -> bool:
-        """Whether the verdict is the expected one."""
-        return self.verdict in (("refuted",) if self.expect_refuted else ("proved", "tested"))
+        """Whether neither it nor any of its steps is a failure."""
+        return (self.skipped or self.as_expected) and all(step.ok for step in self.steps)
+
+
+def _to_entry(result: Result) -> dict[str, Any]:
+    return {**vars(result), "steps": [_to_entry(step) for step in result.steps], "ok": result.ok}
+
+
+def _from_entry(entry: dict[str, Any]) -> Result:
+    fields = {name: value for name, value in entry.items() if name != "ok"}
+    fields["steps"] = tuple(map(_from_entry, entry["steps"]))
+    fields["prose"], fields["uses"] = tuple(entry["prose"]), tuple(entry["uses"])
+    return Result(**fields)
 
 
 def _installed_versions() -> dict[str, str]:
@@ -69,7 +101,8 @@ class Report:
     @property
     def ok(self) -> bool:
         """Whether something was checked, and all of it came out as expected."""
-        return bool(self.results) and all(result.ok for result in self.results)
+        checked = any(not result.skipped for result in self.results)
+        return checked and all(result.ok for result in self.results)
 
     def to_json(self) -> str:
         """The report in the current format."""
@@ -78,7 +111,7 @@ class Report:
             "ok": self.ok,
             "seed": self.seed,
             "versions": self.versions,
-            "results": [{**asdict(result), "ok": result.ok} for result in self.results],
+            "results": [_to_entry(result) for result in self.results],
         }
         return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
@@ -89,10 +122,7 @@ class Report:
             document = json.loads(text)
             if document["format"] != FORMAT:
                 raise ValueError(f"its format is {document['format']!r}, not {FORMAT}")
-            results = [
-                Result(**{name: value for name, value in entry.items() if name != "ok"})
-                for entry in document["results"]
-            ]
-            return cls(tuple(results), document["seed"], document["versions"])
+            results = tuple(map(_from_entry, document["results"]))
+            return cls(results, document["seed"], document["versions"])
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise InvalidInput(f"not a report that this release can read: {error}") from None

@@ -37,4 +37,6 @@ def print_report(report: Report) -> None:
         if not result.ok:
             print(f"\n{wording.failure(result)}")
     print()
+    if steps := wording.steps_summary(report):
+        print(steps)
     Console().print(Text(wording.summary(report), "green" if report.ok else "bold red"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -37,6 +38,17 @@ class Claim:
     def is_erratum(self) -> bool:
         """Whether the claim is expected to be refuted."""
         return self.corrected_by is not None
+
+    @property
+    def derivation(self) -> Path | None:
+        """The .tex file of the same stem beside the function's file, if there is one.
+
+        An erratum has none, since it shares its file with the claim that corrects it.
+        """
+        path = Path(inspect.unwrap(self.function).__code__.co_filename).with_suffix(".tex")
+        if self.is_erratum or not path.is_file():
+            return None
+        return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def claim(

@@ -5,11 +5,9 @@ import json
 import math
 import shlex
 import time
-import traceback
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import hypothesis
 from hypothesis import HealthCheck, Phase
@@ -18,6 +16,7 @@ from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 from verifiedml.errors import Inconclusive, InvalidInput
 from verifiedml.numerics.arrays import whole_number
 from verifiedml.reporting import Result, Verdict
+from verifiedml.reporting.wording import crash
 from verifiedml.testing.checks import Check, PrintedStatementFails
 from verifiedml.testing.claims import Claim, Instance
 from verifiedml.testing.plain import decode, encode
@@ -27,12 +26,29 @@ _MAX_SHRINK_CHECKS = 400
 _MAX_UNDECIDED_RATIO = 2
 
 
-def run_claim(claim: Claim, *, seed: int = 0, examples: int | None = None) -> Result:
+def run_claim(
+    claim: Claim, *, seed: int = 0, examples: int | None = None, derivation: bool = True
+) -> Result:
     """Check the pinned instances, then draw until `examples` are cross-checked or one fails.
 
     An instance that cvxpy cannot decide is counted apart and replaced. With fewer than half of
     `examples` cross-checked, or under a third of all instances, the verdict is `unsupported`.
+
+    With `derivation`, the steps of the claim's derivation are checked too, if it has one.
     """
+    result = _run_instances(claim, seed, examples)
+    path = claim.derivation if derivation else None
+    if path is None:
+        return result
+    from verifiedml.derivations.checking import Checker
+
+    started = time.perf_counter()
+    checked = Checker(seed=seed).check_file(path)
+    seconds = round(result.seconds + time.perf_counter() - started, 3)
+    return replace(result, steps=checked.results, prose=checked.prose, seconds=seconds)
+
+
+def _run_instances(claim: Claim, seed: int, examples: int | None) -> Result:
     wanted = claim.examples if examples is None else whole_number(examples, "examples", 1)
     run = _Run(claim)
     run.check_all(map(encode, claim.pinned))
@@ -52,7 +68,7 @@ def run_claim(claim: Claim, *, seed: int = 0, examples: int | None = None) -> Re
     except (_Failed, Unsatisfiable):
         pass
     except Exception as error:
-        run.failure = run.failure or _Failure("unsupported", _describe("the strategy", error), None)
+        run.failure = run.failure or _Failure("unsupported", crash("the strategy", error), None)
     drawn, needed = run.cross_checked - pinned, math.ceil(wanted / 2)
     if not run.failure and drawn < needed:
         reason = f"only {drawn} drawn instances were cross-checked, and {needed} are needed"
@@ -180,9 +196,7 @@ class _Run:
                 failure=_Failure(verdict, str(violation) or "an assertion failed", instance)
             )
         except Exception as error:
-            return _Outcome(
-                failure=_Failure("unsupported", _describe("the check", error), instance)
-            )
+            return _Outcome(failure=_Failure("unsupported", crash("the check", error), instance))
         return _Outcome(
             check.count > 0, finished and check.cvxpy.agreed, check.worst_ratio, not finished
         )
@@ -204,9 +218,3 @@ def _search(claim: Claim, attempt: Callable[[Instance], None], seed: int, exampl
     )
     assert claim.instances is not None
     hypothesis.seed(f"{seed}:{claim.id}")(settings(hypothesis.given(claim.instances)(attempt)))()
-
-
-def _describe(culprit: str, error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    where = f"{Path(frame.filename).name}:{frame.lineno}"
-    return f"{culprit} raised {type(error).__name__} at {where}: {error}"

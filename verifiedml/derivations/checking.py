@@ -1,0 +1,128 @@
+"""Checking whole files: `vml.check`, the command and the claims all end up here."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+from verifiedml.derivations.judging import INTERNAL_ERROR, judge
+from verifiedml.derivations.lemmas import Lemmas
+from verifiedml.derivations.reading import read, show
+from verifiedml.derivations.refuter import Refuter
+from verifiedml.derivations.steps import Step
+from verifiedml.errors import InvalidInput, VerifiedMLError
+from verifiedml.reporting import Report, Result
+from verifiedml.reporting.wording import crash
+
+Requirement: TypeAlias = Literal["tested", "proved"]
+
+
+def check(*paths: str | os.PathLike[str], require: Requirement = "tested", seed: int = 0) -> Report:
+    """Check each step of these LaTeX or Markdown files.
+
+    Args:
+        require: with "proved", a step that is only `tested` fails too.
+        seed: for the points at which steps are evaluated.
+
+    Raises:
+        InvalidInput: a file cannot be read, or an argument is wrong.
+        TooLarge: a document is past a limit of size.
+    """
+    checker = Checker(require=require, seed=seed)
+    results: list[Result] = []
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            raise InvalidInput(f"give each path as an argument of its own, not {path!r:.60}")
+        checked = checker.check_file(Path(path))
+        if checked.error:
+            raise checked.error
+        results += checked.results
+    return Report(tuple(results), seed)
+
+
+@dataclass(frozen=True)
+class CheckedFile:
+    """A file that checked nothing has a failing result that says so; `error` if it is unread."""
+
+    results: tuple[Result, ...]
+    prose: tuple[str, ...] = ()
+    error: VerifiedMLError | None = None
+
+
+class Checker:
+    """One run. No two of its results have the same id."""
+
+    def __init__(self, *, require: str = "tested", seed: int = 0) -> None:
+        if require not in get_args(Requirement):
+            raise InvalidInput(f"require must be 'tested' or 'proved', not {require!r:.60}")
+        if not isinstance(seed, int):
+            raise InvalidInput(f"seed must be an int, not {seed!r:.60}")
+        self._require_proof = require == "proved"
+        self._seed = seed
+        self._places: Counter[str] = Counter()
+
+    def check_file(self, path: Path) -> CheckedFile:
+        try:
+            document = read(path)
+        except VerifiedMLError as error:
+            return CheckedFile((self._blank(str(path), None, str(error)),), error=error)
+        refuter, lemmas = Refuter(self._seed), Lemmas()
+        results = [self._check_step(step, refuter, lemmas) for step in document.steps]
+        results = _with_expectations(document.steps, results)
+        if all(result.skipped for result in results):
+            cause = "every step is skipped" if results else "no display was found"
+            results.append(self._blank(str(path), None, f"nothing was checked: {cause}"))
+        return CheckedFile(tuple(results), document.prose)
+
+    def _blank(self, file: str, line: int | None, message: str) -> Result:
+        place = file if line is None else f"{file}:{line}"
+        self._places[place] += 1
+        return Result(
+            id=place if self._places[place] == 1 else f"{place}#{self._places[place]}",
+            verdict="unsupported",
+            message=message,
+            file=file,
+            line=line,
+            require_proof=self._require_proof,
+        )
+
+    def _check_step(self, step: Step, refuter: Refuter, lemmas: Lemmas) -> Result:
+        started = time.perf_counter()
+        result = self._blank(step.file, step.line, step.reason)
+        result = replace(result, statement=step.text, source=step.label or "", skipped=step.skipped)
+        if step.relation is None:
+            return result
+        try:
+            result = replace(result, reading=show(step.relation))
+            available, remarks = lemmas.offered_to(step)
+            result = _remarked(judge(step, available, refuter, result), *remarks)
+        except Exception as error:
+            result = replace(result, message=f"{INTERNAL_ERROR}: {crash('the check', error)}")
+        if result.verdict == "proved":
+            lemmas.add(step)
+        return replace(result, seconds=round(time.perf_counter() - started, 6))
+
+
+def _with_expectations(steps: Sequence[Step], results: Sequence[Result]) -> list[Result]:
+    """One refuted step meets the expectation of its display. Without one, all its steps fail."""
+    pairs = list(zip(steps, results, strict=True))
+    met = {step.display for step, result in pairs if result.verdict == "refuted"}
+
+    def marked(step: Step, result: Result) -> Result:
+        if not step.expect_refuted or step.skipped:
+            return result
+        if step.display in met:
+            return replace(result, expect_refuted=result.verdict == "refuted")
+        remark = "its display is marked `expect refuted`, but no step of it is refuted"
+        return _remarked(replace(result, expect_refuted=True), remark)
+
+    return [marked(step, result) for step, result in pairs]
+
+
+def _remarked(result: Result, *remarks: str) -> Result:
+    if not remarks:
+        return result
+    return replace(result, message="; ".join(filter(None, (result.message.rstrip("."), *remarks))))
