@@ -76,9 +76,9 @@ class Algebra:
         return self.times(result, *expanded) if expanded else result
 
     def power_unchecked(self, base: Polynomial, exponent: Rational) -> Polynomial:
-        if not -MAX_POWER <= exponent <= MAX_POWER and not (
-            base.lone_atom and base.lone_atom.kind == "exp"
-        ):
+        if base.lone_atom and base.lone_atom.kind == "exp":
+            return self.monomial_unchecked([(base.lone_atom, exponent)])
+        if not -MAX_POWER <= exponent <= MAX_POWER:
             raise OutOfReach("an exponent is too large")
         if exponent.denominator == 1 and exponent >= 0:
             return self.times(*[base] * int(exponent))

@@ -11,14 +11,16 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from verifiedml.derivations.core.algebra import Algebra
-from verifiedml.derivations.core.polynomials import Atom, OutOfReach, Polynomial, Rational
+from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
+from verifiedml.derivations.core.polynomials import Atom, Polynomial, Rational
 from verifiedml.numerics.precision import decide
 
 Statement = tuple[Polynomial, str]
 
 _OPERATORS = {"=": "=", "≥": ">=", ">": ">", "≠": "distinct"}
-_MAX_DEGREE = 12
+_MAX_POWER = 12
+# Beyond these z3 is not asked, since it would not stop in time.
+_MAX_DEGREE, _MAX_TEXT = 16, 60_000
 # z3 counts its own steps, so these limits give the same answer on any machine.
 _LIMITS = (("smt", 30_000), ("qfnra-nlsat", 400_000))
 _STEPS_PER_WORK = 40
@@ -61,6 +63,7 @@ class Query:
         self._algebra, self._model = algebra, None
         self._names: dict[tuple[Atom, Rational], str] = {}
         self._lines: list[str] = []
+        self._degree = 0
         # An atom is written as a power of its finest root, so that x^½·x^⅓ needs no axiom.
         self._roots: dict[Atom, int] = {}
         for polynomial, _ in (*premises, goal):
@@ -73,17 +76,20 @@ class Query:
         self._assert(f"(not ({_OPERATORS[goal[1]]} {self._text(goal[0])} 0.0))")
 
         self.is_valid = False
-        for tactic, limit in _LIMITS:
+        text = "\n".join(self._lines)
+        for tactic, limit in (
+            _LIMITS if len(text) <= _MAX_TEXT and self._degree <= _MAX_DEGREE else ()
+        ):
             if tactic == "smt":
                 solver = z3.SimpleSolver(context)
                 solver.set("arith.nl.nra", False)
             else:
                 solver = z3.Tactic(tactic, context).solver()
             solver.set(rlimit=limit, timeout=_LAST_RESORT_MILLISECONDS, ctrl_c=False)
-            solver.from_string("\n".join(self._lines))
+            solver.from_string(text)
             answer = solver.check()
             if answer == z3.unknown and solver.reason_unknown() == "timeout":
-                raise OutOfReach("z3 stalled")
+                algebra.spend(MAX_WORK)
             algebra.spend(500 + (limit // _STEPS_PER_WORK if answer == z3.unknown else 0))
             if answer != z3.unknown:
                 self.is_valid = answer == z3.unsat
@@ -110,17 +116,18 @@ class Query:
 
     def _text(self, polynomial: Polynomial) -> str:
         self._algebra.spend(len(polynomial.terms))
-        products = (
-            f"(* {_number(factor)} {' '.join(self._power(*power) for power in monomial) or 1.0})"
-            for monomial, factor in polynomial.terms.items()
-        )
+        products = []
+        for monomial, factor in polynomial.terms.items():
+            factors = " ".join(self._power(*power) for power in monomial) or "1.0"
+            self._degree = max(self._degree, factors.count(" ") + 1)
+            products.append(f"(* {_number(factor)} {factors})")
         return f"(+ 0.0 {' '.join(products) or 0.0})"
 
     def _power(self, atom: Atom, exponent: Rational) -> str:
         root = self._roots.get(atom, 1)
         count = max(exponent, -exponent) * root
         is_number = atom.kind == "exp" and not atom.parts[0].atoms
-        if is_number or count.denominator != 1 or count > _MAX_DEGREE:
+        if is_number or count.denominator != 1 or count > _MAX_POWER:
             return self._unknown(atom, exponent)
         return " ".join(
             [self._unknown(atom, Fraction(1 if exponent > 0 else -1, root))] * int(count)

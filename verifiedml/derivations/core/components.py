@@ -296,27 +296,40 @@ class Components:
             case ("call", function, marks, parts, axes):
                 result: Expression | None = None
                 for at, (part, axis) in enumerate(zip(parts, axes, strict=True)):
-                    if slope := self._slope(part, variable):
-                        link = times(slope, ("call", function, (*marks, (at, axis)), parts, axes))
-                        result = "+", result or NOUGHT, ("sum", axis[0], link) if axis[0] else link
+                    (k,), renamed = self._with_new_names([axis], part)
+                    if slope := self._slope(renamed, variable):
+                        link = times(slope, ("call", function, (*marks, (at, k)), parts, axes))
+                        result = "+", result or NOUGHT, ("sum", k[0], link) if k[0] else link
                 return result
             case ("inverse", row, column, matrix, i, j):
-                slope, head = self._slope(matrix, variable), node[:4]
-                if not slope:
-                    return None
-                link = minus(times((*head, i, row), slope, (*head, column, j)))
-                return "sum", row[0], ("sum", column[0], link)
+                (k, m), renamed = self._with_new_names([row, column], matrix)
+                if slope := self._slope(renamed, variable):
+                    link = minus(times((*node[:4], i, k), slope, (*node[:4], m, j)))
+                    return "sum", k[0], ("sum", m[0], link)
             case ("max" | "if", *_):
                 if any(self._slope(part, variable) for part in node if _is_expression(part)):
                     raise OutOfReach("the prover does not differentiate a maximum or cases")
         return None
 
-    def _replaced(self, node: Any, symbol: t.Symbol, value: Callable[..., Expression]) -> Any:
+    def _with_new_names(self, places: list[Place], node: Expression) -> tuple[list[Place], Any]:
+        """New indices for a sum of the chain rule, which must not capture an earlier one's."""
+        new = {name: self._indices.like(name) for name, _ in places if name}
+        renamed = self._mapped(node, lambda part: new.get(part) if isinstance(part, str) else None)
+        return [(new.get(name, name), offset) for name, offset in places], renamed
+
+    def _replaced(self, node: Expression, symbol: t.Symbol, value: Callable[..., Any]) -> Any:
+        def change(part: Any) -> Any:
+            return value(part[2]) if _is_expression(part) and part[:2] == ("var", symbol) else None
+
+        return self._mapped(node, change)
+
+    def _mapped(self, node: Any, change: Callable[[Any], Any]) -> Any:
+        """The node with each part replaced for which `change` gives something."""
         self._algebra.spend(1)
-        if isinstance(node, tuple) and node[:2] == ("var", symbol):
-            return value(node[2])
+        if changed := change(node):
+            return changed
         if isinstance(node, tuple | list):
-            return type(node)(self._replaced(part, symbol, value) for part in node)
+            return type(node)(self._mapped(part, change) for part in node)
         return node
 
 

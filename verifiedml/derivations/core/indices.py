@@ -1,7 +1,8 @@
 """The whole-number variables of a proof, and the ranges they lie in.
 
-No range is empty. A *generic* variable stands for every value in its range, and a rigid one (a
-size, a fixed index, the place of a maximum) for one value. The ends of a range are rigid.
+A *generic* variable stands for every value in its range, which is shown not to be empty. A rigid
+one (a size, a fixed index, the place of a maximum) stands for one value, which is assumed to exist.
+The ends of a range are rigid.
 """
 
 from collections.abc import Mapping

@@ -130,17 +130,23 @@ class Lowering:
 
     def _split_power(self, base: Polynomial, exponent: Rational) -> Polynomial:
         """|base| to the power, factor by factor."""
-        sizes = [(self._magnitude(factor), times) for factor, times in self._factors(base)]
+        sizes = [
+            (self._magnitude(factor, is_signed=exponent != 1 and times % 2 == 1), times)
+            for factor, times in self._factors(base)
+        ]
         return self._algebra.times(
             *(self._algebra.power_unchecked(s, e * exponent) for s, e in sizes)
         )
 
-    def _magnitude(self, factor: Polynomial) -> Polynomial:
-        sign = self._sign(factor)
+    def _magnitude(self, factor: Polynomial, *, is_signed: bool = True) -> Polynomial:
+        """|factor|. If the product it came from has a known sign, its own is worth a search."""
+        sign = self._sign(factor) or (
+            is_signed and len(factor.terms) > 1 and self._sign(factor, needed=True)
+        )
         return factor.scaled(sign) if sign else self._algebra.apply_unchecked("abs", factor)
 
-    def _sign(self, factor: Polynomial) -> int:
-        signs = (s for s in (1, -1) if self._judge.holds(factor.scaled(s), "≥", needed=False))
+    def _sign(self, factor: Polynomial, *, needed: bool = False) -> int:
+        signs = (s for s in (1, -1) if self._judge.holds(factor.scaled(s), "≥", needed=needed))
         return next(signs, 0)
 
     def _factors(self, whole: Polynomial) -> Factors:
@@ -148,6 +154,11 @@ class Lowering:
         common, rest = common_factor(self._algebra, whole)
         guess = self._guess_factors(rest)
         is_plain = all(isinstance(times, int) and (times > 0 or f.value) for f, times in guess)
+        rooted = {atom for m in rest.terms for atom, times in m if times.denominator != 1}
+        powers = [power for factor, _ in guess for monomial in factor.terms for power in monomial]
+        is_plain &= all(
+            a in rest.atoms and e > 0 and (e.denominator == 1 or a in rooted) for a, e in powers
+        )
         if (
             not is_plain
             or self._algebra.times(*starmap(self._algebra.power_unchecked, guess)) != rest

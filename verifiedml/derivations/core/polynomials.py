@@ -18,6 +18,8 @@ Rational: TypeAlias = int | Fraction
 Place: TypeAlias = tuple[str, int]
 Span: TypeAlias = tuple[Place, Place]
 
+_MAX_BITS = 4000
+
 
 class OutOfReach(Exception):
     """The core cannot express the step, or has used up its work."""
@@ -50,6 +52,9 @@ class Polynomial:
 
     def __init__(self, terms: dict[Monomial, Rational]) -> None:
         self.terms = {monomial: factor for monomial, factor in terms.items() if factor}
+        for factor in self.terms.values():
+            if factor.numerator.bit_length() + factor.denominator.bit_length() > _MAX_BITS:
+                raise OutOfReach("a number is too large")
 
     def __add__(self, other: Polynomial) -> Polynomial:
         return total([self, other])
