@@ -12,7 +12,13 @@ from verifiedml.reporting.wording import finding
 HERE = Path(__file__).parent
 CORPUS = sorted(HERE.glob("corpus/*.tex"))
 # How many true steps of a file may be only tested.
-UNPROVED = {"kernels.tex": 1, "variance.tex": 2}
+UNPROVED = {
+    "held_out_gradient_descent.tex": 1,
+    "held_out_softmax.tex": 1,
+    "held_out_variance.tex": 2,
+    "kernels.tex": 1,
+    "variance.tex": 1,
+}
 
 
 def name(path):
