@@ -94,10 +94,7 @@ READINGS = [
     (r"t + \left. t a \right|_{t=0} t", "(t + (((t * a) at t = 0) * t))"),
     (r"a / \left. t \right|_{t=1}", "(a / (t at t = 1))"),
     (r"\sum_i p_i \left. t \right|_{t=p_i}", "sum(i = 1..n: (p[i] * (t at t = p[i])))"),
-    (
-        r"\left. \frac{d}{dt} \left. t^2 \right|_{t=1} \right|_{t=3}",
-        "(derivative(((t ^ 2) at t = 1), t) at t = 3)",
-    ),
+    (r"\frac{d}{dt} \left. t a \right|_{a=1}", "derivative(((t * a) at a = 1), t)"),
     (r"\left. t \right|_{t = \left. a \right|_{a=2}}", "(t at t = (a at a = 2))"),
     (
         r"\begin{cases} a & \text{if } a \ge 0, \\ b & \text{otherwise.} \end{cases}",
@@ -170,6 +167,7 @@ REFUSALS = [
     pytest.param("9" * 5000, "digits", id="long number"),
     pytest.param("(" * 3000 + "a" + ")" * 3000, "nested", id="deep brackets"),
     pytest.param(r"\log " * 3000 + "a", "nested", id="deep functions"),
+    (r"\frac{d}{dt} \left. t^2 \right|_{t=1}", "put the derivative inside"),
     (r"\left. t \right|_{t=0}^1", "before raising it"),
     (r"\left. t \right|_{t=0} \, ^1", "before raising it"),
     (r"t + t^2 \big|_{t=0}", "how far the bar reaches"),

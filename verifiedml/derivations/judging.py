@@ -36,8 +36,10 @@ def judge(step: Step, lemmas: Sequence[Assumption], refuter: Refuter, blank: Res
             return refuted
         message = f"{INTERNAL_ERROR}: the prover accepts this step, but {refuted.message}"
         return replace(refuted, verdict="unsupported", message=message, uses=attempt.uses)
-    if attempt.uses is not None or not evidence.admissible:
+    if not evidence.admissible:
         return replace(blank, message=_NO_VALUES)
+    if attempt.uses is not None:
+        return replace(blank, verdict="proved", uses=attempt.uses, instances=evidence.instances)
 
     count, needed = evidence.instances, _instances_needed(step.relation)
     held = f"{attempt.obstacle}; it held in {count} instance{'s' * (count != 1)}"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 from verifiedml.derivations.core.algebra import Algebra
@@ -163,11 +164,29 @@ class Kernel:
         settled = self.algebra.settled(goal)
         if order in ("=", "≥") and not common_factor(self.algebra, settled)[1].terms:
             return self._theorem(goal, order, [], "the normal form")
-        used = [p for p in premises if p.polynomial.lone_atom in settled.atoms and p.order in "≥>"]
+        used = [
+            p for p in premises if p.polynomial.lone_atom in settled.atoms and p.order in ("≥", ">")
+        ]
         known = {p.polynomial.atoms[0]: p.order for p in sorted(used, key=lambda p: p.order == ">")}
         found = sign(self.algebra, settled, known)
         if found and order in IMPLIES[found]:
             return self._theorem(goal, found, used, "signs")
+        # Or the goal is a multiple of one premise, plus terms that are not negative.
+        for premise in premises:
+            terms = premise.polynomial.terms
+            for shared in (monomial for monomial in terms if monomial and monomial in goal.terms):
+                ratio = Fraction(goal.terms[shared]) / terms[shared]
+                rest = goal - premise.polynomial.scaled(ratio)
+                if not rest.terms:
+                    found = premise.order if ratio > 0 or premise.order == "=" else None
+                    found = found or ("≠" if premise.order != "≥" else None)
+                elif premise.order == "=" or (ratio > 0 and premise.order != "≠"):
+                    found = sign(self.algebra, rest, known)
+                    found = ">" if found and premise.order == ">" else found
+                else:
+                    continue
+                if found and order in IMPLIES[found]:
+                    return self._theorem(goal, found, [premise, *used], "signs")
         return None
 
     def by_arithmetic(

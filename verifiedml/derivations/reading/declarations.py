@@ -144,7 +144,9 @@ def _range_in(tokens: list[Token]) -> Nodes | None:
 def _function(scope: Scope, tokens: list[Token], text: str) -> None:
     parts, marks = split_at(structure(tokens), (":", r"\to"))
     if marks != [":", r"\to"] or texts(parts[2]) != [r"\mathbb{R}"]:
-        raise Unreadable(r"write it as `function f: \mathbb{R}^d \to \mathbb{R}`")
+        raise Unreadable(
+            r"an unknown function has real values, as in `function f: \mathbb{R}^d \to \mathbb{R}`"
+        )
     parser = Parser(Context(scope))
     shapes = tuple(read_space(parser, part) for part in split(parts[1], (r"\times",)))
     if any(shape[1] != t.ONE for shape in shapes):

@@ -145,6 +145,9 @@ def _shaped_zero(definition: Definition, parameter: Name, argument: Term) -> Ter
 
 
 def derivative(body: Term, variable: t.Variable, entry: tuple[Index, Index] | None = None) -> Term:
+    if isinstance(body, t.At) and body.symbol is variable.symbol:
+        # As written it is the derivative of a constant, which authors hardly ever mean.
+        raise Unreadable(r"put the derivative inside the \left. ... \right| that evaluates it")
     if entry or variable.shape == SCALAR:
         shape = body.shape
     elif body.shape == SCALAR:
