@@ -122,3 +122,9 @@ def test_an_invisible_direction_gets_no_step():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(vml.InvalidInput, match=cause):
         call()
+
+
+@pytest.mark.parametrize(("f", "g"), [(-30.0, 1.0), (0.0, 1e-100), (0.0, 5e-324)])
+def test_an_unbounded_line_search_ends_at_a_finite_step(f, g):
+    step = mc.line_search([f], [g], 0, PAIR)
+    assert mc.margin_loss([f + step * g], 0, PAIR) == pytest.approx(1 if g > 1e-150 else 2, 1e-15)

@@ -82,6 +82,6 @@ def bayes_needs_independence(check, codewords, beta):
     )
     check.as_printed(
         picked == beta.argmax(),
-        f"The minimiser is about ({found.point[0]:.4f}, {found.point[1]:.4f}). It picks class "
+        f"The minimiser is about ({found.point[0]:.3f}, {found.point[1]:.3f}). It picks class "
         f"{picked + 1}, though class {beta.argmax() + 1} is the likeliest.",
     )

@@ -23,7 +23,17 @@ def instances(draw):
     paper=PAPER,
     source="Appendix F",
     instances=instances(),
-    pinned=[{"codewords": [[1.0], [-1.0]], "labels": [0], "f": [[1420.0]], "j": 0, "g": [1.0]}],
+    pinned=[
+        {"codewords": [[1.0], [-1.0]], "labels": [0], "f": [[1420.0]], "j": 0, "g": [1.0]},
+        # Two rivals whose terms fall at speeds eleven decades apart.
+        {
+            "codewords": [[0.0, 0.0, 1.0], [1 - 2.0**-35, 2.0**-17, 0.0], [1.0, 0.0, 0.0]],
+            "labels": [2],
+            "f": [[0.0, 0.0, 0.0]],
+            "j": 0,
+            "g": [1.0],
+        },
+    ],
 )
 def cd_direction(check, codewords, labels, f, j, g):
     """Along g·1ⱼ the empirical risk falls at the rate Σ g(xᵢ)·wᵢʲ, with weights (85) = (86).

@@ -12,12 +12,14 @@ from verifiedml.numerics.balls import UNIT, gamma
 from verifiedml.numerics.logspace import shifted_exp
 
 _MAX_ITERATIONS = 200
+# A slower term would call for a step that overflows.
+_LEAST_SLOPE = 1e-150
 
 
 def line_search(f: Numbers, g: Numbers, labels: Numbers, codewords: Numbers) -> float:
     """The step α, of either sign, that minimises Σᵢ L(yᵢ, fᵢ + α·gᵢ).
 
-    Where the risk falls forever, the step is the one that shrinks the falling terms by 2⁻⁵³.
+    Where the risk falls forever, the step goes as far as rounding lets it make a difference.
     """
     matrix = as_codewords(codewords)
     scores, moves = class_scores(f, matrix), class_scores(g, matrix)
@@ -30,12 +32,27 @@ def line_search(f: Numbers, g: Numbers, labels: Numbers, codewords: Numbers) -> 
 def best_step(exponents: Floats, slopes: Floats, g: Floats) -> float:
     """The α that minimises Σ exp(exponents + α·slopes), where the slopes come from g."""
     # Scores of g that differ only by rounding must not bound, or inflate, an unbounded step.
-    noise = gamma(g.shape[-1]) * np.abs(g).sum(axis=-1, keepdims=True)
+    noise = gamma(g.shape[-1]) * np.abs(g).sum(axis=-1, keepdims=True) + _LEAST_SLOPE
     rising, falling = slopes > noise, (slopes < -noise) & (exponents > -np.inf)
-    if not (rising.any() and falling.any()):
-        return _unbounded_step(slopes[rising | falling])
-    up, down = _Side(exponents[rising], slopes[rising]), _Side(exponents[falling], slopes[falling])
+    if rising.any() and falling.any():
+        return _balance(
+            _Side(exponents[rising], slopes[rising]), _Side(exponents[falling], slopes[falling])
+        )
+    moving = rising | falling
+    if not moving.any():
+        return 0.0
+    # The risk falls forever one way, but terms that seem level may rise by their rounding error.
+    direction, falls = (1.0 if falling.any() else -1.0), -np.abs(slopes[moving])
+    farthest = np.max((math.log(UNIT) - np.maximum(exponents[moving], 0)) / falls)
+    level = ~moving & (exponents > -np.inf)
+    if level.any():
+        creep = _Side(exponents[level], np.broadcast_to(noise, level.shape)[level])
+        farthest = min(farthest, max(_balance(creep, _Side(exponents[moving], falls)), 0.0))
+    return direction * float(farthest)
 
+
+def _balance(up: "_Side", down: "_Side") -> float:
+    """The step at which the one side rises as fast as the other falls."""
     # Newton's method on log(rate of rise) − log(rate of fall). For a tree of simplex codewords
     # that is linear in α, so the first iterate is the closed form ((M−1)/M)·log(P/Q).
     step, low, high = 0.0, -math.inf, math.inf
@@ -49,14 +66,6 @@ def best_step(exponents: Floats, slopes: Floats, g: Floats) -> float:
         if step in (low, high):
             break
     return step
-
-
-def _unbounded_step(slopes: Floats) -> float:
-    if not slopes.size:
-        return 0.0
-    # Waiting for a far slower term would magnify the rounding errors in the other slopes.
-    speed = max(np.abs(slopes).min(), 1e-6 * np.abs(slopes).max())
-    return float(math.log(UNIT) / math.copysign(speed, slopes[0]))
 
 
 class _Side:
