@@ -238,3 +238,26 @@ class Relation:
     left: Term
     operator: Order | Literal["⪰", "≻", "invertible"]
     right: Term
+
+
+def children(term: Term) -> tuple[Term, ...]:
+    """The terms that this one is directly made of."""
+    match term:
+        case Binary():
+            return term.left, term.right
+        case Unary():
+            return (term.argument,)
+        case Entry():
+            return (term.matrix,)
+        case Reduction():
+            return (term.body,)
+        case Call():
+            return term.arguments
+        case Derivative():
+            return term.body, term.variable
+        case At():
+            return term.body, term.value
+        case Cases():
+            parts = [x for test, branch in term.branches for x in (test.left, test.right, branch)]
+            return (*parts, term.otherwise) if term.otherwise else tuple(parts)
+    return ()

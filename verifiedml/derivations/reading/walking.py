@@ -16,34 +16,8 @@ def parts(whole: t.Term) -> Iterator[t.Term]:
         if count > MAX_TERM_SIZE or depth > MAX_TERM_DEPTH:
             raise too_large()
         yield term
-        for child in _children(term):
+        for child in t.children(term):
             waiting.append((child, depth + 1))
-
-
-def _children(term: t.Term) -> tuple[t.Term, ...]:
-    match term:
-        case t.Variable() | t.Number():
-            return ()
-        case t.Binary():
-            return term.left, term.right
-        case t.Unary():
-            return (term.argument,)
-        case t.Reduction():
-            return (term.body,)
-        case t.Derivative():
-            return term.body, term.variable
-        case t.Entry():
-            return (term.matrix,)
-        case t.Call():
-            return term.arguments
-        case t.At():
-            return term.body, term.value
-        case t.Cases():
-            inside = [
-                part for test, value in term.branches for part in (test.left, test.right, value)
-            ]
-            return (*inside, term.otherwise) if term.otherwise else tuple(inside)
-    return ()
 
 
 def check_size(term: t.Term) -> None:
@@ -84,7 +58,7 @@ def rough_value(term: t.Term) -> float | None:
         return float(term.value)
     if not isinstance(term, t.Unary | t.Binary):
         return None
-    values = [rough_value(child) for child in _children(term)]
+    values = [rough_value(child) for child in t.children(term)]
     try:
         match term.operator, *values:
             case "-", float(a):

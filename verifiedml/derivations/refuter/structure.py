@@ -11,29 +11,7 @@ from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.evaluation import Member, Unknown, member_of
 from verifiedml.derivations.refuter.indices import Indices, bindings
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.terms import Binder, Index, IndexVariable, Relation, Term
-
-
-def children(term: Term) -> tuple[Term, ...]:
-    match term:
-        case terms.Binary():
-            return term.left, term.right
-        case terms.Unary():
-            return (term.argument,)
-        case terms.Entry():
-            return (term.matrix,)
-        case terms.Reduction():
-            return (term.body,)
-        case terms.Call():
-            return term.arguments
-        case terms.Derivative():
-            return term.body, term.variable
-        case terms.At():
-            return term.body, term.value
-        case terms.Cases():
-            parts = [x for test, branch in term.branches for x in (test.left, test.right, branch)]
-            return (*parts, term.otherwise) if term.otherwise else tuple(parts)
-    return ()
+from verifiedml.derivations.terms import Binder, Index, IndexVariable, Relation, Term, children
 
 
 @dataclass

@@ -120,7 +120,7 @@ def shifts(kernel: Kernel, goals: Sequence[Polynomial]) -> list[Theorem]:
                     try:
                         lemmas.append(kernel.telescope(name, term, following))
                     except OutOfReach:
-                        algebra.spend(0)
+                        algebra.spend(0)  # raises again if the cause was the work limit
     return lemmas
 
 
