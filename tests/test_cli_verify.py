@@ -105,9 +105,17 @@ def test_a_report_of_nothing_is_not_ok():
     assert not Report((), seed=0).ok
 
 
+def holds_all_of(now, stored):
+    if isinstance(stored, dict):
+        return all(holds_all_of(now[name], value) for name, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds_all_of, now, stored))
+    return now == stored
+
+
 def test_a_stored_report_opens_whole():
     text = (STORED / "report-format-1.json").read_text(encoding="utf-8")
-    assert json.loads(Report.from_json(text).to_json()) == json.loads(text)
+    assert holds_all_of(json.loads(Report.from_json(text).to_json()), json.loads(text))
     with pytest.raises(vml.InvalidInput, match="its format is 2"):
         Report.from_json(text.replace('"format": 1', '"format": 2'))
 

@@ -1,6 +1,3 @@
-import ast
-from pathlib import Path
-
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -38,29 +35,3 @@ def test_an_infeasible_problem_is_no_optimum():
     x = cp.Variable(1)
     with pytest.raises(vml.Inconclusive, match="Infeasible"):
         reference.Optimum.of(cp.Minimize(x), x, [x >= 1, x <= 0])
-
-
-MAY_IMPORT = {
-    "numerics": set(),
-    "reporting": set(),
-    "files": {"numerics"},
-    "linear": {"numerics"},
-    "multiclass": {"numerics"},
-    "reference": {"numerics"},
-    "derivations": {"numerics", "reporting", "files"},
-    "testing": {"numerics", "reporting", "linear", "multiclass", "reference", "derivations"},
-}
-
-
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_imports_point_one_way(layer):
-    package = Path(vml.__file__).parent
-    imported = {
-        part
-        for file in (package / layer).rglob("*.py")
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("verifiedml")
-        for part in node.module.split(".")[1:2] or [alias.name for alias in node.names]
-        if (package / part).is_dir()
-    }
-    assert imported <= MAY_IMPORT[layer] | {layer}

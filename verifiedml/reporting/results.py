@@ -11,7 +11,8 @@ from typing import Any, Literal, TypeAlias
 from verifiedml import __version__
 from verifiedml.errors import InvalidInput
 
-Verdict: TypeAlias = Literal["proved", "tested", "refuted", "unsupported"]
+AuditVerdict: TypeAlias = Literal["pass", "wrong", "unconverged", "refused", "crashed"]
+Verdict: TypeAlias = Literal["proved", "tested", "refuted", "unsupported"] | AuditVerdict
 
 FORMAT = 1
 _LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "hypothesis", "python-flint", "z3-solver")
@@ -19,7 +20,7 @@ _LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "hypothesis", "python-flint
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The verdict on one claim, model or step of a derivation.
+    """The verdict on one claim, model, step of a derivation, or family of an audit.
 
     Attributes:
         instances: distinct instances that were checked and held.
@@ -35,6 +36,12 @@ class Result:
         uses: what the proof of a step used.
         skipped: whether the author left the step out. It is then `unsupported`, yet no failure.
         require_proof: whether `tested` is a failure.
+        solver, family: for an audit, what ran on which family of instances.
+        errors: for an audit, the errors in "w", "b" and the "objective" on the worst instance, and
+            the "tolerance" there.
+        diagnosis: what a wrong solver does solve, in words.
+        reproducer: a Python script that shows an audit's finding.
+        strict: whether `unconverged` and `refused` are failures.
     """
 
     id: str
@@ -60,13 +67,28 @@ class Result:
     uses: tuple[str, ...] = ()
     skipped: bool = False
     require_proof: bool = False
+    solver: str = ""
+    family: str = ""
+    errors: dict[str, float] | None = None
+    diagnosis: str = ""
+    reproducer: str = ""
+    strict: bool = False
+
+    @property
+    def declined(self) -> bool:
+        """Whether an audited solver said itself that it has no answer."""
+        return self.verdict in ("unconverged", "refused")
 
     @property
     def as_expected(self) -> bool:
         """Whether its own verdict is the expected one."""
         if self.expect_refuted:
             return self.verdict == "refuted"
-        return self.verdict == "proved" or (self.verdict == "tested" and not self.require_proof)
+        if self.declined:
+            return not self.strict
+        if self.verdict == "tested":
+            return not self.require_proof
+        return self.verdict in ("proved", "pass")
 
     @property
     def ok(self) -> bool:
@@ -92,23 +114,32 @@ def _installed_versions() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Report:
-    """The results of one run, with what it takes to repeat it."""
+    """The results of one run, with what it takes to repeat it.
+
+    Attributes:
+        notes: what a reader must know about how the run was made.
+        complete: False if the run was interrupted, or lost part of its work.
+    """
 
     results: tuple[Result, ...]
     seed: int | None
     versions: dict[str, str] = field(default_factory=_installed_versions)
+    notes: tuple[str, ...] = ()
+    complete: bool = True
 
     @property
     def ok(self) -> bool:
-        """Whether something was checked, and all of it came out as expected."""
-        checked = any(not result.skipped for result in self.results)
-        return checked and all(result.ok for result in self.results)
+        """Whether the run finished, checked something, and found all of it as expected."""
+        checked = any(not (result.skipped or result.declined) for result in self.results)
+        return self.complete and checked and all(result.ok for result in self.results)
 
     def to_json(self) -> str:
         """The report in the current format."""
         document = {
             "format": FORMAT,
             "ok": self.ok,
+            "complete": self.complete,
+            "notes": self.notes,
             "seed": self.seed,
             "versions": self.versions,
             "results": [_to_entry(result) for result in self.results],
@@ -123,6 +154,7 @@ class Report:
             if document["format"] != FORMAT:
                 raise ValueError(f"its format is {document['format']!r}, not {FORMAT}")
             results = tuple(map(_from_entry, document["results"]))
-            return cls(results, document["seed"], document["versions"])
+            notes, complete = tuple(document.get("notes", ())), document.get("complete", True)
+            return cls(results, document["seed"], document["versions"], notes, complete)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise InvalidInput(f"not a report that this release can read: {error}") from None
