@@ -18,9 +18,7 @@ INTEGERS = st.fixed_dictionaries({"n": st.integers(0, 10**6)})
 
 
 def toy(function, instances=INTEGERS, **options):
-    return claim("toy/claim", paper="", source="", instances=instances, examples=30, **options)(
-        function
-    )
+    return claim("toy/claim", instances=instances, examples=30, **options)(function)
 
 
 def agree(check, n):
@@ -114,7 +112,7 @@ def test_the_seed_fixes_the_instances():
     ],
 )
 def test_only_the_printed_statement_refutes_an_erratum(function, verdict):
-    known = erratum("erratum/toy", paper="", source="", witness={}, corrected_by=toy(agree))
+    known = erratum("erratum/toy", witness={}, corrected_by=toy(agree))
     result = run_claim(known(function))
     assert (result.verdict, result.ok) == (verdict, verdict == "refuted")
 
@@ -162,3 +160,107 @@ def test_giving_up_on_most_of_the_domain_is_unsupported():
 def test_a_pinned_instance_must_be_decided():
     once = toy(lambda check, n: (agree if n >= 0 else give_up)(check, n), pinned=[{"n": -1}])
     assert (run_claim(once).verdict, run_claim(once).witness) == ("unsupported", {"n": -1})
+
+
+def numbers(strategy):
+    return st.fixed_dictionaries({"n": strategy})
+
+
+def hold(check, n):
+    check.true(n >= 0, "n is natural")
+
+
+def test_a_claim_without_cvxpy_passes_only_if_it_says_so():
+    assert "cross_check=False" in run_claim(toy(hold)).message
+    waived = toy(hold, cross_check=False)
+    result = run_claim(waived)
+    assert (result.verdict, result.cross_checked) == ("tested", 0)
+    assert result.instances >= 15
+    assert replay_claim(waived, '{"n": 1}').ok
+    assert replay_claim(waived, '{"n": -1}').verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        pytest.param(lambda check, n: None, id="no check"),
+        pytest.param(lambda check, n: check.equal(0, 1, np.inf, ""), id="endless"),
+        pytest.param(lambda check, n: check.equal([], [], 0, ""), id="empty"),
+        pytest.param(lambda check, n: hold(check, n) if n == 0 else None, id="one instance"),
+        pytest.param(lambda check, n: (hold(check, n), assume(False)), id="all rejected"),
+        pytest.param(lambda check, n: (hold(check, n), n < 0)[1], id="returns its condition"),
+        pytest.param(give_up, id="solver failure"),
+    ],
+)
+def test_a_claim_without_cvxpy_still_needs_evidence(function):
+    assert run_claim(toy(function, cross_check=False)).verdict == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("strategy", "size"),
+    [
+        (st.just(3), 1),
+        (st.integers(2, 10), 9),
+        (st.sampled_from([1, 2]) | st.sampled_from([2, 3]), 3),
+        (st.integers(1, 12).filter(lambda n: n % 2), 6),
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_domain_passes_once_it_is_exhausted(strategy, size, seed):
+    result = run_claim(toy(agree, numbers(strategy), pinned=[{"n": 3}]), seed=seed, examples=250)
+    assert (result.verdict, result.cross_checked) == ("tested", size), result.message
+
+
+@pytest.mark.parametrize("largest", [40, 10**6])
+@pytest.mark.parametrize("way", ["filter", "assume", "give up", "check nothing"])
+def test_a_domain_that_is_mostly_set_aside_is_not_exhausted(largest, way):
+    def is_kept(n):
+        return n in (0, 7)
+
+    function = {
+        "filter": agree,
+        "assume": lambda check, n: (assume(is_kept(n)), agree(check, n)),
+        "give up": lambda check, n: (agree if is_kept(n) else give_up)(check, n),
+        "check nothing": lambda check, n: agree(check, n) if is_kept(n) else None,
+    }[way]
+    strategy = st.integers(0, largest)
+    strategy = strategy.filter(is_kept) if way == "filter" else strategy
+    result = run_claim(toy(function, numbers(strategy)))
+    assert result.verdict == "unsupported"
+    assert ("draws were rejected" in result.message) == (way in ("filter", "assume"))
+
+
+@pytest.mark.parametrize(
+    ("instances", "words"),
+    [
+        (st.integers(), "must be a dictionary"),
+        (st.just({1: 2}), "must be a dictionary"),
+        (st.just({"m": 1}), "takes (check, n), but is given (check, m)"),
+        (numbers(st.just({1})), "n = {1} is not plain data"),
+        (numbers(st.floats()), "finite numbers"),
+        (numbers(st.just([[1], []])), "rows differ in length"),
+        (numbers(st.just([1, "a"])), "mixes strings and numbers"),
+    ],
+)
+def test_an_unusable_instance_is_named(instances, words):
+    result = run_claim(toy(lambda check, n: agree(check, 0), instances), examples=500)
+    assert result.verdict == "unsupported"
+    assert words in result.message
+
+
+def test_an_unusable_pinned_instance_is_named():
+    assert "is given (check, m)" in run_claim(toy(agree, pinned=[{"m": 1}])).message
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"id": " "}, "needs an id"),
+        ({"instances": {"n": st.integers()}}, "must be a Hypothesis strategy"),
+        ({"pinned": {"n": 1}}, "list of dictionaries"),
+        ({"examples": 0}, "examples"),
+    ],
+)
+def test_a_wrong_declaration_is_refused(options, words):
+    with pytest.raises(vml.InvalidInput, match=words):
+        claim(**{"id": "toy/claim", "instances": INTEGERS} | options)

@@ -99,9 +99,14 @@ class CrossCheck:
         self._record(self._check.at_most, actual, limit, tolerance, what, scale)
 
     @property
+    def was_used(self) -> bool:
+        """Whether there was a comparison."""
+        return bool(self._sharp)
+
+    @property
     def agreed(self) -> bool:
         """Whether there was a comparison, and every one was sharp."""
-        return bool(self._sharp) and all(self._sharp)
+        return self.was_used and all(self._sharp)
 
     def _record(
         self,

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from verifiedml.errors import InvalidInput
+
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 # The keyword arguments of a property: numbers, strings, None, Fractions and numpy arrays.
 Instance: TypeAlias = Mapping[str, Any]
-Property: TypeAlias = Callable[..., None]
+Property: TypeAlias = Callable[..., object]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -21,12 +23,13 @@ class Claim:
     """What `claim` and `erratum` make of a function. An erratum has no strategy."""
 
     id: str
-    paper: str
-    source: str
+    paper: str = ""
+    source: str = ""
     function: Property
     instances: SearchStrategy[Instance] | None = None
     examples: int = 0
     pinned: Sequence[Instance] = ()
+    cross_check: bool = True
     corrected_by: str | None = None
 
     @property
@@ -54,39 +57,58 @@ class Claim:
 def claim(
     id: str,
     *,
-    paper: str,
-    source: str,
     instances: SearchStrategy[Instance],
+    paper: str = "",
+    source: str = "",
     examples: int = 250,
     pinned: Sequence[Instance] = (),
+    cross_check: bool = True,
 ) -> Callable[[Property], Claim]:
     """Declare `function(check, **instance)` as a theorem, with its docstring as the statement.
 
     Args:
-        source: the place in the paper.
         instances: draws dictionaries of arguments.
-        examples: how many drawn instances a default run cross-checks.
+        source: the place in the paper.
+        examples: how many drawn instances a default run checks.
         pinned: fixed instances, checked first in every run.
+        cross_check: whether an instance counts only if it was compared through `check.cvxpy`.
     """
+    from hypothesis.strategies import SearchStrategy
+
+    from verifiedml.numerics.arrays import whole_number
+
+    _require_id(id)
+    if not isinstance(instances, SearchStrategy):
+        raise InvalidInput(
+            f"{id}: instances must be a Hypothesis strategy such as st.fixed_dictionaries({{…}}), "
+            f"not a {type(instances).__name__}"
+        )
+    if not isinstance(pinned, Sequence) or not all(isinstance(one, Mapping) for one in pinned):
+        raise InvalidInput(f"{id}: pinned must be a list of dictionaries of arguments")
+    wanted = whole_number(examples, f"{id}: examples", 1)
     return lambda function: Claim(
         id=id,
         paper=paper,
         source=source,
         function=function,
         instances=instances,
-        examples=examples,
+        examples=wanted,
         pinned=pinned,
+        cross_check=cross_check,
     )
 
 
 def erratum(
-    id: str, *, paper: str, source: str, witness: Instance, corrected_by: Claim
+    id: str, *, witness: Instance, corrected_by: Claim, paper: str = "", source: str = ""
 ) -> Callable[[Property], Claim]:
     """Declare a statement that is false as printed.
 
     The function confirms the facts about its witness, and ends in `check.as_printed`, which must
     be the one check that fails.
     """
+    _require_id(id)
+    if not isinstance(corrected_by, Claim):
+        raise InvalidInput(f"{id}: corrected_by must be the claim itself, not {corrected_by!r}")
     return lambda function: Claim(
         id=id,
         paper=paper,
@@ -95,3 +117,8 @@ def erratum(
         pinned=[witness],
         corrected_by=corrected_by.id,
     )
+
+
+def _require_id(id: object) -> None:
+    if not isinstance(id, str) or not id.strip():
+        raise InvalidInput(f"a claim needs an id such as 'lasso/soft-threshold', not {id!r}")

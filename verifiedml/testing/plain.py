@@ -5,6 +5,8 @@ exact. docs/reports.md describes the format.
 """
 
 import json
+import reprlib
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -16,7 +18,12 @@ from verifiedml.testing.claims import Instance
 
 def encode(instance: Instance) -> str:
     """One line of JSON, which keeps every double exactly."""
-    return json.dumps(dict(instance), default=_plain, allow_nan=False, separators=(",", ":"))
+    if not isinstance(instance, Mapping) or not all(isinstance(name, str) for name in instance):
+        raise InvalidInput(
+            "an instance must be a dictionary of arguments by name, as st.fixed_dictionaries "
+            f"draws, not {reprlib.repr(instance)}"
+        )
+    return "{" + ",".join(map(_field, instance.items())) + "}"
 
 
 def decode(text: str) -> Instance:
@@ -28,6 +35,29 @@ def decode(text: str) -> Instance:
         raise InvalidInput(f"the instance is not a JSON object of plain data: {error}") from None
 
 
+def _field(field: tuple[str, object]) -> str:
+    name, value = field
+    try:
+        if isinstance(value, list | tuple):
+            _require_array(value)
+        return f"{_to_json(name)}:{_to_json(value)}"
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(
+            f"{name} = {reprlib.repr(value)} is not plain data, which is finite numbers, strings, "
+            f"None, Fractions and arrays of them: {error}"
+        ) from None
+
+
+def _require_array(values: list[Any] | tuple[Any, ...]) -> None:
+    """A list reaches the property as an array, which must hold the same values."""
+    try:
+        is_text = np.array(values).dtype.kind == "U"
+    except ValueError:
+        raise ValueError("its rows differ in length") from None
+    if is_text and not all(isinstance(value, str) for value in np.array(values, object).flat):
+        raise ValueError("it mixes strings and numbers")
+
+
 def _plain(value: object) -> object:
     if isinstance(value, Fraction):
         return {"fraction": str(value)}
@@ -35,7 +65,10 @@ def _plain(value: object) -> object:
         return {"empty": value.shape}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    raise TypeError(f"an instance must be plain data, but it holds a {type(value).__name__}")
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+_to_json = json.JSONEncoder(default=_plain, allow_nan=False, separators=(",", ":")).encode
 
 
 def _special(fields: dict[str, Any]) -> object:

@@ -10,7 +10,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import hypothesis
+import numpy as np
 from hypothesis import HealthCheck, Phase
+from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 
 from verifiedml.errors import Inconclusive, InvalidInput
@@ -20,19 +22,22 @@ from verifiedml.reporting.wording import crash
 from verifiedml.testing.checks import Check, PrintedStatementFails
 from verifiedml.testing.claims import Claim, Instance
 from verifiedml.testing.plain import decode, encode
+from verifiedml.testing.tolerances import SHARP
 
 # Every step of shrinking may call a solver, so their number is capped.
 _MAX_SHRINK_CHECKS = 400
-_MAX_UNDECIDED_RATIO = 2
+# How many instances may be set aside for each one that counts.
+_MAX_SET_ASIDE = 2
 
 
 def run_claim(
     claim: Claim, *, seed: int = 0, examples: int | None = None, derivation: bool = True
 ) -> Result:
-    """Check the pinned instances, then draw until `examples` are cross-checked or one fails.
+    """Check the pinned instances, then draw until `examples` count or one fails.
 
-    An instance that cvxpy cannot decide is counted apart and replaced. With fewer than half of
-    `examples` cross-checked, or under a third of all instances, the verdict is `unsupported`.
+    An instance counts if it is cross-checked or, for a claim that waives that, checked. Any other
+    is replaced. The verdict is `unsupported` if under a third of all instances count, or fewer
+    than half of `examples` do and the strategy has more to draw.
 
     With `derivation`, the steps of the claim's derivation are checked too, if it has one.
     """
@@ -51,49 +56,76 @@ def run_claim(
 def _run_instances(claim: Claim, seed: int, examples: int | None) -> Result:
     wanted = claim.examples if examples is None else whole_number(examples, "examples", 1)
     run = _Run(claim)
-    run.check_all(map(encode, claim.pinned))
-    if run.failure or claim.instances is None:
-        return run.result()
+    try:
+        run.check_all(map(run.text_of, claim.pinned))
+        if not run.failure and claim.instances is not None:
+            _check_drawn(run, seed, wanted)
+    except _Misuse as misuse:
+        run.failure = run.failure or _Failure("unsupported", str(misuse), None)
+    return run.result()
+
+
+def _check_drawn(run: "_Run", seed: int, wanted: int) -> None:
+    instances, pinned = run.claim.instances, run.counted
+    assert instances is not None
+    started = accepted = 0
+
+    @st.composite
+    def tallied(draw: st.DrawFn) -> Instance:
+        nonlocal started
+        started += 1
+        return draw(instances)
 
     def attempt(instance: Instance) -> None:
-        outcome = run.outcome_of(encode(instance))
+        nonlocal accepted
+        outcome = run.outcome_of(run.text_of(instance))
         if outcome.failure:
             run.failure = outcome.failure  # Hypothesis ends on the smallest
             raise _Failed
-        hypothesis.assume(outcome.cross_checked)
+        hypothesis.assume(outcome.counts)
+        accepted += 1
 
-    pinned = run.cross_checked
     try:
-        _search(claim, attempt, seed, wanted)
+        _search(tallied(), attempt, f"{seed}:{run.claim.id}", wanted)
     except (_Failed, Unsatisfiable):
         pass
+    except _Misuse:
+        raise
     except Exception as error:
         run.failure = run.failure or _Failure("unsupported", crash("the strategy", error), None)
-    drawn, needed = run.cross_checked - pinned, math.ceil(wanted / 2)
-    if not run.failure and drawn < needed:
-        reason = f"only {drawn} drawn instances were cross-checked, and {needed} are needed"
-        run.failure = _Failure("unsupported", reason + run.last_doubt, None)
+    if run.failure:
+        return
+
+    # Hypothesis stops early for two reasons: nothing is left to draw, or it gave up, which takes
+    # at least nine rejections for each accepted draw.
+    mostly_rejected = started - accepted > _MAX_SET_ASIDE * accepted
+    exhausted = 0 < accepted < wanted and not mostly_rejected
+    drawn, needed = run.counted - pinned, math.ceil(wanted / 2)
+    if drawn < needed and not exhausted:
+        reason = f"only {drawn} drawn instances were {run.standard}, and {needed} are needed"
+        if mostly_rejected and not run.undecided:
+            run.doubt = run.doubt or f"{started - accepted} of {started} draws were rejected"
+        run.fall_short(reason)
     # Replacing undecided instances must not turn into avoiding most of the claim's domain.
-    if not run.failure and run.undecided > _MAX_UNDECIDED_RATIO * max(run.cross_checked, 20):
-        reason = f"{run.undecided} instances were not cross-checked, against {run.cross_checked}"
-        run.failure = _Failure("unsupported", reason + run.last_doubt, None)
-    return run.result()
+    elif run.undecided > _MAX_SET_ASIDE * max(run.counted, 20):
+        run.fall_short(f"{run.undecided} instances were not {run.standard}, against {run.counted}")
 
 
 def replay_claim(claim: Claim, instance: str) -> Result:
     """Check one instance, given as the JSON that a failure prints."""
-    arguments = decode(instance)
+    run, arguments = _Run(claim), decode(instance)
     try:
-        inspect.signature(claim.function).bind(None, **arguments)
-        text = encode(arguments)
-    except (TypeError, ValueError) as error:
+        text = run.text_of(arguments)
+    except _Misuse as error:
         raise InvalidInput(f"that is not an instance of {claim.id}: {error}") from None
-    run = _Run(claim)
     run.check_all([text])
-    if not run.failure and not run.cross_checked and not claim.is_erratum:
-        reason = "the instance was not cross-checked" + run.last_doubt
-        run.failure = _Failure("unsupported", reason, None)
+    if not run.failure and not run.counted and not claim.is_erratum:
+        run.fall_short(f"the instance was not {run.standard}")
     return run.result()
+
+
+class _Misuse(Exception):
+    """An instance that cannot be handed to the claim's function."""
 
 
 class _Failed(Exception):
@@ -111,6 +143,7 @@ class _Failure:
 class _Outcome:
     checked: bool = False
     cross_checked: bool = False
+    counts: bool = False
     worst_ratio: float = 0.0
     gave_up: bool = False
     failure: _Failure | None = None
@@ -122,20 +155,35 @@ class _Run:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
         self.failure: _Failure | None = None
-        self.instances = self.cross_checked = self.undecided = 0
+        self.instances = self.cross_checked = self.counted = self.undecided = 0
+        self.standard = "cross-checked" if claim.cross_check else "checked"
         self.worst_ratio = 0.0
-        self.last_doubt = ""
+        self.doubt = ""
+        self._signature = inspect.signature(claim.function)
         self._outcomes: dict[str, _Outcome] = {}
         self._shrink_checks = 0
         self._started = time.perf_counter()
+
+    def text_of(self, instance: Instance) -> str:
+        try:
+            text = encode(instance)
+            self._signature.bind(None, **instance)
+        except InvalidInput as error:
+            raise _Misuse(str(error)) from None
+        except TypeError:
+            takes, needed = ", ".join(self._signature.parameters), ", ".join(["check", *instance])
+            raise _Misuse(f"the function takes ({takes}), but is given ({needed})") from None
+        return text
+
+    def fall_short(self, reason: str, instance: str | None = None) -> None:
+        self.failure = _Failure("unsupported", self._with_doubt(reason), instance)
 
     def check_all(self, instances: Iterable[str]) -> None:
         for instance in instances:
             outcome = self.outcome_of(instance)
             self.failure = self.failure or outcome.failure
             if outcome.gave_up and not self.failure:
-                reason = "a fixed instance could not be decided" + self.last_doubt
-                self.failure = _Failure("unsupported", reason, instance)
+                self.fall_short("a fixed instance could not be decided", instance)
 
     def outcome_of(self, instance: str) -> _Outcome:
         if instance in self._outcomes:
@@ -148,7 +196,8 @@ class _Run:
         else:
             self.instances += outcome.checked
             self.cross_checked += outcome.cross_checked
-            self.undecided += (outcome.checked or outcome.gave_up) and not outcome.cross_checked
+            self.counted += outcome.counts
+            self.undecided += (outcome.checked or outcome.gave_up) and not outcome.counts
             self.worst_ratio = max(self.worst_ratio, outcome.worst_ratio)
         return outcome
 
@@ -156,7 +205,7 @@ class _Run:
         claim, failure = self.claim, self.failure
         if failure is None and claim.is_erratum:
             verdict: Verdict = "tested" if self.instances else "unsupported"
-            failure = _Failure(verdict, "the witness does not refute it" + self.last_doubt, None)
+            failure = _Failure(verdict, self._with_doubt("the witness does not refute it"), None)
         instance = failure.instance if failure else None
         return Result(
             id=claim.id,
@@ -176,6 +225,9 @@ class _Run:
             and shlex.join(["verifiedml", "verify", claim.id, "--replay", instance]),
         )
 
+    def _with_doubt(self, reason: str) -> str:
+        return f"{reason} ({self.doubt})" if self.doubt else reason
+
     def _evaluate(self, instance: str) -> _Outcome:
         check, finished = Check(), False
         try:
@@ -183,10 +235,10 @@ class _Run:
             arguments = decode(instance)
             # A warning filter must not change a verdict, and NaN passes no check in any case.
             with warnings.catch_warnings(action="ignore"):
-                self.claim.function(check, **arguments)
+                returned = self.claim.function(check, **arguments)
             finished = True
         except Inconclusive as doubt:
-            self.last_doubt = f" ({doubt})"
+            self.doubt = str(doubt)
         except UnsatisfiedAssumption:
             return _Outcome()
         except AssertionError as violation:
@@ -197,12 +249,30 @@ class _Run:
             )
         except Exception as error:
             return _Outcome(failure=_Failure("unsupported", crash("the check", error), instance))
-        return _Outcome(
-            check.count > 0, finished and check.cvxpy.agreed, check.worst_ratio, not finished
-        )
+        if finished and isinstance(returned, bool | np.bool_):
+            reason = "the function returns a condition; pass it to check.true instead"
+            return _Outcome(failure=_Failure("unsupported", reason, instance))
+        checked, cross_checked = check.count > 0, finished and check.cvxpy.agreed
+        counts = cross_checked if self.claim.cross_check else finished and checked
+        if finished and not counts and not self.claim.is_erratum:
+            self.doubt = _what_is_missing(check)
+        return _Outcome(checked, cross_checked, counts, check.worst_ratio, not finished)
 
 
-def _search(claim: Claim, attempt: Callable[[Instance], None], seed: int, examples: int) -> None:
+def _what_is_missing(check: Check) -> str:
+    if not check.count:
+        return "the function compared nothing through its first argument, as check.equal would"
+    if not check.cvxpy.was_used:
+        return "nothing went through check.cvxpy; a claim with no cvxpy side says cross_check=False"
+    return f"a tolerance under check.cvxpy exceeded {SHARP:g} times its scale"
+
+
+def _search(
+    instances: st.SearchStrategy[Instance],
+    attempt: Callable[[Instance], None],
+    seed: str,
+    examples: int,
+) -> None:
     # Each setting is named, so that no profile of the user's or of CI changes a verdict.
     settings = hypothesis.settings(
         max_examples=examples,
@@ -216,5 +286,4 @@ def _search(claim: Claim, attempt: Callable[[Instance], None], seed: int, exampl
         suppress_health_check=list(HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    assert claim.instances is not None
-    hypothesis.seed(f"{seed}:{claim.id}")(settings(hypothesis.given(claim.instances)(attempt)))()
+    hypothesis.seed(seed)(settings(hypothesis.given(instances)(attempt)))()
