@@ -1,0 +1,54 @@
+"""A real Dask cluster on loopback, as separate processes."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.workers = folder, []
+        folder.mkdir(exist_ok=True)
+        file = folder / "scheduler.json"
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
+        wait_until(lambda: file.exists() and file.read_text().strip().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+
+    def add_worker(self, *options, threads=1, nanny=False, **environment):
+        options = [*options, "--nthreads", threads, "--nanny" if nanny else "--no-nanny"]
+        options += ["--local-directory", self.folder]
+        self.workers.append(self._start("worker", self.address, *options, **environment))
+        return self.workers[-1]
+
+    def wait_for_workers(self, count):
+        from distributed import Client
+
+        with Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(count, timeout=120)
+
+    def close(self):
+        for process in [*self.workers, self.scheduler]:
+            process.kill()
+            process.wait()
+
+    def _start(self, role, *options, **environment):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *map(str, options)]
+        with (self.folder / "log").open("a") as log:
+            return subprocess.Popen(
+                [*command, *_LOOPBACK],
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                env={**os.environ, **environment},
+            )

@@ -1,0 +1,136 @@
+"""Workers on a Dask cluster."""
+
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import cloudpickle
+
+from verifiedml import __version__
+from verifiedml.workers.children import unpack
+from verifiedml.workers.pool import ClusterError, WorkerDied
+
+try:
+    import dask
+    import distributed
+except ImportError:
+    raise ClusterError(
+        "a scheduler needs Dask: install verifiedml with its extra, verifiedml[dask]"
+    ) from None
+
+_CENSUS_SECONDS = 1.0
+_FAREWELL_SECONDS = 5.0
+
+
+class Cluster:
+    """A connection to a scheduler. It waits for one, or for workers, as long as Dask's setting
+    `distributed.comm.timeouts.connect` says."""
+
+    def __init__(
+        self, function: Callable[[Any], Any], address: str, jobs: int | None, threads: bool
+    ) -> None:
+        self._address, self._jobs, self._run = address, jobs, uuid.uuid4().hex
+        self._call = partial(_hosted("call"), self._run, cloudpickle.dumps(function), threads)
+        self._patience = dask.utils.parse_timedelta(
+            dask.config.get("distributed.comm.timeouts.connect")
+        )
+        if not address.strip():  # Dask would start a cluster of its own
+            raise ClusterError("the scheduler's address is empty")
+        try:
+            self._client = distributed.Client(address, name="verifiedml", set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise ClusterError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        self._executor = self._client.get_executor(pure=False)
+        self._threads, self._counted, self._staffed = 0, -_CENSUS_SECONDS, time.monotonic()
+
+    def capacity(self) -> int:
+        if time.monotonic() - self._counted >= _CENSUS_SECONDS:
+            self._threads = self._count_threads()
+            self._counted = time.monotonic()
+            if self._threads:
+                self._staffed = self._counted
+            elif self._counted - self._staffed > self._patience:
+                raise ClusterError(
+                    f"the cluster at {self._address} has had no workers for {self._patience:g} s"
+                )
+        # One waiting task tells an adaptive cluster to grow.
+        return min(self._threads + 1, self._jobs or self._threads + 1)
+
+    def submit(self, task: Any) -> Future[Any]:
+        if self._client.status != "running":
+            raise self._gone()
+        future: Future[Any] = Future()
+        remote = self._executor.submit(self._call, cloudpickle.dumps(task))
+        remote.add_done_callback(partial(self._deliver, future))
+        return future
+
+    def close(self) -> None:
+        # The cluster may be gone, and then there is nothing left to stop.
+        with suppress(Exception):
+            self._executor.shutdown(wait=False)
+            self._ask(self._client.run, _hosted("end"), self._run, on_error="ignore")
+        with suppress(Exception):
+            self._client.close(timeout=_FAREWELL_SECONDS)
+
+    def _count_threads(self) -> int:
+        if self._client.status != "running":
+            raise self._gone()
+        try:
+            return sum(self._ask(self._client.nthreads, seconds=self._patience).values())
+        except (OSError, RuntimeError, AttributeError):
+            raise self._gone() from None
+
+    def _ask(
+        self, method: Any, *arguments: Any, seconds: float = _FAREWELL_SECONDS, **options: Any
+    ) -> Any:
+        """Call a method of the client with a time limit, which few of them offer."""
+
+        async def ask() -> Any:
+            return await method(*arguments, **options)
+
+        return self._client.sync(ask, callback_timeout=seconds)
+
+    def _deliver(self, future: Future[Any], remote: Future[Any]) -> None:
+        try:
+            if remote.cancelled():
+                raise self._gone()
+            outcome = remote.result()
+            if isinstance(outcome, str):
+                raise ClusterError(f"{outcome}; each needs verifiedml {__version__}")
+            future.set_result(unpack(outcome))
+        except distributed.KilledWorker as error:
+            future.set_exception(WorkerDied("its Dask worker died", error.allowed_failures + 1))
+        except BaseException as error:
+            future.set_exception(error)
+
+    def _gone(self) -> ClusterError:
+        return ClusterError(f"the connection to the Dask scheduler at {self._address} was lost")
+
+
+def _hosted(name: str) -> Callable[..., Any]:
+    """A function of `hosted`, or a complaint in place of its result.
+
+    Being nested, it travels by value, so neither the scheduler nor a worker needs verifiedml to
+    unpickle it.
+    """
+    wanted = __version__
+
+    def verifiedml_task(*arguments: Any) -> Any:
+        import socket
+
+        worker = f"a Dask worker on {socket.gethostname()}"
+        try:
+            import verifiedml
+
+            if verifiedml.__version__ != wanted:
+                return f"{worker} has verifiedml {verifiedml.__version__}"
+            from verifiedml.workers import hosted
+        except ImportError as error:
+            return f"{worker} cannot import verifiedml ({error})"
+        return getattr(hosted, name)(*arguments)
+
+    return verifiedml_task

@@ -1,0 +1,52 @@
+"""What a Dask worker keeps for each run that it takes part in.
+
+A worker's threads share one interpreter, and neither Hypothesis nor cvxpy is safe under threads.
+So each thread hands its task to a child process, as a local run does.
+"""
+
+import threading
+from dataclasses import dataclass
+
+from verifiedml.workers.children import Children, Loaded
+
+# A run that was killed never says that it has ended.
+_IDLE_SECONDS = 120
+
+
+@dataclass
+class _Run:
+    runner: Children | Loaded
+    calls: int = 0
+    expiry: threading.Timer | None = None
+
+
+_runs: dict[str, _Run] = {}
+_lock = threading.RLock()
+
+
+def call(name: str, function: bytes, threads: bool, task: bytes) -> bytes:
+    """The packed outcome of one task of the run `name`."""
+    with _lock:
+        run = _runs.setdefault(name, _Run((Loaded if threads else Children)(function)))
+        run.calls += 1
+        if run.expiry:
+            run.expiry.cancel()
+    try:
+        return run.runner.call(task)
+    finally:
+        with _lock:
+            run.calls -= 1
+            if not run.calls and name in _runs:
+                run.expiry = threading.Timer(_IDLE_SECONDS, end, [name])
+                run.expiry.daemon = True
+                run.expiry.start()
+
+
+def end(name: str) -> None:
+    """Stop the tasks of a run, and forget it."""
+    with _lock:
+        run = _runs.pop(name, None)
+    if run:
+        if run.expiry:
+            run.expiry.cancel()
+        run.runner.close()
