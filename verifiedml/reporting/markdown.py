@@ -1,42 +1,80 @@
 """Reports as Markdown pages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
-from verifiedml.reporting import wording
+from verifiedml.reporting import audits, wording
 from verifiedml.reporting.results import Report, Result
 
 
-def verification_page(report: Report) -> str:
-    """The table of verdicts, and each claim's statement and steps."""
-    versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
-    table = [_row(wording.COLUMNS), "| --- | --- | --- | ---: | ---: | ---: | ---: |"]
-    table += [_row(wording.cells(result)) for result in report.results]
+def page(report: Report) -> str:
+    """Any report: its summary and notes, then its claims, steps, audits and models."""
     return _page(
-        "# Verification",
-        f"{wording.summary(report)} Written by `verifiedml verify --reports`, with {versions}.",
-        "`tested` means that no counterexample was found in so many instances; it is not a proof. "
-        "An instance is cross-checked if cvxpy solved it accurately and agreed. "
-        "`error/tol` is the worst error over its tolerance; above 1 a claim fails.",
-        *_about_steps(report),
-        "\n".join(table),
-        *(_section(result) for result in report.results if not result.expect_refuted),
+        *_opening(report, "verifiedml"),
+        *_claims(report, with_errata=True),
+        *_derivations(report.of_kind("step")),
+        *_audits(report),
+        *map(_section, report.of_kind("model")),
+    )
+
+
+def verification_page(report: Report) -> str:
+    """The table of verdicts, and each claim's statement and steps. The errata have another page."""
+    return _page(
+        *_opening(report, "verifiedml verify --reports"),
+        *_claims(report, with_errata=False),
+        *_derivations(report.of_kind("step")),
     )
 
 
 def errata_page(report: Report) -> str:
     """Each statement that is false as printed, its witness, and what holds instead."""
-    statements = {result.id: result.statement for result in report.results}
-    blocks = [
+    return _page(
         "# Errata",
         "Statements that are false as printed. Written by `verifiedml verify --reports`.",
+        *(_erratum(claim, report) for claim in report.of_kind("claim") if claim.expect_refuted),
+    )
+
+
+def is_report(text: str) -> bool:
+    """Whether the text is one of these pages."""
+    return "Written by `verifiedml" in text
+
+
+def _opening(report: Report, command: str) -> list[str]:
+    summary, versions = _text(wording.summary(report)), _text(wording.versions(report))
+    return [
+        f"# {wording.title(report)}",
+        f"{summary} Written by `{command}`, with {versions}.",
+        _list(map(_text, report.notes)),
     ]
-    for result in report.results:
-        if result.expect_refuted:
-            corrected = statements.get(result.corrected_by or "", "").partition("\n\n")[0]
-            blocks += [_section(result), f"**What holds:** {_text(str(result.corrected_by))}."]
-            blocks += [_text(corrected)] if corrected else []
-    return _page(*blocks)
+
+
+def _claims(report: Report, *, with_errata: bool) -> Iterator[str]:
+    claims = report.of_kind("claim")
+    if not claims:
+        return
+    yield (
+        "`tested` means that no counterexample was found in so many instances; it is not a proof. "
+        "An instance is cross-checked if cvxpy solved it accurately and agreed. "
+        "`error/tol` is the worst error over its tolerance; above 1 a claim fails."
+    )
+    yield from _about_steps(report)
+    yield _table(wording.COLUMNS, "lllrrrr", map(wording.cells, claims))
+    for claim in wording.failures_first(claims):
+        if not claim.expect_refuted:
+            yield _section(claim)
+        elif with_errata:
+            yield _erratum(claim, report)
+
+
+def _erratum(erratum: Result, report: Report) -> str:
+    holds = [claim.statement for claim in report.results if claim.id == erratum.corrected_by]
+    return _joined(
+        _section(erratum),
+        f"**What holds:** {_text(str(erratum.corrected_by))}.",
+        *(_text(statement.partition("\n\n")[0]) for statement in holds),
+    )
 
 
 def _about_steps(report: Report) -> list[str]:
@@ -50,26 +88,95 @@ def _about_steps(report: Report) -> list[str]:
 
 
 def _section(result: Result) -> str:
-    blocks = [f"## {_text(result.id)}", f"{_text(result.paper)}: {_text(result.source)}."]
+    citation = wording.citation(result)
+    blocks = [f"## {_text(result.id)}", citation and f"{_text(citation)}."]
     blocks += map(_text, result.statement.split("\n\n"))
     if result.message:
         blocks.append(f"**{result.verdict.capitalize()}:** {_text(result.message)}")
-    if result.witness is not None:
-        blocks += ["Witness:", "\n".join(f"    {line}" for line in wording.witness_lines(result))]
-    if result.steps:
-        table = [_row(("line", "step", "verdict", "note")), "| ---: | --- | --- | --- |"]
-        table += [
-            _row((str(step.line or ""), step.statement, wording.verdict(step), step.message))
-            for step in result.steps
-        ]
-        blocks.append("\n".join(table))
+    blocks += [*_witness(result), _steps(result.steps)]
     if result.prose:
-        blocks += ["Prose, not checked:", "\n".join(f"- {_text(part)}" for part in result.prose)]
-    return "\n\n".join(blocks)
+        blocks += ["Prose, not checked:", _list(map(_text, result.prose))]
+    return _joined(*blocks)
+
+
+def _witness(result: Result) -> Iterator[str]:
+    if result.witness:
+        yield from ("Witness:", _code(wording.witness_lines(result)))
+    if result.replay and not result.ok:
+        yield from ("Replay:", _code(result.replay.splitlines()))
+
+
+def _steps(steps: Sequence[Result]) -> str:
+    rows = [(str(s.line or ""), s.statement, wording.verdict(s), s.message) for s in steps]
+    table = _table(("line", "step", "verdict", "note"), "rlll", rows) if steps else ""
+    failures = [wording.finding(step) for step in steps if not step.ok]
+    return _joined(*(_code(failure.splitlines()) for failure in failures), table)
+
+
+def _derivations(steps: Sequence[Result]) -> Iterator[str]:
+    for file, own in wording.by_file(steps).items():
+        yield from (f"## {_text(file)}", f"{wording.tally(own)}.", _steps(own))
+
+
+def _audits(report: Report) -> Iterator[str]:
+    solvers = audits.by_solver(report)
+    if len(solvers) == 1:
+        yield from _findings(solvers[0], f"## {_text(solvers[0].solver or 'Findings')}")
+        rows = [(*audits.cells(result), result.statement) for result in solvers[0].results]
+        yield from ("## Families", audits.ABOUT_ERRORS)
+        yield _table((*audits.COLUMNS, "what it is"), "llrrrrrl", rows)
+    elif solvers:
+        yield from _grid(solvers)
+        for audit in solvers:
+            if audit.findings:
+                yield from _findings(audit, f"## {_text(audit.solver)}")
+
+
+def _grid(solvers: Sequence[audits.Audit]) -> Iterator[str]:
+    """Columns are numbered, since two dozen names would not fit side by side."""
+    families = audits.families(solvers)
+    numbers = [str(number) for number in range(1, len(families) + 1)]
+    rows = [
+        (audit.solver, *(audits.mark(result) for result in audit.across(families)))
+        for audit in solvers
+    ]
+    key = ", ".join(f"{mark} {verdict}" for verdict, mark in audits.MARKS.items())
+    yield from ("## Solvers by families", f"{key}. An empty cell was not run.")
+    yield _table(("solver", *numbers), "l" + "c" * len(numbers), rows)
+    described = zip(numbers, families, families.values(), strict=True)
+    yield _table(("", "family", "what it is"), "rll", described)
+
+
+def _findings(audit: audits.Audit, heading: str) -> Iterator[str]:
+    yield from (heading, f"{wording.tally(audit.results)}.")
+    for finding in audit.findings:
+        example = finding.example
+        yield f"**{_text(finding.headline)}**"
+        details = (finding.extent, audits.on_family(example), wording.errors(example))
+        yield _list(_text(detail) for detail in details if detail)
+        if example.replay:
+            yield from ("Replay:", _code(example.replay.splitlines()))
 
 
 def _page(*blocks: str) -> str:
-    return "\n\n".join(blocks) + "\n"
+    return _joined(*blocks) + "\n"
+
+
+def _joined(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def _list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _code(lines: Iterable[str]) -> str:
+    return "\n".join(f"    {wording.visible(line)}" for line in lines)
+
+
+def _table(headings: Iterable[str], alignments: str, rows: Iterable[Iterable[str]]) -> str:
+    rule = " | ".join({"l": "---", "r": "---:", "c": ":-:"}[side] for side in alignments)
+    return "\n".join([_row(headings), f"| {rule} |", *map(_row, rows)])
 
 
 def _row(cells: Iterable[str]) -> str:
@@ -78,4 +185,5 @@ def _row(cells: Iterable[str]) -> str:
 
 def _text(text: str) -> str:
     """One paragraph that Markdown shows as it stands."""
-    return re.sub(r"[\\`*_\[\]<>|&#$~]", r"\\\g<0>", " ".join(text.split()))
+    escaped = re.sub(r"[\\`*_\[\]<>|&#$~]", r"\\\g<0>", wording.visible(" ".join(text.split())))
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[-+](?:[- ]|$)))", r"\1\\", escaped)  # not a list

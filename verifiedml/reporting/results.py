@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import json
+import math
+import os
 import platform
 from dataclasses import dataclass, field
 from importlib import metadata
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from verifiedml import __version__
 from verifiedml.errors import InvalidInput
 
 AuditVerdict: TypeAlias = Literal["pass", "wrong", "unconverged", "refused", "crashed"]
 Verdict: TypeAlias = Literal["proved", "tested", "refuted", "unsupported"] | AuditVerdict
+Kind: TypeAlias = Literal["claim", "step", "audit", "model"]
+Format: TypeAlias = Literal["json", "junit", "markdown", "html"]
 
 FORMAT = 1
 _LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "hypothesis", "python-flint", "z3-solver")
@@ -75,6 +79,15 @@ class Result:
     strict: bool = False
 
     @property
+    def kind(self) -> Kind:
+        """What the verdict is about. A finding about a whole file counts as a step."""
+        if self.family or self.solver or self.verdict in get_args(AuditVerdict):
+            return "audit"
+        if self.file is not None:
+            return "step"
+        return "claim" if self.certificate is None else "model"
+
+    @property
     def declined(self) -> bool:
         """Whether an audited solver said itself that it has no answer."""
         return self.verdict in ("unconverged", "refused")
@@ -100,10 +113,22 @@ def _to_entry(result: Result) -> dict[str, Any]:
     return {**vars(result), "steps": [_to_entry(step) for step in result.steps], "ok": result.ok}
 
 
+def _spelled_out(value: Any) -> Any:
+    """JSON has no infinity or NaN, so they become the strings that `float` reads."""
+    if isinstance(value, dict):
+        return {name: _spelled_out(entry) for name, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_spelled_out, value))
+    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def _from_entry(entry: dict[str, Any]) -> Result:
     fields = {name: value for name, value in entry.items() if name != "ok"}
     fields["steps"] = tuple(map(_from_entry, entry["steps"]))
     fields["prose"], fields["uses"] = tuple(entry["prose"]), tuple(entry["uses"])
+    fields["worst_ratio"] = float(entry["worst_ratio"])
+    if entry.get("errors"):
+        fields["errors"] = {name: float(error) for name, error in entry["errors"].items()}
     return Result(**fields)
 
 
@@ -133,6 +158,28 @@ class Report:
         checked = any(not (result.skipped or result.declined) for result in self.results)
         return self.complete and checked and all(result.ok for result in self.results)
 
+    def __str__(self) -> str:
+        from verifiedml.reporting.terminal import plain_text
+
+        return plain_text(self)
+
+    def of_kind(self, kind: Kind) -> list[Result]:
+        """Its claims, steps, families of an audit, or certified models."""
+        return [result for result in self.results if result.kind == kind]
+
+    def write(self, path: str | os.PathLike[str], format: Format | None = None) -> None:
+        """Write the report, whole or not at all.
+
+        Args:
+            format: by default that of the suffix, which is .json, .xml, .md or .html.
+
+        Raises:
+            InvalidInput: the format is unknown, or the file cannot be written.
+        """
+        from verifiedml.reporting.formats import write
+
+        write(self, path, format)
+
     def to_json(self) -> str:
         """The report in the current format."""
         document = {
@@ -144,7 +191,7 @@ class Report:
             "versions": self.versions,
             "results": [_to_entry(result) for result in self.results],
         }
-        return json.dumps(document, indent=2, allow_nan=False) + "\n"
+        return json.dumps(_spelled_out(document), indent=2, allow_nan=False) + "\n"
 
     @classmethod
     def from_json(cls, text: str) -> Report:

@@ -1,20 +1,53 @@
-"""Reports on a terminal."""
+"""Reports on a terminal, and as plain text."""
 
-from collections.abc import Iterable, Sequence
+import io
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from verifiedml.reporting import wording
-from verifiedml.reporting.results import Report
+from verifiedml.reporting import audits, wording
+from verifiedml.reporting.results import Report, Result
+
+_BAD, _DOUBTFUL, _GOOD = "bold red", "yellow", "green"
+_LOG_WIDTH = 1000  # a log keeps one row a line
+_PROSE_WIDTH = 100
+_MOST_OF_A_VALUE = 300
 
 
 def print_table(
     headings: Sequence[str], rows: Iterable[tuple[Sequence[str], str]], *, text_columns: int
 ) -> None:
     """Print (cells, style) rows. The columns after the first `text_columns` hold numbers."""
+    _show([_table(headings, rows, text_columns)], Console())
+
+
+def print_report(report: Report) -> None:
+    """The verdicts, then each failure, then the notes and the summary."""
+    _show(_blocks(report), Console())
+
+
+def plain_text(report: Report) -> str:
+    """What `print_report` shows, without colour."""
+    text = io.StringIO()
+    _show(_blocks(report), Console(file=text, force_terminal=False, force_jupyter=False))
+    return text.getvalue().rstrip("\n")
+
+
+def _show(blocks: Iterable[Table | Text], console: Console) -> None:
+    if not console.is_terminal:
+        console.width = _LOG_WIDTH
+    for block in blocks:
+        # A command that is broken over lines could not be pasted.
+        console.print(block, soft_wrap=isinstance(block, Text))
+
+
+def _table(
+    headings: Sequence[str], rows: Iterable[tuple[Sequence[str], str]], text_columns: int
+) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
         justify_left = index < text_columns
@@ -22,21 +55,55 @@ def print_table(
             heading, justify="left" if justify_left else "right", no_wrap=not index, overflow="fold"
         )
     for cells, style in rows:
-        table.add_row(*map(Text, cells), style=style)
-    console = Console()
-    if not console.is_terminal:
-        console.width = 1000  # a log keeps one row a line
-    console.print(table)
+        table.add_row(*(Text(wording.printable(cell)) for cell in cells), style=style)
+    return table
 
 
-def print_report(report: Report) -> None:
-    """The table of verdicts, then each failure, then the summary."""
-    rows = [(wording.cells(result), "" if result.ok else "bold red") for result in report.results]
-    print_table(wording.COLUMNS, rows, text_columns=3)
-    for result in report.results:
-        if not result.ok:
-            print(f"\n{wording.failure(result)}")
-    print()
+def _text(text: str = "", style: str = "") -> Text:
+    return Text(wording.visible(text), style)
+
+
+def _blocks(report: Report) -> Iterator[Table | Text]:
+    if claims := report.of_kind("claim"):
+        rows = [(wording.cells(claim), "" if claim.ok else _BAD) for claim in claims]
+        yield _table(wording.COLUMNS, rows, text_columns=3)
+        yield from (_text(f"\n{wording.failure(claim)}") for claim in claims if not claim.ok)
+        yield _text()
+    for step in report.of_kind("step"):
+        if wording.deserves_mention(step):
+            yield _text(wording.finding(step))
+    for model in report.of_kind("model"):
+        yield _text("\n".join(filter(None, (model.statement, model.message))))
+    for audit in audits.by_solver(report):
+        yield from _audit(audit)
+    yield from (_text(f"Note: {note}") for note in report.notes)
     if steps := wording.steps_summary(report):
-        print(steps)
-    Console().print(Text(wording.summary(report), "green" if report.ok else "bold red"))
+        yield _text(steps)
+    yield _text(wording.summary(report), _GOOD if report.ok else _BAD)
+
+
+def _audit(audit: audits.Audit) -> Iterator[Text]:
+    if audit.solver:
+        yield _text(wording.printable(audit.solver), "bold")
+    for finding in audit.findings:
+        yield _text(finding.headline, _DOUBTFUL if finding.ok else _BAD)
+        yield _text(_wrapped(finding.extent))
+        yield _text(textwrap.indent("\n".join(_evidence(finding.example)), "  "))
+    if audit.passed:
+        yield _text(audit.passed_summary, _GOOD)
+    yield _text()
+
+
+def _evidence(example: Result) -> Iterator[str]:
+    yield audits.on_family(example)
+    yield from filter(None, [wording.errors(example)])
+    if example.witness is not None:
+        yield "Instance:"
+        for line in wording.witness_lines(example):
+            yield f"  {wording.shortened(line, _MOST_OF_A_VALUE)}"
+    if example.replay:
+        yield f"Replay:\n  {example.replay}"
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.indent(textwrap.fill(text, _PROSE_WIDTH - 2, break_on_hyphens=False), "  ")

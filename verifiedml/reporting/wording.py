@@ -1,14 +1,59 @@
 """The words and table cells that every format shares."""
 
 import json
+import re
+import textwrap
 import traceback
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from verifiedml.reporting.results import Report, Result
 
 COLUMNS = ("claim", "source", "verdict", "instances", "cross-checked", "error/tol", "steps proved")
+INCOMPLETE = "The run is INCOMPLETE: it was interrupted, or lost part of its work."
+
+# Controls, marks that reorder text, and what XML or UTF-8 cannot hold.
+_UNSHOWABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_TITLES = {
+    "claim": "Verification",
+    "step": "Derivation check",
+    "audit": "Solver audit",
+    "model": "Certificate",
+}
+_ERRORS = {"w": "w", "b": "b", "objective": "the objective"}
+
+
+def title(report: Report) -> str:
+    """What kind of run it was."""
+    kinds = {result.kind for result in report.results}
+    return _TITLES[kinds.pop()] if len(kinds) == 1 else _TITLES["claim"]
+
+
+def citation(result: Result) -> str:
+    """The paper, and the place in it."""
+    return ": ".join(filter(None, (result.paper, result.source)))
+
+
+def failures_first(results: Iterable[Result]) -> list[Result]:
+    """Otherwise in the same order."""
+    return sorted(results, key=lambda result: result.ok)
+
+
+def by_file(steps: Iterable[Result]) -> dict[str, list[Result]]:
+    """The steps of each file. Files with a failure come first."""
+    files = grouped(steps, lambda step: step.file or "")
+    return dict(sorted(files.items(), key=lambda item: all(step.ok for step in item[1])))
+
+
+def grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
+    """The results that share each key, in order of appearance."""
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(key(result), []).append(result)
+    return groups
 
 
 def cells(result: Result) -> tuple[str, ...]:
@@ -33,14 +78,29 @@ def verdict(result: Result) -> str:
 
 
 def summary(report: Report) -> str:
-    """One line that counts the verdicts."""
-    counts = Counter(_outcome(result) if result.ok else "FAILED" for result in report.results)
-    return f"{_listed(counts) or 'Nothing was checked'} (seed {report.seed})."
+    """One line that counts the verdicts, and names any other reason why the report is not ok."""
+    claims = report.of_kind("claim")
+    others = [result for result in report.results if result.kind != "claim"]
+    counts = Counter(_outcome(claim) if claim.ok else "FAILED" for claim in claims)
+    listed = "; ".join(filter(None, (_listed(counts), tally(others)))) or "Nothing was checked"
+    seed = "" if report.seed is None else f" (seed {report.seed})"
+    return " ".join([f"{listed}{seed}.", *shortfalls(report)])
+
+
+def shortfalls(report: Report) -> list[str]:
+    """Why the report is not ok, apart from its failures."""
+    reasons = [] if report.complete else [INCOMPLETE]
+    results = report.results
+    if results and all(r.kind == "audit" and r.verdict != "pass" for r in results):
+        reasons.append("Nothing passed, so the audit is not ok.")
+    elif results and all(result.skipped or result.declined for result in results):
+        reasons.append("Nothing was checked.")
+    return reasons
 
 
 def tally(steps: Iterable[Result]) -> str:
-    """The steps by verdict, and how many of them are failures."""
-    ordered = sorted(steps, key=lambda step: (step.skipped, step.verdict != "proved"))
+    """Steps or families by verdict, and how many of them are failures."""
+    ordered = sorted(steps, key=lambda step: (step.skipped, step.verdict not in ("proved", "pass")))
     failures = sum(not step.ok for step in ordered)
     return _listed(Counter(map(_outcome, ordered))) + (f"; {failures} FAILED" if failures else "")
 
@@ -62,16 +122,43 @@ def _listed(counts: Counter[str]) -> str:
 
 
 def failure(result: Result) -> str:
-    """What went wrong with a claim, on which instance, and how to see it again."""
-    if result.as_expected:
+    """What went wrong, on which instance, and how to see it again."""
+    if result.kind == "step":
+        return finding(result)
+    if result.kind == "audit":
+        lines = _audit_failure(result)
+    elif result.as_expected:
         lines = [f"{result.id} has a derivation that fails:"]
     else:
         lines = [f"{result.id} is {result.verdict}: {result.message}"]
-    if result.witness is not None:
+    if result.reproducer:
+        lines += ["Reproducer:", textwrap.indent(result.reproducer.rstrip(), "  ")]
+    elif result.witness is not None:
         lines += ["Instance:", *(f"  {line}" for line in witness_lines(result))]
     if result.replay:
         lines += ["Replay:", f"  {result.replay}"]
-    return "\n".join([*lines, *(finding(step) for step in result.steps if not step.ok)])
+    return visible("\n".join([*lines, *(finding(step) for step in result.steps if not step.ok)]))
+
+
+def _audit_failure(result: Result) -> list[str]:
+    place = f"{result.solver or 'The solver'} on {result.family or result.id}"
+    headline = ": ".join(filter(None, (place, result.verdict, result.diagnosis)))
+    family = result.statement and f"The family: {result.statement}"
+    details = (result.message, errors(result), family)
+    return [headline, *(textwrap.indent(detail, "  ") for detail in details if detail)]
+
+
+def errors(result: Result) -> str:
+    """An audit's errors on its worst instance, as a sentence. Empty if none were measured."""
+    known = result.errors or {}
+    parts = [f"{known[key]:.2g} in {name}" for key, name in _ERRORS.items() if key in known]
+    limit = f"; the tolerance is {known['tolerance']:.2g}" if "tolerance" in known else ""
+    return f"Relative errors: {', '.join(parts)}{limit}." if parts else ""
+
+
+def deserves_mention(step: Result) -> bool:
+    """Whether a step fails, or is only tested."""
+    return not step.ok or step.verdict == "tested"
 
 
 def finding(step: Result, *, explain: bool = False) -> str:
@@ -90,6 +177,26 @@ def finding(step: Result, *, explain: bool = False) -> str:
 def printable(text: str) -> str:
     """One line with its control characters spelled out, so that a terminal obeys none."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def visible(text: str) -> str:
+    """Text that every format can hold and none obeys. Its lines and tabs stay."""
+    return _UNSHOWABLE.sub(lambda match: printable(match[0]), text.replace("\r\n", "\n"))
+
+
+def shortened(text: str, most: int) -> str:
+    """The text, or its start and an ellipsis."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """Such as `1 step` and `1,200 steps`."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def versions(report: Report) -> str:
+    """Each library with its version."""
+    return ", ".join(f"{name} {version}" for name, version in report.versions.items())
 
 
 def witness_lines(result: Result) -> list[str]:

@@ -1,0 +1,111 @@
+"""An audit's results by solver, with the families that show the same fault put together."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from verifiedml.reporting import wording
+from verifiedml.reporting.results import Report, Result
+
+COLUMNS = ("family", "verdict", "instances", "w", "b", "objective", "tolerance")
+MARKS = {"pass": "·", "wrong": "✗", "unconverged": "U", "refused": "R", "crashed": "C"}
+ABOUT_ERRORS = "The errors are relative, and are those of each family's worst instance."
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The families on which one solver fails in one way."""
+
+    results: Sequence[Result]
+
+    @property
+    def example(self) -> Result:
+        """The result that gives a reader the most to go on."""
+        return max(self.results, key=lambda r: (bool(r.reproducer), bool(r.witness), r.worst_ratio))
+
+    @property
+    def ok(self) -> bool:
+        return all(result.ok for result in self.results)
+
+    @property
+    def headline(self) -> str:
+        """The verdict and the diagnosis."""
+        return ": ".join(filter(None, (self.example.verdict, self.example.diagnosis)))
+
+    @property
+    def extent(self) -> str:
+        return f"In {_families(self.results)}: {', '.join(map(family, self.results))}."
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The results of one solver."""
+
+    solver: str
+    results: Sequence[Result]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Failures first, and of those the diagnosed and the widespread."""
+        others = (result for result in self.results if result.verdict != "pass")
+        found = map(Finding, wording.grouped(others, _fault).values())
+        return sorted(found, key=lambda f: (f.ok, not f.example.diagnosis, -len(f.results)))
+
+    @property
+    def passed(self) -> list[Result]:
+        return [result for result in self.results if result.verdict == "pass"]
+
+    @property
+    def passed_summary(self) -> str:
+        instances = wording.counted(sum(result.instances for result in self.passed), "instance")
+        worst = max(result.worst_ratio for result in self.passed)
+        return f"pass: {_families(self.passed)}, {instances}, worst error/tolerance {worst:.2g}"
+
+    def across(self, names: Iterable[str]) -> list[Result | None]:
+        """Its result on each of these families, or None where it did not run."""
+        own = {family(result): result for result in self.results}
+        return [own.get(name) for name in names]
+
+
+def by_solver(report: Report) -> list[Audit]:
+    """In the report's order."""
+    solvers = wording.grouped(report.of_kind("audit"), lambda result: result.solver)
+    return [Audit(solver, results) for solver, results in solvers.items()]
+
+
+def families(solvers: Iterable[Audit]) -> dict[str, str]:
+    """Each family that any solver ran on, and what it is."""
+    return {family(result): result.statement for audit in solvers for result in audit.results}
+
+
+def family(result: Result) -> str:
+    return result.family or result.id
+
+
+def on_family(result: Result) -> str:
+    """The message, and where it arose."""
+    return f"On {family(result)}: {result.message or result.verdict}"
+
+
+def mark(result: Result | None) -> str:
+    """One character for a cell of the grid."""
+    return MARKS.get(result.verdict, "?") if result else ""
+
+
+def cells(result: Result) -> tuple[str, ...]:
+    """One row under `COLUMNS`."""
+    errors = result.errors or {}
+    figures = (f"{errors[name]:.2g}" if name in errors else "" for name in COLUMNS[3:])
+    return family(result), result.verdict, str(result.instances), *figures
+
+
+def _fault(result: Result) -> str:
+    """Messages that differ only in their numbers tell of the same thing."""
+    if result.diagnosis or result.verdict == "wrong":
+        return f"{result.verdict}: {result.diagnosis}"
+    return f"{result.verdict}; {re.sub(r'[-+0-9.e]*[0-9]', '#', result.message[:200])}"
+
+
+def _families(results: Sequence[Result]) -> str:
+    return wording.counted(len(results), "family", "families")

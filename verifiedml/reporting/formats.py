@@ -1,0 +1,46 @@
+"""Writing a report in the format that is asked for. Each format loads when it is used."""
+
+import os
+from pathlib import Path
+from typing import get_args
+
+from verifiedml.errors import InvalidInput
+from verifiedml.reporting.files import write_atomically
+from verifiedml.reporting.results import Format, Report
+
+_BY_SUFFIX: dict[str, Format] = {
+    ".json": "json",
+    ".xml": "junit",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".html": "html",
+    ".htm": "html",
+}
+
+
+def write(report: Report, path: str | os.PathLike[str], format: Format | None) -> None:
+    """The body of `Report.write`."""
+    path, names = Path(path), ", ".join(get_args(Format))
+    if format is None:
+        format = _BY_SUFFIX.get(path.suffix.lower())
+        if format is None:
+            raise InvalidInput(f"the suffix of {path} names no format; give one of {names}")
+    elif format not in get_args(Format):
+        raise InvalidInput(f"format must be one of {names}, not {format!r:.60}")
+    write_atomically(path, [_rendered(report, format)])
+
+
+def _rendered(report: Report, format: Format) -> str:
+    if format == "json":
+        return report.to_json()
+    if format == "junit":
+        from verifiedml.reporting import junit
+
+        return junit.document(report)
+    if format == "markdown":
+        from verifiedml.reporting import markdown
+
+        return markdown.page(report)
+    from html import escape
+
+    return f'<!doctype html><meta charset="utf-8"><pre>{escape(str(report))}</pre>\n'
