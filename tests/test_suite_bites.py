@@ -70,11 +70,14 @@ def test_a_planted_fault_is_refuted(monkeypatch, id, module, name, spoil):
     assert result.verdict == "refuted", result.message
 
 
-def test_there_are_thirty_claims_with_a_fault_each_and_six_errata():
+def test_each_claim_has_a_fault_and_there_are_six_errata():
     claims = suite.shipped_claims()
     theorems = {id for id, claim in claims.items() if not claim.is_erratum}
-    assert theorems == {id for id, *_ in FAULTS}
-    assert (len(theorems), len(claims)) == (30, 36)
+    planted = {id for id, *_ in FAULTS}
+    assert planted <= theorems
+    # The two claims about trees have their faults beside the tests of the trees.
+    assert len(theorems - planted) <= 2
+    assert (len(planted), len(claims) - len(theorems)) == (30, 6)
     assert {claim.corrected_by for claim in claims.values()} <= theorems | {None}
 
 

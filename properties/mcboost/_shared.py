@@ -28,11 +28,20 @@ def rival_terms(codewords, labels, f):
     return is_rival * np.exp(-np.einsum("id,ikd->ik", f, eta) / 2)
 
 
-def confirm_weights(check, weights, codewords, labels, f, *, coordinates, equations):
+def weight_sizes(library, terms):
+    """For each row, the size of the terms that `library` may round in its weight.
+
+    The term k = y is ½(y − y)·1. Ours leaves it out, and so keeps the digits of a tiny weight.
+    Another implementation may add it and take it away again.
+    """
+    return terms.sum(axis=1) + (library is not multiclass)
+
+
+def confirm_weights(check, library, weights, codewords, labels, f, *, coordinates, equations):
     """Compare the weights with both of the supplement's forms, on the coordinates given."""
     eta = differences(codewords)[labels][..., coordinates]
     terms = rival_terms(codewords, labels, f)
-    allowed = tolerances.exponentials(terms.sum(axis=1, keepdims=True), f, len(codewords))
+    allowed = tolerances.exponentials(weight_sizes(library, terms)[:, None], f, len(codewords))
     first = np.einsum("ik,ikd->id", terms, eta) / 2
     check.equal(weights, first, allowed, f"the weights are {equations[0]}")
 
@@ -44,15 +53,15 @@ def confirm_weights(check, weights, codewords, labels, f, *, coordinates, equati
         check.equal(weights, factored, allowed, f"the weights are {equations[1]}")
 
 
-def confirm_descent(check, rate, codewords, labels, f, g):
+def confirm_descent(check, library, rate, codewords, labels, f, g):
     """The risk falls along g at `rate`, and the line search finds the least risk there."""
     line = reference.span_program(labels, codewords, g[None], start=f)
-    size = rival_terms(codewords, labels, f).sum(axis=1) @ np.abs(g).sum(axis=1)
+    size = weight_sizes(library, rival_terms(codewords, labels, f)) @ np.abs(g).sum(axis=1)
     allowed = tolerances.exponentials(size, f, f.size * len(codewords))
     check.cvxpy.equal(rate, -line.gradient_at(np.zeros(1))[0], allowed, "the rate", scale=size)
 
     step = multiclass.line_search(f, g, labels, codewords)
-    risk = multiclass.margin_loss(f + step * g, labels, codewords).sum()
+    risk = library.margin_loss(f + step * g, labels, codewords).sum()
     allowed = tolerances.exponentials(risk, np.abs(f) + np.abs(step * g), len(f) * len(codewords))
     check.cvxpy.equal(risk, line.value_at(np.array([step])), allowed, "the new risk", scale=risk)
     allowed += tolerances.optimal_value(line.optimum)

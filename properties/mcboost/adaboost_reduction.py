@@ -20,14 +20,17 @@ def instances(draw):
 
 
 @claim("mcboost/adaboost-reduction", paper=PAPER, source="Abstract", instances=instances())
-def adaboost_reduction(check, X, y):
+def adaboost_reduction(check, X, y, *, library=multiclass):
     """For M = 2, with codewords ±1, both algorithms are AdaBoost.
 
     Each round takes a stump of least weighted error ε, steps by ½·log((1 − ε)/ε), and so
     multiplies the mean exponential loss by 2√(ε(1 − ε)).
     """
-    labels, codewords = (y < 0).astype(int), multiclass.simplex_codewords(2)
-    check.equal(codewords, [[1], [-1]], 0, "the codewords are ±1")
+    check.equal(multiclass.simplex_codewords(2), [[1], [-1]], 0, "our codewords are +1, then −1")
+    labels, codewords = (y < 0).astype(int), library.simplex_codewords(2)
+    first = np.sign(codewords[0, 0])  # either class may be the positive one
+    check.equal(first * codewords, [[1], [-1]], tolerances.rounding(1.0), "the codewords are ±1")
+    y = first * y
     stumps = np.vstack([stump_signs(X), -stump_signs(X)])
 
     for variant in ("cd", "gd"):
@@ -36,7 +39,7 @@ def adaboost_reduction(check, X, y):
         D, mean_loss, f = np.full(len(y), 1 / len(y)), 1.0, np.zeros((len(y), 1))
         for count, update in enumerate(islice(rounds, ROUNDS), 1):
             h = update.direction(X, 1)
-            error = D @ (h[:, 0] != y)
+            error = D @ (h[:, 0] * y <= 0)
             noise = count * tolerances.exponentials(1.0, f, len(y))
             check.equal(error, ((stumps != y) @ D).min(), noise, "the stump has the least error")
             mean_loss *= 2 * np.sqrt(error * (1 - error))

@@ -24,7 +24,7 @@ def instances(draw):
 
 
 @claim("mcboost/bayes-consistency", paper=PAPER, source="Appendix C", instances=instances())
-def bayes_consistency(check, codewords, beta):
+def bayes_consistency(check, codewords, beta, *, library=multiclass):
     """For affinely independent codewords and β > 0, R is least where ⟨f*, yᵏ⟩ = log βₖ + c.
 
     So f* makes the Bayes decision, and R(f*) = (Σ √βₖ)². For the simplex,
@@ -38,12 +38,15 @@ def bayes_consistency(check, codewords, beta):
     check.equal(multiclass.class_probabilities(best, codewords), beta, error * beta, "the softmax")
     chosen = beta[multiclass.predict(best, codewords)]
     check.equal(chosen, beta.max(), error, "f* picks the likeliest class")
-    risk = multiclass.conditional_risk(best, beta, codewords)
+    risk = library.conditional_risk(best, beta, codewords)
     check.equal(risk, np.sqrt(beta).sum() ** 2, error * risk, "the least risk")
-    check.equal(multiclass.risk_gradient(best, beta, codewords), 0, error * risk, "(53)")
+    check.equal(
+        library.risk_gradient(best, beta, codewords), 0, error * risk, "no gradient at f*, (53)"
+    )
 
-    simplex = multiclass.simplex_codewords(classes)
+    simplex = library.simplex_codewords(classes)
     closed_form = (classes - 1) / classes * np.log(beta) @ simplex
+    check.equal((simplex[1:] - simplex[0]) @ closed_form, log_odds, error, "the simplex's scores")
     check.equal(multiclass.bayes_predictor(beta, simplex), closed_form, error, "the simplex's f*")
 
     found = reference.risk_program(beta, codewords).optimum

@@ -35,14 +35,21 @@ def instances(draw):
         },
     ],
 )
-def cd_direction(check, codewords, labels, f, j, g):
+def cd_direction(check, codewords, labels, f, j, g, *, library=multiclass):
     """Along g·1ⱼ the empirical risk falls at the rate Σ g(xᵢ)·wᵢʲ, with weights (85) = (86).
 
     For any unit codewords, any predictor f and any scalar weak learner g.
     """
-    weights = multiclass.cd_weights(f, labels, codewords, j)
+    weights = library.cd_weights(f, labels, codewords, j)
     confirm_weights(
-        check, weights[:, None], codewords, labels, f, coordinates=[j], equations=("(85)", "(86)")
+        check,
+        library,
+        weights[:, None],
+        codewords,
+        labels,
+        f,
+        coordinates=[j],
+        equations=("(85)", "(86)"),
     )
     along = np.outer(g, np.eye(codewords.shape[1])[j])
-    confirm_descent(check, g @ weights, codewords, labels, f, along)
+    confirm_descent(check, library, g @ weights, codewords, labels, f, along)

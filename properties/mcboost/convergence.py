@@ -7,7 +7,7 @@ from verifiedml import multiclass, reference
 from verifiedml.testing import claim, strategies, tolerances
 
 from . import PAPER
-from ._shared import rival_terms, stump_signs
+from ._shared import rival_terms, stump_signs, weight_sizes
 
 INSPECTED_ROUNDS = 8
 MAX_ROUNDS = 20_000
@@ -28,7 +28,7 @@ def instances(draw):
 
 
 @claim("mcboost/convergence", paper=PAPER, source="Abstract", instances=instances(), examples=150)
-def convergence(check, codewords, X, labels):
+def convergence(check, codewords, X, labels, *, library=multiclass):
     """No round raises the risk, and both algorithms approach its least over the learners' span.
 
     Here with stumps. A round whose steepest stump has rate r takes the risk R to at most
@@ -49,7 +49,7 @@ def convergence(check, codewords, X, labels):
         rounds = multiclass.boosting_rounds(X, labels, variant=variant, codewords=codewords)
         f, risks = np.zeros((len(X), dimension)), [start]
         for update in islice(rounds, INSPECTED_ROUNDS):
-            f = confirm_round(check, update, codewords, X, labels, f)
+            f = confirm_round(check, library, update, codewords, X, labels, f)
             risks.append(update.risk)
         while risks[-1] > goal and len(risks) < MAX_ROUNDS:
             risks.append(next(rounds).risk)
@@ -58,10 +58,10 @@ def convergence(check, codewords, X, labels):
         check.cvxpy.at_most(best.value, risks[-1], allowed, "the least risk", scale=best.value)
 
 
-def confirm_round(check, update, codewords, X, labels, f):
+def confirm_round(check, library, update, codewords, X, labels, f):
     """One round takes the steepest stump and the best step. Returns the next f."""
     classes, dimension = codewords.shape
-    weights, g = multiclass.gd_weights(f, labels, codewords), update.direction(X, dimension)
+    weights, g = library.gd_weights(f, labels, codewords), update.direction(X, dimension)
     signs = stump_signs(X)
     if update.coordinate is None:
         sides = [((signs == side) @ weights @ codewords.T).max(axis=1) for side in (1, -1)]
@@ -69,10 +69,11 @@ def confirm_round(check, update, codewords, X, labels, f):
     else:
         steepest = np.abs(signs @ weights[:, update.coordinate]).max()
     terms, moved = rival_terms(codewords, labels, f), f + update.step * g
-    allowed = tolerances.exponentials(terms.sum(), np.abs(f) + np.abs(moved), terms.size)
+    size = weight_sizes(library, terms).sum()
+    allowed = tolerances.exponentials(size, np.abs(f) + np.abs(moved), terms.size)
     check.equal(np.sum(g * weights), steepest, allowed, "the stump is the steepest")
 
-    risk, before = multiclass.margin_loss(moved, labels, codewords).sum(), len(X) + terms.sum()
+    risk, before = library.margin_loss(moved, labels, codewords).sum(), len(X) + terms.sum()
     allowed += tolerances.rounding(before, terms.size)
     check.equal(update.risk, risk, allowed, "the reported risk")
     check.at_most(risk, np.sqrt(before**2 - steepest**2), allowed, "the round's progress")

@@ -23,13 +23,20 @@ def instances(draw):
     instances=instances(),
     pinned=[{"codewords": [[1.0], [-1.0]], "labels": [0], "f": [[1420.0]], "g": [[1.0]]}],
 )
-def gd_direction(check, codewords, labels, f, g):
+def gd_direction(check, codewords, labels, f, g, *, library=multiclass):
     """Along g the empirical risk falls at the rate Σ ⟨g(xᵢ), wᵢ⟩, with weights (94) = (95).
 
     For any unit codewords, any predictor f and any vector weak learner g.
     """
-    weights = multiclass.gd_weights(f, labels, codewords)
+    weights = library.gd_weights(f, labels, codewords)
     confirm_weights(
-        check, weights, codewords, labels, f, coordinates=slice(None), equations=("(94)", "(95)")
+        check,
+        library,
+        weights,
+        codewords,
+        labels,
+        f,
+        coordinates=slice(None),
+        equations=("(94)", "(95)"),
     )
-    confirm_descent(check, np.sum(g * weights), codewords, labels, f, g)
+    confirm_descent(check, library, np.sum(g * weights), codewords, labels, f, g)

@@ -8,6 +8,8 @@ from . import PAPER
 
 # How far behind the nearest rival the others are put, to approach the lower bound.
 FAR = 30.0
+# Below minus this margin the loss nears the end of the doubles, and only its logarithm is checked.
+HOPELESS = 600.0
 
 
 @st.composite
@@ -23,7 +25,7 @@ def instances(draw):
 
 
 @claim("mcboost/margin-bound", paper=PAPER, source="Appendix A", instances=instances())
-def margin_bound(check, codewords, label, f):
+def margin_bound(check, codewords, label, f, *, library=multiclass):
     """1 + e^(−m) ≤ L(y, f) ≤ 1 + (M − 1)·e^(−m), where m is the margin.
 
     For any M unit codewords. Both bounds are equalities for M = 2. For the simplex the upper
@@ -39,15 +41,20 @@ def margin_bound(check, codewords, label, f):
     log_loss = multiclass.log_margin_loss(f, label, codewords)
     check.at_most(log_lower, log_loss, allowed, "the lower bound, (44)")
     check.at_most(log_loss, log_upper, allowed, "the upper bound")
+    check.equal(log_loss, np.logaddexp(0, np.logaddexp.reduce(-gaps)), allowed, "log L")
 
-    simplex = multiclass.simplex_codewords(classes)
+    simplex = library.simplex_codewords(classes)
     all_tied = 2 * m * (classes - 1) / classes * simplex[0]
     tied_loss = multiclass.log_margin_loss(all_tied, 0, simplex)
     check.equal(tied_loss, log_upper, allowed, "tied rivals attain the upper bound")
+    if m < -HOPELESS:
+        return
+
+    lower, loss = np.exp(log_lower), library.margin_loss(f, label, codewords)
+    check.equal(loss, 1 + np.exp(-gaps).sum(), allowed * loss, "L = Σₖ exp(−½⟨f, y − yᵏ⟩)")
     if m < -FAR:
         return  # losses of this size are beyond a conic solver
 
-    lower, loss = np.exp(log_lower), multiclass.margin_loss(f, label, codewords)
     least = reference.least_loss(codewords, label, gaps.argmin(), m, 1 + np.abs(f).max())
     slack = tolerances.optimal_value(least) + allowed * loss
     check.cvxpy.at_most(lower, least.value, slack, "no f with this gap beats (44)", scale=loss)

@@ -21,7 +21,7 @@ def instances(draw):
 
 
 @claim("mcboost/risk-derivatives", paper=PAPER, source="Appendix B", instances=instances())
-def risk_derivatives(check, codewords, beta, f, direction):
+def risk_derivatives(check, codewords, beta, f, direction, *, library=multiclass):
     """(48) and (49) are the gradient and the Hessian of the conditional risk R.
 
     With ηₖⱼ = yᵏ − yʲ, they are −½ Σ βₖηₖⱼ·exp(−½⟨f, ηₖⱼ⟩) and ¼ Σ βₖηₖⱼηₖⱼᵀ·exp(−½⟨f, ηₖⱼ⟩),
@@ -29,8 +29,8 @@ def risk_derivatives(check, codewords, beta, f, direction):
     """
     eta = differences(codewords)
     terms = beta[:, None] * np.exp(-eta @ f / 2)
-    risk = multiclass.conditional_risk(f, beta, codewords)
-    gradient = multiclass.risk_gradient(f, beta, codewords)
+    risk = library.conditional_risk(f, beta, codewords)
+    gradient = library.risk_gradient(f, beta, codewords)
     hessian = multiclass.risk_hessian(f, beta, codewords)
     allowed = tolerances.risk_terms(risk, f, beta)
     check.equal(risk, terms.sum(), allowed, "the risk is (47)")

@@ -14,18 +14,20 @@ rotations = strategies.class_counts().flatmap(lambda M: strategies.orthogonal_ma
     paper=PAPER,
     source="Theorem 2",
     instances=st.fixed_dictionaries({"rotation": rotations}),
+    # Each M has one simplex to get right, so none is left to chance.
+    pinned=[{"rotation": -np.eye(classes - 1)} for classes in range(3, 17)],
 )
-def simplex_optimality(check, rotation):
+def simplex_optimality(check, rotation, *, library=multiclass):
     """A regular simplex in ℝ^(M−1), however rotated, has the largest minimum distance.
 
     All its squared distances are 2M/(M − 1), the bound of Lemma 1.
     """
     classes = len(rotation) + 1
-    codewords = multiclass.simplex_codewords(classes) @ rotation
+    codewords = library.simplex_codewords(classes) @ rotation
     noise = tolerances.rounding(4.0, classes)
-    nearest = multiclass.min_squared_distance(codewords)
     check.equal(np.linalg.norm(codewords, axis=1), 1, noise, "the codewords have length 1")
     check.equal(codewords.sum(axis=0), 0, noise, "they sum to zero, (72)")
+    nearest = multiclass.min_squared_distance(codewords)
     check.equal(nearest, multiclass.distance_bound(classes), noise, "they attain (77)")
 
     best = reference.best_gram_matrix(classes)

@@ -20,7 +20,7 @@ def instances(draw):
 
 
 @claim("mcboost/strict-convexity", paper=PAPER, source="Appendix B", instances=instances())
-def strict_convexity(check, codewords, beta, f):
+def strict_convexity(check, codewords, beta, f, *, library=multiclass):
     """R is convex, and strictly so exactly when the differences yⁱ − yʲ span ℝᵈ.
 
     If they do and every βₖ > 0, then R has exactly one minimiser.
@@ -42,7 +42,7 @@ def strict_convexity(check, codewords, beta, f):
 
     program = reference.risk_program(beta, codewords)
     best = program.optimum
-    risk = multiclass.conditional_risk(best.point, beta, codewords)
+    risk = library.conditional_risk(best.point, beta, codewords)
     allowed = tolerances.optimal_value(best) + tolerances.risk_terms(risk, best.point, beta)
     check.cvxpy.equal(risk, best.value, allowed, "the least risk", scale=risk)
     if sigma <= tolerances.rounding(1.0, dimension * classes):

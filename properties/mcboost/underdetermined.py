@@ -33,7 +33,7 @@ def instances(draw):
 
 
 @claim("mcboost/underdetermined", paper=PAPER, source="Appendix D", instances=instances())
-def underdetermined(check, case, codewords, beta, f):
+def underdetermined(check, case, codewords, beta, f, *, library=multiclass):
     """If d > M − 1, some v ≠ 0 has all ⟨v, yᵏ⟩ equal, so f and f + v have the same risk.
 
     The proof has three cases: d > M, and d = M with dependent or with independent codewords.
@@ -42,17 +42,18 @@ def underdetermined(check, case, codewords, beta, f):
     classes, dimension = codewords.shape
     noise = tolerances.rounding(1.0, codewords.size)
     invisible = multiclass.invisible_directions(codewords)
+    check.true(len(invisible) > 0, "some v ≠ 0 has equal scores")
     check.true(len(invisible) >= dimension - (classes - 1), "there are d − M + 1 such directions")
     check.equal(invisible @ invisible.T, np.eye(len(invisible)), noise, "they are orthonormal")
     check.equal(np.ptp(invisible @ codewords.T, axis=1), 0, noise, "their scores are equal, (20)")
-    simplex = multiclass.simplex_codewords(classes)
+    simplex = library.simplex_codewords(classes)
     check.same(len(multiclass.invisible_directions(simplex)), 0, "the simplex has none")
 
     if case == CASES[2]:
         from_proof = np.linalg.solve(codewords, np.ones(classes))  # (57)
     else:
         from_proof = np.linalg.svd(codewords)[2][-1]  # orthogonal to every codeword, (56)
-    risk = multiclass.conditional_risk(f, beta, codewords)
+    risk = library.conditional_risk(f, beta, codewords)
     program = reference.risk_program(beta, codewords)
     for v in (from_proof, invisible[0]):
         allowed = tolerances.risk_terms(risk, np.abs(f) + np.abs(v), beta) + noise * risk
