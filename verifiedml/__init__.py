@@ -19,6 +19,7 @@ from verifiedml.errors import (
 
 __version__ = "0.1.0"
 
+# `MCBoostClassifier` is left out, so that a star import works without the extra `boost`.
 __all__ = [
     "Certificate",
     "Inconclusive",
@@ -27,13 +28,16 @@ __all__ = [
     "LostToRounding",
     "NoMinimiser",
     "NotTeachable",
+    "PlantedSet",
     "Solution",
     "TeachingSet",
     "TooLarge",
     "Undecided",
     "VerifiedMLError",
+    "audit",
     "certify",
     "check",
+    "plant",
     "solve",
     "teach",
     "teach_boundary",
@@ -41,21 +45,30 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from verifiedml.auditing.running import audit
+    from verifiedml.classifier import MCBoostClassifier as MCBoostClassifier
     from verifiedml.derivations.checking import check
     from verifiedml.linear import (
         Certificate,
         Learner,
+        PlantedSet,
         Solution,
         TeachingSet,
         certify,
+        plant,
         solve,
         teach,
         teach_boundary,
         teaching_dimension,
     )
 else:
-    _LINEAR = [name for name in __all__ if name != "check"]
-    __getattr__ = lazy_exports(__name__, {".linear": _LINEAR, ".derivations.checking": ["check"]})
+    _HOMES = {
+        ".linear": [name for name in __all__ if name not in ("audit", "check")],
+        ".auditing.running": ["audit"],
+        ".classifier": ["MCBoostClassifier"],
+        ".derivations.checking": ["check"],
+    }
+    __getattr__ = lazy_exports(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -1,17 +1,19 @@
 """The `verifiedml` command. Each subcommand imports what it needs when it runs."""
 
 import io
-import signal
 import sys
 from typing import Annotated
 
 import typer
 
 from verifiedml import VerifiedMLError, __version__
+from verifiedml.cli.audit import audit
 from verifiedml.cli.certify import certify
 from verifiedml.cli.check import check
 from verifiedml.cli.teach import teach
 from verifiedml.cli.verify import verify
+
+_CLOSED_PIPE = 141  # as a shell reports it
 
 app = typer.Typer(
     add_completion=False,
@@ -22,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(verify)
 app.command()(check)
+app.command()(audit)
 app.command()(certify)
 app.command()(teach)
 
@@ -49,10 +52,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    if hasattr(signal, "SIGPIPE"):  # a closed pipe must not look like a finding
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         app(prog_name="verifiedml")
+    except SystemExit as stop:
+        # typer and rich answer a closed pipe with status 1, which would look like a finding.
+        sys.exit(_CLOSED_PIPE if isinstance(stop.__context__, BrokenPipeError) else stop.code)
     except (VerifiedMLError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

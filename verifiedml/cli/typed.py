@@ -23,6 +23,14 @@ def number(text: str, name: str) -> Fraction:
         ) from None
 
 
+def seconds(text: str, name: str) -> float:
+    """A time such as 90, 90s, 10m or 2h."""
+    found = re.fullmatch(r"(\d{0,9}\.?\d{1,9}) *(s|sec|m|min|h|)", text.strip().lower())
+    if not found or not float(found[1]):
+        raise InvalidInput(f"{name} must be a time such as 90s, 10m or 2h, not {text!r:.60}")
+    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1], 1)
+
+
 def vector(text: str, name: str) -> list[Fraction]:
     """Numbers between commas or spaces, with or without brackets."""
     inner = text.strip().strip("[]()").strip()

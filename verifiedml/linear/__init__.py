@@ -8,6 +8,7 @@ from verifiedml.linear.dimension import teaching_dimension
 from verifiedml.linear.kkt import KKTResiduals, kkt_residuals
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.oracle import Solution, certify, solve
+from verifiedml.linear.planting import PlantedSet, plant
 from verifiedml.linear.problem import objective
 from verifiedml.linear.tau_function import TAU_MAX, tau, tau_inverse
 from verifiedml.linear.teaching import boundary_scale, teach, teach_boundary
@@ -17,6 +18,7 @@ __all__ = [
     "Certificate",
     "KKTResiduals",
     "Learner",
+    "PlantedSet",
     "Solution",
     "TeachingSet",
     "boundary_scale",
@@ -27,6 +29,7 @@ __all__ = [
     "kkt_residuals",
     "logistic_capacity",
     "objective",
+    "plant",
     "rank_bound",
     "solve",
     "tau",

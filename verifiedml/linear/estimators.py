@@ -29,9 +29,8 @@ class Fit:
 
 def translate(estimator: Any, X: Numbers, y: Numbers, sample_weight: Numbers) -> Fit:
     """Refuses any setting under which the estimator minimises something else."""
-    lineage = [kind for kind in type(estimator).__mro__ if kind.__module__.startswith("sklearn.")]
-    name = lineage[0].__name__ if lineage else ""
-    if name not in _READERS:
+    name = known_ancestor(estimator)
+    if name is None:
         raise InvalidInput(
             f"expected a Learner or one of scikit-learn's {', '.join(_READERS)}, "
             f"not {type(estimator).__name__}"
@@ -41,7 +40,10 @@ def translate(estimator: Any, X: Numbers, y: Numbers, sample_weight: Numbers) ->
     except ValueError:
         raise InvalidInput("y has rows of unequal length") from None
     weights = checked_weights(sample_weight, len(np.atleast_1d(labels)))
-    loss, lam = _READERS[name](estimator, len(weights))
+    loss, lam = objective_of(estimator, len(weights))
+    if penalises_intercept(estimator):
+        setting = "solver" if hasattr(estimator, "solver") else "fit_intercept"
+        _refuse(estimator, setting, "it penalises the intercept")
     if not hasattr(estimator, "intercept_"):
         raise InvalidInput(f"this {name} is not fitted")
     columns = getattr(X, "columns", None), getattr(estimator, "feature_names_in_", None)
@@ -59,6 +61,23 @@ def translate(estimator: Any, X: Numbers, y: Numbers, sample_weight: Numbers) ->
     intercept = bool(getattr(estimator, "fit_intercept", True))
     penalty = None if lam else np.zeros(len(w))
     return Fit(Learner(loss, lam or 1, intercept=intercept, penalty=penalty), y, weights, w, b)
+
+
+def known_ancestor(estimator: Any) -> str | None:
+    """The name of the scikit-learn class that it is or extends, if that is one known here."""
+    lineage = [kind for kind in type(estimator).__mro__ if kind.__module__.startswith("sklearn.")]
+    return lineage[0].__name__ if lineage and lineage[0].__name__ in _READERS else None
+
+
+def objective_of(estimator: Any, rows: int) -> tuple[LossName, Fraction]:
+    """The loss and λ of a known estimator on so many rows. λ = 0 stands for no penalty."""
+    return _READERS[str(known_ancestor(estimator))](estimator, rows)
+
+
+def penalises_intercept(estimator: Any) -> bool:
+    """Whether a known estimator hands its intercept to liblinear, as one more feature."""
+    by_solver = getattr(estimator, "solver", None) == "liblinear"
+    return (by_solver or known_ancestor(estimator) == "LinearSVC") and estimator.fit_intercept
 
 
 def _two_classes(estimator: Any, y: Numbers, weights: Floats) -> tuple[Floats, Floats]:
@@ -119,8 +138,6 @@ def _ridge(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
 
 def _logistic(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
     _require(estimator, "multi_class", ("deprecated", "auto", "ovr"), "it has a w for each class")
-    if estimator.solver == "liblinear" and estimator.fit_intercept:
-        _refuse(estimator, "solver", "it penalises the intercept")
     penalty = getattr(estimator, "penalty", "deprecated")
     if penalty in (None, "none") or math.isinf(estimator.C):
         return "logistic", Fraction(0)
@@ -134,7 +151,6 @@ def _linear_svc(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
     _require(estimator, "multi_class", ("ovr",), "it has a w for each class")
     _require(estimator, "loss", ("hinge",), 'its loss is not loss="hinge"')
     _require(estimator, "penalty", ("l2",), "it has an L1 penalty")
-    _require(estimator, "fit_intercept", (False,), "it penalises the intercept")
     return "svm", 1 / _number(estimator, "C")
 
 
@@ -160,7 +176,6 @@ def _sgd(estimator: Any, rows: int) -> tuple[LossName, Fraction]:
     return losses[estimator.loss], rows * _number(estimator, "alpha") * bool(estimator.penalty)
 
 
-# Each gives the loss and λ. λ = 0 stands for no penalty.
 _READERS: dict[str, Callable[[Any, int], tuple[LossName, Fraction]]] = {
     "Ridge": _ridge,
     "RidgeClassifier": _ridge,

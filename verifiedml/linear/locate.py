@@ -37,11 +37,17 @@ def is_settled(enclosure: Enclosure) -> bool:
 
 
 @np.errstate(all="ignore")
-def locate(problem: Problem, is_enough: Callable[[Enclosure], bool] = is_settled) -> Located:
-    """The best enclosure within reach, for a problem whose weights are all positive."""
+def locate(
+    problem: Problem, is_enough: Callable[[Enclosure], bool] = is_settled, hint: Hint | None = None
+) -> Located:
+    """The best enclosure within reach, for a problem whose weights are all positive.
+
+    A `hint` that is right to about the working precision takes the solver's place.
+    """
     is_svm, centred = problem.learner.loss == "svm", Centred.of(problem)
-    state = (minimise_svm if is_svm else minimise_smooth)(problem, centred.X)
-    hint = Hint(Wide(centred.point(state.point), 0 * state.point), Wide(state.multipliers))
+    if hint is None:
+        state = (minimise_svm if is_svm else minimise_smooth)(problem, centred.X)
+        hint = Hint(Wide(centred.point(state.point), 0 * state.point), Wide(state.multipliers))
     attempts: list[Located] = []
     for depth in _DEPTHS:
         if attempts or is_svm:

@@ -86,6 +86,11 @@ class Problem:
         """The learner's loss function."""
         return LOSSES[self.learner.loss]
 
+    def value(self, w: Floats, b: float) -> float:
+        """The objective, in plain floating point."""
+        penalty = self.learner.float_lam * w @ self.learner.A.times(w) / 2
+        return float(self.weights @ self.loss.value(self.X @ w + b, self.y) + penalty)
+
     def model(self, w: Numbers, b: Real | None) -> tuple[Floats, float]:
         """Check a caller's coefficients against the data, and round them to doubles."""
         weights = finite_floats(first_row(w), "w", 1)
@@ -104,9 +109,7 @@ def objective(
 ) -> float:
     """The value at (w, b) of what the learner minimises."""
     problem = Problem.of(learner, X, y, sample_weight)
-    w, b = problem.model(w, b)
-    penalty = learner.float_lam * w @ learner.A.times(w) / 2
-    return float(problem.weights @ problem.loss.value(problem.X @ w + b, problem.y) + penalty)
+    return problem.value(*problem.model(w, b))
 
 
 def checked_weights(sample_weight: Numbers, rows: int) -> Floats:

@@ -1,0 +1,167 @@
+"""Finds the objective that a wrong solver does minimise.
+
+A theory is fitted to one wrong answer, and counts only if it then predicts others.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from verifiedml.auditing.alternatives import LAWS, PROPORTIONAL, Form, Law, forms
+from verifiedml.auditing.cases import distances, optimal_b, sizes
+from verifiedml.auditing.trials import Trial
+from verifiedml.errors import VerifiedMLError
+from verifiedml.linear.checker import Enclosure
+
+_MAX_THEORIES = 3
+_MAX_CLUES = 4
+_MAX_EVIDENCE = 12
+# A prediction must be this much nearer to the answer than the true optimum is.
+_SHARPNESS = 10
+_WIDEST_LOG_FACTOR = 20.0
+
+
+@dataclass(frozen=True)
+class Theory:
+    """The solver minimises `form`, changes λ by `law` and k, and multiplies b by `b_factor`."""
+
+    form: Form
+    law: Law = PROPORTIONAL
+    k: float = 1.0
+    b_factor: float = 1.0
+
+    def __str__(self) -> str:
+        in_b = {1.0: "", -1.0: "the intercept has the wrong sign", 0.0: "the intercept is left out"}
+        scaled = in_b.get(
+            self.b_factor, f"the intercept is {self.b_factor:#.3g} times the optimal one"
+        )
+        return ", and ".join(filter(None, (self.form.words, self.law.describe(self.k), scaled)))
+
+    def explains(self, trial: Trial, *, sharply: bool = False) -> bool:
+        """Whether the trial's answer is this theory's optimum, within the trial's tolerance."""
+        miss = self._miss(trial)
+        return miss <= 1 and not (sharply and miss * _SHARPNESS > trial.ratio)
+
+    def _miss(self, trial: Trial) -> float:
+        predicted = _predicted(self.form, trial, self.k * _factor(self.law, trial))
+        if predicted is None or trial.reply.w is None:
+            return math.inf
+        ends = sorted(self.b_factor * b for b in optimal_b(predicted))
+        predicted = Enclosure(predicted.w, 0.0, (ends[0], ends[0]), (ends[1], ends[1]))
+        with np.errstate(all="ignore"):
+            scale = sizes(trial.case.instance.X, predicted) + 1e-9 * trial.case.sizes
+            errors = distances(predicted, trial.reply.w, trial.reply.b) / scale
+        return float(np.nan_to_num((errors / trial.case.tolerances).max(), nan=math.inf))
+
+
+def theories_for(trials: Sequence[Trial]) -> dict[Trial, Theory]:
+    """A theory for each of these wrong answers that has one. There may be several faults."""
+    found: dict[Trial, Theory] = {}
+    for _ in range(_MAX_THEORIES):
+        unexplained = [trial for trial in trials if trial not in found]
+        theory = _best_theory(unexplained) if unexplained else None
+        if theory is None:
+            break
+        found |= {trial: theory for trial in unexplained if theory.explains(trial)}
+    return found
+
+
+def _best_theory(trials: list[Trial]) -> Theory | None:
+    """The simplest of those that predict the most."""
+    # Each large error says most about λ, unless there are too few features to tell theories apart.
+    ranked = sorted(trials, key=lambda trial: (len(trial.case.w) < 3, -trial.ratio))
+    clues, evidence = _spread(ranked, _MAX_CLUES), _spread(ranked, _MAX_EVIDENCE)
+    best, best_score = None, 0
+    for fits_lam in (False, True):
+        for rank, clue in enumerate(clues):
+            if best and best.explains(clue):
+                continue
+            # Two faults at once are rare, and costly to look for.
+            tried = list(forms(clue.case.contract))[: 1 if fits_lam and rank > 1 else None]
+            for theory in (_with_fitted_lam if fits_lam else _with_declared_lam)(clue, tried):
+                score = sum(theory.explains(trial, sharply=True) for trial in evidence)
+                if score > best_score and (score > 1 or _one_answer_confirms(theory, evidence)):
+                    best, best_score = theory, score
+                if best_score == len(evidence):
+                    return best
+    return best
+
+
+def _one_answer_confirms(theory: Theory, evidence: list[Trial]) -> bool:
+    """A fitted number needs a second answer, unless the only one has many entries to match."""
+    if theory.law is PROPORTIONAL and theory.k == theory.b_factor == 1:
+        return True
+    only, *others = evidence
+    return not others and theory.b_factor == 1 and min(only.case.instance.X.shape) >= 5
+
+
+def _spread(ranked: list[Trial], count: int) -> list[Trial]:
+    """The first, and others evenly spaced after it."""
+    return ranked[:: math.ceil(len(ranked) / count)]
+
+
+def _with_declared_lam(clue: Trial, tried: list[Form]) -> Iterator[Theory]:
+    same, *others = tried
+    theories = [Theory(form) for form in others]
+    least, greatest = optimal_b(clue.case.optimum)
+    if clue.errors[0] <= clue.case.tolerances[0] and least * greatest > 0:
+        factor = _snapped(clue.reply.b / clue.case.b, (-1.0, 0.0))
+        theories.append(Theory(same, b_factor=factor))
+    return (theory for theory in theories if theory.explains(clue, sharply=True))
+
+
+def _with_fitted_lam(clue: Trial, tried: list[Form]) -> Iterator[Theory]:
+    for form in tried:
+        factor = _factor_that_matches_norm(form, clue)
+        if factor is None or not Theory(form, k=factor).explains(clue, sharply=True):
+            continue
+        theories = [Theory(form, law, factor / _factor(law, clue)) for law in LAWS]
+        plain = [replace(theory, k=1.0) for theory in theories if _snapped(theory.k, (1.0,)) == 1]
+        yield from plain + theories
+
+
+def _factor_that_matches_norm(form: Form, clue: Trial) -> float | None:
+    """The optimum's norm falls as λ grows, so one λ gives it the norm of the answer."""
+    from scipy.optimize import brentq  # slow to import, and a right solver never needs it
+
+    assert clue.reply.w is not None
+    with np.errstate(all="ignore"):
+        wanted = np.log(np.linalg.norm(clue.reply.w))
+
+    def excess(log_factor: float) -> float:
+        predicted = _predicted(form, clue, math.exp(log_factor))
+        if predicted is None or not np.isfinite(wanted):
+            raise ValueError
+        return math.log(np.linalg.norm(predicted.w) + 1e-300) - float(wanted)
+
+    try:
+        near, step = 0.0, math.copysign(1.0, excess(0.0))
+        while excess(near + step) * step > 0:
+            near, step = near + step, 2 * step
+            if abs(near + step) > _WIDEST_LOG_FACTOR:
+                return None
+        return math.exp(brentq(excess, near, near + step, xtol=1e-6, maxiter=30, disp=False))
+    except ValueError:
+        return None
+
+
+def _predicted(form: Form, trial: Trial, factor: float) -> Enclosure | None:
+    try:
+        with np.errstate(all="ignore"):
+            predicted = form.predict(trial, factor)
+    except VerifiedMLError:  # λ out of range
+        return None
+    return predicted if math.isfinite(predicted.width + sum(optimal_b(predicted))) else None
+
+
+def _factor(law: Law, trial: Trial) -> float:
+    problem = trial.case.contract.problem(trial.case.instance)
+    return law.factor(problem.learner.float_lam, len(problem.y), float(problem.weights.sum()))
+
+
+def _snapped(value: float, to: tuple[float, ...]) -> float:
+    return next((round_value for round_value in to if abs(value - round_value) < 3e-3), value)

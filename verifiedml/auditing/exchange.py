@@ -1,0 +1,171 @@
+"""An audit by files: instances and their answers out, a solver's results back in."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Unpack
+
+from verifiedml.auditing import protocol
+from verifiedml.auditing.cases import DEFAULT_TOLERANCE, Case, optimal_b
+from verifiedml.auditing.contract import Contract, Declared
+from verifiedml.auditing.families import chosen_families
+from verifiedml.auditing.findings import Finding, diagnose, representatives
+from verifiedml.auditing.instances import Instance, Reply
+from verifiedml.auditing.plans import DEFAULT_INSTANCES, Plan
+from verifiedml.auditing.sessions import standing_notes
+from verifiedml.auditing.trials import Tally, Trial
+from verifiedml.errors import InvalidInput, TooLarge
+from verifiedml.files.text import errors_naming, open_text
+from verifiedml.numerics.arrays import finite_floats
+from verifiedml.reporting import Report
+from verifiedml.reporting.files import write_atomically
+
+SETTINGS, INSTANCES, ANSWERS = "audit.json", "instances.jsonl", "answers.jsonl"
+MAX_EXPORTED = 1_000
+MAX_RESULTS_BYTES = 2**28
+
+_FIRST_ON_A_LINE = re.compile(r"^[ \t\[,]*\{", re.M)
+_RIGHT_AFTER = re.compile(r"[\s,]*\{")
+
+
+def export_instances(
+    folder: str | Path,
+    *,
+    families: Sequence[str] | str | None = None,
+    tolerance: float | None = None,
+    seed: int = 0,
+    instances: int = DEFAULT_INSTANCES,
+    **declared: Unpack[Declared],
+) -> int:
+    """Write what `audit` would ask a program, and the answers. Returns the number of instances."""
+    contract, folder = Contract.of({"weights": True}, declared), Path(folder)
+    tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
+    Plan(seed=seed, instances=instances, tolerance=tolerance)  # checks them
+    if instances > MAX_EXPORTED:
+        raise TooLarge(f"at most {MAX_EXPORTED:,} instances of a family can be exported")
+    settings = {"format": protocol.FORMAT, "seed": seed, "tolerance": tolerance, **asdict(contract)}
+    # A file cannot ask for one fit to follow another.
+    chosen = [family for family in chosen_families(families, contract) if not family.refit]
+    if not chosen:
+        raise InvalidInput("the family refit needs a running solver, and cannot be exported")
+    if taken := [name for name in (SETTINGS, INSTANCES, ANSWERS) if (folder / name).exists()]:
+        raise InvalidInput(f"{folder / taken[0]} exists; export to another folder, or delete it")
+    answers = []
+
+    def requests() -> Iterator[str]:
+        for family in chosen:
+            for index in range(instances):
+                case = family.case(contract, seed, index, tolerance)
+                # The checksum keeps the results for another export from being judged against this.
+                checksum = zlib.crc32(protocol.line(case.instance.plain() | settings).encode())
+                id = f"{family.name}/{index}/{checksum:08x}"
+                answers.append(protocol.line(_answer(id, case)))
+                yield protocol.line(protocol.request(id, contract, case.instance))
+
+    write_atomically(folder / INSTANCES, requests())
+    write_atomically(folder / ANSWERS, answers)
+    write_atomically(folder / SETTINGS, [json.dumps(settings, indent=2) + "\n"])
+    return len(answers)
+
+
+def read_results(
+    folder: str | Path, results: str | Path, *, tolerance: float | None = None, strict: bool = False
+) -> Report:
+    """Judge a file of answers to the instances in an exported folder, which are certified anew."""
+    contract, seed, exported_tolerance = _settings(Path(folder, SETTINGS))
+    plan = Plan(seed=seed, tolerance=exported_tolerance if tolerance is None else tolerance)
+    with errors_naming(Path(results)):
+        answers = _answers(Path(results))
+    tallies: dict[str, Tally] = {}
+    known = set()
+    for id, case in _cases(Path(folder, INSTANCES), contract, plan.tolerance):
+        known.add(id)
+        reply = Reply("crashed", "it has no result for an instance")
+        if id in answers:
+            reply = protocol.reply(answers[id], contract, len(case.w))
+        tallies.setdefault(id.partition("/")[0], Tally()).add(Trial(case, reply))
+    if strays := answers.keys() - known:
+        raise InvalidInput(f"{results} answers {min(strays)!r:.60}, which is not in {folder}")
+
+    findings = [Finding(family, tally, strict) for family, tally in tallies.items()]
+    diagnose(findings)
+    for found in representatives(findings):
+        found.witness = found.trial
+    name = Path(results).name
+    notes = standing_notes(contract, plan.tolerance)
+    return Report(tuple(found.result(name) for found in findings), seed, notes=notes)
+
+
+def _answer(id: str, case: Case) -> dict[str, Any]:
+    w_tolerance, b_tolerance = (case.tolerances * case.sizes).tolist()
+    best = {"id": id, "w": case.w.tolist(), "b": case.b, "optimal_b": optimal_b(case.optimum)}
+    return best | {"w_tolerance": w_tolerance, "b_tolerance": b_tolerance}
+
+
+def _settings(path: Path) -> tuple[Contract, int, float]:
+    with errors_naming(path), open_text(path) as file:
+        text = file.read()
+        try:
+            fields = json.loads(text)
+            if (format := fields.pop("format")) != protocol.FORMAT:
+                raise ValueError(f"its format is {format!r}, not {protocol.FORMAT}")
+            seed, tolerance = fields.pop("seed"), fields.pop("tolerance")
+            return Contract(**fields), seed, tolerance
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            raise InvalidInput(f"not an export that this release can read: {error}") from None
+
+
+def _cases(path: Path, contract: Contract, tolerance: float) -> Iterator[tuple[str, Case]]:
+    with errors_naming(path), open_text(path) as file:
+        for number, line in enumerate(file, 1):
+            if not line.strip():
+                continue
+            try:
+                fields = json.loads(line)
+                case = Case.of(contract, _instance(fields), tolerance)
+                if case is None:
+                    raise ValueError("its optimum is not well determined")
+                yield str(fields["id"]), case
+            except (ValueError, TypeError, KeyError, ArithmeticError, RecursionError) as error:
+                raise InvalidInput(f"line {number} is not an exported instance: {error}") from None
+
+
+def _instance(fields: dict[str, Any]) -> Instance:
+    weights = fields["sample_weight"]
+    return Instance(
+        finite_floats(fields["X"], "X", 2),
+        finite_floats(fields["y"], "y", 1),
+        float(fields["lam"]),
+        None if weights is None else finite_floats(weights, "sample_weight", 1),
+        *(bool(fields[flag]) for flag in ("sparse", "float32", "column_major")),
+    )
+
+
+def _answers(path: Path) -> dict[str, dict[str, Any]]:
+    """By id. The objects may stand one a line, over several lines, or in one JSON array."""
+    if path.stat().st_size > MAX_RESULTS_BYTES:
+        raise TooLarge(f"it is larger than {MAX_RESULTS_BYTES >> 20} MiB")
+    with open_text(path) as file:
+        text = file.read()
+    answers: dict[str, dict[str, Any]] = {}
+    found = _FIRST_ON_A_LINE.search(text)
+    while found:
+        try:
+            raw, end = json.JSONDecoder().raw_decode(text, found.end() - 1)
+        except (ValueError, RecursionError) as error:
+            raise InvalidInput(f"it is not valid JSON: {error}") from None
+        fields = protocol.normalised(raw)
+        id = str(fields.get("id") or "").strip()
+        if not id or id in answers:
+            line = text.count("\n", 0, found.end()) + 1
+            raise InvalidInput(
+                f"line {line} " + (f"answers {id!r:.60} again" if id else "has no id")
+            )
+        answers[id] = fields
+        found = _RIGHT_AFTER.match(text, end) or _FIRST_ON_A_LINE.search(text, end)
+    if not answers:
+        raise InvalidInput('it holds no results such as {"id": "…", "w": […], "b": …}')
+    return answers

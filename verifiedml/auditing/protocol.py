@@ -1,0 +1,56 @@
+"""The JSON lines that a program reads and writes. docs/audit-protocol.md describes them."""
+
+import json
+from typing import Any
+
+from verifiedml.auditing.contract import Contract
+from verifiedml.auditing.instances import Instance, Reply
+from verifiedml.errors import InvalidInput
+
+FORMAT = 1
+
+
+def request(id: str, contract: Contract, instance: Instance) -> dict[str, Any]:
+    """What a program needs for one fit."""
+    fields = instance.plain()
+    del fields["refit"]
+    head = {"format": FORMAT, "id": id, "loss": contract.loss, "intercept": contract.intercept}
+    return head | fields
+
+
+def line(fields: dict[str, Any]) -> str:
+    """One line, which keeps every double exactly."""
+    return json.dumps(fields, separators=(",", ":"), allow_nan=False) + "\n"
+
+
+def parsed(text: str) -> dict[str, Any] | None:
+    """The object on a line. A line that does not start with a brace is a log line: None."""
+    if not text.lstrip().startswith("{"):
+        return None
+    try:
+        return normalised(json.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{text.strip():.80} is not JSON: {error}") from None
+
+
+def normalised(fields: dict[str, Any]) -> dict[str, Any]:
+    """An answer with its keys in lower case, and without the brackets that R puts on one value."""
+    return {
+        name.lower(): value[0] if isinstance(value, list) and len(value) == 1 else value
+        for name, value in fields.items()
+    }
+
+
+def reply(fields: dict[str, Any], contract: Contract, features: int) -> Reply:
+    """What a program's answer says."""
+    if fields.get("error"):
+        return Reply("crashed", f"it reported an error: {fields['error']!s:.300}")
+    if fields.get("refused"):
+        return Reply("refused", f"{fields['refused']!s:.300}")
+    doubt = "it said that it did not converge" if fields.get("converged") in (False, 0) else None
+    if doubt and fields.get("w") is None:
+        return Reply("unconverged", doubt)
+    for name in ("w", "b")[: 1 + contract.intercept]:
+        if fields.get(name) is None:
+            return Reply("crashed", f"its answer has no {name}")
+    return Reply.of(fields["w"], fields.get("b"), features, doubt)

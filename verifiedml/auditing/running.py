@@ -1,0 +1,119 @@
+"""`audit`."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Unpack
+
+from verifiedml.auditing.adapters import adapt
+from verifiedml.auditing.cases import DEFAULT_TOLERANCE
+from verifiedml.auditing.contract import Contract, Declared, require_positive
+from verifiedml.auditing.families import chosen_families
+from verifiedml.auditing.plans import DEFAULT_INSTANCES, Plan
+from verifiedml.auditing.sessions import Session, standing_notes
+from verifiedml.auditing.solvers import CommandSolver, PythonSolver, Solver
+from verifiedml.errors import InvalidInput
+from verifiedml.reporting import Report
+
+# At their default settings, correct solvers of scikit-learn stop up to 5% from the optimum.
+AS_GIVEN_TOLERANCE = 0.1
+_LONGEST_TIMEOUT = 1e6
+
+
+class Options(Declared, total=False):
+    """The keywords of `audit`. docs/audit.md describes them."""
+
+    command: str | Sequence[str] | None
+    families: Sequence[str] | str | None
+    as_given: bool
+    tolerance: float | None
+    strict: bool
+    seed: int
+    instances: int
+    budget: float | None
+    timeout: float
+    isolate: bool
+    jobs: int | None
+    scheduler: str | None
+    reproducers: str | Path | None
+
+
+def audit(solver: Any = None, **options: Unpack[Options]) -> Report:
+    """Test a solver against certified optima, with one result for each family of instances.
+
+    Args:
+        solver: a function `fit(X, y, lam[, sample_weight]) -> (w, b)`, or an estimator.
+        command: in its place, a program that speaks the JSON-lines protocol.
+        loss, intercept: what it minimises. They are read off an estimator; a function has an
+            intercept by default.
+        mean_loss, takes_c, penalty_factor, penalised_intercept, labels: its conventions.
+        weights, sparse, float32: whether it takes such input.
+        families: names from `auditing.FAMILIES`; by default all that it takes.
+        as_given: run an estimator at its own settings, not at tight ones.
+        tolerance: the relative error allowed on a well-conditioned instance; by default 1e-3, or
+            0.1 with `as_given`.
+        strict: count `unconverged` and `refused` as failures.
+        seed, instances, budget: so many instances a family (3), then more for so many seconds.
+        timeout: the seconds that one fit may take (30).
+        isolate: run a Python solver in processes of its own, so that it may hang or crash (True).
+        jobs, scheduler: the processes to use, by default one a core; or a Dask cluster.
+        reproducers: a folder for the scripts that reproduce the findings.
+    """
+    with closing(open_session(solver, **options)) as session:
+        return session.run()
+
+
+def open_session(
+    solver: Any = None,
+    *,
+    command: str | Sequence[str] | None = None,
+    families: Sequence[str] | str | None = None,
+    as_given: bool = False,
+    tolerance: float | None = None,
+    strict: bool = False,
+    seed: int = 0,
+    instances: int = DEFAULT_INSTANCES,
+    budget: float | None = None,
+    timeout: float = 30.0,
+    isolate: bool = True,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    reproducers: str | Path | None = None,
+    **declared: Unpack[Declared],
+) -> Session:
+    """Check the arguments of `audit`. Nothing runs yet."""
+    if (solver is None) == (command is None):
+        raise InvalidInput("give either a solver or a command")
+    if not isolate and (command is not None or scheduler is not None):
+        raise InvalidInput("isolate=False is for a Python solver, without a scheduler")
+    require_positive(timeout, "timeout")
+    timeout = min(float(timeout), _LONGEST_TIMEOUT)
+    if tolerance is None:
+        tolerance = AS_GIVEN_TOLERANCE if as_given else DEFAULT_TOLERANCE
+    plan = Plan(
+        seed=seed,
+        instances=instances,
+        tolerance=tolerance,
+        strict=strict,
+        budget=budget,
+        jobs=jobs if isolate else 1,
+        scheduler=scheduler,
+        reproducers=reproducers,
+    )
+    running: Solver
+    if command is None:
+        adapted = adapt(solver, declared, as_given=as_given)
+        running = PythonSolver(
+            adapted.name, adapted.contract, timeout, adapted.call, isolate=isolate
+        )
+        notes = adapted.notes
+    elif as_given:
+        raise InvalidInput("as_given is for an estimator; for a looser test, set the tolerance")
+    else:
+        running, notes = (
+            CommandSolver(command, Contract.of({"weights": True}, declared), timeout),
+            (),
+        )
+    contract = running.contract
+    notes = (*standing_notes(contract, tolerance), *notes)
+    return Session(running, plan, chosen_families(families, contract), notes)

@@ -1,0 +1,147 @@
+"""One solver's run over some families, from the first instance to the report."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from verifiedml.auditing.contract import Contract
+from verifiedml.auditing.families import FAMILIES, Family
+from verifiedml.auditing.findings import Finding, diagnose, pursue
+from verifiedml.auditing.plans import Plan
+from verifiedml.auditing.solvers import Solver
+from verifiedml.auditing.trials import Tally, Trial
+from verifiedml.reporting import Report, Result
+from verifiedml.reporting.files import write_atomically
+from verifiedml.workers import Lost
+
+_LARGEST_BATCH = 24
+_BATCH_SECONDS = 1.0
+# Waiting out the timeout on every family says nothing more about a solver that never answers.
+_HANGS_WITHOUT_AN_ANSWER = 4
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during an audit. `report` holds the results so far, and is marked as incomplete."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report
+
+
+@dataclass(frozen=True)
+class Session:
+    """A solver with its plan. Its processes stay up between runs, until it is closed."""
+
+    solver: Solver
+    plan: Plan
+    families: Sequence[Family]
+    notes: tuple[str, ...]
+
+    def run(self) -> Report:
+        """Fit, judge, diagnose and shrink.
+
+        Raises:
+            Interrupted: on Ctrl-C.
+        """
+        tallies: dict[str, Tally] = {}
+        findings: list[Finding] = []
+        try:
+            gaps = self._fit(tallies)
+            findings = self._findings(tallies)
+            diagnose(findings)
+            pursue(findings, self.solver, self.plan)
+        except KeyboardInterrupt:
+            report = self._report(findings or self._findings(tallies), ["It was interrupted."])
+            raise Interrupted(report) from None
+        return self._report(findings, gaps)
+
+    def close(self) -> None:
+        """Stop the solver's processes."""
+        self.solver.close()
+
+    def _fit(self, tallies: dict[str, Tally]) -> list[str]:
+        """Fill in the tallies. Returns the reasons why they are incomplete."""
+        gaps, task = [], partial(_fit_batch, self.solver, self.plan)
+        with closing(self.plan.run(task, self._batches(tallies))) as finished:
+            for (name, _), tally in finished:
+                if isinstance(tally, Lost):
+                    gaps.append(f"Instances of {name} were lost: {tally.reason}.")
+                else:
+                    tallies.setdefault(name, Tally()).merge(tally)
+        if _never_answers(tallies) and len(tallies) + len(gaps) < len(self.families):
+            gaps.append("The solver never answered, so the other families were not tried.")
+        return gaps
+
+    def _batches(self, tallies: dict[str, Tally]) -> Iterator[tuple[str, range]]:
+        """The planned instances of every family, then fresh ones while the budget lasts."""
+        deadline = time.monotonic() + (self.plan.budget or 0)
+        planned, done = self.plan.instances, dict.fromkeys((f.name for f in self.families), 0)
+        for name in itertools.cycle(done):
+            is_open = {key: not (key in tallies and tallies[key].hung) for key in done}
+            is_over = time.monotonic() >= deadline
+            wanted = {key for key in done if is_open[key] and (done[key] < planned or not is_over)}
+            if not wanted or _never_answers(tallies):
+                return
+            if name in wanted:
+                size = (
+                    planned - done[name] if done[name] < planned else _affordable(tallies.get(name))
+                )
+                batch = range(done[name], done[name] + min(size, _LARGEST_BATCH))
+                done[name] = batch.stop
+                yield name, batch
+
+    def _findings(self, tallies: dict[str, Tally]) -> list[Finding]:
+        names = [family.name for family in self.families if family.name in tallies]
+        return [Finding(name, tallies[name], self.plan.strict) for name in names]
+
+    def _report(self, findings: list[Finding], gaps: list[str]) -> Report:
+        results = tuple(self._saved(found.result(self.solver.name)) for found in findings)
+        return Report(results, self.plan.seed, notes=(*self.notes, *gaps), complete=not gaps)
+
+    def _saved(self, result: Result) -> Result:
+        if self.plan.reproducers is None or not result.reproducer:
+            return result
+        stem = re.sub(r"\W+", "_", f"{result.solver[-60:]}_{result.family}", flags=re.A).strip("_")
+        path = Path(self.plan.reproducers, f"reproduce_{stem}.py")
+        write_atomically(path, [result.reproducer])
+        return replace(result, replay=shlex.join(["python", str(path)]))
+
+
+def standing_notes(contract: Contract, tolerance: float) -> tuple[str, ...]:
+    """What the solver was held to, and what was left out."""
+    untested = [kind for kind in ("weights", "sparse", "float32") if not getattr(contract, kind)]
+    return (
+        f"The objective is {contract}.",
+        f"Errors are relative. The tolerance is {tolerance:g}, plus what conditioning allows.",
+        *[f"Not tested, as the solver is not declared to take it: {', '.join(untested)}."]
+        * bool(untested),
+    )
+
+
+def _fit_batch(solver: Solver, plan: Plan, task: tuple[str, range]) -> Tally:
+    family, tally, started = FAMILIES[task[0]], Tally(), time.perf_counter()
+    for index in task[1]:
+        case = family.case(solver.contract, plan.seed, index, plan.tolerance)
+        tally.add(Trial(case, solver.fit(case.instance)))
+        if tally.hung:
+            break
+    tally.seconds = time.perf_counter() - started
+    return tally
+
+
+def _affordable(tally: Tally | None) -> int:
+    """So many more instances that a batch hardly overruns the budget."""
+    return max(1, int(_BATCH_SECONDS * tally.counts.total() / tally.seconds)) if tally else 1
+
+
+def _never_answers(tallies: dict[str, Tally]) -> bool:
+    only_hung = all(tally.hung and tally.counts.total() == 1 for tally in tallies.values())
+    return only_hung and len(tallies) >= _HANGS_WITHOUT_AN_ANSWER

@@ -1,0 +1,195 @@
+"""Solvers that can be asked for fits: Python objects, and programs in any language."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import pickle
+import shlex
+import sys
+import threading
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import IO, Any
+
+import cloudpickle
+
+from verifiedml.auditing import protocol
+from verifiedml.auditing.calls import EstimatorCall, FunctionCall, attempt
+from verifiedml.auditing.child import Child, Died, TimedOut
+from verifiedml.auditing.contract import Contract
+from verifiedml.auditing.instances import Instance, Reply
+from verifiedml.auditing.origins import is_installed
+from verifiedml.errors import InvalidInput
+
+_LOADING_SECONDS = 300
+_LONGEST_LINE = 2**24
+_IN_PROCESS = "pass isolate=False to run it in this process"
+
+
+class Solver(ABC):
+    """Keeps a child process for each thread that asks, and replaces those that die."""
+
+    def __init__(self, name: str, contract: Contract, timeout: float) -> None:
+        self.name, self.contract, self.timeout = name, contract, timeout
+        self._forget_children()
+
+    def fit(self, instance: Instance) -> Reply:
+        """The solver's reply, whatever it does."""
+        with self._lock:
+            if self._is_closed:  # a thread can outlive an interrupted audit
+                raise InvalidInput("the audit has ended")
+            child = self._idle.pop() if self._idle else None
+        try:
+            child = child or self._start()
+            reply = self._ask(child, instance)
+        except Died as death:
+            return Reply("crashed", str(death), timed_out=isinstance(death, TimedOut))
+        if child.is_alive:
+            self._idle.append(child)
+        return reply
+
+    def close(self) -> None:
+        """Stop every child, also in the middle of a fit."""
+        self._is_closed = True
+        for child in list(self._children):
+            child.close()
+
+    def _spawn(self, command: Sequence[str]) -> Child:
+        child = Child(command)
+        self._children.add(child)
+        return child
+
+    @abstractmethod
+    def _start(self) -> Child: ...
+
+    @abstractmethod
+    def _ask(self, child: Child, instance: Instance) -> Reply: ...
+
+    def _forget_children(self) -> None:
+        self._is_closed = False
+        self._idle: list[Child] = []
+        self._children: weakref.WeakSet[Child] = weakref.WeakSet()
+        self._lock = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        local = "_idle", "_children", "_lock", "call"  # a cluster gets the call as its pickle
+        return {name: value for name, value in vars(self).items() if name not in local}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._forget_children()
+
+
+class PythonSolver(Solver):
+    """A function or an estimator, in a process of its own unless told otherwise."""
+
+    def __init__(
+        self,
+        name: str,
+        contract: Contract,
+        timeout: float,
+        call: FunctionCall | EstimatorCall,
+        *,
+        isolate: bool,
+    ) -> None:
+        super().__init__(name, contract, timeout)
+        self.call = call
+        self._pickle = _pickled(call) if isolate else None
+        self._path = list(sys.path)
+
+    def fit(self, instance: Instance) -> Reply:
+        return super().fit(instance) if self._pickle else attempt(self.call, instance)
+
+    def _start(self) -> Child:
+        # -P: a file of the user's must not shadow a module before the user's path is in place.
+        child = self._spawn([sys.executable, "-P", "-m", "verifiedml.auditing.host"])
+        path = self._path if set(self._path) <= set(sys.path) else [*sys.path, *self._path]
+        try:
+            problem = child.ask(pickle.dumps((path, self._pickle)), _unpickle, _LOADING_SECONDS)
+        except Died as death:
+            problem = str(death)
+        if problem:
+            raise InvalidInput(f"a new process cannot load {self.name} ({problem}); {_IN_PROCESS}")
+        return child
+
+    def _ask(self, child: Child, instance: Instance) -> Reply:
+        reply: Reply = child.ask(pickle.dumps(instance), _unpickle, self.timeout)
+        return reply
+
+
+class CommandSolver(Solver):
+    """A program that speaks the protocol. No shell reads its command."""
+
+    def __init__(self, command: str | Sequence[str], contract: Contract, timeout: float) -> None:
+        try:
+            words = shlex.split(command) if isinstance(command, str) else command
+        except ValueError as error:
+            raise InvalidInput(f"the command cannot be split into words: {error}") from None
+        if not words:
+            raise InvalidInput("the command is empty")
+        self.command = [str(word) for word in words]
+        super().__init__(shlex.join(self.command), contract, timeout)
+
+    def _start(self) -> Child:
+        return self._spawn(self.command)
+
+    def _ask(self, child: Child, instance: Instance) -> Reply:
+        if instance.refit:
+            self._ask(child, instance.earlier)
+            if not child.is_alive:
+                raise TimedOut(f"it took all of {self.timeout:g} s on the earlier fit")
+        id = str(next(_REQUEST_NUMBERS))
+        question = protocol.line(protocol.request(id, self.contract, instance)).encode()
+        try:
+            fields = child.ask(question, _next_object, self.timeout)
+            if str(fields.get("id", id)) != id:
+                raise InvalidInput(
+                    f"it has the id {fields['id']!r:.40}, but the request had {id!r}"
+                )
+        except TimedOut as hang:
+            raise TimedOut(f"{hang}; does it flush after each line?") from None
+        except InvalidInput as error:
+            child.close()  # its later lines cannot be matched to requests
+            raise Died(f"its answer cannot be read: {error}") from None
+        return protocol.reply(fields, self.contract, instance.X.shape[1])
+
+
+_REQUEST_NUMBERS = itertools.count(1)
+
+
+def _next_object(output: IO[bytes]) -> dict[str, Any]:
+    while text := output.readline(_LONGEST_LINE):
+        if (fields := protocol.parsed(text.decode("utf-8-sig", errors="replace"))) is not None:
+            return fields
+    raise EOFError
+
+
+def _unpickle(output: IO[bytes]) -> Any:
+    try:
+        return pickle.load(output)
+    except pickle.UnpicklingError:  # cut short
+        raise EOFError from None
+
+
+def _pickled(call: FunctionCall | EstimatorCall) -> bytes:
+    """The user's own module travels by value where it can, so that it is audited as it is now.
+
+    Importing it again would lose a patched global, and would fail for many a test module.
+    """
+    subject = call.function if isinstance(call, FunctionCall) else call.kind
+    module = sys.modules.get(getattr(getattr(subject, "func", subject), "__module__", ""))
+    file = getattr(module, "__file__", None) or ""
+    is_registered = module and module.__name__ in cloudpickle.list_registry_pickle_by_value()
+    if file.endswith(".py") and not is_installed(file) and not is_registered:
+        cloudpickle.register_pickle_by_value(module)
+        try:
+            with contextlib.suppress(Exception):  # such as a global that holds a C library
+                return bytes(cloudpickle.dumps(call))
+        finally:
+            cloudpickle.unregister_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(call))
+    except Exception as error:
+        raise InvalidInput(f"the solver cannot be pickled ({error}); {_IN_PROCESS}") from None

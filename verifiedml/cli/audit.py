@@ -1,0 +1,193 @@
+"""`verifiedml audit`."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from verifiedml.cli import outputs, typed
+from verifiedml.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from verifiedml.reporting import Report
+
+REPRODUCERS = Path(".verifiedml/reproducers")
+
+
+def _option(help: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+def audit(
+    target: Annotated[
+        str | None,
+        typer.Argument(metavar="[MODULE:NAME]", help="A function, an estimator or its class."),
+    ] = None,
+    command: Annotated[
+        str | None, _option("Audit a program that speaks JSON lines.", metavar="PROGRAM")
+    ] = None,
+    export: Annotated[
+        Path | None, _option("Write the instances and their answers; audit nothing.", metavar="DIR")
+    ] = None,
+    results: Annotated[
+        tuple[Path, Path] | None,
+        _option("Judge a file of results for exported instances.", metavar="DIR FILE"),
+    ] = None,
+    list_only: Annotated[bool, _option("List the families; audit nothing.", "--list")] = False,
+    settings: Annotated[
+        list[str] | None, _option("An estimator's setting.", "--set", metavar="NAME=VALUE")
+    ] = None,
+    as_given: Annotated[
+        bool, _option("Keep an estimator's tol and max_iter.", "--as-given")
+    ] = False,
+    loss: Annotated[str | None, _option("ridge, svm or logistic.")] = None,
+    intercept: Annotated[bool | None, _option("Whether it fits b. Default: it does.")] = None,
+    mean_loss: Annotated[
+        bool, _option("It divides the loss by the total weight.", "--mean-loss")
+    ] = False,
+    mean_over_rows: Annotated[
+        bool, _option("It divides the loss by the number of rows.", "--mean-over-rows")
+    ] = False,
+    takes_c: Annotated[bool, _option("Its parameter is C = 1/λ.", "--takes-c")] = False,
+    penalty_factor: Annotated[
+        str | None, _option("The k of its penalty k·λ‖w‖². Default: 1/2.", metavar="NUMBER")
+    ] = None,
+    penalised_intercept: Annotated[
+        bool, _option("It penalises b like a coefficient.", "--penalised-intercept")
+    ] = False,
+    labels: Annotated[
+        str | None, _option("Its negative and positive label, such as 0,1.", metavar="PAIR")
+    ] = None,
+    weights: Annotated[bool | None, _option("Whether it takes sample weights.")] = None,
+    sparse: Annotated[bool | None, _option("Whether it takes sparse input.")] = None,
+    float32: Annotated[bool | None, _option("Whether it takes float32 input.")] = None,
+    families: Annotated[
+        list[str] | None, _option("Run only these families.", "--family", metavar="NAME,...")
+    ] = None,
+    tolerance: Annotated[
+        str | None, _option("The relative error allowed. Default: 1e-3.", metavar="NUMBER")
+    ] = None,
+    strict: Annotated[bool, _option("Fail on unconverged and refused too.", "--strict")] = False,
+    seed: Annotated[int | None, _option("Seed for the instances. Default: 0.")] = None,
+    instances: Annotated[int | None, _option("Instances of each family. Default: 3.")] = None,
+    budget: Annotated[
+        str | None, _option("Keep drawing instances for 90s, 10m, 2h.", metavar="TIME")
+    ] = None,
+    timeout: Annotated[
+        str | None, _option("The time that one fit may take. Default: 30s.", metavar="TIME")
+    ] = None,
+    isolate: Annotated[
+        bool | None, _option("Whether a Python solver gets processes of its own. Default: yes.")
+    ] = None,
+    jobs: Annotated[int | None, _option("Processes. Default: every core.")] = None,
+    scheduler: Annotated[
+        str | None, _option("Run on this Dask cluster.", metavar="ADDRESS")
+    ] = None,
+    reproducers: Annotated[
+        Path | None, _option(f"Where reproducers go. Default: {REPRODUCERS}.", metavar="DIR")
+    ] = None,
+    json: outputs.Json = None,
+    junit: outputs.Junit = None,
+    markdown: outputs.Markdown = None,
+    html: outputs.Html = None,
+) -> None:
+    """Test a solver against certified optima, and say what a wrong one does solve."""
+    from verifiedml import auditing
+    from verifiedml.reporting import terminal
+
+    if sum(map(bool, (target, command is not None, export, results, list_only))) != 1:
+        raise InvalidInput("give one of MODULE:NAME, --command, --export, --results and --list")
+    if (settings and not target) or (mean_loss and mean_over_rows):
+        raise InvalidInput("--set needs MODULE:NAME" if settings else "choose one way to average")
+    if (export or list_only) and (json or junit or markdown or html):
+        raise InvalidInput("--export and --list audit nothing, so they have no report")
+    judging = _given(tolerance=tolerance and float(typed.number(tolerance, "--tolerance")))
+    drawing = _given(
+        loss=loss and loss.strip().lower(),
+        intercept=intercept,
+        mean_loss="rows" if mean_over_rows else mean_loss or None,
+        takes_c=takes_c or None,
+        penalty_factor=penalty_factor and float(typed.number(penalty_factor, "--penalty-factor")),
+        penalised_intercept=penalised_intercept or None,
+        labels=labels and [float(x) for x in typed.vector(labels.replace("/", ","), "--labels")],
+        weights=weights,
+        sparse=sparse,
+        float32=float32,
+        families=families and ",".join(families).replace(",", " ").split(),
+        seed=seed,
+        instances=instances,
+    )
+    running = _given(
+        as_given=as_given or None,
+        budget=budget and typed.seconds(budget, "--budget"),
+        timeout=timeout and typed.seconds(timeout, "--timeout"),
+        isolate=isolate,
+        jobs=jobs,
+        scheduler=scheduler,
+        reproducers=reproducers,
+    )
+
+    if list_only:
+        rows = [((family.name, family.description), "") for family in auditing.FAMILIES.values()]
+        terminal.print_table(("family", "instances"), rows, text_columns=2)
+        return
+    if export:
+        _refuse(running | _given(strict=strict or None), "--export")
+        count = auditing.export_instances(export, **drawing, **judging)
+        print(f"Wrote {count} instances and their answers to {export}.")
+        return
+    if results:
+        _refuse(drawing | running, "--results")
+        report = auditing.read_results(*results, strict=strict, **judging)
+    else:
+        options = {"reproducers": REPRODUCERS, "strict": strict} | judging | drawing | running
+        report = _run(target and _solver(target, settings or []), command, options)
+    try:
+        outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
+    finally:
+        terminal.print_report(report)
+    raise typer.Exit(0 if report.ok else 1)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _refuse(options: dict[str, Any], mode: str) -> None:
+    if options:
+        raise InvalidInput(f"--{min(options).replace('_', '-')} has no effect with {mode}")
+
+
+def _solver(target: str, settings: list[str]) -> Any:
+    from verifiedml.auditing.adapters import constructed, settings_of
+    from verifiedml.auditing.origins import load
+
+    solver, changes = load(target), {}
+    for setting in settings:
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals or not hasattr(solver, "fit"):
+            raise InvalidInput(f"--set takes NAME=VALUE for an estimator, not {setting!r}")
+        changes[name] = {"true": True, "false": False, "none": None}.get(text.lower(), text)
+        with contextlib.suppress(ValueError, SyntaxError, RecursionError):  # then it is a word
+            changes[name] = ast.literal_eval(text)
+    if not changes:
+        return solver
+    if isinstance(solver, type):
+        return constructed(solver, changes)
+    return constructed(type(solver), settings_of(solver) | changes)
+
+
+def _run(solver: Any, command: str | None, options: dict[str, Any]) -> Report:
+    from rich.console import Console
+
+    from verifiedml import auditing
+
+    try:
+        with Console(stderr=True).status("Auditing"):
+            return auditing.audit(solver, command=command, **options)
+    except auditing.Interrupted as interruption:
+        return interruption.report
