@@ -1,5 +1,8 @@
 """Multiclass boosting, after Saberian and Vasconcelos. Equation numbers are theirs."""
 
+from typing import TYPE_CHECKING
+
+from verifiedml._lazy import lazy_exports
 from verifiedml.multiclass.boosting import Ensemble, Round, WeakLearner, boost, boosting_rounds
 from verifiedml.multiclass.codewords import (
     distance_bound,
@@ -49,4 +52,11 @@ __all__ = [
     "risk_gradient",
     "risk_hessian",
     "simplex_codewords",
+    "tree_rounds",
 ]
+
+if TYPE_CHECKING:
+    from verifiedml.multiclass.trees.rounds import tree_rounds
+else:
+    # The trees import numba, which is slow.
+    __getattr__ = lazy_exports(__name__, {".trees.rounds": ["tree_rounds"]})

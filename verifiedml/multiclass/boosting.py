@@ -1,9 +1,10 @@
-"""CD-MCBoost and GD-MCBoost: one loop, over any weak learner."""
+"""CD-MCBoost, GD-MCBoost and Newton leaves: one loop, over any weak learner."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
-from typing import Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -15,18 +16,37 @@ from verifiedml.multiclass.stumps import StumpSearch
 from verifiedml.numerics.arrays import Floats, Integers, Mask, Numbers, finite_floats, whole_number
 from verifiedml.numerics.logspace import shifted_exp
 
-Variant: TypeAlias = Literal["cd", "gd"]
+Variant: TypeAlias = Literal["cd", "gd", "newton"]
 WeakPredictor: TypeAlias = Callable[[Floats], Floats]
 # Takes the training rows' weights, up to a positive factor, and returns a g with a large
 # Σᵢ ⟨g(xᵢ), wᵢ⟩. For "cd" each weight and each value of g is a number; for "gd", a vector.
 WeakLearner: TypeAlias = Callable[[Floats], WeakPredictor]
 
 
+class Terms(Protocol):
+    """What the loop works on: the training rows' terms exp(−½⟨f, y − yᵏ⟩), and a weak learner."""
+
+    longest_step: float
+
+    @property
+    def risk(self) -> float:
+        """The empirical risk."""
+
+    def fit_direction(self, coordinate: int | None) -> WeakPredictor:
+        """Fit a weak predictor g to the current weights."""
+
+    def line(self) -> tuple[Floats, Floats, Floats]:
+        """The risk along that g, as the arguments of `best_step`."""
+
+    def move(self, step: float) -> None:
+        """f ← f + step·g."""
+
+
 @dataclass(frozen=True, eq=False)
 class Round:
     """One update f ← f + step·g, and the empirical risk after it.
 
-    `coordinate` is the one that CD-MCBoost moved, and None for GD-MCBoost.
+    `coordinate` is the one that CD-MCBoost moved, and None for the other variants.
     """
 
     predictor: WeakPredictor
@@ -68,7 +88,7 @@ def boost(
     X: Numbers,
     labels: Numbers,
     *,
-    variant: Variant = "gd",
+    variant: Literal["cd", "gd"] = "gd",
     rounds: int = 50,
     codewords: Numbers = None,
     weak_learner: WeakLearner | None = None,
@@ -86,7 +106,7 @@ def boosting_rounds(
     X: Numbers,
     labels: Numbers,
     *,
-    variant: Variant = "gd",
+    variant: Literal["cd", "gd"] = "gd",
     codewords: Numbers = None,
     weak_learner: WeakLearner | None = None,
 ) -> Iterator[Round]:
@@ -107,26 +127,50 @@ def boosting_rounds(
     own = own_class(labels, (len(rows), len(matrix)))
     if weak_learner is None:
         weak_learner = StumpSearch(rows, matrix if variant == "gd" else np.array([1.0, -1.0]))
-    return _descend(rows, own, matrix, variant, weak_learner)
+    return descend(_Exponents(rows, own, matrix, weak_learner), variant, matrix.shape[1])
 
 
-def _descend(
-    X: Floats, own: Mask, codewords: Floats, variant: Variant, weak_learner: WeakLearner
-) -> Iterator[Round]:
-    dimension = codewords.shape[1]
-    exponents = rival_exponents(np.zeros(own.shape), own)
-    # One common factor keeps the weights in range however large the margins grow.
-    terms, _ = shifted_exp(exponents)
+def descend(terms: Terms, variant: Variant, dimension: int, rate: float = 1.0) -> Iterator[Round]:
+    """The boosting loop, for every variant and weak learner."""
     for index in count():
         coordinate = index % dimension if variant == "cd" else None
+        predictor = terms.fit_direction(coordinate)
+        # Newton leaves come with their own length.
+        full_step = 1.0 if variant == "newton" else best_step(*terms.line())
+        step = rate * min(max(full_step, -terms.longest_step), terms.longest_step)
+        terms.move(step)
+        yield Round(predictor, coordinate, step, terms.risk)
+
+
+class _Exponents:
+    """`Terms` for any weak learner and any codewords, each kept as its logarithm."""
+
+    longest_step = math.inf
+
+    def __init__(self, X: Floats, own: Mask, codewords: Floats, weak_learner: WeakLearner) -> None:
+        self._X, self._own, self._codewords, self._weak_learner = X, own, codewords, weak_learner
+        self._exponents = rival_exponents(np.zeros(own.shape), own)
+        # One common factor keeps the weights in range however large the margins grow.
+        self._terms, self._shift = shifted_exp(self._exponents)
+
+    @property
+    def risk(self) -> float:
+        return len(self._X) + float(self._terms.sum() * np.exp(self._shift.item()))
+
+    def fit_direction(self, coordinate: int | None) -> WeakPredictor:
+        codewords = self._codewords
         axes = codewords if coordinate is None else codewords[:, coordinate]
-        predictor = weak_learner(weighted_differences(terms, own, axes))
-        g = _direction(predictor, coordinate, X, dimension)
-        slopes = rival_exponents(g @ codewords.T, own)
-        step = best_step(exponents, slopes, g)
-        exponents += step * np.where(own, 0.0, slopes)
-        terms, shift = shifted_exp(exponents)
-        yield Round(predictor, coordinate, step, len(X) + float(terms.sum() * np.exp(shift.item())))
+        predictor = self._weak_learner(weighted_differences(self._terms, self._own, axes))
+        self._g = _direction(predictor, coordinate, self._X, codewords.shape[1])
+        self._slopes = rival_exponents(self._g @ codewords.T, self._own)
+        return predictor
+
+    def line(self) -> tuple[Floats, Floats, Floats]:
+        return self._exponents, self._slopes, self._g
+
+    def move(self, step: float) -> None:
+        self._exponents += step * np.where(self._own, 0.0, self._slopes)
+        self._terms, self._shift = shifted_exp(self._exponents)
 
 
 def _direction(

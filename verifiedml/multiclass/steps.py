@@ -79,4 +79,5 @@ class _Side:
         """log Σ |slope|·exp(exponent + step·slope), and its derivative in the step."""
         terms, shift = shifted_exp(self.log_rates + step * self.slopes)
         total = terms.sum()
-        return shift.item() + math.log(total), float(terms @ self.slopes / total)
+        # Not a dot product, whose rounding would depend on the number of BLAS threads.
+        return shift.item() + math.log(total), float((terms * self.slopes).sum() / total)

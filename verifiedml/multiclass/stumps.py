@@ -56,6 +56,12 @@ class StumpSearch:
         values = self._sorted[feature]
         if split == len(values) - 1:
             return np.inf
-        middle = values[split] / 2 + values[split + 1] / 2
-        # Between neighbouring doubles the middle rounds to one of them.
-        return float(middle if values[split] <= middle < values[split + 1] else values[split])
+        return float(between(values[split], values[split + 1]))
+
+
+@np.errstate(invalid="ignore")
+def between(low: Floats, high: Floats) -> Floats:
+    """Thresholds t with low ≤ t < high, halfway where there is room."""
+    middle = low / 2 + high / 2
+    # Between neighbouring doubles the middle rounds to one of them.
+    return np.where((low <= middle) & (middle < high), middle, low)

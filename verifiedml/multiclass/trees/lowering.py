@@ -1,0 +1,108 @@
+"""Teaches numba the functions of `lanes` as vectors, which LLVM splits to fit the processor."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from verifiedml.multiclass.trees import lanes
+from verifiedml.multiclass.trees.lanes import LANES
+
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_PLACES = ir.VectorType(ir.IntType(32), LANES)
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("verifiedml.Lanes")
+
+
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_LANES, _MATRIX = LanesType(), types.float64[:, ::1]
+
+
+def _define(function: Any, result: Any, kinds: tuple[Any, ...], emit: Callable[..., Any]) -> None:
+    """`emit(builder, *arguments)` writes the instructions; a matrix comes as numba's structure."""
+
+    def result_for(*given: Any) -> Any:
+        fits = (
+            isinstance(kind, types.Integer) if wanted == types.intp else kind == wanted
+            for kind, wanted in zip(given, kinds, strict=True)
+        )
+        return result if all(fits) else None
+
+    # numba reads the typer's signature, which must name each argument.
+    typers = {
+        1: lambda a: result_for(a),
+        2: lambda a, b: result_for(a, b),
+        3: lambda a, b, c: result_for(a, b, c),
+        4: lambda a, b, c, d: result_for(a, b, c, d),
+    }
+    type_callable(function)(lambda _context: typers[len(kinds)])
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arguments = [
+            context.make_array(kind)(context, builder, value)
+            if kind == _MATRIX
+            else context.cast(builder, value, kind, wanted)
+            for value, kind, wanted in zip(values, signature.args, kinds, strict=True)
+        ]
+        emitted = emit(builder, *arguments)
+        return context.get_dummy_value() if result == types.none else emitted
+
+    lower_builtin(function, *(types.Integer if k == types.intp else k for k in kinds))(lower)
+
+
+def _address(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    offset = builder.add(builder.mul(row, builder.extract_value(matrix.shape, 1)), column)
+    return builder.bitcast(builder.gep(matrix.data, [offset]), _VECTOR.as_pointer())
+
+
+def _load(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return builder.load(_address(builder, matrix, row, column), align=8)
+
+
+def _store(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
+    builder.store(vector, _address(builder, matrix, row, column), align=8)
+
+
+def _shuffled(builder: Any, vector: Any, places: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(_PLACES, places))
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
+    return _shuffled(builder, first, [0] * LANES)
+
+
+def _choice(relation: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(relation, a, b), a, b)
+
+
+def _reduction(combine: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(builder: Any, vector: Any) -> Any:
+        for distance in (4, 2, 1):
+            partners = _shuffled(builder, vector, [lane ^ distance for lane in range(LANES)])
+            vector = combine(builder, vector, partners)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return emit
+
+
+_define(lanes.load, _LANES, (_MATRIX, types.intp, types.intp), _load)
+_define(lanes.store, types.none, (_MATRIX, types.intp, types.intp, _LANES), _store)
+_define(lanes.spread, _LANES, (types.float64,), _spread)
+_define(lanes.total, types.float64, (_LANES,), _reduction(ir.IRBuilder.fadd))
+_define(lanes.largest, types.float64, (_LANES,), _reduction(_choice(">")))
+for _function, _emit in (
+    (lanes.larger, _choice(">")),
+    (lanes.smaller, _choice("<")),
+    (operator.add, ir.IRBuilder.fadd),
+    (operator.sub, ir.IRBuilder.fsub),
+    (operator.mul, ir.IRBuilder.fmul),
+    (operator.truediv, ir.IRBuilder.fdiv),
+):
+    _define(_function, _LANES, (_LANES, _LANES), _emit)
