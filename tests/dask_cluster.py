@@ -32,10 +32,17 @@ class Cluster:
         return self.workers[-1]
 
     def wait_for_workers(self, count):
+        with self.client() as client:
+            client.wait_for_workers(count, timeout=120)
+
+    def tasks_waiting(self):
+        with self.client() as client:
+            return client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+
+    def client(self):
         from distributed import Client
 
-        with Client(self.address, set_as_default=False) as client:
-            client.wait_for_workers(count, timeout=120)
+        return Client(self.address, set_as_default=False)
 
     def close(self):
         for process in [*self.workers, self.scheduler]:

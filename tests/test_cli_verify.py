@@ -58,20 +58,21 @@ def test_wrong_usage(cli, arguments, cause):
     assert cause in done.stderr
 
 
-def test_a_failure_exits_1_and_prints_a_command_that_replays_it(monkeypatch, capsys):
+def test_a_failure_exits_1_and_prints_a_command_that_replays_it(monkeypatch, capsys, tmp_path):
     def run(arguments):
         monkeypatch.setattr(sys, "argv", arguments)
         with pytest.raises(SystemExit) as exit:
             command.main()
         return exit.value.code, capsys.readouterr().out
 
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("os.environ", {})
     monkeypatch.setattr("signal.signal", lambda *_: None)
     with pytest.MonkeyPatch.context() as fault:
         fault.setattr(multiclass, "distance_bound", lambda classes: 4.0)
         status, output = run(["verifiedml", "verify", "simplex-optimality"])
         assert status == 1
-        assert "rotation = [[1.0, 0.0], [0.0, 1.0]]" in output
+        assert "Instance:\n  rotation = [[" in output
         replay = shlex.split(output.split("Replay:\n")[1].splitlines()[0])
         assert run(replay)[0] == 1
     assert run(replay)[0] == 0

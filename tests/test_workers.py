@@ -7,7 +7,6 @@ import sys
 import threading
 import time
 from contextlib import closing
-from pathlib import Path
 
 import cloudpickle
 import psutil
@@ -156,23 +155,20 @@ def test_a_cluster_that_falls_apart(cluster, tmp_path):
     with dask.config.set(impatient), pytest.raises(ClusterError, match="no workers for 2 s"):
         list(run_tasks(abs, [1], scheduler=cluster.address))
 
+    cluster.add_worker()
+    cluster.wait_for_workers(1)
     for cause, code in [
         ("has verifiedml 0.0.0", "import verifiedml; verifiedml.__version__ = '0.0.0'"),
         ("cannot import verifiedml", "import sys; sys.modules['verifiedml'] = None"),
     ]:
-        if not cluster.workers:
-            cluster.add_worker()
-            cluster.wait_for_workers(1)
-        from distributed import Client
-
-        with Client(cluster.address, set_as_default=False) as client:
+        with cluster.client() as client:
             client.run(exec, code, {})
         with pytest.raises(ClusterError, match=cause):
             list(run_tasks(abs, [1], scheduler=cluster.address))
 
     cluster.workers[0].kill()
     cluster.add_worker()
-    with closing(run_tasks(sleeper(Path(tmp_path)), [0, 1], scheduler=cluster.address)) as results:
+    with closing(run_tasks(sleeper(tmp_path), [0, 1], scheduler=cluster.address)) as results:
         assert next(results) == (0, None)
         cluster.scheduler.kill()
         with pytest.raises(ClusterError, match="was lost"):

@@ -3,99 +3,219 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verifiedml.errors import InvalidInput
+from verifiedml.cli import outputs, typed
+from verifiedml.cli.outputs import Html, Json, Junit, Markdown
+from verifiedml.errors import InvalidInput, VerifiedMLError
+from verifiedml.testing import WITNESS_FOLDER
 
 if TYPE_CHECKING:
     from verifiedml.reporting import Report, Result
-    from verifiedml.testing import Claim
+    from verifiedml.testing.campaign import Campaign
+    from verifiedml.testing.suite import Selection
 
 
 def verify(
-    patterns: Annotated[
+    arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ID-OR-PREFIX]...", help="The claims to run. Default: all."),
+        typer.Argument(
+            metavar="[PATH[::ID] | ID]...",
+            help="Your files and folders, and ids of shipped claims. Default: the shipped suite.",
+        ),
     ] = None,
     list_only: Annotated[bool, typer.Option("--list", help="List the claims; run none.")] = False,
     seed: Annotated[int, typer.Option(help="Seed for the random instances.")] = 0,
     examples: Annotated[
-        int | None, typer.Option(min=1, help="Instances to cross-check for each claim.")
+        int | None, typer.Option(min=1, help="Instances to check for each claim, in each round.")
     ] = None,
-    json: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a JSON report.")
+    budget: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Keep drawing for this long: 90s, 10m or 8h.")
     ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: every core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    witnesses: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where witnesses are saved, to be replayed first.")
+    ] = Path(WITNESS_FOLDER),
+    no_witnesses: Annotated[
+        bool, typer.Option("--no-witnesses", help="Neither replay nor save witnesses.")
+    ] = False,
+    replay: Annotated[
+        str | None, typer.Option(metavar="JSON", help="Check this one instance of one claim.")
+    ] = None,
+    json: Json = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
+    html: Html = None,
     reports: Annotated[
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Write verification.md and errata.md."),
     ] = None,
-    replay: Annotated[
-        str | None, typer.Option(metavar="JSON", help="Check this one instance of one claim.")
-    ] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: every core.")] = None,
 ) -> None:
-    """Run the theorem suite."""
+    """Run your theorems, or the shipped suite."""
+    if list_only and (json or junit or markdown or html or reports or replay is not None):
+        raise InvalidInput("--list runs nothing, so it has no report or replay")
+    if replay is not None and (budget or scheduler):
+        raise InvalidInput("--replay checks one instance here, so it has no budget or scheduler")
+    seconds = None if budget is None else typed.seconds(budget, "--budget")
     # The matrices are tiny, and the cores are better spent on processes.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = "1"
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = scratch  # not the user's folder
-        from verifiedml.reporting import Report, terminal
-        from verifiedml.testing import replay_claim, suite
+        from verifiedml.reporting import terminal
+        from verifiedml.testing.campaign import Campaign
+        from verifiedml.testing.witnesses import Store
 
-        claims = suite.select(suite.shipped_claims(), patterns or [])
+        selection = _gather(arguments or [])
         if list_only:
-            if json or reports or replay:
-                raise InvalidInput("--list runs nothing, so it has no report or replay")
-            _list(claims)
+            _list(selection)
             return
-        ids = [claim.id for claim in claims]
-        if replay is None:
-            cores = jobs or suite.usable_cores()
-            finished = suite.run_shipped(ids, seed=seed, examples=examples, jobs=cores)
-            results = sorted(_with_progress(finished, len(ids)), key=lambda r: ids.index(r.id))
-        elif len(claims) == 1:
-            results = [replay_claim(claims[0], replay)]
+        if replay is not None:
+            report, status = _replay(selection, replay, seed), None
         else:
-            raise InvalidInput(f"--replay needs the id of one claim, but {len(ids)} are selected")
-    report = Report(tuple(results), seed)
-    terminal.print_report(report)
-    _write(report, json, reports)
-    raise typer.Exit(0 if report.ok else 1)
+            campaign = Campaign(
+                selection,
+                seed=seed,
+                examples=examples,
+                budget=seconds,
+                store=None if no_witnesses else Store(witnesses, Path.cwd()),
+                jobs=jobs,
+                scheduler=scheduler,
+            )
+            report, status = _run(campaign, len(selection.claims))
+    # The files first: the Ctrl-C that ended a run may have ended the reader of its output too.
+    try:
+        outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
+        if reports:
+            _write_pages(report, reports)
+    finally:
+        terminal.print_report(report)
+    raise typer.Exit(status or (0 if report.ok else 1))
 
 
-def _list(claims: list[Claim]) -> None:
+def _gather(arguments: list[str]) -> Selection:
+    from verifiedml.testing import suite
+
+    selection = suite.gather(arguments)
+    if files := selection.loader.passed_over():
+        names = ", ".join(map(str, files[:5])) + f" and {len(files) - 5} more" * (len(files) > 5)
+        _say(f"Not imported, since they do not use verifiedml: {names}")
+    return selection
+
+
+def _list(selection: Selection) -> None:
     from verifiedml.reporting.terminal import print_table
 
-    rows = [((c.id, c.source, c.statement.partition("\n")[0]), "") for c in claims]
+    rows = [
+        ((claim.id, claim.source, claim.statement.partition("\n")[0]), "")
+        for claim in selection.claims.values()
+    ]
     print_table(("claim", "source", "statement"), rows, text_columns=3)
 
 
-def _with_progress(results: Iterable[Result], total: int) -> Iterable[Result]:
+def _replay(selection: Selection, instance: str, seed: int) -> Report:
+    from verifiedml.reporting import Report
+    from verifiedml.testing import campaign, rounds
+
+    claims = list(selection.claims.values())
+    if len(claims) != 1:
+        raise InvalidInput(f"--replay needs the id of one claim, but {len(claims)} are selected")
+    return Report((campaign.with_replay(rounds.replay(claims[0], instance), selection),), seed)
+
+
+def _run(campaign: Campaign, claims: int) -> tuple[Report, int | None]:
+    """The report, and the exit status if the run was cut short."""
+    with _Interruption() as interruption:
+        try:
+            with closing(campaign.run()) as rounds, _progress(campaign, claims) as show:
+                for news in rounds:
+                    show(news)
+                    if interruption.signal:  # a destructor, say, swallowed the exception
+                        break
+            interruption.disarm()
+        except KeyboardInterrupt:
+            interruption.disarm()
+            interruption.signal = interruption.signal or signal.SIGINT
+        except VerifiedMLError as error:
+            if not campaign.rounds:
+                raise
+            _say(f"error: {error}")
+            return campaign.report(f"The run stopped early: {error}."), 2
+        if interruption.signal:
+            return campaign.report("The run was interrupted."), 128 + interruption.signal
+        return campaign.report(), None
+
+
+class _Interruption:
+    """Treats SIGTERM, by which CI cancels a job, as Ctrl-C, and remembers which one came."""
+
+    def __init__(self) -> None:
+        self.signal = 0
+        self._armed = True
+
+    def __enter__(self) -> _Interruption:
+        self._before = {
+            number: signal.signal(number, self._handle)
+            for number in (signal.SIGINT, signal.SIGTERM)
+        }
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # After one signal, an impatient second must not cost the reports.
+        if not self.signal:
+            for number, handler in self._before.items():
+                signal.signal(number, handler)
+
+    def disarm(self) -> None:
+        self._armed = False
+
+    def _handle(self, number: int, _: object) -> None:
+        self.signal = self.signal or number
+        # Not while the first is being handled.
+        if self._armed and not isinstance(sys.exception(), KeyboardInterrupt | GeneratorExit):
+            raise KeyboardInterrupt
+
+
+@contextmanager
+def _progress(campaign: Campaign, claims: int) -> Iterator[Callable[[Result | None], None]]:
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
     console = Console(stderr=True)
-    if console.is_terminal:
-        yield from track(results, "Verifying", total, console=console, transient=True)
-        return
-    for done, result in enumerate(results, 1):
-        print(f"[{done}/{total}] {result.id}: {result.verdict}", file=sys.stderr, flush=True)
-        yield result
+    bar = Progress(console=console, transient=True)
+    task, done = bar.add_task("Verifying", total=1), set()
+
+    def show(news: Result | None) -> None:
+        if news is not None:
+            done.add(news.id)
+            if not (console.is_terminal and news.ok):
+                _say(f"[{len(done)}/{claims}] {news.id}: {news.verdict}")
+        bar.update(task, completed=min(len(done) / claims, campaign.budget_spent))
+
+    with bar if console.is_terminal else nullcontext():
+        yield show
 
 
-def _write(report: Report, json: Path | None, folder: Path | None) -> None:
+def _say(line: str) -> None:
+    from verifiedml.reporting.wording import printable
+
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def _write_pages(report: Report, folder: Path) -> None:
     from verifiedml.reporting import markdown
     from verifiedml.reporting.files import write_atomically
 
-    if json:
-        write_atomically(json, [report.to_json()])
-    if folder:
-        write_atomically(folder / "verification.md", [markdown.verification_page(report)])
-        write_atomically(folder / "errata.md", [markdown.errata_page(report)])
+    write_atomically(folder / "verification.md", [markdown.verification_page(report)])
+    write_atomically(folder / "errata.md", [markdown.errata_page(report)])

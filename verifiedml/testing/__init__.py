@@ -8,17 +8,32 @@ from typing import TYPE_CHECKING
 
 from verifiedml._lazy import lazy_exports
 
+WITNESS_FOLDER = ".verifiedml/witnesses"
+
 _HOMES = {
+    ".audits": ["parametrize_audit"],
     ".claims": ["Claim", "claim", "erratum"],
     ".checks": ["Check"],
     ".runner": ["replay_claim", "run_claim"],
+    ".substitutes": ["claims_for"],
 }
 
-__all__ = ["Check", "Claim", "claim", "erratum", "replay_claim", "run_claim"]
+__all__ = [
+    "Check",
+    "Claim",
+    "claim",
+    "claims_for",
+    "erratum",
+    "parametrize_audit",
+    "replay_claim",
+    "run_claim",
+]
 
 if TYPE_CHECKING:
+    from verifiedml.testing.audits import parametrize_audit
     from verifiedml.testing.checks import Check
     from verifiedml.testing.claims import Claim, claim, erratum
     from verifiedml.testing.runner import replay_claim, run_claim
+    from verifiedml.testing.substitutes import claims_for
 else:
     __getattr__ = lazy_exports(__name__, _HOMES)

@@ -1,55 +1,105 @@
-"""The pytest plugin: each claim in a collected module is one test.
+"""The pytest plugin: each claim in a collected module is one test, and so is each derivation.
 
-pytest loads this in every run, so it imports nothing heavy until a claim runs.
+pytest loads this in every run, so it imports nothing more until there is something to check.
 """
 
-import json
-import shlex
-from dataclasses import replace
+from __future__ import annotations
+
+import fnmatch
+import re
+import sys
 from pathlib import Path
-from typing import Any
 
 import pytest
 
-from verifiedml.testing.claims import Claim
+from verifiedml.testing import WITNESS_FOLDER
+
+_DIRECTIVE = re.compile(rb"(?:%|<!--|^)[- \t]*vml[ \t]*:", re.I | re.M)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("verifiedml")
-    group.addoption("--vml-seed", type=int, default=0, help="seed for claims (default 0)")
-    group.addoption("--vml-examples", type=int, help="instances to cross-check for each claim")
-    group.addoption("--vml-replay", metavar="JSON", help="check only this instance of a claim")
+    option = parser.getgroup("verifiedml").addoption
+    option("--vml-seed", type=int, default=0, help="seed for claims and steps (default 0)")
+    option("--vml-examples", type=int, help="instances to check for each claim")
+    option("--vml-replay", metavar="JSON", help="check only this instance of a claim")
+    option(
+        "--vml-witnesses",
+        metavar="DIR",
+        default=WITNESS_FOLDER,
+        help=f"where witnesses are saved, to be replayed first (default {WITNESS_FOLDER})",
+    )
+    option("--vml-no-witnesses", action="store_true", help="neither replay nor save witnesses")
+    option(
+        "--vml-derivations",
+        action="store_true",
+        help="also collect each .tex and .md file that has a vml: directive",
+    )
+    option(
+        "--vml-require",
+        choices=["tested", "proved"],
+        default="tested",
+        help="the least verdict that passes a step of a collected derivation",
+    )
+    for format in ("json", "junit", "markdown", "html"):
+        option(f"--vml-{format}", metavar="FILE", help=f"write verifiedml's {format} report")
+    parser.addini("vml_derivations", "patterns of derivations to collect, from the rootdir", "args")
 
 
-def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> pytest.Item | None:
-    if type(obj) is not Claim:  # isinstance would wake the lazy proxies of other libraries
+def pytest_configure(config: pytest.Config) -> None:
+    options, here = config.option, config.invocation_params.dir
+    if options.vml_examples is not None and options.vml_examples < 1:
+        raise pytest.UsageError("--vml-examples must be at least 1")
+    asked = {
+        "json": options.vml_json,
+        "junit": options.vml_junit,
+        "markdown": options.vml_markdown,
+        "html": options.vml_html,
+    }
+    paths = {format: here / path for format, path in asked.items() if path is not None}
+    if paths and not options.collectonly:
+        from verifiedml.testing.pytest_reports import Reporter
+
+        config.pluginmanager.register(Reporter(config, paths))  # type: ignore[arg-type]
+
+
+def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[pytest.Item] | None:
+    if "verifiedml.testing.claims" not in sys.modules:
         return None
-    return ClaimItem.from_parent(collector, name=obj.id, claim=obj)
+    from verifiedml.testing.loading import claims_in
+
+    if not (claims := claims_in(obj)):
+        return None
+    from verifiedml.testing.pytest_items import ClaimItem
+
+    return [ClaimItem.from_parent(collector, name=claim.id, claim=claim) for claim in claims]
 
 
-class ClaimItem(pytest.Item):
-    """Runs a claim as `verifiedml verify` does."""
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+    if file_path.suffix.lower() not in (".tex", ".md", ".markdown"):
+        return None
+    if not _is_wanted(file_path, parent):
+        return None
+    from verifiedml.testing.pytest_items import DerivationFile
 
-    def __init__(self, *, claim: Claim, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.claim = claim
+    return DerivationFile.from_parent(parent, path=file_path)
 
-    def runtest(self) -> None:
-        from verifiedml.reporting.wording import failure
-        from verifiedml.testing.runner import replay_claim, run_claim
 
-        options = self.config.option
-        if options.vml_replay is None:
-            result = run_claim(self.claim, seed=options.vml_seed, examples=options.vml_examples)
-        else:
-            result = replay_claim(self.claim, options.vml_replay)
-        if result.witness is not None:
-            command = ["pytest", self.nodeid, "--vml-replay", json.dumps(result.witness)]
-            result = replace(result, replay=shlex.join(command))
-        for name in ("verdict", "instances", "cross_checked", "worst_ratio"):
-            self.user_properties.append((name, getattr(result, name)))
-        if not result.ok:
-            pytest.fail(failure(result), pytrace=False)
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if "verifiedml.testing.pytest_items" in sys.modules:
+        from verifiedml.testing.pytest_items import without_repeats
 
-    def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self.claim.function.__code__.co_firstlineno - 1, self.claim.id
+        items[:] = without_repeats(items)
+
+
+def _is_wanted(file: Path, parent: pytest.Collector) -> bool:
+    config = parent.config
+    if file.is_relative_to(config.rootpath):
+        name = file.relative_to(config.rootpath).as_posix()
+        if any(fnmatch.fnmatch(name, pattern) for pattern in config.getini("vml_derivations")):
+            return True
+    is_named, is_asked = parent.session.isinitpath(file), config.option.vml_derivations
+    if is_named and is_asked:
+        return True
+    # Dropping the zeros lets UTF-16 get as far as its error message.
+    return (is_named or is_asked) and bool(_DIRECTIVE.search(file.read_bytes().replace(b"\0", b"")))

@@ -1,26 +1,21 @@
-"""Finds the shipped claims, selects among them, and runs them on every core."""
+"""Finds the claims that a command names, among the shipped ones and in users' files."""
 
 import difflib
 import importlib
 import importlib.util
-import multiprocessing
-import os
 import re
-import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from verifiedml.errors import InvalidInput
-from verifiedml.reporting import Result
 from verifiedml.testing.claims import Claim
-from verifiedml.testing.runner import run_claim
+from verifiedml.testing.loading import Loader, module_claims
 
 _SUITE = "_verifiedml_suite"
+_PATH = re.compile(r"[./~\\].*|.*\.(py|tex|md)", re.S)
 
 
 @cache
@@ -39,8 +34,8 @@ def shipped_claims() -> dict[str, Claim]:
     claims: dict[str, Claim] = {}
     for file in sorted(folder.glob("*/[!_]*.py")):
         module = importlib.import_module(f"{_SUITE}.{file.parent.name}.{file.stem}")
-        for found in vars(module).values():
-            if isinstance(found, Claim) and claims.setdefault(found.id, found) is not found:
+        for found in module_claims(module):
+            if claims.setdefault(found.id, found) is not found:
                 raise InvalidInput(f"two claims have the id {found.id}")
     return dict(sorted(claims.items(), key=lambda item: (item[1].is_erratum, _rank(item[0]))))
 
@@ -48,11 +43,16 @@ def shipped_claims() -> dict[str, Claim]:
 def select(claims: dict[str, Claim], patterns: Sequence[str]) -> list[Claim]:
     """The claims whose id, or else its last part, starts with a pattern. No pattern means all."""
     chosen: set[str] = set()
+    folded = {id: _folded(id) for id in claims}
     for pattern in patterns:
-        wanted = pattern.strip().lower().replace("_", "-")
+        wanted = _folded(pattern)
         starts = re.compile(f"([^/]*/)??{re.escape(wanted)}")
-        matches = [wanted] if wanted in claims else [id for id in claims if id.startswith(wanted)]
-        matches = matches or [id for id in claims if starts.match(id)]
+        matches = (
+            [pattern] * (pattern in claims)
+            or [id for id in claims if folded[id] == wanted]
+            or [id for id in claims if folded[id].startswith(wanted)]
+            or [id for id in claims if starts.match(folded[id])]
+        )
         if not wanted or not matches:
             nearest = difflib.get_close_matches(wanted, claims, n=3, cutoff=0)
             raise InvalidInput(
@@ -62,34 +62,83 @@ def select(claims: dict[str, Claim], patterns: Sequence[str]) -> list[Claim]:
     return [claim for claim in claims.values() if claim.id in chosen or not patterns]
 
 
-def run_shipped(
-    ids: Sequence[str], *, seed: int, examples: int | None, jobs: int
-) -> Iterator[Result]:
-    """The result of each claim, as it finishes."""
-    if min(jobs, len(ids)) <= 1:
-        yield from (_run_by_id(id, seed, examples) for id in ids)
-        return
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(min(jobs, len(ids)), context, _leave_interrupts_to_parent) as pool:
-        futures = {pool.submit(_run_by_id, id, seed, examples): id for id in ids}
-        try:
-            for future in as_completed(futures):
-                try:
-                    yield future.result()
-                except BrokenProcessPool:
-                    reason = "a worker process died; try --jobs 1"
-                    yield Result(id=futures[future], verdict="unsupported", message=reason)
-        except BaseException:
-            for worker in multiprocessing.active_children():
-                worker.terminate()
-            raise
+@dataclass
+class Selection:
+    """The claims of one run, by id.
+
+    Attributes:
+        files: for each of the user's claims, its file as the command named it.
+    """
+
+    claims: dict[str, Claim] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+    loader: Loader = field(default_factory=Loader)
+
+    def add(self, claim: Claim, file: Path | None = None) -> None:
+        """A claim that is named twice, or imported into a second file, runs once."""
+        if claim.id not in self.claims and file is not None:
+            self.files[claim.id] = file
+        if self.claims.setdefault(claim.id, claim) is not claim:
+            places = [
+                str(place or "the shipped suite") for place in (self.files.get(claim.id), file)
+            ]
+            raise InvalidInput(duplicate(claim.id, places))
+
+    def argument(self, id: str) -> str:
+        """What names this one claim on the command line."""
+        if id not in self.files:
+            return f"::{id}" if Path(id).exists() else id
+        file = str(self.files[id])
+        return f"{'./' * file.startswith('-')}{file}::{id}"
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def gather(arguments: Sequence[str]) -> Selection:
+    """Each argument is `PATH`, `PATH::PATTERN` or a pattern of the suite, which is the default."""
+    selection = Selection()
+    for argument in arguments:
+        path, marked, pattern = argument.partition("::")
+        if marked and not path:
+            _add_shipped(selection, [pattern])
+        elif marked or (path and (_PATH.fullmatch(path) or Path(path).exists())):
+            _add_own(selection, Path(path), [pattern] if marked else [])
+        else:
+            _add_shipped(selection, [argument])
+    if not arguments:
+        _add_shipped(selection, [])
+    # Shipped claims keep the suite's order, however they were named.
+    if len(selection.files) < len(selection.claims):
+        order = [*selection.files, *shipped_claims()]
+        selection.claims = {id: selection.claims[id] for id in order if id in selection.claims}
+    return selection
+
+
+def duplicate(id: str, places: Sequence[str]) -> str:
+    """The complaint about an id that is used twice."""
+    return f"two claims have the id {id!r}, in {' and in '.join(dict.fromkeys(places))}"
+
+
+def _add_own(selection: Selection, path: Path, patterns: Sequence[str]) -> None:
+    found = Selection()
+    for claim, file in selection.loader.load(path):
+        found.add(claim, file)
+    for claim in select(found.claims, patterns):
+        selection.add(claim, found.files[claim.id])
+
+
+def _add_shipped(selection: Selection, patterns: Sequence[str]) -> None:
+    shipped = shipped_claims()
+    try:
+        chosen = select(shipped, patterns)
+    except InvalidInput as error:
+        raise InvalidInput(
+            f"{error}. It is no file or folder either; one of your own claims is named as PATH::ID"
+        ) from None
+    for claim in chosen:
+        selection.add(claim)
+
+
+def _folded(id: str) -> str:
+    return id.strip().lower().replace("_", "-")
 
 
 def _rank(id: str) -> tuple[str, int, str]:
@@ -98,19 +147,3 @@ def _rank(id: str) -> tuple[str, int, str]:
     kinds = ["theorem", "proposition", "corollary"]
     kind = name.partition("-")[0]
     return paper, kinds.index(kind) if kind in kinds else len(kinds), name
-
-
-def _run_by_id(id: str, seed: int, examples: int | None) -> Result:
-    return run_claim(shipped_claims()[id], seed=seed, examples=examples)
-
-
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)

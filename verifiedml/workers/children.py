@@ -13,6 +13,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
@@ -96,11 +97,14 @@ def _failure(error: Exception) -> bytes:
 
 
 def _start() -> subprocess.Popen[bytes]:
+    # A user's queue.py came too late to shadow Python's own here, and must not there.
+    standard = Path(os.__file__).parent
+    path = map(str, [standard, standard / "lib-dynload", *sys.path])
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(path)},
         start_new_session=True,  # Ctrl-C is for the parent
     )
 

@@ -64,7 +64,7 @@ def run_tasks(
     if scheduler is None and (jobs or usable_cores()) == 1:
         yield from ((task, function(task)) for task in tasks)
         return
-    with _broken_pipes_as_errors(), closing(_pool(function, jobs, scheduler, threads)) as pool:
+    with broken_pipes_as_errors(), closing(_pool(function, jobs, scheduler, threads)) as pool:
         yield from _Loop(pool, tasks).results()
 
 
@@ -138,7 +138,7 @@ class _Loop(Generic[T]):
 
 
 @contextmanager
-def _broken_pipes_as_errors() -> Iterator[None]:
+def broken_pipes_as_errors() -> Iterator[None]:
     """A command may let SIGPIPE end it, but a write to a dead worker must not."""
     if not hasattr(signal, "SIGPIPE") or threading.current_thread() != threading.main_thread():
         yield

@@ -1,0 +1,163 @@
+"""Runs the claims of `verifiedml verify` on workers, once or until a time budget is spent."""
+
+import itertools
+import json
+import shlex
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from verifiedml.errors import InvalidInput
+from verifiedml.reporting import Report, Result
+from verifiedml.testing.claims import Claim
+from verifiedml.testing.loading import import_checked, module_claims
+from verifiedml.testing.rounds import Outcome, Round, run_round, unfinished, with_derivation
+from verifiedml.testing.snapshot import Snapshot
+from verifiedml.testing.suite import Selection, shipped_claims
+from verifiedml.testing.tally import Seen, Tally
+from verifiedml.testing.witnesses import Saved, Store
+from verifiedml.workers import Lost, run_tasks, usable_cores
+
+
+class Campaign:
+    """Every claim gets its ordinary run. With a budget, they then take turns at further rounds.
+
+    `report` is right at any moment, so a run may be cut short.
+    """
+
+    def __init__(
+        self,
+        selection: Selection,
+        *,
+        seed: int = 0,
+        examples: int | None = None,
+        budget: float | None = None,
+        store: Store | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        self._selection, self._seed, self._examples = selection, seed, examples
+        self._budget, self._store, self._jobs, self._scheduler = budget, store, jobs, scheduler
+        seen = Seen()
+        self._tallies = {id: Tally(seen) for id in selection.claims}
+        self._notes: dict[str, list[str]] = {id: [] for id in selection.claims}
+        self._lost = False
+        self._started = time.monotonic()
+
+    @property
+    def rounds(self) -> int:
+        """How many have finished."""
+        return sum(tally.rounds for tally in self._tallies.values())
+
+    @property
+    def budget_spent(self) -> float:
+        """The share of the budget that has passed. Without a budget, all of it has."""
+        return (time.monotonic() - self._started) / self._budget if self._budget else 1.0
+
+    def run(self) -> Generator[Result | None, None, None]:
+        """After each round, the claim's result if that is new, or None if only its counts grew."""
+        jobs = self._jobs
+        if self._scheduler is None and self._budget is None:
+            jobs = min(jobs or usable_cores(), len(self._tallies))
+        worker = _Worker(self._selection)
+        with closing(run_tasks(worker, self._plan(), jobs=jobs, scheduler=self._scheduler)) as done:
+            for round, outcome in done:
+                yield self._record(round, outcome)
+
+    def report(self, stopped: str | None = None) -> Report:
+        """The results so far. `stopped` is a sentence on why the run ended early."""
+        results = [result for tally in self._tallies.values() if (result := tally.result())]
+        missing = [id for id, tally in self._tallies.items() if tally.first is None]
+        notes = [stopped] if stopped else []
+        if missing:
+            notes.append(f"Not finished: {', '.join(missing)}.")
+        if self._budget is not None:
+            notes.append(self._about_budget())
+        notes += itertools.chain(*self._notes.values())
+        results = [with_replay(result, self._selection) for result in results]
+        complete = not (stopped or missing or self._lost)
+        return Report(tuple(results), self._seed, notes=tuple(notes), complete=complete)
+
+    def _plan(self) -> Iterator[Round]:
+        claims, listed = self._selection.claims, self._budget is not None
+        saved = {id: self._store.read(claims[id]) if self._store else Saved() for id in claims}
+        for id in claims:
+            # A cluster may not see the user's .tex, nor the files which that includes.
+            derivation = self._scheduler is None or id not in self._selection.files
+            yield Round(id, self._seed, self._examples, 0, saved[id], derivation, listed)
+        if self._budget is None:
+            return
+        drawing = [id for id, claim in claims.items() if claim.instances is not None]
+        for number in itertools.count(1):
+            if not (drawing := list(filter(self._wants_more, drawing))):
+                return
+            for id in filter(self._wants_more, drawing):
+                if self.budget_spent >= 1:
+                    return
+                yield Round(id, self._seed, self._examples, number, derivation=False, listed=True)
+
+    def _wants_more(self, id: str) -> bool:
+        return not (self._tallies[id].failed or self._tallies[id].exhausted)
+
+    def _record(self, round: Round, outcome: Outcome | Lost) -> Result | None:
+        claim, tally = self._selection.claims[round.id], self._tallies[round.id]
+        if isinstance(outcome, Lost):
+            self._lost = True
+            outcome = Outcome(unfinished(claim, f"it could not be run: {outcome.reason}"))
+        if round.number == 0 and not round.derivation:
+            outcome = replace(outcome, result=with_derivation(outcome.result, claim, self._seed))
+        decides = tally.add(round.number, outcome)
+        self._notes[claim.id] += outcome.notes
+        if decides and outcome.is_news and self._store:
+            self._notes[claim.id].append(self._store.save(claim, outcome.result))
+        return tally.result() if decides or round.number == 0 else None
+
+    def _about_budget(self) -> str:
+        note = (
+            f"With a budget of {self._budget:g} s, {self.rounds} rounds took "
+            f"{time.monotonic() - self._started:.0f} s. No instance is counted twice."
+        )
+        spent = [id for id, tally in self._tallies.items() if tally.exhausted and not tally.failed]
+        return note + (f" Nothing new was left to draw for {', '.join(spent)}." if spent else "")
+
+
+def with_replay(result: Result, selection: Selection) -> Result:
+    """The result, with a command that names the claim's file too."""
+    if result.witness is None:
+        return result
+    instance = json.dumps(result.witness, separators=(",", ":"))
+    command = ["verifiedml", "verify", selection.argument(result.id), "--replay", instance]
+    return replace(result, replay=shlex.join(command))
+
+
+class _Worker:
+    """Runs rounds. It travels as source code, since strategies and closures pickle badly."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._claims = dict(selection.claims)
+        self._loader = selection.loader
+        self._modules = {id: self._loader.modules[self._claims[id]] for id in selection.files}
+
+    def __call__(self, round: Round) -> Outcome:
+        if round.id not in self._claims:
+            self._claims[round.id] = self._find(round.id)
+        return run_round(self._claims[round.id], round)
+
+    def __getstate__(self) -> tuple[dict[str, str], Snapshot]:
+        return self._modules, Snapshot(list(self._modules.values()), self._loader.roots)
+
+    def __setstate__(self, state: Any) -> None:
+        self._claims, (self._modules, snapshot) = {}, state
+        snapshot.install()
+
+    def _find(self, id: str) -> Claim:
+        if name := self._modules.get(id):
+            claims = module_claims(import_checked(name, f"on a worker, the module {name}"))
+        else:
+            claims = list(shipped_claims().values())
+        for claim in claims:
+            if claim.id == id:
+                return claim
+        raise InvalidInput(f"a worker finds no claim {id!r}; ids must not vary between processes")

@@ -1,0 +1,179 @@
+"""Imports users' files as pytest does, and finds their claims."""
+
+import contextlib
+import importlib
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from verifiedml.errors import InvalidInput
+from verifiedml.testing.claims import Claim
+
+_NOT_THEOREMS = {"conftest.py", "setup.py"}
+_NOT_SOURCES = {"build", "dist", "node_modules", "site-packages", "venv", "__pycache__"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+# Not by parsing: a file with a syntax error must be found, and then reported.
+_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., ]*)", re.M)
+
+
+class Loader:
+    """Imports files by their full names, from the folders above their packages.
+
+    Attributes:
+        roots: those folders, and the working directory. All are on `sys.path`.
+        modules: the name of the module in which each claim was first found.
+    """
+
+    def __init__(self) -> None:
+        self.roots: list[Path] = []
+        self.modules: dict[Claim, str] = {}
+        self._passed_over: list[Path] = []
+
+    def load(self, path: Path) -> Iterator[tuple[Claim, Path]]:
+        """The claims of a file, or of a folder and those below it, each with its file."""
+        if not path.exists():
+            raise InvalidInput(f"{path}: there is no such file or folder")
+        if not path.is_dir() and path.suffix != ".py":
+            advice = "; a derivation is for `verifiedml check`" * (path.suffix in (".tex", ".md"))
+            raise InvalidInput(f"{path}: claims stand in .py files{advice}")
+        found = False
+        for file in self._theorem_files(path) if path.is_dir() else [path]:
+            module = self._import(file)
+            for claim in module_claims(module):
+                found = True
+                self.modules.setdefault(claim, module.__name__)
+                yield claim, file
+        if not found:
+            raise InvalidInput(
+                f"{path}: no claim was found; declare one with @verifiedml.testing.claim, "
+                "at the top level of a file"
+            )
+
+    def passed_over(self) -> list[Path]:
+        """The files in the folders that were never imported, not even as helpers."""
+        imported = set(map(file_of, list(sys.modules.values())))
+        return [file for file in self._passed_over if file.resolve() not in imported]
+
+    def _theorem_files(self, folder: Path) -> list[Path]:
+        """Importing runs a file, so a script that has nothing to do with us is left alone."""
+        imports = {file: imported_names(file.read_bytes()) for file in _python_files(folder)}
+        leads, chosen = {"verifiedml", ""}, set[Path]()
+        while more := {file for file, names in imports.items() if names & leads} - chosen:
+            chosen |= more
+            leads |= {file.parent.name if file.stem == "__init__" else file.stem for file in more}
+        files = [f for f in imports if not f.name.startswith("_") and f.name not in _NOT_THEOREMS]
+        self._passed_over += [file for file in files if file not in chosen]
+        return [file for file in files if file in chosen]
+
+    def _import(self, path: Path) -> ModuleType:
+        file = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own siblings
+        if "." in file.stem:
+            raise InvalidInput(f"{path}: Python cannot import a file with a dot in its name")
+        root = next(parent for parent in file.parents if not _is_package(parent))
+        parts = file.relative_to(root).with_suffix("").parts
+        name = ".".join(parts[:-1] if parts[-1] == "__init__" and parts[:-1] else parts)
+        self._add_root(root)
+        self._refuse_namesakes(root)
+        taken = sys.modules.get(parts[0])
+        if taken is None or _belongs(taken, root):
+            taken = import_checked(name, str(path))
+        if file_of(taken) != file.resolve():
+            raise InvalidInput(
+                f"{path}: the module name {parts[0]!r} is taken by "
+                f"{file_of(taken) or 'another module'}; rename one of them"
+            )
+        return taken
+
+    def _add_root(self, root: Path) -> None:
+        sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        self.roots = list(dict.fromkeys([root, *self.roots, Path.cwd()]))
+        importlib.invalidate_caches()
+
+    def _refuse_namesakes(self, root: Path) -> None:
+        """Python would hand this folder's claims the helper of another, without a word."""
+        for sibling in root.glob("*.py"):
+            module = sys.modules.get(sibling.stem)
+            if module is None or _belongs(module, root):
+                continue
+            if any(_belongs(module, other) for other in self.roots):
+                raise InvalidInput(
+                    f"{sibling} and {file_of(module)} are both the module {sibling.stem!r}; "
+                    "rename one, or give each folder an __init__.py"
+                )
+
+
+def import_checked(name: str, shown: str) -> ModuleType:
+    """Import a user's module. Whatever stops it, even `sys.exit(0)`, is `InvalidInput`."""
+    try:
+        with contextlib.chdir(Path.cwd()):
+            return importlib.import_module(name)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        ours = (str(Path(__file__).parents[1]), str(Path(importlib.__file__).parent), "<")
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
+        # The innermost module level is the line that the user wrote.
+        theirs = [frame for frame in theirs if frame.name == "<module>"]
+        where = f" at {Path(theirs[-1].filename).name}:{theirs[-1].lineno}" if theirs else ""
+        raise InvalidInput(
+            f"{shown} cannot be imported: {type(error).__name__}{where}: {error}"
+        ) from None
+
+
+def claims_in(value: Any) -> list[Claim]:
+    """The value if it is a claim, or the claims in it if it is a list or tuple."""
+    # isinstance would wake the lazy proxies of other libraries.
+    members = value if type(value) in (list, tuple) else [value]
+    return [member for member in members if type(member) is Claim]
+
+
+def module_claims(module: ModuleType) -> list[Claim]:
+    """Its top-level claims, and those in its top-level lists and tuples."""
+    return [claim for value in list(vars(module).values()) for claim in claims_in(value)]
+
+
+def imported_names(source: bytes) -> set[str]:
+    """Each part of each name in the import statements. A relative import adds ''."""
+    # Only ASCII matters, and dropping the zeros lets UTF-16 get as far as its error message.
+    statements = _IMPORT.findall(source.replace(b"\0", b"").decode("ascii", "ignore"))
+    names = {name for parts in statements for name in re.findall(r"\w+", " ".join(parts))}
+    return names | {"" for origin, _ in statements if origin.startswith(".")}
+
+
+def file_of(module: object) -> Path | None:
+    """A module's file, without waking a lazy module."""
+    file = module.__dict__.get("__file__") if type(module) is ModuleType else None
+    return Path(file).resolve() if isinstance(file, str) else None
+
+
+def _belongs(module: ModuleType, root: Path) -> bool:
+    places = (root / f"{module.__name__}.py", root / module.__name__ / "__init__.py")
+    return file_of(module) in [place.resolve() for place in places]
+
+
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").is_file() and folder.name.isidentifier()
+
+
+def _python_files(folder: Path, above: Iterable[Path] = ()) -> Iterator[Path]:
+    if folder.resolve() in above:
+        return
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if not entry.is_dir():
+            yield from [entry] * (entry.suffix == ".py")
+        elif entry.name not in _NOT_SOURCES and not _is_environment(entry):
+            yield from _python_files(entry, [*above, folder.resolve()])
+
+
+def _is_environment(folder: Path) -> bool:
+    return any((folder / mark).exists() for mark in _ENVIRONMENT_MARKS)

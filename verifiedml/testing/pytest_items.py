@@ -1,0 +1,135 @@
+"""Claims and derivations as pytest items."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from verifiedml.errors import InvalidInput
+from verifiedml.reporting import Result, wording
+
+if TYPE_CHECKING:
+    from verifiedml.testing.claims import Claim
+
+
+class CheckedItem(pytest.Item):
+    """An item that leaves results and notes for the run's report."""
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.results: tuple[Result, ...] = ()
+        self.notes: tuple[str, ...] = ()
+
+    @property
+    def shown_path(self) -> Path:
+        """Its file, from the working directory if it is below that."""
+        here = Path.cwd()
+        return self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
+
+    def unfinished(self, reason: str) -> Result:
+        """What stands for it in a report if it reached no verdict."""
+        raise NotImplementedError
+
+
+class ClaimItem(CheckedItem):
+    """Runs a claim as `verifiedml verify` does."""
+
+    def __init__(self, *, claim: Claim, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.claim = claim
+        self.objection = ""
+
+    def runtest(self) -> None:
+        try:
+            result = self._run()
+        except InvalidInput as error:
+            result = self.unfinished(str(error))
+        if result.witness is not None:
+            node = f"{self.shown_path}::{self.nodeid.partition('::')[2]}"
+            command = ["pytest", node, "--vml-replay", json.dumps(result.witness)]
+            result = replace(result, replay=shlex.join(command))
+        self.results = (result,)
+        for name in ("verdict", "instances", "cross_checked", "worst_ratio"):
+            self.user_properties.append((name, getattr(result, name)))
+        if not result.ok:
+            text = "\n".join([wording.failure(result), *self.notes])
+            pytest.fail(wording.visible(text), pytrace=False)
+
+    def unfinished(self, reason: str) -> Result:
+        from verifiedml.testing.rounds import unfinished
+
+        return unfinished(self.claim, reason)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        code = getattr(self.claim.function, "__code__", None)
+        is_here = code is not None and Path(code.co_filename) == self.path
+        return self.path, code.co_firstlineno - 1 if code and is_here else 0, self.claim.id
+
+    def _run(self) -> Result:
+        from verifiedml.testing import rounds, witnesses
+
+        claim, options = self.claim, self.config.option
+        if self.objection:
+            raise InvalidInput(self.objection)
+        if options.vml_replay is not None:
+            return rounds.replay(claim, options.vml_replay)
+        store = None
+        if not options.vml_no_witnesses:
+            store = witnesses.Store(Path(options.vml_witnesses), self.config.invocation_params.dir)
+        saved = store.read(claim) if store else witnesses.Saved()
+        round = rounds.Round(claim.id, options.vml_seed, options.vml_examples, saved=saved)
+        outcome = rounds.run_round(claim, round)
+        self.notes = outcome.notes
+        if store and outcome.is_news:
+            self.notes += (store.save(claim, outcome.result),)
+        return outcome.result
+
+
+class DerivationFile(pytest.File):
+    """One item for the whole file, since a step may lean on those before it."""
+
+    def collect(self) -> Iterator[pytest.Item]:
+        yield DerivationItem.from_parent(self, name="derivation")
+
+
+class DerivationItem(CheckedItem):
+    """Checks a file as `verifiedml check` does."""
+
+    def runtest(self) -> None:
+        from verifiedml.derivations.checking import Checker
+
+        options = self.config.option
+        checker = Checker(require=options.vml_require, seed=options.vml_seed)
+        self.results = checker.check_file(self.shown_path).results
+        self.user_properties.append(("steps", wording.tally(self.results)))
+        if findings := [wording.finding(step) for step in self.results if not step.ok]:
+            pytest.fail("\n".join(findings), pytrace=False)
+
+    def unfinished(self, reason: str) -> Result:
+        file = str(self.shown_path)
+        return Result(id=file, file=file, verdict="unsupported", message=reason)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.path.name
+
+
+def without_repeats(items: list[pytest.Item]) -> list[pytest.Item]:
+    """A claim that two modules hold runs once. Two claims with one id both fail."""
+    first: dict[Claim, ClaimItem] = {}
+    namesakes: dict[str, list[ClaimItem]] = {}
+    for item in items:
+        if isinstance(item, ClaimItem) and first.setdefault(item.claim, item) is item:
+            namesakes.setdefault(item.claim.id, []).append(item)
+    for id, group in namesakes.items():
+        if len(set(group)) > 1:
+            from verifiedml.testing.suite import duplicate
+
+            for item in group:
+                item.objection = duplicate(id, [other.location[0] for other in group])
+    return [item for item in items if not isinstance(item, ClaimItem) or first[item.claim] is item]

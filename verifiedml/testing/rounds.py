@@ -1,0 +1,182 @@
+"""One round of one claim: its saved witnesses, then fresh instances. pytest runs this too."""
+
+import hashlib
+import inspect
+import json
+from dataclasses import dataclass, field, replace
+
+from verifiedml.errors import InvalidInput
+from verifiedml.reporting import Result, Verdict
+from verifiedml.reporting.wording import crash
+from verifiedml.testing.claims import Claim, Instance
+from verifiedml.testing.plain import decode, encode
+from verifiedml.testing.runner import replay_claim, run_claim
+from verifiedml.testing.witnesses import Saved, Witness, canonical
+
+# Far apart, so that campaigns with neighbouring seeds share no round.
+_SEED_STRIDE = 2**32
+# Hypothesis starts every search with the simplest instance, so a smaller round brings little.
+_LEAST_EXAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Round:
+    """Round 0 is the claim's ordinary run. Later ones only draw, each from a seed of its own.
+
+    Attributes:
+        listed: whether to report which instances were drawn.
+    """
+
+    id: str
+    seed: int
+    examples: int | None
+    number: int = 0
+    saved: Saved = field(default_factory=Saved)
+    derivation: bool = True
+    listed: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a round found.
+
+    Attributes:
+        drawn: a 128-bit digest of each instance that it may have counted, if they are `listed`.
+        is_news: whether the result has a witness that is worth saving.
+    """
+
+    result: Result
+    notes: tuple[str, ...] = ()
+    drawn: frozenset[bytes] = frozenset()
+    is_news: bool = False
+
+
+def run_round(claim: Claim, round: Round) -> Outcome:
+    """The outcome. Nothing that a claim raises, not even `SystemExit`, ends the run."""
+    try:
+        return _run_round(claim, round)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return Outcome(unfinished(claim, crash("the claim", error)))  # type: ignore[arg-type]
+
+
+def replay(claim: Claim, instance: str) -> Result:
+    """As `replay_claim`, but a claim that calls `sys.exit(0)` does not pass."""
+    try:
+        return replay_claim(claim, instance)
+    except SystemExit as error:
+        return unfinished(claim, crash("the claim", error))  # type: ignore[arg-type]
+
+
+def unfinished(claim: Claim, reason: str) -> Result:
+    """The result of a claim that reached no verdict."""
+    return Result(
+        id=claim.id,
+        verdict="unsupported",
+        expect_refuted=claim.is_erratum,
+        source=claim.source,
+        paper=claim.paper,
+        statement=claim.statement,
+        message=reason,
+        corrected_by=claim.corrected_by,
+    )
+
+
+def with_derivation(result: Result, claim: Claim, seed: int) -> Result:
+    """The result, with the steps of the claim's derivation."""
+    checked = run_claim(replace(claim, instances=None, pinned=()), seed=seed)
+    seconds = round(result.seconds + checked.seconds, 3)
+    return replace(result, steps=checked.steps, prose=checked.prose, seconds=seconds)
+
+
+def _run_round(claim: Claim, round: Round) -> Outcome:
+    witnesses = [witness for witness in round.saved.witnesses if _fits(claim, witness)]
+    notes = [
+        f"{witness.file} does not fit the arguments of {claim.id} any more, and was passed over."
+        for witness in round.saved.witnesses
+        if witness not in witnesses
+    ]
+    doubts = [f"a saved witness cannot be read: {damage}" for damage in round.saved.damage]
+    verdicts: list[Result] = []
+    for witness in witnesses:
+        again = run_claim(_only(claim, witness), derivation=False)
+        if again.ok:
+            continue
+        if not witness.edited:
+            result = _explained(again, again.verdict, f"It is the saved witness {witness.file}")
+            if round.derivation:
+                result = with_derivation(result, claim, round.seed)
+            return Outcome(result, tuple(notes))
+        advice = (
+            "The claim was edited after this witness was saved. If it lies outside the hypotheses "
+            f"now, delete {witness.file}"
+        )
+        verdicts.append(_explained(again, "unsupported", advice))
+    if held := len(witnesses) - len(verdicts):
+        notes.append(f"{claim.id} no longer fails on {held} saved witness{'es' * (held > 1)}.")
+
+    result, drawn = _draw(claim, round)
+    if result.as_expected and verdicts:
+        first = verdicts[0]
+        result = replace(
+            result, verdict=first.verdict, message=first.message, witness=first.witness
+        )
+        return Outcome(result, (*notes, *map(_sentence, doubts)), drawn)
+    if result.as_expected and doubts:
+        message = "; ".join(doubts) + ". Repair or delete it"
+        return Outcome(replace(result, verdict="unsupported", message=message), tuple(notes), drawn)
+    return Outcome(result, (*notes, *map(_sentence, doubts)), drawn, _is_news(claim, result))
+
+
+def _draw(claim: Claim, round: Round) -> tuple[Result, frozenset[bytes]]:
+    drawn: set[bytes] = set()
+
+    def listed(instance: Instance) -> Instance:
+        try:
+            text = canonical(instance)
+        except InvalidInput:
+            return instance  # the runner says what is wrong with it
+        drawn.add(hashlib.blake2b(f"{claim.id}\0{text}".encode(), digest_size=16).digest())
+        return instance
+
+    examples = round.examples
+    if round.number:
+        claim = replace(claim, pinned=())
+        examples = max(examples or claim.examples, _LEAST_EXAMPLES)
+    if round.listed and claim.instances is not None:
+        pinned = list(map(listed, claim.pinned))
+        claim = replace(claim, instances=claim.instances.map(listed), pinned=pinned)
+    seed = round.seed + round.number * _SEED_STRIDE
+    result = run_claim(claim, seed=seed, examples=examples, derivation=round.derivation)
+    return result, frozenset(drawn)
+
+
+def _fits(claim: Claim, witness: Witness) -> bool:
+    try:
+        inspect.signature(claim.function).bind(None, **json.loads(witness.instance))
+    except TypeError:
+        return False
+    return not claim.is_erratum
+
+
+def _only(claim: Claim, witness: Witness) -> Claim:
+    return replace(claim, pinned=[decode(witness.instance)], instances=None)
+
+
+def _explained(result: Result, verdict: Verdict, remark: str) -> Result:
+    return replace(result, verdict=verdict, message=f"{result.message.rstrip('.')}. {remark}")
+
+
+def _is_news(claim: Claim, result: Result) -> bool:
+    """A pinned instance is in the claim already, and must leave with its line."""
+    if result.witness is None:
+        return False
+    try:
+        return all(json.loads(encode(pinned)) != result.witness for pinned in claim.pinned)
+    except InvalidInput:
+        return False
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
