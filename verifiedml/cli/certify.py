@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-import json
+import math
+import sys
+from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,11 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from verifiedml.cli import model_options as options
-from verifiedml.cli import typed
+from verifiedml.cli import outputs, typed
 from verifiedml.errors import InvalidInput
 
 if TYPE_CHECKING:
     from verifiedml.linear import Certificate
+    from verifiedml.reporting import Verdict
 
 _COLUMN = "a column's name, or its number from 1"
 
@@ -36,10 +39,10 @@ def certify(
     weights: Annotated[str | None, typer.Option(help=f"The sample weights: {_COLUMN}.")] = None,
     positive: Annotated[str | None, typer.Option(help="The label that means +1.")] = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark, '.' or ','.")] = None,
-    report: Annotated[
-        Path | None,
-        typer.Option("--json", metavar="FILE", dir_okay=False, help="Write a JSON report."),
-    ] = None,
+    json: outputs.Json = None,
+    junit: outputs.Junit = None,
+    markdown: outputs.Markdown = None,
+    html: outputs.Html = None,
 ) -> None:
     """Prove how far a fitted model is from the optimum.
 
@@ -47,6 +50,7 @@ def certify(
     """
     from verifiedml import files, linear
 
+    outputs.protect([data, model], json, junit, markdown, html)
     limit = typed.number(tolerance, "--tolerance")
     if limit < 0:
         raise InvalidInput("--tolerance must not be negative")
@@ -67,16 +71,28 @@ def certify(
 
     rows, features = found.X.shape
     weighted = "" if found.weights is None else " weighted"
-    print(f"Read {rows}{weighted} rows of {features} features. {found.note}".rstrip())
+    what_was_read = f"Read {rows}{weighted} rows of {features} features. {found.note}".rstrip()
+    print(what_was_read)
     print(certificate)
     verdict, message = _verdict(certificate, limit, tolerance)
     print(message)
-    if report:
-        _write_report(report, data, certificate, verdict, message)
+    if json or junit or markdown or html:
+        from verifiedml.reporting import Report, Result
+
+        result = Result(
+            id=str(data),
+            verdict=verdict,
+            statement=str(certificate),
+            message=message,
+            worst_ratio=_worst_ratio(certificate, limit, verdict),
+            certificate=_facts(certificate),
+        )
+        report = Report((result,), seed=None, notes=(what_was_read,))
+        outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
     raise typer.Exit(0 if verdict == "proved" else 1)
 
 
-def _verdict(certificate: Certificate, limit: Fraction, shown: str) -> tuple[Any, str]:
+def _verdict(certificate: Certificate, limit: Fraction, shown: str) -> tuple[Verdict, str]:
     lower, upper = certificate.distance
     if upper <= limit:
         return "proved", f"PASS: the model is proven to be within {shown} of a minimiser."
@@ -85,17 +101,16 @@ def _verdict(certificate: Certificate, limit: Fraction, shown: str) -> tuple[Any
     return "unsupported", f"UNDECIDED: the bounds do not show whether it is within {shown}."
 
 
-def _write_report(
-    path: Path, data: Path, certificate: Certificate, verdict: Any, message: str
-) -> None:
-    from dataclasses import asdict
+def _worst_ratio(certificate: Certificate, limit: Fraction, verdict: Verdict) -> float:
+    """The bound that decides the verdict, over the tolerance. 0 where that is no finite number."""
+    lower, upper = certificate.distance
+    if verdict == "unsupported" or not sys.float_info.min < limit < sys.float_info.max:
+        return 0.0
+    ratio = (upper if verdict == "proved" else lower) / float(limit)
+    return ratio if math.isfinite(ratio) else 0.0
 
-    from verifiedml.reporting import Report, Result
-    from verifiedml.reporting.files import write_atomically
 
+def _facts(certificate: Certificate) -> dict[str, Any]:
     facts = asdict(certificate)
     del facts["kkt"]["multipliers"]
-    # JSON has no infinity, so such bounds are written as the strings "Infinity" and "-Infinity".
-    facts = json.loads(json.dumps(facts), parse_constant=str)
-    result = Result(id=str(data), verdict=verdict, message=message, certificate=facts)
-    write_atomically(path, [Report((result,), seed=None).to_json()])
+    return facts

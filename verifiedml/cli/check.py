@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from verifiedml.cli import outputs
+from verifiedml.errors import InvalidInput
+
 if TYPE_CHECKING:
     from verifiedml.derivations.checking import CheckedFile
 
@@ -20,37 +23,49 @@ def check(
     require: Annotated[
         str, typer.Option(metavar="tested|proved", help="The least verdict that passes.")
     ] = "tested",
-    json: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a JSON report.")
-    ] = None,
     seed: Annotated[int, typer.Option(help="Seed for the points that are tried.")] = 0,
+    json: outputs.Json = None,
+    junit: outputs.Junit = None,
+    markdown: outputs.Markdown = None,
+    html: outputs.Html = None,
 ) -> None:
     """Prove or refute each step of a derivation."""
-    from verifiedml.derivations.checking import Checker
-    from verifiedml.reporting import Report, wording
-    from verifiedml.reporting.files import write_atomically
+    from verifiedml.derivations.checking import Checker, report_of
+    from verifiedml.reporting import wording
 
+    outputs.protect(files, json, junit, markdown, html)
+    _protect_documents(json, junit, markdown, html)
     checker = Checker(require=require, seed=seed)
     checked = []
     for path in files:
         checked.append(checker.check_file(path))
-        _print_findings(path, checked[-1], explain)
-    report = Report(tuple(result for file in checked for result in file.results), seed)
+        _print_findings(checked[-1], explain)
+    report = report_of(checked, seed)
     print(f"{wording.tally(report.results)} (seed {seed}).")
-    if json:
-        write_atomically(json, [report.to_json()])
+    outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
     raise typer.Exit(2 if any(file.error for file in checked) else 0 if report.ok else 1)
 
 
-def _print_findings(path: Path, checked: CheckedFile, explain: bool) -> None:
-    from verifiedml.reporting.wording import finding, printable
+def _protect_documents(*paths: Path | None) -> None:
+    """In `check --markdown *.md`, the first document would be taken for the report's path."""
+    for path in paths:
+        if path and path.suffix.lower() in (".md", ".markdown", ".tex") and path.is_file():
+            from verifiedml.reporting.markdown import is_report
+
+            text = path.read_text(encoding="utf-8", errors="replace")
+            if text.strip() and not is_report(text):
+                raise InvalidInput(f"a report would replace the document {path}; name another file")
+
+
+def _print_findings(checked: CheckedFile, explain: bool) -> None:
+    from verifiedml.reporting.wording import deserves_mention, finding, printable
 
     if checked.error:
         print(printable(f"error: {checked.error}"), file=sys.stderr)
         return
     for step in checked.results:
-        if explain or not step.ok or step.verdict == "tested":
+        if explain or deserves_mention(step):
             print(finding(step, explain=explain))
-    for part in checked.prose if explain else ():
-        print(printable(f"{path}: prose, not checked: {part}"))
+    for note in checked.notes if explain else ():
+        print(printable(note))
     sys.stdout.flush()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,6 +23,14 @@ Json = Annotated[Path | None, _option("--json", "a JSON report")]
 Junit = Annotated[Path | None, _option("--junit", "a JUnit XML report")]
 Markdown = Annotated[Path | None, _option("--markdown", "a Markdown report")]
 Html = Annotated[Path | None, _option("--html", "a self-contained HTML report")]
+
+
+def protect(inputs: Iterable[Path | None], *reports: Path | None) -> None:
+    """Refuse a report that would replace an input."""
+    files = [path for path in inputs if path and path.is_file()]
+    for report in reports:
+        if report and report.is_file() and any(map(report.samefile, files)):
+            raise InvalidInput(f"a report would replace the input {report}; name another file")
 
 
 def write(

@@ -1,5 +1,7 @@
 """Checking whole files: `vml.check`, the command and the claims all end up here."""
 
+from __future__ import annotations
+
 import os
 import time
 from collections import Counter
@@ -10,7 +12,8 @@ from typing import Literal, TypeAlias, get_args
 
 from verifiedml.derivations.judging import INTERNAL_ERROR, judge
 from verifiedml.derivations.lemmas import Lemmas
-from verifiedml.derivations.reading import read, show
+from verifiedml.derivations.reading import show
+from verifiedml.derivations.reading.formulas import read_with_formulas
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.steps import Step
 from verifiedml.errors import InvalidInput, VerifiedMLError
@@ -32,15 +35,21 @@ def check(*paths: str | os.PathLike[str], require: Requirement = "tested", seed:
         TooLarge: a document is past a limit of size.
     """
     checker = Checker(require=require, seed=seed)
-    results: list[Result] = []
+    files = []
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise InvalidInput(f"give each path as an argument of its own, not {path!r:.60}")
         checked = checker.check_file(Path(path))
         if checked.error:
             raise checked.error
-        results += checked.results
-    return Report(tuple(results), seed)
+        files.append(checked)
+    return report_of(files, seed)
+
+
+def report_of(files: Sequence[CheckedFile], seed: int) -> Report:
+    """Every step, and a note for each part that its author marks as prose."""
+    results = tuple(result for file in files for result in file.results)
+    return Report(results, seed, notes=tuple(note for file in files for note in file.notes))
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,11 @@ class CheckedFile:
     results: tuple[Result, ...]
     prose: tuple[str, ...] = ()
     error: VerifiedMLError | None = None
+    name: str = ""
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{self.name}: prose, not checked: {part}" for part in self.prose]
 
 
 class Checker:
@@ -66,16 +80,19 @@ class Checker:
 
     def check_file(self, path: Path) -> CheckedFile:
         try:
-            document = read(path)
+            document, formulas = read_with_formulas(path)
         except VerifiedMLError as error:
             return CheckedFile((self._blank(str(path), None, str(error)),), error=error)
         refuter, lemmas = Refuter(self._seed), Lemmas()
-        results = [self._check_step(step, refuter, lemmas) for step in document.steps]
+        results = [
+            replace(self._check_step(step, refuter, lemmas), latex=formulas.get(step, ""))
+            for step in document.steps
+        ]
         results = _with_expectations(document.steps, results)
         if all(result.skipped for result in results):
             cause = "every step is skipped" if results else "no display was found"
             results.append(self._blank(str(path), None, f"nothing was checked: {cause}"))
-        return CheckedFile(tuple(results), document.prose)
+        return CheckedFile(tuple(results), document.prose, name=str(path))
 
     def _blank(self, file: str, line: int | None, message: str) -> Result:
         place = file if line is None else f"{file}:{line}"

@@ -35,7 +35,7 @@ class Finding:
 
     @property
     def extent(self) -> str:
-        return f"In {_families(self.results)}: {', '.join(map(family, self.results))}."
+        return f"In {how_many(self.results)}: {', '.join(map(family, self.results))}."
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,18 @@ class Audit:
         return sorted(found, key=lambda f: (f.ok, not f.example.diagnosis, -len(f.results)))
 
     @property
+    def ok(self) -> bool:
+        return bool(self.passed) and all(result.ok for result in self.results)
+
+    @property
     def passed(self) -> list[Result]:
         return [result for result in self.results if result.verdict == "pass"]
 
     @property
     def passed_summary(self) -> str:
         instances = wording.counted(sum(result.instances for result in self.passed), "instance")
-        worst = max(result.worst_ratio for result in self.passed)
-        return f"pass: {_families(self.passed)}, {instances}, worst error/tolerance {worst:.2g}"
+        worst = wording.figure(max(result.worst_ratio for result in self.passed))
+        return f"pass: {how_many(self.passed)}, {instances}, worst error/tolerance {worst}"
 
     def across(self, names: Iterable[str]) -> list[Result | None]:
         """Its result on each of these families, or None where it did not run."""
@@ -96,7 +100,7 @@ def mark(result: Result | None) -> str:
 def cells(result: Result) -> tuple[str, ...]:
     """One row under `COLUMNS`."""
     errors = result.errors or {}
-    figures = (f"{errors[name]:.2g}" if name in errors else "" for name in COLUMNS[3:])
+    figures = (wording.figure(errors[name]) if name in errors else "" for name in COLUMNS[3:])
     return family(result), result.verdict, str(result.instances), *figures
 
 
@@ -107,5 +111,5 @@ def _fault(result: Result) -> str:
     return f"{result.verdict}; {re.sub(r'[-+0-9.e]*[0-9]', '#', result.message[:200])}"
 
 
-def _families(results: Sequence[Result]) -> str:
+def how_many(results: Sequence[Result]) -> str:
     return wording.counted(len(results), "family", "families")

@@ -1,6 +1,7 @@
 """Writing a report in the format that is asked for. Each format loads when it is used."""
 
 import os
+import pkgutil
 from pathlib import Path
 from typing import get_args
 
@@ -8,6 +9,8 @@ from verifiedml.errors import InvalidInput
 from verifiedml.reporting.files import write_atomically
 from verifiedml.reporting.results import Format, Report
 
+# The one call upwards: pictures take mathematics, and come back as the plain data of `drawing`.
+_ILLUSTRATOR = "verifiedml.pictures:pictures_for"
 _BY_SUFFIX: dict[str, Format] = {
     ".json": "json",
     ".xml": "junit",
@@ -41,6 +44,6 @@ def _rendered(report: Report, format: Format) -> str:
         from verifiedml.reporting import markdown
 
         return markdown.page(report)
-    from html import escape
+    from verifiedml.reporting import html
 
-    return f'<!doctype html><meta charset="utf-8"><pre>{escape(str(report))}</pre>\n'
+    return html.page(report, list(pkgutil.resolve_name(_ILLUSTRATOR)(report)))

@@ -56,7 +56,7 @@ def _cases(result: Result) -> Iterator[Element]:
 
 def _case(result: Result, group: str, name: str) -> Element:
     case = _element("testcase", classname=group, name=name, time=f"{result.seconds:.3f}")
-    message = ": ".join(filter(None, (wording.verdict(result), result.diagnosis or result.message)))
+    message = wording.outcome_line(result)
     if not result.ok:
         tag = "error" if result.verdict in ("crashed", "unsupported") else "failure"
         case.append(_element(tag, wording.failure(result), type=result.verdict, message=message))

@@ -1,6 +1,7 @@
 """Reports as Markdown pages."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from verifiedml.reporting import audits, wording
@@ -103,14 +104,13 @@ def _witness(result: Result) -> Iterator[str]:
     if result.witness:
         yield from ("Witness:", _code(wording.witness_lines(result)))
     if result.replay and not result.ok:
-        yield from ("Replay:", _code(result.replay.splitlines()))
+        yield from ("Replay:", _code([result.replay]))
 
 
 def _steps(steps: Sequence[Result]) -> str:
     rows = [(str(s.line or ""), s.statement, wording.verdict(s), s.message) for s in steps]
     table = _table(("line", "step", "verdict", "note"), "rlll", rows) if steps else ""
-    failures = [wording.finding(step) for step in steps if not step.ok]
-    return _joined(*(_code(failure.splitlines()) for failure in failures), table)
+    return _joined(_code(wording.finding(step) for step in steps if not step.ok), table)
 
 
 def _derivations(steps: Sequence[Result]) -> Iterator[str]:
@@ -155,7 +155,7 @@ def _findings(audit: audits.Audit, heading: str) -> Iterator[str]:
         details = (finding.extent, audits.on_family(example), wording.errors(example))
         yield _list(_text(detail) for detail in details if detail)
         if example.replay:
-            yield from ("Replay:", _code(example.replay.splitlines()))
+            yield from ("Replay:", _code([example.replay]))
 
 
 def _page(*blocks: str) -> str:
@@ -171,7 +171,7 @@ def _list(items: Iterable[str]) -> str:
 
 
 def _code(lines: Iterable[str]) -> str:
-    return "\n".join(f"    {wording.visible(line)}" for line in lines)
+    return textwrap.indent(wording.visible("\n".join(lines)), "    ")
 
 
 def _table(headings: Iterable[str], alignments: str, rows: Iterable[Iterable[str]]) -> str:

@@ -46,6 +46,7 @@ class Result:
         diagnosis: what a wrong solver does solve, in words.
         reproducer: a Python script that shows an audit's finding.
         strict: whether `unconverged` and `refused` are failures.
+        latex: a step's formula, with the author's macros written out.
     """
 
     id: str
@@ -77,6 +78,7 @@ class Result:
     diagnosis: str = ""
     reproducer: str = ""
     strict: bool = False
+    latex: str = ""
 
     @property
     def kind(self) -> Kind:

@@ -61,9 +61,14 @@ def cells(result: Result) -> tuple[str, ...]:
     start = result.id, result.source, verdict(result)
     if result.expect_refuted:
         return *start, "", "", "", ""
-    counts = str(result.instances), str(result.cross_checked), f"{result.worst_ratio:.2g}"
-    claimed = [step.verdict for step in result.steps if not (step.skipped or step.expect_refuted)]
-    return *start, *counts, f"{claimed.count('proved')}/{len(claimed)}" if claimed else ""
+    counts = str(result.instances), str(result.cross_checked), figure(result.worst_ratio)
+    return *start, *counts, steps_proved(result)
+
+
+def steps_proved(claim: Result) -> str:
+    """Such as `7/8`, without the steps that are skipped or known to be false."""
+    claimed = [step.verdict for step in claim.steps if not (step.skipped or step.expect_refuted)]
+    return f"{claimed.count('proved')}/{len(claimed)}" if claimed else ""
 
 
 def verdict(result: Result) -> str:
@@ -75,6 +80,11 @@ def verdict(result: Result) -> str:
     if result.as_expected and not result.ok:
         return f"{result.verdict}, but a step FAILED"
     return result.verdict
+
+
+def outcome_line(result: Result) -> str:
+    """The verdict, and the shortest reason for it."""
+    return ": ".join(filter(None, (verdict(result), result.diagnosis or result.message)))
 
 
 def summary(report: Report) -> str:
@@ -107,8 +117,13 @@ def tally(steps: Iterable[Result]) -> str:
 
 def steps_summary(report: Report) -> str:
     """The tally over the claims' derivations, each counted once. Empty if there are none."""
-    steps = {step.id: step for result in report.results for step in result.steps}
-    return f"Steps: {tally(steps.values())}." if steps else ""
+    steps = claims_steps(report)
+    return f"Steps: {tally(steps)}." if steps else ""
+
+
+def claims_steps(report: Report) -> list[Result]:
+    """The steps of the claims' derivations, each once."""
+    return list({step.id: step for result in report.results for step in result.steps}.values())
 
 
 def _outcome(result: Result) -> str:
@@ -151,8 +166,8 @@ def _audit_failure(result: Result) -> list[str]:
 def errors(result: Result) -> str:
     """An audit's errors on its worst instance, as a sentence. Empty if none were measured."""
     known = result.errors or {}
-    parts = [f"{known[key]:.2g} in {name}" for key, name in _ERRORS.items() if key in known]
-    limit = f"; the tolerance is {known['tolerance']:.2g}" if "tolerance" in known else ""
+    parts = [f"{figure(known[key])} in {name}" for key, name in _ERRORS.items() if key in known]
+    limit = f"; the tolerance is {figure(known['tolerance'])}" if "tolerance" in known else ""
     return f"Relative errors: {', '.join(parts)}{limit}." if parts else ""
 
 
@@ -187,6 +202,11 @@ def visible(text: str) -> str:
 def shortened(text: str, most: int) -> str:
     """The text, or its start and an ellipsis."""
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def figure(value: float) -> str:
+    """Two significant digits, as 330 rather than 3.3e+02."""
+    return f"{float(f'{value:.2g}'):g}"
 
 
 def counted(count: int, one: str, many: str = "") -> str:
