@@ -183,19 +183,13 @@ class Components:
                 whole = self._sum_entries(inner, scope, lambda x: x)
                 return "guard", whole, self._sum(self.axis(size), lambda k: of(k, k))
             case "diag":
-                return times(
-                    ("condition", i, "=", j), of(i) if inner.shape[1] == t.ONE else of(FIRST, i)
-                )
+                return times(("condition", i, "=", j), of(i))
             case "norm":
                 return "root", self._sum_entries(inner, scope, lambda x: power(x, 2))
             case "norm1":
                 return self._sum_entries(inner, scope, lambda x: ("abs", x))
             case "norm∞":
-                is_column = inner.shape[1] == t.ONE
-                axis = self.axis(size if is_column else inner.shape[1])
-                return self._max(
-                    axis, lambda k: (("abs", of(k) if is_column else of(FIRST, k)), UNIT)
-                )
+                return self._max(self.axis(size), lambda k: (("abs", of(k)), UNIT))
         return term.operator, of(FIRST)
 
     def _reduction(self, term: t.Reduction, i: Place, j: Place, scope: Scope) -> Expression:
