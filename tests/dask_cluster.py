@@ -17,18 +17,19 @@ def wait_until(condition, seconds=120):
 
 
 class Cluster:
-    def __init__(self, folder):
+    def __init__(self, folder, **environment):
         self.folder, self.workers = folder, []
         folder.mkdir(exist_ok=True)
         file = folder / "scheduler.json"
-        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
+        self.scheduler = self._start(
+            "scheduler", "--port", "0", "--scheduler-file", file, **environment
+        )
         wait_until(lambda: file.exists() and file.read_text().strip().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
-    def add_worker(self, *options, threads=1, nanny=False, **environment):
-        options = [*options, "--nthreads", threads, "--nanny" if nanny else "--no-nanny"]
-        options += ["--local-directory", self.folder]
-        self.workers.append(self._start("worker", self.address, *options, **environment))
+    def add_worker(self, *, threads=1):
+        options = ["--nthreads", threads, "--no-nanny", "--local-directory", self.folder]
+        self.workers.append(self._start("worker", self.address, *options))
         return self.workers[-1]
 
     def wait_for_workers(self, count):

@@ -11,6 +11,7 @@ from verifiedml import cli as command
 from verifiedml import multiclass
 from verifiedml.reporting import Report, Result, markdown
 from verifiedml.reporting.files import write_atomically
+from verifiedml.testing import suite
 
 STORED = Path(__file__).parent / "stored"
 
@@ -37,7 +38,9 @@ def test_a_run_on_two_processes_writes_every_report(cli, tmp_path):
 
 def test_list(cli):
     done = cli("verify", "--list", "MCBoost/")
-    assert (done.returncode, done.stdout.count("mcboost/")) == (0, 11)
+    listed = [line.split()[0] for line in done.stdout.splitlines()[2:]]
+    assert done.returncode == 0
+    assert listed == [id for id in suite.shipped_claims() if id.startswith("mcboost/")]
 
 
 @pytest.mark.parametrize(
@@ -50,6 +53,8 @@ def test_list(cli):
         (["theorem-1", "--replay", "{"], "not a JSON object"),
         (["theorem-1", "--replay", '{"x": 1}'], "not an instance of teaching/theorem-1"),
         (["--list", "--json", "r.json"], "runs nothing"),
+        (["--json", "lemma.py"], "would replace the source"),
+        (["--budget", "soon"], "a time such as"),
     ],
 )
 def test_wrong_usage(cli, arguments, cause):

@@ -115,7 +115,7 @@ def test_a_file_from_windows_is_never_passed_over(gather, tmp_path, encoding, lo
             gather(".")
 
 
-@pytest.mark.parametrize("options", [[], ["--replay", '{"n": 1}']])
+@pytest.mark.parametrize("options", [["--jobs", "1"], ["--replay", '{"n": 1}']])
 def test_a_claim_that_exits_does_not_pass(cli, tmp_path, options):
     write(tmp_path / "a.py", toy(body="raise SystemExit(0)"))
     done = cli("verify", "a.py", *options)

@@ -81,6 +81,12 @@ def test_a_report_of_nothing_fails_the_run(pytester):
     assert read(pytester.path / "r.json").results[0].skipped
 
 
+def test_a_report_never_replaces_a_source(pytester):
+    source = write(pytester.path / "test_a.py", toy())
+    assert pytester.runpytest("--vml-json", "test_a.py").ret == pytest.ExitCode.USAGE_ERROR
+    assert toy() in source.read_text()
+
+
 def test_derivations_are_collected_only_when_asked_for(pytester):
     write(pytester.path / "true.tex", TRUE, head="")
     write(pytester.path / "notes/false.md", FALSE, head="")

@@ -175,6 +175,21 @@ def test_a_cluster_that_falls_apart(cluster, tmp_path):
             next(results)
 
 
+def test_a_task_that_kills_dask_workers_takes_no_neighbour_down(tmp_path):
+    def work(n):
+        time.sleep(0.1 if n else 0.02)
+        return n or os._exit(1)
+
+    impatient = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}
+    with closing(Cluster(tmp_path, **impatient)) as cluster:
+        for _ in range(4):
+            cluster.add_worker(threads=2)
+        cluster.wait_for_workers(4)
+        results = dict(run_tasks(work, range(8), scheduler=cluster.address, threads=True))
+    assert results.pop(0) == Lost("its Dask worker died, 3 times in a row")
+    assert results == {n: n for n in range(1, 8)}
+
+
 def test_an_unreachable_scheduler():
     with socket.socket() as silent, dask.config.set({"distributed.comm.timeouts.connect": "0.3s"}):
         silent.bind(("127.0.0.1", 0))

@@ -16,7 +16,7 @@ import typer
 from verifiedml.cli import outputs, typed
 from verifiedml.cli.outputs import Html, Json, Junit, Markdown
 from verifiedml.errors import InvalidInput, VerifiedMLError
-from verifiedml.testing import WITNESS_FOLDER
+from verifiedml.testing import SOURCE_SUFFIXES, WITNESS_FOLDER
 
 if TYPE_CHECKING:
     from verifiedml.reporting import Report, Result
@@ -67,6 +67,9 @@ def verify(
         raise InvalidInput("--list runs nothing, so it has no report or replay")
     if replay is not None and (budget or scheduler):
         raise InvalidInput("--replay checks one instance here, so it has no budget or scheduler")
+    for path in filter(None, (json, junit, markdown, html)):
+        if path.suffix in SOURCE_SUFFIXES:  # as in `verify --json *.py`
+            raise InvalidInput(f"a report would replace the source {path}; name another file")
     seconds = None if budget is None else typed.seconds(budget, "--budget")
     # The matrices are tiny, and the cores are better spent on processes.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from verifiedml._lazy import lazy_exports
 
+SOURCE_SUFFIXES = (".py", ".tex")
 WITNESS_FOLDER = ".verifiedml/witnesses"
 
 _HOMES = {

@@ -59,7 +59,8 @@ class Campaign:
     def run(self) -> Generator[Result | None, None, None]:
         """After each round, the claim's result if that is new, or None if only its counts grew."""
         jobs = self._jobs
-        if self._scheduler is None and self._budget is None:
+        # A lone shipped claim needs no worker. A user's does: its C code might call exit(0).
+        if self._scheduler is None and not (self._budget or self._selection.files):
             jobs = min(jobs or usable_cores(), len(self._tallies))
         worker = _Worker(self._selection)
         with closing(run_tasks(worker, self._plan(), jobs=jobs, scheduler=self._scheduler)) as done:

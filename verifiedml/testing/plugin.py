@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from verifiedml.testing import WITNESS_FOLDER
+from verifiedml.testing import SOURCE_SUFFIXES, WITNESS_FOLDER
 
 _DIRECTIVE = re.compile(rb"(?:%|<!--|^)[- \t]*vml[ \t]*:", re.I | re.M)
 
@@ -56,6 +56,9 @@ def pytest_configure(config: pytest.Config) -> None:
         "html": options.vml_html,
     }
     paths = {format: here / path for format, path in asked.items() if path is not None}
+    for path in paths.values():
+        if path.suffix in SOURCE_SUFFIXES:
+            raise pytest.UsageError(f"a report would replace the source {path}; name another file")
     if paths and not options.collectonly:
         from verifiedml.testing.pytest_reports import Reporter
 

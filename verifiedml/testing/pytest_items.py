@@ -106,7 +106,8 @@ class DerivationItem(CheckedItem):
 
         options = self.config.option
         checker = Checker(require=options.vml_require, seed=options.vml_seed)
-        self.results = checker.check_file(self.shown_path).results
+        checked = checker.check_file(self.shown_path)
+        self.results, self.notes = checked.results, tuple(checked.notes)
         self.user_properties.append(("steps", wording.tally(self.results)))
         if findings := [wording.finding(step) for step in self.results if not step.ok]:
             pytest.fail("\n".join(findings), pytrace=False)

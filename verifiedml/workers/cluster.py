@@ -1,5 +1,6 @@
 """Workers on a Dask cluster."""
 
+import logging
 import time
 import uuid
 from collections.abc import Callable
@@ -27,8 +28,10 @@ _FAREWELL_SECONDS = 5.0
 
 
 class Cluster:
-    """A connection to a scheduler. It waits for one, or for workers, as long as Dask's setting
-    `distributed.comm.timeouts.connect` says."""
+    """A connection to a scheduler.
+
+    It waits for that, and for workers, as long as `distributed.comm.timeouts.connect` says.
+    """
 
     def __init__(
         self, function: Callable[[Any], Any], address: str, jobs: int | None, threads: bool
@@ -69,12 +72,15 @@ class Cluster:
         return future
 
     def close(self) -> None:
-        # The cluster may be gone, and then there is nothing left to stop.
+        # The cluster may be gone. Then nothing is left to stop, and Dask would log a traceback.
+        log = logging.getLogger("distributed.client")
+        log.disabled, was_disabled = True, log.disabled
         with suppress(Exception):
             self._executor.shutdown(wait=False)
             self._ask(self._client.run, _hosted("end"), self._run, on_error="ignore")
         with suppress(Exception):
             self._client.close(timeout=_FAREWELL_SECONDS)
+        log.disabled = was_disabled
 
     def _count_threads(self) -> int:
         if self._client.status != "running":

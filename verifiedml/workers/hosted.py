@@ -5,9 +5,10 @@ So each thread hands its task to a child process, as a local run does.
 """
 
 import threading
+from collections import deque
 from dataclasses import dataclass
 
-from verifiedml.workers.children import Children, Loaded
+from verifiedml.workers.children import Children, Loaded, pack
 
 # A run that was killed never says that it has ended.
 _IDLE_SECONDS = 120
@@ -21,12 +22,15 @@ class _Run:
 
 
 _runs: dict[str, _Run] = {}
-_lock = threading.RLock()
+_ended: deque[str] = deque(maxlen=1000)
+_lock = threading.Lock()
 
 
 def call(name: str, function: bytes, threads: bool, task: bytes) -> bytes:
     """The packed outcome of one task of the run `name`."""
     with _lock:
+        if name in _ended:  # the task was already queued here
+            return pack(lambda: None)
         run = _runs.setdefault(name, _Run((Loaded if threads else Children)(function)))
         run.calls += 1
         if run.expiry:
@@ -37,13 +41,19 @@ def call(name: str, function: bytes, threads: bool, task: bytes) -> bytes:
         with _lock:
             run.calls -= 1
             if not run.calls and name in _runs:
-                run.expiry = threading.Timer(_IDLE_SECONDS, end, [name])
+                run.expiry = threading.Timer(_IDLE_SECONDS, _release, [name])
                 run.expiry.daemon = True
                 run.expiry.start()
 
 
 def end(name: str) -> None:
-    """Stop the tasks of a run, and forget it."""
+    """Stop the tasks of a run, and start no more of them."""
+    with _lock:
+        _ended.append(name)
+    _release(name)
+
+
+def _release(name: str) -> None:
     with _lock:
         run = _runs.pop(name, None)
     if run:
