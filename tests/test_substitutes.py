@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shlex
 import sys
 from dataclasses import replace
 
@@ -12,8 +13,7 @@ import pytest
 
 import verifiedml as vml
 from verifiedml import multiclass
-from verifiedml.testing import replay_claim, run_claim, runner, suite
-from verifiedml.testing.substitutes import claims_for
+from verifiedml.testing import claims_for, replay_claim, run_claim, runner, suite
 
 OURS = {
     "codewords": multiclass.simplex_codewords,
@@ -200,6 +200,34 @@ def test_a_witness_replays_on_the_fault_and_passes_once_it_is_mended():
     assert replay_claim(mended, witness).verdict == "tested"
     with pytest.raises(vml.InvalidInput, match="not an instance of own-loss/margin-bound"):
         replay_claim(mended, json.dumps(result.witness | {"library": 1}))
+
+
+USERS_MODULE = """
+from verifiedml import multiclass
+from verifiedml.testing import claims_for
+
+right = claims_for(gradient=multiclass.risk_gradient)
+wrong = claims_for(gradient=lambda *a: -multiclass.risk_gradient(*a), name="negated")
+"""
+
+
+def test_pytest_runs_a_users_module(pytester):
+    pytester.makepyfile(test_mine=USERS_MODULE)
+    run = pytester.runpytest_subprocess("--vml-examples", "10")
+    run.assert_outcomes(passed=3, failed=1)  # at the minimiser, a gradient of 0 has no sign
+    run.stdout.fnmatch_lines(["FAILED test_mine.py::negated-gradient/risk-derivatives*"])
+
+
+def test_verify_runs_a_users_module_and_its_replay(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(USERS_MODULE)
+    done = cli("verify", "mine.py", "--examples", 10, "--jobs", 2, "--json", "report.json")
+    results = json.loads((tmp_path / "report.json").read_text(encoding="utf-8"))["results"]
+    [failed] = [result for result in results if result["verdict"] != "tested"]
+    assert (done.returncode, len(results)) == (1, 4)
+    assert failed["id"] == "negated-gradient/risk-derivatives"
+    again = cli(*shlex.split(failed["replay"])[1:])
+    assert again.returncode == 1
+    assert "the gradient is (48)" in again.stdout
 
 
 def test_a_fault_is_blamed_on_its_own_function_alone():

@@ -24,14 +24,17 @@ def adaboost_reduction(check, X, y, *, library=multiclass):
     """For M = 2, with codewords ±1, both algorithms are AdaBoost.
 
     Each round takes a stump of least weighted error ε, steps by ½·log((1 − ε)/ε), and so
-    multiplies the mean exponential loss by 2√(ε(1 − ε)).
+    multiplies the mean exponential loss by 2√(ε(1 − ε)). That is for ε > 0.
+
+    Without ε > 0: it has no meaning, as AdaBoost's step is infinite.
     """
     check.equal(multiclass.simplex_codewords(2), [[1], [-1]], 0, "our codewords are +1, then −1")
     labels, codewords = (y < 0).astype(int), library.simplex_codewords(2)
     first = np.sign(codewords[0, 0])  # either class may be the positive one
     check.equal(first * codewords, [[1], [-1]], tolerances.rounding(1.0), "the codewords are ±1")
     y = first * y
-    stumps = np.vstack([stump_signs(X), -stump_signs(X)])
+    signs = stump_signs(X)
+    mistakes = np.vstack([signs != y, signs == y])
 
     for variant in ("cd", "gd"):
         rounds = multiclass.boosting_rounds(X, labels, variant=variant, codewords=codewords)
@@ -41,7 +44,7 @@ def adaboost_reduction(check, X, y, *, library=multiclass):
             h = update.direction(X, 1)
             error = D @ (h[:, 0] * y <= 0)
             noise = count * tolerances.exponentials(1.0, f, len(y))
-            check.equal(error, ((stumps != y) @ D).min(), noise, "the stump has the least error")
+            check.equal(error, (mistakes @ D).min(), noise, "the stump has the least error")
             mean_loss *= 2 * np.sqrt(error * (1 - error))
             check.equal(update.risk / len(y) - 1, mean_loss, noise, "the exponential loss")
             if error == 0:

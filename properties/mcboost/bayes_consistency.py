@@ -29,6 +29,10 @@ def bayes_consistency(check, codewords, beta, *, library=multiclass):
 
     So f* makes the Bayes decision, and R(f*) = (Σ √βₖ)². For the simplex,
     f* = ((M − 1)/M)·Σ yᵏ·log βₖ.
+
+    Without unit length: it still holds, as R depends on f only through the scores ⟨f, yᵏ⟩.
+
+    Without Σ βₖ = 1: it still holds. A factor on β multiplies R and moves only c.
     """
     classes = len(beta)
     best = multiclass.bayes_predictor(beta, codewords)
@@ -45,6 +49,7 @@ def bayes_consistency(check, codewords, beta, *, library=multiclass):
     )
 
     simplex = library.simplex_codewords(classes)
+    check.true(independence(simplex) > 0.5, "the simplex is affinely independent")
     closed_form = (classes - 1) / classes * np.log(beta) @ simplex
     check.equal((simplex[1:] - simplex[0]) @ closed_form, log_odds, error, "the simplex's scores")
     check.equal(multiclass.bayes_predictor(beta, simplex), closed_form, error, "the simplex's f*")

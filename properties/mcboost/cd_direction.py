@@ -39,6 +39,8 @@ def cd_direction(check, codewords, labels, f, j, g, *, library=multiclass):
     """Along g·1ⱼ the empirical risk falls at the rate Σ g(xᵢ)·wᵢʲ, with weights (85) = (86).
 
     For any unit codewords, any predictor f and any scalar weak learner g.
+
+    Without unit length: it still holds, as the chain rule asks nothing of the codewords.
     """
     weights = library.cd_weights(f, labels, codewords, j)
     confirm_weights(

@@ -31,12 +31,14 @@ def instances(draw):
 def convergence(check, codewords, X, labels, *, library=multiclass):
     """No round raises the risk, and both algorithms approach its least over the learners' span.
 
-    Here with stumps. A round whose steepest stump has rate r takes the risk R to at most
-    √(R² − r²). Where every point has every class, the minimum is attained, and reached to the
-    solver's accuracy.
+    Here with stumps, for codewords that are a regular simplex of unit vectors. A round whose
+    steepest stump has rate r takes the risk R to at most √(R² − r²), and GD-MCBoost's step is
+    ((M − 1)/M)·log(P/Q). Where every point has every class, the minimum is attained, and reached
+    to the solver's accuracy.
     """
     classes, dimension = codewords.shape
-    stumps = np.einsum("ti,jd->tjid", stump_signs(X), np.eye(dimension))
+    signs = stump_signs(X)
+    stumps = np.einsum("ti,jd->tjid", signs, np.eye(dimension))
     best = reference.span_program(labels, codewords, stumps.reshape(-1, len(X), dimension)).optimum
     attained = len(np.unique(np.column_stack([X, labels]), axis=0)) == classes * len(
         np.unique(X, axis=0)
@@ -49,7 +51,7 @@ def convergence(check, codewords, X, labels, *, library=multiclass):
         rounds = multiclass.boosting_rounds(X, labels, variant=variant, codewords=codewords)
         f, risks = np.zeros((len(X), dimension)), [start]
         for update in islice(rounds, INSPECTED_ROUNDS):
-            f = confirm_round(check, library, update, codewords, X, labels, f)
+            f = confirm_round(check, library, update, codewords, X, signs, labels, f)
             risks.append(update.risk)
         while risks[-1] > goal and len(risks) < MAX_ROUNDS:
             risks.append(next(rounds).risk)
@@ -58,11 +60,10 @@ def convergence(check, codewords, X, labels, *, library=multiclass):
         check.cvxpy.at_most(best.value, risks[-1], allowed, "the least risk", scale=best.value)
 
 
-def confirm_round(check, library, update, codewords, X, labels, f):
+def confirm_round(check, library, update, codewords, X, signs, labels, f):
     """One round takes the steepest stump and the best step. Returns the next f."""
     classes, dimension = codewords.shape
     weights, g = library.gd_weights(f, labels, codewords), update.direction(X, dimension)
-    signs = stump_signs(X)
     if update.coordinate is None:
         sides = [((signs == side) @ weights @ codewords.T).max(axis=1) for side in (1, -1)]
         steepest = np.max(sides[0] + sides[1])

@@ -35,10 +35,10 @@ def distance_bound(check, codewords):
     nearest, bound = multiclass.min_squared_distance(codewords), multiclass.distance_bound(classes)
     total = total_squared_distance(codewords)
     noise = tolerances.rounding(4.0, dimension + classes)
+    check.at_most(nearest, bound, noise, "the bound, (60)")
     check.at_most(nearest, total / (classes * (classes - 1)), noise, "(61), corrected")
     centred = 2 * classes**2 - 2 * np.sum(codewords.sum(axis=0) ** 2)
     check.equal(total, centred, noise * classes**2, "the sum of the squared distances")
-    check.at_most(nearest, bound, noise, "the bound, (60)")
 
     best = reference.best_gram_matrix(classes)
     allowed = tolerances.optimal_value(best) + noise

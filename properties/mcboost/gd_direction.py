@@ -27,6 +27,8 @@ def gd_direction(check, codewords, labels, f, g, *, library=multiclass):
     """Along g the empirical risk falls at the rate Σ ⟨g(xᵢ), wᵢ⟩, with weights (94) = (95).
 
     For any unit codewords, any predictor f and any vector weak learner g.
+
+    Without unit length: it still holds, as the chain rule asks nothing of the codewords.
     """
     weights = library.gd_weights(f, labels, codewords)
     confirm_weights(

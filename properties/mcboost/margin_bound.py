@@ -11,12 +11,14 @@ FAR = 30.0
 # Below minus this margin the loss nears the end of the doubles, and only its logarithm is checked.
 HOPELESS = 600.0
 
+sizes = strategies.magnitudes(-3, 1) | strategies.magnitudes(-1, 4)
+
 
 @st.composite
 def instances(draw):
-    codewords = draw(strategies.class_counts().flatmap(strategies.codeword_sets))
+    codewords = draw(strategies.codeword_sets(draw(strategies.class_counts())))
     classes, dimension = codewords.shape
-    size = draw(strategies.magnitudes(-3, 1) | strategies.magnitudes(-1, 4))
+    size = draw(sizes)
     return {
         "codewords": codewords,
         "label": draw(st.integers(0, classes - 1)),
@@ -30,6 +32,8 @@ def margin_bound(check, codewords, label, f, *, library=multiclass):
 
     For any M unit codewords. Both bounds are equalities for M = 2. For the simplex the upper
     bound is attained at every margin, and the lower one approached.
+
+    Without unit length: the bounds still hold, as they use only the gaps ½⟨f, y − yᵏ⟩.
     """
     classes, dimension = codewords.shape
     gaps = np.where(np.arange(classes) == label, np.inf, (codewords[label] - codewords) @ f / 2)

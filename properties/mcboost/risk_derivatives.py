@@ -10,7 +10,7 @@ from ._shared import differences, outer_sum
 
 @st.composite
 def instances(draw):
-    codewords = draw(strategies.class_counts().flatmap(strategies.codeword_sets))
+    codewords = draw(strategies.codeword_sets(draw(strategies.class_counts())))
     classes, dimension = codewords.shape
     return {
         "codewords": codewords,
@@ -26,6 +26,12 @@ def risk_derivatives(check, codewords, beta, f, direction, *, library=multiclass
 
     With ηₖⱼ = yᵏ − yʲ, they are −½ Σ βₖηₖⱼ·exp(−½⟨f, ηₖⱼ⟩) and ¼ Σ βₖηₖⱼηₖⱼᵀ·exp(−½⟨f, ηₖⱼ⟩),
     for any unit codewords and any class probabilities β.
+
+    Without unit length: it still holds, as the chain rule asks nothing of ηₖⱼ.
+
+    Without Σ βₖ = 1: it still holds, as R and both formulas are linear in β.
+
+    Without β ≥ 0: it still holds, for the same reason.
     """
     eta = differences(codewords)
     terms = beta[:, None] * np.exp(-eta @ f / 2)

@@ -20,7 +20,11 @@ rotations = strategies.class_counts().flatmap(lambda M: strategies.orthogonal_ma
 def simplex_optimality(check, rotation, *, library=multiclass):
     """A regular simplex in ℝ^(M−1), however rotated, has the largest minimum distance.
 
-    All its squared distances are 2M/(M − 1), the bound of Lemma 1.
+    Its vertices have unit length, and all its squared distances are 2M/(M − 1), the bound of
+    Lemma 1.
+
+    Without d = M − 1: it still holds in a larger space, as Lemma 1 is for any dimension. A smaller
+    space has no regular simplex.
     """
     classes = len(rotation) + 1
     codewords = library.simplex_codewords(classes) @ rotation

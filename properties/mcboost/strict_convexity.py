@@ -10,7 +10,7 @@ from ._shared import differences, least_hessian
 
 @st.composite
 def instances(draw):
-    codewords = draw(strategies.class_counts(largest=12).flatmap(strategies.codeword_sets))
+    codewords = draw(strategies.codeword_sets(draw(strategies.class_counts(largest=12))))
     classes, dimension = codewords.shape
     return {
         "codewords": codewords,
@@ -23,7 +23,12 @@ def instances(draw):
 def strict_convexity(check, codewords, beta, f, *, library=multiclass):
     """R is convex, and strictly so exactly when the differences yⁱ − yʲ span ℝᵈ.
 
-    If they do and every βₖ > 0, then R has exactly one minimiser.
+    For unit codewords and class probabilities β. If the differences span and every βₖ > 0, then R
+    has exactly one minimiser.
+
+    Without unit length: it still holds, as lengths enter only through the differences.
+
+    Without Σ βₖ = 1: it still holds, as a positive factor on β only multiplies R.
     """
     classes, dimension = codewords.shape
     eta = differences(codewords)[beta > 0]

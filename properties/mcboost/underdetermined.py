@@ -38,6 +38,9 @@ def underdetermined(check, case, codewords, beta, f, *, library=multiclass):
 
     The proof has three cases: d > M, and d = M with dependent or with independent codewords.
     The bound on d is tight, as the simplex in ℝ^(M−1) has no such v.
+
+    Without unit length: it still holds, as M − 1 linear equations in more unknowns always have a
+    nonzero solution.
     """
     classes, dimension = codewords.shape
     noise = tolerances.rounding(1.0, codewords.size)

@@ -22,6 +22,8 @@ def corollary_2(check, lam, penalty, w):
     """The SVM has TD = ⌈Λ⌉, the bound of Theorem 2.
 
     For θ* ≠ 0 and A ≻ 0.
+
+    Without θ* ≠ 0: it still holds, as Λ = 0 and the empty set teaches 0.
     """
     learner = vml.Learner("svm", lam, penalty=penalty)
     size = math.ceil(strength(learner, w))

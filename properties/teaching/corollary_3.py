@@ -16,6 +16,8 @@ def corollary_3(check, lam, penalty, w):
     """Logistic regression has TD = ⌈Λ/τmax⌉, the bound of Theorem 2.
 
     For θ* ≠ 0 and A ≻ 0.
+
+    Without θ* ≠ 0: it still holds, as Λ = 0 and the empty set teaches 0.
     """
     learner = vml.Learner("logistic", lam, penalty=penalty)
     size = multiples_of_tau_max(strength(learner, w))

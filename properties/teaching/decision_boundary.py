@@ -13,12 +13,15 @@ from ._shared import (
     confirm_teaches,
 )
 
+losses = st.sampled_from(["svm", "logistic", "ridge"])
+shares = st.none() | st.floats(0.05, 1)
+
 
 @st.composite
 def instances(draw):
-    loss = draw(st.sampled_from(["svm", "logistic", "ridge"]))
+    loss = draw(losses)
     instance = draw(strategies.teaching_targets(loss, intercept=draw(st.booleans())))
-    return {"loss": loss, "b": None, "share": draw(st.none() | st.floats(0.05, 1))} | instance
+    return {"loss": loss, "b": None, "share": draw(shares)} | instance
 
 
 @claim(
@@ -30,9 +33,13 @@ def instances(draw):
     pinned=[{"loss": "svm", "lam": 1, "penalty": None, "w": [2.0, -1.0], "b": 2.0, "share": 1.0}],
 )
 def decision_boundary(check, loss, lam, penalty, w, b, share):
-    """One item teaches a decision boundary through the origin, and two teach any other.
+    """One item teaches a decision boundary to a learner with no intercept, and two to any other.
 
     They teach t·(w*, b*), for w* ≠ 0, A ≻ 0 and any t > 0 up to a limit. No larger t will do.
+
+    Without w* ≠ 0: it has no meaning, as there is no boundary to teach.
+
+    Without t > 0: it has no meaning. At t = 0 there is no boundary, and t < 0 swaps the classes.
     """
     learner = vml.Learner(loss, lam, intercept=b is not None, penalty=penalty)
     items, limit = 1 + learner.intercept, linear.boundary_scale(learner, w, b)

@@ -26,6 +26,8 @@ def proposition_2(check, lam, penalty, w):
     """n = ⌈Λ⌉ copies of (λθ*/n, +1) teach the SVM.
 
     For θ* ≠ 0. With any A ≻ 0 in place of the identity, the point is λAθ*/n.
+
+    Without θ* ≠ 0: it still holds, as n = 0 and the empty set teaches 0.
     """
     learner = vml.Learner("svm", lam, penalty=penalty)
     data, n = linear.construct(learner, w), math.ceil(strength(learner, w))

@@ -24,6 +24,8 @@ def proposition_3(check, lam, penalty, w, branch):
     """n = ⌈Λ/τmax⌉ copies of (τ⁻¹(Λ/n)·θ*/‖θ*‖², +1) teach logistic regression.
 
     For θ* ≠ 0 and either branch of τ⁻¹. With any A ≻ 0, the direction is Aθ*/‖θ*‖²_A.
+
+    Without θ* ≠ 0: it still holds, as n = 0 and the empty set teaches 0.
     """
     learner = vml.Learner("logistic", lam, penalty=penalty)
     data = linear.construct(learner, w, branch=branch)

@@ -37,6 +37,14 @@ def theorem_1(check, loss, lam, penalty, X, y, w, b):
 
     For A ⪰ 0 and a convex loss; θ* includes b, with a zero row and column in A. So a set that
     is smaller than the bound for its own minimiser has a line of them. Ridge attains the bound.
+
+    Without a convex loss: the bound still holds. With at most d − rank A items, either some
+    unpenalised direction moves no score, or such directions can undo any change of the scores. In
+    the second case the penalty alone is stationary at θ*, so Aθ* = 0.
+
+    Without A ⪰ 0: the bound still holds, as that argument needs only a symmetric A.
+
+    Without λ > 0: the bound still holds. A negative λ is the case of −A, and λ = 0 needs d items.
     """
     learner = vml.Learner(loss, lam, intercept=b is not None, penalty=penalty)
     program = reference.learner_program(learner, X, y)

@@ -16,6 +16,17 @@ def theorem_3(check, loss, lam, penalty, X, y):
     """With an intercept, TD ≥ ⌈λ / sup αg⌉, over α and g ∈ −∂ℓ(α‖w*‖²_A).
 
     For a margin loss, A ≻ 0 and w* ≠ 0. The bound is tight whenever it is even.
+
+    Without a margin loss: it has no meaning, as ℓ then has no single argument.
+
+    Without an intercept: it still holds, and is Theorem 2.
+
+    Without A ≻ 0: the bound still holds, but need not be tight. It follows from the KKT conditions
+    times (w*, b*), for any A.
+
+    Without w* ≠ 0: the supremum is infinite, and the bound is the empty TD ≥ 0.
+
+    Without λ > 0: the bound is at most 0, so it holds, but is not tight.
     """
     learner = vml.Learner(loss, lam, intercept=True, penalty=penalty)
     w = confirm_lower_bound(check, learner, X, y, linear.intercept_bound)

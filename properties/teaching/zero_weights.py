@@ -13,15 +13,18 @@ from ._shared import (
     confirm_teaches,
 )
 
+losses = st.sampled_from(["svm", "logistic", "ridge"])
+intercepts = st.sampled_from([0.0, 1.0, -1.0, None]) | st.floats(-5, 5)
+
 
 @st.composite
 def instances(draw):
     dimension = draw(strategies.dimensions())
     return {
-        "loss": draw(st.sampled_from(["svm", "logistic", "ridge"])),
+        "loss": draw(losses),
         "lam": draw(strategies.magnitudes(-3, 3)),
         "penalty": draw(strategies.definite_penalties(dimension)),
-        "b": draw(st.sampled_from([0.0, 1.0, -1.0, None]) | st.floats(-5, 5)),
+        "b": draw(intercepts),
         "x": draw(strategies.arrays(dimension)),
         "positives": draw(st.integers(1, 4)),
         "negatives": draw(st.integers(1, 4)),

@@ -1,0 +1,1 @@
+"""Each claim's hypotheses, and what becomes of the claim without one. See docs/hypotheses.md."""
