@@ -10,6 +10,7 @@ import numpy as np
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.system import penalty_pull, pull, scores, step_solver
 from verifiedml.numerics.arrays import Floats, Matrix
+from verifiedml.numerics.balls import UNIT
 
 # Scores ↦ (multipliers, curvatures): the weighted loss's −ℓ′ and ℓ″.
 Response: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
@@ -86,12 +87,15 @@ def line_search(
     descent = float(multipliers @ moves) - rise
     squares = moves * moves
     length, low, high = 1.0, 0.0, math.inf
-    for _ in range(_MAX_TRIALS if descent > 0 else 0):
+    for trial in range(_MAX_TRIALS if descent > 0 else 0):
         multipliers, curvatures = respond(state.scores + length * moves)
         slope = rise + length * stiffness - float(multipliers @ moves)
         if abs(slope) <= 0.05 * descent:
             return length, multipliers, curvatures
         low, high = (length, high) if slope < 0 else (low, length)
+        # Once the scores cannot tell the bracket's ends apart, the slope only jumps between them.
+        if trial > 3 and ((high - low) * np.abs(moves) <= UNIT * np.abs(state.scores)).all():
+            break
         length -= slope / (stiffness + float(curvatures @ squares) + 1e-300)
         if not low < length < min(high, 1e3 * (low + 1)):
             length = 4 * low if high == math.inf else max(math.sqrt(low * high), high / 16)

@@ -115,13 +115,13 @@ class _Stage:
                 problem, respond, state, step, moves, multipliers, self.held_pull
             )
             state.point += length * step
-            state.scores += length * moves
+            earlier, state.scores = state.scores, state.scores + length * moves
             was_inside, inside, guess = inside, curvatures > 0, multipliers
             # On one piece the objective is quadratic, so a full step that stays there is exact.
             stayed = length == 1 and np.array_equal(inside, was_inside)
             if stayed and (inside | (multipliers == base)).all():
                 break
-            if count and not length * np.abs(moves).max(initial=0.0) > resolution:
+            if count and not np.abs(state.scores - earlier).max(initial=0.0) > resolution:
                 break
         return multipliers
 
