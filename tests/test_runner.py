@@ -3,6 +3,7 @@
 import math
 import shlex
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -134,6 +135,21 @@ def test_only_the_printed_statement_refutes_an_erratum(function, verdict):
 def test_comparisons_fail(compare, arguments):
     with pytest.raises(Violation):
         compare(Check(), *arguments, "")
+
+
+@pytest.mark.parametrize("compare", [Check.equal, Check.at_most])
+def test_single_numbers_compare_as_arrays_do(compare):
+    def outcome(*numbers):
+        check = Check()
+        try:
+            compare(check, *numbers, "")
+        except Violation as violation:
+            return str(violation)
+        return check.count, check.worst_ratio
+
+    values = [0, 0.0, 5e-324, 0.5, 1.0, -1.0, 1e308, -1e308, math.inf, -math.inf, math.nan]
+    for numbers in product(values, repeat=3):
+        assert outcome(*numbers) == outcome(*([number] for number in numbers)), numbers
 
 
 def test_a_condition_must_be_a_bool():

@@ -7,11 +7,12 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 import verifiedml as vml
 from properties.teaching._shared import strength
 from verifiedml import linear, multiclass
-from verifiedml.testing import run_claim, suite
+from verifiedml.testing import claim, run_claim, strategies, suite
 
 
 @cache
@@ -108,3 +109,25 @@ def test_hard_places_are_reached(id):
         for place, is_there in PLACES[id].items()
     }
     assert min(visits.values()) >= 2, visits
+
+
+def test_a_shared_strategy_draws_arrays_of_their_own():
+    @st.composite
+    def spoiled(draw):
+        rotation = draw(strategies.orthogonal_matrices(2))
+        length = float(np.linalg.norm(rotation))
+        rotation *= 2
+        return {"length": length, "salt": draw(st.integers())}
+
+    @claim("fresh", instances=spoiled(), cross_check=False)
+    def fresh(check, length, salt):
+        check.equal(length, math.sqrt(2), 1e-9, "no earlier draw has changed it")
+
+    assert run_claim(fresh).ok
+
+
+def test_strength_is_exact():
+    w, A = np.array([0.1, -5e-324]), np.array([[Fraction(1, 3), 1], [1, 7]])
+    exact = np.array([Fraction(entry) for entry in w])
+    assert strength(vml.Learner("svm", 2, penalty=A), w) == 2 * exact @ A @ exact
+    assert strength(vml.Learner("svm", 2), [3, 4]) == 50

@@ -1,5 +1,6 @@
 """What it takes to confirm a teaching set, and its size."""
 
+import math
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
@@ -13,6 +14,8 @@ from verifiedml.testing import strategies, tolerances
 
 DIGITS = 80
 branches = st.sampled_from(["lower", "upper"])
+bends = st.just(0.0) | strategies.magnitudes(-8, 0)
+signs = st.sampled_from([1, -1])
 
 
 @st.composite
@@ -22,7 +25,7 @@ def with_choices(draw, loss, *, intercept):
     length = np.linalg.norm(instance["w"])
     if loss == "ridge":
         size = draw(strategies.magnitudes(-2, 2)) * np.sqrt(float(instance["lam"])) / length
-        instance["a"] = size * draw(st.sampled_from([1, -1]))
+        instance["a"] = size * draw(signs)
     if loss == "logistic":
         instance["branch"] = draw(branches)
     if intercept:
@@ -32,9 +35,18 @@ def with_choices(draw, loss, *, intercept):
 
 def strength(learner, w):
     """Λ = λ·wᵀAw, exactly."""
-    exact = np.vectorize(Fraction, otypes=[object])
-    w, A = exact(w), exact(np.ones(len(w)) if learner.penalty is None else learner.penalty)
-    return Fraction(learner.lam) * (w @ (A @ w if A.ndim == 2 else A * w))
+    w, w_unit = as_integers(w)
+    A, A_unit = (w**0, 1) if learner.penalty is None else as_integers(learner.penalty)
+    squared_norm = Fraction(w @ (A @ w if A.ndim == 2 else A * w), w_unit**2 * A_unit)
+    return Fraction(learner.lam) * squared_norm
+
+
+def as_integers(values):
+    """The array's numerators over one denominator, and that denominator."""
+    ratios = [value.as_integer_ratio() for value in np.ravel(values).tolist()]
+    common = math.lcm(*(below for _, below in ratios))
+    numerators = np.array([above * (common // below) for above, below in ratios], dtype=object)
+    return numerators.reshape(np.shape(values)), common
 
 
 def to_decimal(value):
@@ -50,10 +62,14 @@ def multiples_of_tau_max(value):
     return count
 
 
-def confirm_teaches(check, learner, X, y, w, b=None):
+def as_point(w, b):
+    return np.append(np.asarray(w, dtype=float), [] if b is None else [float(b)])
+
+
+def confirm_teaches(check, learner, X, y, w, b=None, *, conditioning=None):
     """(w, b) meets the KKT conditions on (X, y), cvxpy finds it, and nothing else is optimal."""
-    point = np.append(np.asarray(w, dtype=float), [] if b is None else [float(b)])
-    conditioning = tolerances.LinearConditioning(learner, X, y, point)
+    point = as_point(w, b)
+    conditioning = conditioning or tolerances.LinearConditioning(learner, X, y, point)
 
     kink_width = conditioning.scores.max(initial=0.0)
     residuals = linear.kkt_residuals(learner, X, y, w, b, kink_width=kink_width)
@@ -89,14 +105,15 @@ def confirm_offset(check, learner, data, w, offset):
     unit = direction / (np.linalg.norm(direction) or 1.0)
     moves = data.points - offset
     size = np.abs(data.points).max() + np.abs(offset).max()
-    allowed = tolerances.rounding(size * np.linalg.cond(A if A.ndim == 2 else np.diag(A)), len(w))
+    condition = np.linalg.cond(A) if A.ndim == 2 else A.max() / A.min()
+    allowed = tolerances.rounding(size * condition, len(w))
     check.equal(moves, np.outer(moves @ unit, unit), allowed, "the free part of x is the offset")
 
 
-def confirm_certified(check, learner, X, y, w, b=None):
+def confirm_certified(check, learner, X, y, w, b=None, *, conditioning=None):
     """The certificate puts every minimiser of the rounded set within rounding of the target."""
-    point = np.append(np.asarray(w, dtype=float), [] if b is None else [float(b)])
-    allowed = tolerances.LinearConditioning(learner, X, y, point).minimiser()
+    conditioning = conditioning or tolerances.LinearConditioning(learner, X, y, as_point(w, b))
+    allowed = conditioning.minimiser()
     certificate = vml.certify(learner, X, y, w, b)
     check.at_most(certificate.distance[1], 0, allowed, "the proven distance to the minimiser")
     if learner.loss == "svm" and learner.intercept:
@@ -133,7 +150,7 @@ def sets_to_bound(draw, *, intercept):
         lam, penalty = target["lam"], target["penalty"]
         learner = vml.Learner(loss, lam, intercept=intercept, penalty=penalty)
         data = linear.construct(learner, target["w"], target.get("b"))
-        bend = draw(st.just(0.0) | strategies.magnitudes(-8, 0))
+        bend = draw(bends)
         X, y = data.X * (1 + bend * draw(strategies.arrays(*data.X.shape))), data.y
     else:
         rows, dimension = draw(st.integers(1 + intercept, 12)), draw(strategies.dimensions())

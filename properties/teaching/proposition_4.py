@@ -8,11 +8,13 @@ from verifiedml.testing import claim, tolerances
 from . import PAPER
 from ._shared import confirm_certified, confirm_offset, confirm_teaches, with_choices
 
+mostly_one = st.sampled_from([1, 1, 1, 1, 0])
+
 
 @st.composite
 def instances(draw):
     instance = draw(with_choices("ridge", intercept=True))
-    return instance | {"w": instance["w"] * draw(st.sampled_from([1, 1, 1, 1, 0]))}
+    return instance | {"w": instance["w"] * draw(mostly_one)}
 
 
 @claim("teaching/proposition-4", paper=PAPER, source="Proposition 4", instances=instances())
@@ -24,12 +26,14 @@ def proposition_4(check, lam, penalty, w, b, a, offset):
     """
     learner = vml.Learner("ridge", lam, intercept=True, penalty=penalty)
     data = linear.construct(learner, w, b, a=a, offset=offset)
+    conditioning = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b))
     if w.any():
         residuals = np.array([1, -1]) * float(lam) / a
-        allowed = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b)).scores
-        check.equal(data.y, data.X @ w + b + residuals, allowed, "the labels, as in (19)")
+        check.equal(
+            data.y, data.X @ w + b + residuals, conditioning.scores, "the labels, as in (19)"
+        )
     else:
         check.same(data.y.tolist(), [b], "the label, as in (18)")
     confirm_offset(check, learner, data, w, offset)
-    confirm_teaches(check, learner, data.X, data.y, w, b)
-    confirm_certified(check, learner, data.X, data.y, w, b)
+    confirm_teaches(check, learner, data.X, data.y, w, b, conditioning=conditioning)
+    confirm_certified(check, learner, data.X, data.y, w, b, conditioning=conditioning)

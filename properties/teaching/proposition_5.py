@@ -33,8 +33,8 @@ def proposition_5(check, lam, penalty, w, b, offset):
     learner = vml.Learner("svm", lam, intercept=True, penalty=penalty)
     data, half = linear.construct(learner, w, b, offset=offset), math.ceil(strength(learner, w) / 2)
     check.same(data.y.tolist(), [1] * half + [-1] * half, "the labels")
-    allowed = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b)).scores
-    check.equal(data.X @ w + b, data.y, allowed, "every item is on its margin, (43)")
+    conditioning = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b))
+    check.equal(data.X @ w + b, data.y, conditioning.scores, "every item is on its margin, (43)")
     confirm_offset(check, learner, data, w, offset)
-    confirm_teaches(check, learner, data.X, data.y, w, b)
-    confirm_certified(check, learner, data.X, data.y, w, b)
+    confirm_teaches(check, learner, data.X, data.y, w, b, conditioning=conditioning)
+    confirm_certified(check, learner, data.X, data.y, w, b, conditioning=conditioning)

@@ -29,11 +29,12 @@ def proposition_6(check, lam, penalty, w, b, branch, offset):
     """
     learner = vml.Learner("logistic", lam, intercept=True, penalty=penalty)
     data = linear.construct(learner, w, b, branch=branch, offset=offset)
-    half = multiples_of_tau_max(strength(learner, w) / 2)
+    needed = strength(learner, w)
+    half = multiples_of_tau_max(needed / 2)
     check.same(data.y.tolist(), [1] * half + [-1] * half, "the labels")
-    t = linear.tau_inverse(strength(learner, w) / (2 * half), branch=branch)
-    allowed = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b)).scores
-    check.equal(data.X @ w + b, t * data.y, allowed, "every item has margin t, (23)")
+    t = linear.tau_inverse(needed / (2 * half), branch=branch)
+    conditioning = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b))
+    check.equal(data.X @ w + b, t * data.y, conditioning.scores, "every item has margin t, (23)")
     confirm_offset(check, learner, data, w, offset)
-    confirm_teaches(check, learner, data.X, data.y, w, b)
-    confirm_certified(check, learner, data.X, data.y, w, b)
+    confirm_teaches(check, learner, data.X, data.y, w, b, conditioning=conditioning)
+    confirm_certified(check, learner, data.X, data.y, w, b, conditioning=conditioning)

@@ -6,7 +6,8 @@ import cvxpy as cp
 import numpy as np
 
 from verifiedml.numerics.arrays import Floats
-from verifiedml.reference.program import Optimum
+from verifiedml.reference.program import Optimum, Region
+from verifiedml.reference.terms import SumProgram, Terms
 
 
 @cache
@@ -21,5 +22,10 @@ def best_gram_matrix(classes: int) -> Optimum:
 
 def largest_invisible_component(codewords: Floats, direction: Floats) -> Optimum:
     """The largest ⟨direction, v⟩ with every ⟨v, yᵏ⟩ equal and every |vⱼ| ≤ 1."""
-    v, level = cp.Variable(codewords.shape[1]), cp.Variable()
-    return Optimum.of(cp.Maximize(direction @ v), v, [codewords @ v == level, v >= -1, v <= 1])
+    # The variable is v, and then the level that every ⟨v, yᵏ⟩ has.
+    classes, dimension = codewords.shape
+    level = np.column_stack([codewords, -np.ones(classes)])
+    region = Region.flat_in_box(level, np.zeros(classes), np.eye(dimension, dimension + 1), 1.0)
+    nothing = SumProgram(Terms(cp.pos, np.empty((0, dimension + 1)), np.empty(0)))
+    [least] = nothing.minima([np.append(-direction, 0.0)], region)
+    return Optimum(least.point[:-1], -least.value, least.error)

@@ -5,10 +5,10 @@ from typing import Any, Protocol
 
 import cvxpy as cp
 import numpy as np
-from scipy import sparse
 
 from verifiedml.numerics.arrays import Floats, Numbers, dense
 from verifiedml.reference.program import Optimum, Program
+from verifiedml.reference.terms import SumProgram, Terms
 
 
 class LearnerSettings(Protocol):
@@ -32,22 +32,27 @@ def learner_program(
     rows, features = X.shape
     weights = np.ones(rows) if sample_weight is None else _dense(sample_weight)
     A = np.ones(features) if learner.penalty is None else _dense(learner.penalty)
-    penalty: Any = sparse.diags_array(A) if A.ndim == 1 else sparse.csr_array((A + A.T) / 2)
-    penalty = float(learner.lam) * penalty
+    size = features + learner.intercept
+    penalty = np.zeros((size,) * A.ndim)
+    penalty[(slice(features),) * A.ndim] = float(learner.lam) * ((A + A.T) / 2)
     if learner.intercept:
-        X = np.column_stack([X, np.ones(rows)])
-        penalty = sparse.block_diag([penalty, sparse.csr_array((1, 1))])
+        X = np.concatenate([X, np.ones((rows, 1))], axis=1)
 
-    size = np.sqrt(weights @ X**2 / (weights.sum() or 1.0) + penalty.diagonal())
-    scale = 1 / np.where(size > 0, size, 1.0)
+    diagonal = penalty if A.ndim == 1 else penalty.diagonal()
+    lengths = np.sqrt(weights @ X**2 / (weights.sum() or 1.0) + diagonal)
+    scale = 1 / np.where(lengths > 0, lengths, 1.0)
     label_unit = float(np.abs(y).max(initial=0.0))
     label_unit = label_unit if label_unit > 1e-100 else 1.0  # its square must not underflow
-    variable = cp.Variable(len(scale))
-    rescale = sparse.diags_array(scale)
-    objective = cp.quad_form(variable, rescale @ penalty @ rescale, assume_PSD=True) / 2
-    if rows:
-        objective += _total_loss(learner.loss, (X * scale) @ variable, y / label_unit, weights)
-    return Program(objective, variable, scale * label_unit, label_unit**2)
+    X, y = X * scale, y / label_unit
+    penalty = (scale if A.ndim == 1 else scale[:, None]) * penalty * scale
+    if learner.loss == "ridge":
+        roots = np.sqrt(weights)
+        terms = Terms(_half_square, roots[:, None] * X, -roots * y, quadratic=penalty)
+    elif learner.loss == "svm":
+        terms = Terms(cp.pos, -y[:, None] * X, np.ones(rows), weights, penalty)
+    else:
+        terms = Terms(cp.logistic, -y[:, None] * X, np.zeros(rows), weights, penalty)
+    return SumProgram(terms, scale * label_unit, label_unit**2)
 
 
 @cache
@@ -65,11 +70,8 @@ def largest_strength(loss: str, positives: int, negatives: int | None = None) ->
     return Optimum.of(cp.Maximize(cp.sum(carried)), slopes, constraints)
 
 
-def _total_loss(loss: str, scores: cp.Expression, y: Floats, weights: Floats) -> cp.Expression:
-    if loss == "ridge":
-        return cp.sum_squares(cp.multiply(np.sqrt(weights), scores - y)) / 2
-    margins = cp.multiply(y, scores)
-    return weights @ (cp.pos(1 - margins) if loss == "svm" else cp.logistic(-margins))
+def _half_square(residuals: cp.Expression) -> cp.Expression:
+    return cp.square(residuals) / 2
 
 
 def _dense(values: Numbers) -> Floats:

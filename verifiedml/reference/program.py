@@ -10,7 +10,7 @@ import cvxpy as cp
 import numpy as np
 
 from verifiedml.errors import Inconclusive
-from verifiedml.numerics.arrays import Floats, dense
+from verifiedml.numerics.arrays import Floats, Matrix, dense
 from verifiedml.reference.solving import solve_accurately
 
 
@@ -53,21 +53,45 @@ class Extent:
 
 
 @dataclass(frozen=True, eq=False)
+class Region:
+    """The v with `rows`·v ≤ `limits`, where the first `equalities` rows hold with equality."""
+
+    rows: Floats
+    limits: Floats
+    equalities: int = 0
+
+    @classmethod
+    def flat_in_box(cls, rows: Floats, levels: Floats, axes: Floats, radius: float) -> Region:
+        """`rows`·v = `levels`, and |`axes`·v| ≤ `radius`."""
+        limits = np.concatenate([levels, np.full(2 * len(axes), radius)])
+        return cls(np.concatenate([rows, -axes, axes]), limits, len(rows))
+
+    def constraints(self, variable: cp.Variable) -> list[cp.Constraint]:
+        """The same in cvxpy."""
+        rows, limits, count = self.rows, self.limits, self.equalities
+        equal = [rows[:count] @ variable == limits[:count]] if count else []
+        return [*equal, rows[count:] @ variable <= limits[count:]]
+
+
 class Program:
     """Minimise `unit`·`objective` over the point `scale`·`variable`.
 
     The two factors only present the solver with numbers near 1.
     """
 
-    objective: cp.Expression
-    variable: cp.Variable
-    scale: Floats | float = 1.0
-    unit: float = 1.0
+    def __init__(
+        self,
+        objective: cp.Expression,
+        variable: cp.Variable,
+        scale: Floats | float = 1.0,
+        unit: float = 1.0,
+    ) -> None:
+        self.objective, self.variable, self.scale, self.unit = objective, variable, scale, unit
 
     @cached_property
     def optimum(self) -> Optimum:
         """A minimiser."""
-        found = Optimum.of(cp.Minimize(self.objective), self.variable)
+        [found] = self.minima([None], None)
         return Optimum(found.point * self.scale, found.value * self.unit, found.error * self.unit)
 
     def value_at(self, point: Floats) -> float:
@@ -77,10 +101,7 @@ class Program:
 
     def gradient_at(self, point: Floats) -> Floats:
         """The gradient, by cvxpy's differentiation of the expression."""
-        self.variable.value = point / self.scale
-        gradient = self.objective.grad[self.variable]
-        if gradient is None:
-            raise Inconclusive("cvxpy has no gradient at this point")
+        gradient = derivative(self.objective, self.variable, point / self.scale)
         return np.asarray(self.unit * np.ravel(dense(gradient)) / self.scale, dtype=float)
 
     def extent(self, direction: Floats, *, tilt: float, reach: float) -> Extent:
@@ -90,14 +111,25 @@ class Program:
         posed, where optimising over the set itself, which has no interior, is not.
         """
         centre = float(direction @ self.optimum.point)
-        offset = ((direction * self.scale) @ self.variable - centre) / reach
-        ends = [
-            Optimum.of(
-                cp.Minimize(self.objective + sign * (tilt * reach / self.unit) * offset),
-                self.variable,
-                [offset >= -1, offset <= 1],
-            )
-            for sign in (1, -1)
-        ]
+        row = direction * self.scale / reach
+        nearby = Region(np.array([-row, row]), np.array([1 - centre / reach, 1 + centre / reach]))
+        slope = (tilt * reach / self.unit) * row
+        ends = self.minima([slope, -slope], nearby)
         low, high = (float(direction @ (end.point * self.scale)) for end in ends)
         return Extent(low, high, tilt, self.unit * max(end.error for end in ends))
+
+    def minima(self, slopes: Sequence[Floats | None], region: Region | None) -> list[Optimum]:
+        """For each slope, the least `objective` + slope·`variable`, without `scale` and `unit`."""
+        objective, variable = self.objective, self.variable
+        constraints = [] if region is None else region.constraints(variable)
+        tilted = (objective if slope is None else objective + slope @ variable for slope in slopes)
+        return [Optimum.of(cp.Minimize(goal), variable, constraints) for goal in tilted]
+
+
+def derivative(expression: cp.Expression, variable: cp.Variable, value: Floats) -> Matrix:
+    """cvxpy's Jacobian of the expression, where the variable has this value."""
+    variable.value = value
+    jacobian = expression.grad[variable]
+    if jacobian is None:
+        raise Inconclusive("cvxpy has no gradient at this point")
+    return jacobian

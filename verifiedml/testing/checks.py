@@ -1,5 +1,6 @@
 """The comparisons that a property makes, and the evidence they add up to."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -58,15 +59,24 @@ class Check:
     def _compare(
         self, actual: Numbers, other: Numbers, tolerance: Numbers, what: str, *, one_sided: bool
     ) -> None:
+        # Most comparisons are of single numbers that pass, for which numpy is ten times too slow.
+        if isinstance(tolerance, float) and _is_double(actual) and _is_double(other):
+            error = float(actual) - float(other)
+            error = error if one_sided else abs(error)
+            if error <= tolerance and 0 < tolerance < math.inf:
+                self.worst_ratio = max(self.worst_ratio, max(error, 0.0) / float(tolerance))
+                self.count += 1
+                return
         left, right = np.asarray(actual, dtype=float), np.asarray(other, dtype=float)
         if left.ndim and right.ndim and left.shape != right.shape:
             raise Violation(f"failed: {what}: got shape {left.shape}, expected {right.shape}")
-        left, right, allowed = np.broadcast_arrays(left, right, np.asarray(tolerance, dtype=float))
-        if not left.size:
-            return
+        allowed = np.asarray(tolerance, dtype=float)
         ratios = _ratios(left, right, allowed, one_sided)
+        if not ratios.size:
+            return
         worst = int(ratios.argmax())
         if ratios.flat[worst] > 1:
+            left, right, allowed = np.broadcast_arrays(left, right, allowed)
             raise Violation(
                 f"failed: {what}: got {left.flat[worst]:.17g}, expected "
                 f"{'at most ' * one_sided}{right.flat[worst]:.17g} "
@@ -119,8 +129,12 @@ class CrossCheck:
     ) -> None:
         before = self._check.count
         compare(actual, other, tolerance, f"{what} (against cvxpy)")
-        is_sharp = np.all(np.asarray(tolerance) <= SHARP * np.asarray(scale))
+        is_sharp = np.less_equal(tolerance, SHARP * np.asarray(scale)).all()
         self._sharp.append(self._check.count > before and bool(is_sharp))
+
+
+def _is_double(value: object) -> bool:
+    return isinstance(value, float) or (type(value) is int and value == 0)
 
 
 @np.errstate(all="ignore")

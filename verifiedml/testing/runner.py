@@ -255,16 +255,16 @@ class _Run:
         checked, cross_checked = check.count > 0, finished and check.cvxpy.agreed
         counts = cross_checked if self.claim.cross_check else finished and checked
         if finished and not counts and not self.claim.is_erratum:
-            self.doubt = _what_is_missing(check)
+            self.doubt = self._what_is_missing(check)
         return _Outcome(checked, cross_checked, counts, check.worst_ratio, not finished)
 
-
-def _what_is_missing(check: Check) -> str:
-    if not check.count:
-        return "the function compared nothing through its first argument, as check.equal would"
-    if not check.cvxpy.was_used:
-        return "nothing went through check.cvxpy; a claim with no cvxpy side says cross_check=False"
-    return f"a tolerance under check.cvxpy exceeded {SHARP:g} times its scale"
+    def _what_is_missing(self, check: Check) -> str:
+        if check.cvxpy.was_used:
+            return f"a tolerance under check.cvxpy exceeded {SHARP:g} times its scale"
+        if not check.count:
+            return "the function compared nothing through its first argument, as check.equal would"
+        advice = "; a claim with no cvxpy side says cross_check=False"
+        return "nothing went through check.cvxpy" + advice * (not self.cross_checked)
 
 
 def _search(

@@ -6,6 +6,7 @@ g of the least value is within spread·√g of the minimiser along v, where spre
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -99,7 +100,7 @@ class LinearConditioning:
 
     def __init__(self, learner: Learner, X: Floats, y: Floats, point: Floats) -> None:
         self._learner, self._features = learner, X.shape[1]
-        self._rows = np.column_stack([X, np.ones(len(X))]) if learner.intercept else X
+        self._rows = np.concatenate([X, np.ones((len(X), 1))], 1) if learner.intercept else X
         self._point = point
         scores, loss = self._rows @ point, LOSSES[learner.loss]
         self.scores: Floats = rounding(np.abs(self._rows) @ np.abs(point) + np.abs(y), len(point))
@@ -107,7 +108,7 @@ class LinearConditioning:
         self._slopes = np.abs(loss.slopes(scores, y, self.scores)).max(axis=0)
         self._curvatures = loss.curvature(scores, y)
 
-    @property
+    @cached_property
     def objective(self) -> float:
         """For the change of the objective when the data and λ are rounded."""
         w = np.abs(self._point[: self._features])
@@ -117,9 +118,10 @@ class LinearConditioning:
     @property
     def gradient(self) -> tuple[float, float]:
         """For the stationarity residuals in w and in b."""
-        in_w, in_b = self._gradient_errors()
+        in_w, in_b = self._gradient_errors
         return float(in_w.max()), in_b
 
+    @cached_property
     def _gradient_errors(self) -> tuple[Floats, float]:
         slope_errors = self._curvatures * self.scores + rounding(self._slopes, len(self._rows))
         w = np.abs(self._point[: self._features])
@@ -129,17 +131,21 @@ class LinearConditioning:
 
     def minimiser(self) -> float:
         """For how far rounding the data moves the minimiser, plus a certificate's width."""
-        reach = np.linalg.norm(self.spreads())
+        reach = np.linalg.norm(self._spreads)
         width = TIGHT * (1 + np.linalg.norm(self._point))
         if self._learner.loss == "svm":
             return float(width + location(reach, self.objective))
         # A smooth objective's minimiser moves by H⁻¹ times the change of the gradient.
-        in_w, in_b = self._gradient_errors()
+        in_w, in_b = self._gradient_errors
         errors = np.append(in_w, in_b)[: len(self._point)]
-        return float(width + reach * (self.spreads() @ errors))
+        return float(width + reach * (self._spreads @ errors))
 
     def spreads(self) -> Floats:
         """The spread of each coordinate, if the minimiser is unique."""
+        return self._spreads.copy()
+
+    @cached_property
+    def _spreads(self) -> Floats:
         learner, features = self._learner, self._features
         if learner.loss != "svm":
             hessian = self._rows.T * self._curvatures @ self._rows

@@ -1,5 +1,6 @@
 """Codewords, class probabilities and predictions."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from verifiedml.testing.strategies.numbers import (
     orthogonal_matrices,
     whole_arrays,
 )
+
+_KINDS = st.sampled_from(["simplex", "any", "subspace"])
+_LEADS = st.just(0.0) | magnitudes(-1, 4)
 
 
 def class_counts(*, largest: int = 16) -> st.SearchStrategy[int]:
@@ -32,8 +36,8 @@ def simplices(draw: st.DrawFn, classes: int, *, dimension: int | None = None) ->
 def codeword_sets(draw: st.DrawFn, classes: int, *, dimension: int | None = None) -> Floats:
     """M unit vectors: a simplex, generic ones, or ones in a subspace. They may coincide."""
     if dimension is None:
-        dimension = draw(st.just(classes - 1) | st.integers(1, classes + 2))
-    kind = draw(st.sampled_from(["simplex", "any", "subspace"]))
+        dimension = draw(_code_lengths(classes))
+    kind = draw(_KINDS)
     if kind == "simplex" and dimension >= classes - 1:
         return draw(simplices(classes, dimension=dimension))
     if kind == "subspace":
@@ -47,7 +51,7 @@ def codeword_sets(draw: st.DrawFn, classes: int, *, dimension: int | None = None
 def probability_vectors(draw: st.DrawFn, classes: int, *, zeros: bool = False) -> Floats:
     """Class probabilities: even, uneven, or some as small as 1e-12; with `zeros`, or exactly 0."""
     mass = np.exp(draw(arrays(classes)))
-    rare = draw(st.sets(st.integers(0, classes - 1), max_size=min(2, classes - 1)))
+    rare = draw(_few_of(classes))
     for index in sorted(rare):
         mass[index] = 0.0 if zeros and draw(st.booleans()) else draw(magnitudes(-12, 0))
     return np.asarray(mass / mass.sum())
@@ -56,14 +60,24 @@ def probability_vectors(draw: st.DrawFn, classes: int, *, zeros: bool = False) -
 @st.composite
 def labelled_predictions(draw: st.DrawFn) -> dict[str, Any]:
     """`codewords`, and for some rows their `labels` and current predictions `f`."""
-    codewords = draw(class_counts().flatmap(codeword_sets))
+    codewords = draw(codeword_sets(draw(class_counts())))
     classes, dimension = codewords.shape
     rows = draw(st.integers(1, 8))
     labels = draw(st.lists(st.integers(0, classes - 1), min_size=rows, max_size=rows))
     f = draw(arrays(rows, dimension)) * draw(magnitudes(-3, 1)) / np.sqrt(dimension)
     # Late in boosting, the rows are right by a wide margin.
-    f += draw(st.just(0.0) | magnitudes(-1, 4)) * codewords[labels]
+    f += draw(_LEADS) * codewords[labels]
     return {"codewords": codewords, "labels": np.array(labels), "f": f}
+
+
+@cache
+def _code_lengths(classes: int) -> st.SearchStrategy[int]:
+    return st.just(classes - 1) | st.integers(1, classes + 2)
+
+
+@cache
+def _few_of(classes: int) -> st.SearchStrategy[set[int]]:
+    return st.sets(st.integers(0, classes - 1), max_size=min(2, classes - 1))
 
 
 def _unit_rows(rows: Floats) -> Floats:

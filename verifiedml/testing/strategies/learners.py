@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,17 @@ from verifiedml.testing.strategies.numbers import (
     whole_arrays,
 )
 
+_PENALTY_KINDS = st.sampled_from(["identity", "diagonal", "full"])
+_LENGTHS = st.just(1.0) | magnitudes(-6, 6)
+_PLACES = st.sampled_from(["anywhere", "at a step", "beside a step"])
+_NUDGES = st.integers(-3, 3)
+_INTERCEPTS = st.integers(-2, 2).map(float) | st.floats(-20, 20)
+
 
 @st.composite
 def definite_penalties(draw: st.DrawFn, dimension: int) -> Floats | None:
     """A ≻ 0: None for the identity, a diagonal, or a full matrix, of condition up to about 1e4."""
-    kind = draw(st.sampled_from(["identity", "diagonal", "full"]))
+    kind = draw(_PENALTY_KINDS)
     if kind == "identity":
         return None
     spectrum = 10 ** np.clip(draw(arrays(dimension)), -2, 2)
@@ -51,21 +58,21 @@ def teaching_targets(draw: st.DrawFn, loss: LossName, *, intercept: bool) -> dic
     dimension steps, or within a few units in the last place of it.
     """
     dimension = draw(dimensions())
-    w = draw(nonzero_vectors(dimension)) * draw(st.just(1.0) | magnitudes(-6, 6))
+    w = draw(nonzero_vectors(dimension)) * draw(_LENGTHS)
     penalty = draw(definite_penalties(dimension))
     squared_norm = fraction(Target.of(Learner(loss, penalty=penalty), w, None).squared_norm)
 
-    place = draw(st.sampled_from(["anywhere", "at a step", "beside a step"]))
+    place = draw(_PLACES)
     if place == "anywhere":
         lam: float | Fraction = float(Fraction(draw(magnitudes(-4, 1))) / squared_norm)
     else:
         lam = Fraction(draw(_steps(loss, intercept))) / squared_norm
     if place == "beside a step":
-        lam = float(lam) + draw(st.integers(-3, 3)) * math.ulp(lam)
+        lam = float(lam) + draw(_NUDGES) * math.ulp(lam)
 
     instance = {"lam": lam, "penalty": penalty, "w": w}
     if intercept:
-        instance["b"] = draw(st.integers(-2, 2).map(float) | st.floats(-20, 20))
+        instance["b"] = draw(_INTERCEPTS)
     return instance
 
 
@@ -83,6 +90,7 @@ def training_sets(
     return X, y
 
 
+@cache
 def _steps(loss: LossName, intercept: bool) -> st.SearchStrategy[float]:
     items = st.integers(1, 6) | st.integers(1, 40)
     if loss != "logistic":

@@ -1,6 +1,11 @@
-"""Sizes, scales and arrays."""
+"""Sizes, scales and arrays.
+
+Hypothesis spends longer on validating a new strategy than on drawing from it. So every strategy
+here is built once, and none is built inside a draw.
+"""
 
 import math
+from functools import cache
 
 import numpy as np
 from hypothesis import strategies as st
@@ -12,19 +17,21 @@ _MAX_DRAWN_ENTRIES = 24
 _SEEDS = st.integers(0, 2**32 - 1)
 
 
+@cache
 def dimensions(*, smallest: int = 1, largest: int = 40) -> st.SearchStrategy[int]:
     """Mostly small, often the smallest, and sometimes large."""
     small = st.integers(smallest, min(smallest + 4, largest))
     return st.one_of(small, small.map(int), st.integers(max(smallest, largest // 2), largest))
 
 
-@st.composite
-def magnitudes(draw: st.DrawFn, low: int, high: int) -> float:
+@cache
+def magnitudes(low: int, high: int) -> st.SearchStrategy[float]:
     """Positive numbers spread evenly over the decades from 10^low to 10^high."""
-    decade = draw(st.sampled_from(sorted(range(low, high), key=abs)))
-    return float(10.0**decade * draw(st.floats(1, 10)))
+    decades = st.sampled_from(sorted(range(low, high), key=abs))
+    return st.tuples(decades, st.floats(1, 10)).map(lambda pair: float(10.0 ** pair[0] * pair[1]))
 
 
+@cache
 def whole_arrays(*shape: int, bound: int = 3) -> st.SearchStrategy[Floats]:
     """Small whole numbers, so that ties, zeros and exact dependence are common."""
     size = math.prod(shape)
@@ -34,6 +41,7 @@ def whole_arrays(*shape: int, bound: int = 3) -> st.SearchStrategy[Floats]:
     return _filled(st.integers(-bound, bound), shape)
 
 
+@cache
 def arrays(*shape: int) -> st.SearchStrategy[Floats]:
     """Entries of size about 1: whole numbers, awkward doubles, or generic normal ones."""
     generic = _SEEDS.map(lambda seed: np.random.default_rng(seed).standard_normal(shape))
@@ -42,6 +50,7 @@ def arrays(*shape: int) -> st.SearchStrategy[Floats]:
     return whole_arrays(*shape) | generic | _filled(st.floats(-2, 2), shape)
 
 
+@cache
 def nonzero_vectors(dimension: int) -> st.SearchStrategy[Floats]:
     """As `arrays`, with a largest entry of size about 1."""
 
@@ -54,6 +63,7 @@ def nonzero_vectors(dimension: int) -> st.SearchStrategy[Floats]:
     return arrays(dimension).map(lift)
 
 
+@cache
 def orthogonal_matrices(dimension: int) -> st.SearchStrategy[Floats]:
     """The identity, or any rotation or reflection."""
 
@@ -61,7 +71,7 @@ def orthogonal_matrices(dimension: int) -> st.SearchStrategy[Floats]:
         q, r = np.linalg.qr(np.random.default_rng(seed).standard_normal((dimension, dimension)))
         return np.asarray(q * np.sign(r.diagonal()), dtype=float)
 
-    return st.just(np.eye(dimension)) | _SEEDS.map(generic)
+    return st.just(dimension).map(np.eye) | _SEEDS.map(generic)
 
 
 def _filled(entries: st.SearchStrategy[float], shape: tuple[int, ...]) -> st.SearchStrategy[Floats]:
