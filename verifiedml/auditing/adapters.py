@@ -22,6 +22,7 @@ _LOSS_WORDS: dict[LossName, str] = {
 _TIGHT = {"tol": 1e-10, "max_iter": 100_000}
 # Stochastic descent has no test of convergence, only of a stall. It runs until it says it gave up.
 _TIGHT_SGD = {"max_iter": 3_000, "n_iter_no_change": 3_000}
+_SAG_PASSES = 5_000  # where it diverges, it uses them all
 _LIBSVM_ITERATIONS = 5_000_000  # it counts updates of two rows, not passes
 
 
@@ -158,6 +159,8 @@ def _tight_settings(estimator: Any, settings: dict[str, Any], is_sgd: bool) -> d
     wanted = _TIGHT | (_TIGHT_SGD if is_sgd else {})
     if known_ancestor(estimator) == "SVC":
         wanted["max_iter"] = _LIBSVM_ITERATIONS
+    elif settings.get("solver") in ("sag", "saga"):
+        wanted["max_iter"] = _SAG_PASSES
     tight = {name: value for name, value in wanted.items() if name in settings}
     if isinstance(settings.get("tol"), float):
         tight["tol"] = min(tight["tol"], settings["tol"])

@@ -59,14 +59,26 @@ class Theory:
 
 
 def theories_for(trials: Sequence[Trial]) -> dict[Trial, Theory]:
-    """A theory for each of these wrong answers that has one. There may be several faults."""
+    """A theory for each answer that misses and has one. There may be several faults."""
     found: dict[Trial, Theory] = {}
+    unexplained = [trial for trial in trials if trial.misses]
+    passed = [trial for trial in trials if trial.verdict == "pass"]
     for _ in range(_MAX_THEORIES):
-        unexplained = [trial for trial in trials if trial not in found]
         theory = _best_theory(unexplained) if unexplained else None
         if theory is None:
             break
-        found |= {trial: theory for trial in unexplained if theory.explains(trial)}
+        explained = [trial for trial in unexplained if theory.explains(trial)]
+        # A solver that stalls can land where another penalty would, but then only on hard data.
+        may_be_stalled = all(
+            trial.verdict == "unconverged" or trial.case.instance.is_far_from_origin
+            for trial in explained
+        )
+        alike = (
+            trial for trial in passed if trial.case.instance.form == explained[0].case.instance.form
+        )
+        if not may_be_stalled or all(map(theory.explains, alike)):
+            found |= dict.fromkeys(explained, theory)
+        unexplained = [trial for trial in unexplained if trial not in explained]
     return found
 
 

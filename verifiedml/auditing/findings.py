@@ -73,8 +73,7 @@ class Finding:
 
 def diagnose(findings: list[Finding]) -> None:
     """Say what the answers alone show."""
-    missed = [trial for found in findings for trial in found.tally.worst if trial.misses]
-    theories = theories_for(missed)
+    theories = theories_for([trial for found in findings for trial in found.tally.worst])
     for found in findings:
         trial, theory = found.trial, theories.get(found.trial)
         if theory and (trial.verdict == "wrong" or theory.explains(trial, sharply=True)):

@@ -49,6 +49,17 @@ class Instance:
         """Another problem of the same shape."""
         return replace(self, X=2 * self.X[::-1], lam=10 * self.lam, refit=False)
 
+    @property
+    def form(self) -> tuple[bool, ...]:
+        """What decides the path through a solver's code, as opposed to the numbers."""
+        return self.sample_weight is None, self.sparse, self.float32, self.column_major, self.refit
+
+    @property
+    def is_far_from_origin(self) -> bool:
+        """Whether every feature's mean dwarfs the spread of the features."""
+        spread = self.X.std(axis=0).max()
+        return len(self.y) > 10 and bool(np.abs(self.X.mean(axis=0)).min() > 2 * spread)
+
     def rows(self, kept: slice | Integers) -> Instance:
         """The instance on some of its rows."""
         weights = None if self.sample_weight is None else self.sample_weight[kept]

@@ -27,6 +27,7 @@ _SCRIPT = '''\
 
 import faulthandler
 import sys
+import traceback
 
 import numpy as np
 
@@ -58,10 +59,16 @@ def as_handed(X):
 
 
 faulthandler.dump_traceback_later({timeout!r}, exit=True)
-{earlier}X_in, y_in, weights_in = as_handed(X)
-w, b = fit(X_in, y_in, lam, weights_in)
-faulthandler.cancel_dump_traceback_later()
-w, b = np.ravel(w).astype(float), np.asarray(0 if b is None else b, dtype=float).item()
+try:
+{earlier}    X_in, y_in, weights_in = as_handed(X)
+    w, b = fit(X_in, y_in, lam, weights_in)
+    w = np.asarray(w, dtype=float).reshape(best_w.shape)
+    b = np.asarray(0 if b is None else b, dtype=float).item()
+except (Exception, SystemExit):
+    traceback.print_exc()
+    sys.exit("Reproduced: the solver gave no answer.")
+finally:
+    faulthandler.cancel_dump_traceback_later()
 for name, point in (("solver", (w, b)), ("optimum", (best_w, least_b))):
     print(f"{{name}}: w = {{point[0]}}, b = {{point[1]:.6g}}, value = {{objective(*point):.9g}}")
 if {changed}:
@@ -73,8 +80,8 @@ print("The answer is right.")
 '''
 
 _EARLIER_FIT = """\
-X_in, y_in, weights_in = as_handed(2 * X[::-1])
-fit(X_in, y_in, 10 * lam, weights_in)
+    X_in, y_in, weights_in = as_handed(2 * X[::-1])
+    fit(X_in, y_in, 10 * lam, weights_in)
 """
 
 _ASK_PROGRAM = """\
@@ -85,7 +92,7 @@ _ASK_PROGRAM = """\
     answer = json.loads(next(line for line in program.stdout if line.lstrip().startswith("{{")))
     answer = {{key.lower(): value for key, value in answer.items()}}
     if "w" not in answer:
-        sys.exit(f"Reproduced: the program answered {{answer}}")
+        raise RuntimeError(f"the program answered {{answer}}")
     return answer["w"], answer.get("b")"""
 
 
@@ -169,10 +176,10 @@ def _function_body(call: FunctionCall, instance: Instance) -> str:
     weights = "np.ones_like(y)" if instance.sample_weight is None else "sample_weight"
     weights = f", {call.weights_keyword}={weights}" if call.weights_keyword else f", {weights}"
     is_passed = call.needs_weights or instance.sample_weight is not None
-    lines = f"    answer = solver(X, y, lam{weights * is_passed})\n"
+    fit = f"solver(X, y, lam{weights * is_passed})"
     if call.intercept:
-        return lines + "    return answer"
-    return lines + "    return answer if isinstance(answer, tuple) else (answer, 0)"
+        return f"    return {fit}"
+    return f"    answer = {fit}\n    return answer if isinstance(answer, tuple) else (answer, 0)"
 
 
 def _estimator_lines(call: EstimatorCall, instance: Instance) -> tuple[str, str]:

@@ -28,9 +28,10 @@ def plainer(instance: Instance) -> Iterator[tuple[str, Instance]]:
     for trait, change in _WITHOUT.items():
         if any(getattr(instance, name) is not value for name, value in change.items()):
             yield trait, replace(instance, **change)
-    mean = instance.X.mean(axis=0)
-    if len(instance.y) > 10 and np.abs(mean).min() > 2 * instance.X.std(axis=0).max():
-        yield _MEANS, replace(instance, X=instance.X - mean).representable()
+    if instance.is_far_from_origin:
+        yield _MEANS, replace(instance, X=instance.X - instance.X.mean(axis=0)).representable()
+    if 1 < (rows := len(instance.y)) < instance.X.shape[1]:
+        yield "fewer rows than features", replace(instance, X=instance.X[:, : rows // 2])
 
 
 def investigate(solver: Solver, failed: Trial, tolerance: float) -> str:

@@ -1,5 +1,6 @@
 """Hypothesis strategies that reach the places where theorems and implementations break."""
 
+from verifiedml.testing.strategies.audits import audit_cases
 from verifiedml.testing.strategies.classes import (
     class_counts,
     codeword_sets,
@@ -24,6 +25,7 @@ from verifiedml.testing.strategies.numbers import (
 
 __all__ = [
     "arrays",
+    "audit_cases",
     "class_counts",
     "codeword_sets",
     "definite_penalties",

@@ -1,0 +1,292 @@
+"""Solvers that misbehave, estimators, and the reproducers of their findings."""
+
+import ctypes
+import os
+import subprocess
+import sys
+import threading
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sample_solvers import ridge
+from sklearn import linear_model, pipeline, svm
+
+import verifiedml as vml
+from verifiedml.auditing import FAMILIES
+from verifiedml.reporting import Report
+
+FEW = ["full-rank", "one-feature", "strong-penalty"]
+FACTOR = 1
+
+
+def rerun(result, tmp_path):
+    (tmp_path / "finding.py").write_text(result.reproducer, encoding="utf-8")
+    return subprocess.run(
+        [sys.executable, "finding.py"], cwd=tmp_path, capture_output=True, encoding="utf-8"
+    )
+
+
+def on_one_feature(misbehave):
+    return lambda X, y, lam: ridge(X, y, lam) if X.shape[1] > 1 else misbehave(X, y, lam)
+
+
+def raises(error):
+    def misbehave(X, y, lam):
+        raise error
+
+    return misbehave
+
+
+def centres_in_place(X, y, lam):
+    answer = ridge(X, y, lam)
+    X -= X.mean(axis=0)
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("misbehave", "verdict", "words"),
+    [
+        (lambda X, y, lam: ([np.nan], 0), "crashed", "NaN"),
+        (lambda X, y, lam: ([1], np.inf), "crashed", "infinity"),
+        (lambda X, y, lam: ([1, 2], 0), "crashed", "shape (2,)"),
+        (lambda X, y, lam: (["a"], 0), "crashed", "cannot be read"),
+        (lambda X, y, lam: None, "crashed", "not a pair"),
+        (lambda X, y, lam: X.squeeze() @ np.ones(1), "crashed", "raised ValueError"),
+        (lambda X, y, lam: sys.exit(0), "crashed", "SystemExit"),
+        (centres_in_place, "crashed", "changed its input X"),
+        (raises(RuntimeError("boom")), "crashed", "boom"),
+        (raises(ValueError("needs two features")), "refused", "needs two features"),
+        (raises(NotImplementedError()), "refused", "NotImplementedError"),
+        (raises(RuntimeError("did not converge")), "unconverged", "did not converge"),
+    ],
+)
+def test_misbehaviour_is_a_result_and_the_audit_goes_on(misbehave, verdict, words):
+    report = vml.audit(on_one_feature(misbehave), loss="ridge", families=FEW, isolate=False)
+    assert [result.verdict for result in report.results] == ["pass", verdict, "pass"]
+    assert words in report.results[1].message
+    assert report.ok == (verdict != "crashed")
+    assert Report.from_json(report.to_json()) == report
+
+
+@pytest.mark.parametrize(
+    ("misbehave", "words"),
+    [
+        (lambda X, y, lam: time.sleep(600), "no answer within 2 s"),
+        (lambda X, y, lam: os.kill(os.getpid(), 9), "signal 9"),
+        (lambda X, y, lam: (print("last words", flush=True), os._exit(3)), "printed: last words"),
+    ],
+)
+def test_a_hang_or_a_death_is_survived(misbehave, words, monkeypatch):
+    monkeypatch.setattr("verifiedml.auditing.shrinking._MAX_FITS", 2)
+    report = vml.audit(
+        on_one_feature(misbehave), loss="ridge", families=FEW, timeout=2, instances=1
+    )
+    assert [result.verdict for result in report.results] == ["pass", "crashed", "pass"]
+    assert words in report.results[1].message
+
+
+def test_a_solver_that_never_answers_is_given_up():
+    report = vml.audit(lambda X, y, lam: time.sleep(600), loss="ridge", timeout=0.1, jobs=1)
+    assert (len(report.results), report.complete, report.ok) == (4, False, False)
+
+
+def test_an_audit_in_which_nothing_passed_is_not_ok():
+    report = vml.audit(raises(ValueError("no")), loss="ridge", isolate=False)
+    assert all(result.ok for result in report.results)
+    assert not report.ok
+
+
+def scaled_by_a_global(X, y, lam):
+    print("this must not disturb the audit")
+    return ridge(X, y, FACTOR * lam)
+
+
+def test_the_solver_is_audited_as_it_is_now(monkeypatch):
+    assert vml.audit(scaled_by_a_global, loss="ridge", families=FEW).ok
+    monkeypatch.setitem(globals(), "FACTOR", 2)
+    assert not vml.audit(scaled_by_a_global, loss="ridge", families=FEW).ok
+
+
+def test_what_cannot_be_pickled_says_what_to_do():
+    held = threading.Lock(), ctypes.pointer(ctypes.c_int())
+
+    def fit(X, y, lam):
+        return held and ridge(X, y, lam)
+
+    with pytest.raises(vml.InvalidInput, match="isolate=False"):
+        vml.audit(fit, loss="ridge")
+    assert vml.audit(fit, loss="ridge", isolate=False, families=FEW).ok
+
+
+def test_a_function_gets_only_what_it_takes():
+    seen = set()
+
+    def fit(X, y, lam, max_iter=5):
+        seen.add((type(X).__name__, str(X.dtype), max_iter))
+        return ridge(X, y, lam)
+
+    report = vml.audit(fit, loss="ridge", isolate=False)
+    assert seen == {("ndarray", "float64", 5)}
+    assert "weights, sparse, float32" in " ".join(report.notes)
+    vml.audit(fit, loss="ridge", isolate=False, sparse=True, float32=True)
+    assert {
+        ("csr_array", "float64", 5),
+        ("csc_array", "float64", 5),
+        ("ndarray", "float32", 5),
+    } < seen
+
+
+def test_without_an_intercept_w_alone_is_an_answer():
+    def fit(X, y, lam):
+        return ridge(X, y, lam, intercept=False)[0].tolist()
+
+    assert vml.audit(fit, loss="ridge", intercept=False, isolate=False, strict=True).ok
+
+
+def test_a_budget_draws_more_instances():
+    report = vml.audit(ridge, loss="ridge", families=FEW, instances=1, budget=1, isolate=False)
+    assert report.ok
+    assert sum(result.instances for result in report.results) > 3
+
+
+def test_the_seed_decides_the_instances():
+    def errors(**options):
+        report = vml.audit(partial(ridge, b_penalty=1), loss="ridge", families=FEW, **options)
+        return [result.errors["w"] for result in report.results]
+
+    assert errors(jobs=2) == pytest.approx(errors(isolate=False))
+    assert errors(seed=1, isolate=False) != pytest.approx(errors(isolate=False))
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        linear_model.Ridge(),
+        linear_model.Ridge(solver="lsqr", fit_intercept=False, copy_X=False),
+        linear_model.RidgeClassifier(),
+        linear_model.LogisticRegression(),
+        linear_model.LogisticRegression(solver="liblinear", fit_intercept=False),
+    ],
+    ids=repr,
+)
+def test_correct_estimators_pass_everything(estimator):
+    before = estimator.get_params()
+    report = vml.audit(estimator, strict=True, isolate=False, instances=1)
+    assert report.ok, str(report)
+    assert len(report.results) == len(FAMILIES)
+    assert "tight settings" in report.notes[-1]
+    assert estimator.get_params() == before
+    assert not hasattr(estimator, "coef_")
+
+
+def test_the_mean_loss_of_stochastic_descent_is_translated():
+    report = vml.audit(linear_model.SGDRegressor(), families="strong-penalty", tolerance=0.02)
+    assert report.results[0].verdict == "pass"
+
+
+def test_the_settings_can_be_tested_as_given():
+    sloppy = linear_model.LogisticRegression(tol=0.1)
+    assert vml.audit(sloppy, families=FEW, isolate=False).ok
+    report = vml.audit(sloppy, families=FEW, isolate=False, as_given=True)
+    assert not report.ok
+    assert "at the given settings" in report.notes[-1]
+    assert vml.audit(linear_model.LogisticRegression(), families=FEW, as_given=True).ok
+
+
+@pytest.mark.parametrize(
+    ("estimator", "family", "words"),
+    [
+        (linear_model.LogisticRegression(solver="liblinear"), "strong-penalty", "is penalised"),
+        (linear_model.LogisticRegression(solver="saga"), "heavy-weights", "only with weights"),
+        (svm.SVC(kernel="linear"), "offset", "feature means far from 0"),
+    ],
+)
+def test_the_known_faults_of_scikit_learn_are_found(estimator, family, words, tmp_path):
+    report = vml.audit(estimator, families=family, isolate=False)
+    assert not report.ok
+    assert words in report.results[0].diagnosis
+    assert "Reproduced: the answer is not the optimum" in rerun(report.results[0], tmp_path).stderr
+
+
+def test_a_declared_penalty_on_the_intercept_follows_its_scaling():
+    estimator = linear_model.LogisticRegression(solver="liblinear", intercept_scaling=3)
+    assert vml.audit(estimator, penalised_intercept=True, families=FEW, isolate=False).ok
+
+
+class DoubledRidge(linear_model.Ridge):
+    def fit(self, X, y, sample_weight=None):
+        self.coef_, self.intercept_ = ridge(X, y, 2 * self.alpha, sample_weight)
+
+
+class CachingRidge:
+    """No base class and no get_params. It keeps the data of its first fit."""
+
+    def __init__(self, lam=1.0):
+        self.lam, self.X = lam, None
+
+    def fit(self, X, y):
+        self.X = X if self.X is None else self.X
+        self.coef_, self.intercept_ = ridge(self.X, y, self.lam)
+
+
+@pytest.mark.parametrize(
+    ("solver", "options", "diagnosis", "last_words"),
+    [
+        (DoubledRidge, {"families": "sparse-float32"}, "2.00 times larger", "not the optimum."),
+        (CachingRidge(), {}, "an earlier fit leaks", "not the optimum."),
+        (centres_in_place, {"loss": "ridge"}, "", "changed its input."),
+    ],
+)
+def test_a_reproducer_needs_only_numpy_and_the_solver(
+    solver, options, diagnosis, last_words, tmp_path
+):
+    report = vml.audit(solver, isolate=False, reproducers=tmp_path / "out", **options)
+    (found,) = (result for result in report.results if result.reproducer)
+    assert diagnosis in found.diagnosis
+    assert Path(found.replay.split()[-1]).read_text(encoding="utf-8") == found.reproducer
+    assert "import verifiedml" not in found.reproducer
+    done = rerun(found, tmp_path)
+    assert (done.returncode, done.stderr.strip()[-len(last_words) :]) == (1, last_words)
+
+
+def test_a_nameless_solver_is_asked_for_and_its_words_stay_text(tmp_path):
+    fit = raises(RuntimeError('"""\rprint("ran")'))
+    (found,) = vml.audit(fit, loss="ridge", families="wide", isolate=False).results
+    done = rerun(found, tmp_path)
+    assert done.returncode == 2
+    assert done.stdout.startswith("The solver has no importable name")
+
+
+@pytest.mark.parametrize(
+    ("solver", "options", "words"),
+    [
+        (ridge, {}, "say which loss"),
+        (ridge, {"loss": "lasso"}, "loss must be one of"),
+        (ridge, {"loss": "ridge", "sprase": True}, "no option 'sprase'"),
+        (ridge, {"loss": "ridge", "families": ["wyde"]}, "nearest are wide"),
+        (ridge, {"loss": "ridge", "families": []}, "empty"),
+        (ridge, {"loss": "ridge", "families": "sparse"}, "declared to take sparse"),
+        (ridge, {"loss": "ridge", "instances": 0}, "instances must be"),
+        (ridge, {"loss": "ridge", "tolerance": float("nan")}, "tolerance must be"),
+        (ridge, {"loss": "ridge", "tolerance": 5}, "at most 0.5"),
+        (ridge, {"loss": "ridge", "as_given": True}, "for an estimator"),
+        (ridge, {"loss": "svm", "labels": (1, 1)}, "labels must be"),
+        (ridge, {"loss": "ridge", "command": "x"}, "either"),
+        (lambda X, y: 0, {"loss": "ridge"}, "cannot be called as"),
+        (lambda X, y, lam: 0, {"loss": "ridge", "weights": True}, "cannot be called as"),
+        ("ridge", {"loss": "ridge"}, "not a str"),
+        (svm.LinearSVC(), {}, 'loss="hinge"'),
+        (svm.SVC(), {}, "not linear"),
+        (linear_model.Ridge(positive=True), {}, "constrains"),
+        (linear_model.LogisticRegression(C=np.inf), {}, "no penalty"),
+        (linear_model.LogisticRegression(class_weight="balanced"), {}, "class_weight"),
+        (linear_model.Lasso(), {}, "say which loss"),
+        (pipeline.make_pipeline(linear_model.Ridge()), {}, "wrap it in a function"),
+    ],
+)
+def test_wrong_use_names_its_cause(solver, options, words):
+    with pytest.raises(vml.InvalidInput, match=words):
+        vml.audit(solver, **options)
