@@ -116,8 +116,9 @@ class Campaign:
         return tally.result() if decides or round.number == 0 else None
 
     def _about_budget(self) -> str:
+        rounds = f"{self.rounds} round{'s' * (self.rounds != 1)}"
         note = (
-            f"With a budget of {self._budget:g} s, {self.rounds} rounds took "
+            f"With a budget of {self._budget:g} s, {rounds} took "
             f"{time.monotonic() - self._started:.0f} s. No instance is counted twice."
         )
         spent = [id for id, tally in self._tallies.items() if tally.exhausted and not tally.failed]

@@ -105,7 +105,7 @@ def _start() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(path)},
-        start_new_session=True,  # Ctrl-C is for the parent
+        process_group=0,  # Ctrl-C is for the parent
     )
 
 

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ import cloudpickle
 
 from verifiedml import __version__
 from verifiedml.workers.children import unpack
+from verifiedml.workers.local import Threads
 from verifiedml.workers.pool import ClusterError, WorkerDied
 
 try:
@@ -43,8 +44,11 @@ class Cluster:
         )
         if not address.strip():  # Dask would start a cluster of its own
             raise ClusterError("the scheduler's address is empty")
+        connect = partial(distributed.Client, name="verifiedml", set_as_default=False)
         try:
-            self._client = distributed.Client(address, name="verifiedml", set_as_default=False)
+            # In a thread, since a client that Ctrl-C catches connecting takes a minute to close.
+            with closing(Threads(connect, 1)) as thread:
+                self._client = thread.submit(address).result()
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise ClusterError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._executor = self._client.get_executor(pure=False)
