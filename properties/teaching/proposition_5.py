@@ -21,8 +21,12 @@ from ._shared import (
     paper=PAPER,
     source="Proposition 5",
     instances=with_choices("svm", intercept=True),
-    # The paper's section 6.2.
-    pinned=[{"lam": 1.0, "penalty": None, "w": [2.0, -1.0], "b": 2.0, "offset": [1.0, 3.0]}],
+    pinned=[
+        # The paper's section 6.2.
+        {"lam": 1.0, "penalty": None, "w": [2.0, -1.0], "b": 2.0, "offset": [1.0, 3.0]},
+        # The first entry of Aw cancels to rounding error.
+        {"lam": 0.1, "penalty": [[0.1, 0.3], [0.3, 7]], "w": [2.1, -0.7], "b": 0, "offset": [0, 0]},
+    ],
 )
 def proposition_5(check, lam, penalty, w, b, offset):
     """n = 2⌈Λ/2⌉ items, half on each margin, teach the SVM with an intercept.

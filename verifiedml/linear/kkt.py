@@ -97,6 +97,10 @@ def _best_shares(problem: Problem, w: Floats, base: Floats, room: Floats, free: 
     needed = _imbalance(problem, w, base)
     # Each equation gets the same say, short of those whose digits are lost to underflow.
     scale = np.abs(system).max(axis=1) + TINY / UNIT
+    A = problem.learner.A
+    if A.is_full:  # or to cancellation in Aw
+        cancelled = np.abs(A.entries) @ np.abs(w) - np.abs(A.times(w))
+        scale[:-1] += problem.learner.float_lam * np.abs(cancelled) / total_room.sum()
     scale[scale < np.abs(needed) * UNIT] = np.inf  # no multiplier can move these
     system, needed = system / scale[:, None], needed / scale
     unit = np.abs(needed).max(initial=0.0)
