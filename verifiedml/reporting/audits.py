@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from verifiedml.reporting import wording
@@ -12,6 +12,8 @@ COLUMNS = ("family", "verdict", "instances", "w", "b", "objective", "tolerance")
 MARKS = {"pass": "·", "wrong": "✗", "unconverged": "U", "refused": "R", "crashed": "C"}
 ABOUT_ERRORS = "The errors are relative, and are those of each family's worst instance."
 
+_MOST_OF_AN_ARRAY = 300
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -19,10 +21,12 @@ class Finding:
 
     results: Sequence[Result]
 
-    @property
+    @cached_property
     def example(self) -> Result:
-        """The result that gives a reader the most to go on."""
-        return max(self.results, key=lambda r: (bool(r.reproducer), bool(r.witness), r.worst_ratio))
+        """The result that gives a reader the most to go on, less the options that are off."""
+        best = max(self.results, key=lambda r: (bool(r.reproducer), bool(r.witness), r.worst_ratio))
+        entries = (best.witness or {}).items()
+        return replace(best, witness={k: v for k, v in entries if v is not None and v is not False})
 
     @property
     def ok(self) -> bool:
@@ -31,7 +35,7 @@ class Finding:
     @property
     def headline(self) -> str:
         """The verdict and the diagnosis."""
-        return ": ".join(filter(None, (self.example.verdict, self.example.diagnosis)))
+        return ": ".join(filter(None, (wording.standing(self.example), self.example.diagnosis)))
 
     @property
     def extent(self) -> str:
@@ -43,7 +47,7 @@ class Audit:
     """The results of one solver."""
 
     solver: str
-    results: Sequence[Result]
+    results: list[Result]
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -64,7 +68,8 @@ class Audit:
     def passed_summary(self) -> str:
         instances = wording.counted(sum(result.instances for result in self.passed), "instance")
         worst = wording.figure(max(result.worst_ratio for result in self.passed))
-        return f"pass: {how_many(self.passed)}, {instances}, worst error/tolerance {worst}"
+        names = f" ({', '.join(map(family, self.passed))})" if len(self.passed) <= 5 else ""
+        return f"pass: {how_many(self.passed)}{names}, {instances}, worst error/tolerance {worst}"
 
     def across(self, names: Iterable[str]) -> list[Result | None]:
         """Its result on each of these families, or None where it did not run."""
@@ -73,9 +78,16 @@ class Audit:
 
 
 def by_solver(report: Report) -> list[Audit]:
-    """In the report's order."""
-    solvers = wording.grouped(report.of_kind("audit"), lambda result: result.solver)
-    return [Audit(solver, results) for solver, results in solvers.items()]
+    """In the report's order. A family that comes again starts another solver of the same name."""
+    solvers: list[Audit] = []
+    latest: dict[str, Audit] = {}
+    for result in report.of_kind("audit"):
+        audit = latest.get(result.solver)
+        if audit is None or family(result) in map(family, audit.results):
+            audit = latest[result.solver] = Audit(result.solver, [])
+            solvers.append(audit)
+        audit.results.append(result)
+    return solvers
 
 
 def families(solvers: Iterable[Audit]) -> dict[str, str]:
@@ -92,6 +104,13 @@ def on_family(result: Result) -> str:
     return f"On {family(result)}: {result.message or result.verdict}"
 
 
+def instance_lines(result: Result) -> list[str]:
+    """The start of each array of the witness on its own line, and the rest on one."""
+    lines = [wording.shortened(line, _MOST_OF_AN_ARRAY) for line in wording.witness_lines(result)]
+    rest = ", ".join(line for line in lines if "[" not in line)
+    return [*(line for line in lines if "[" in line), *filter(None, [rest])]
+
+
 def mark(result: Result | None) -> str:
     """One character for a cell of the grid."""
     return MARKS.get(result.verdict, "?") if result else ""
@@ -106,9 +125,10 @@ def cells(result: Result) -> tuple[str, ...]:
 
 def _fault(result: Result) -> str:
     """Messages that differ only in their numbers tell of the same thing."""
-    if result.diagnosis or result.verdict == "wrong":
-        return f"{result.verdict}: {result.diagnosis}"
-    return f"{result.verdict}; {re.sub(r'[-+0-9.e]*[0-9]', '#', result.message[:200])}"
+    gist = (
+        "" if result.verdict == "wrong" else re.sub(r"[-+0-9.e]*[0-9]", "#", result.message[:200])
+    )
+    return f"{result.verdict} {result.ok} {result.diagnosis or gist}"
 
 
 def how_many(results: Sequence[Result]) -> str:

@@ -1,11 +1,14 @@
 """Reports as Markdown pages."""
 
+import math
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from verifiedml.reporting import audits, wording
 from verifiedml.reporting.results import Report, Result
+
+_MOST_COLUMNS = 16
 
 
 def page(report: Report) -> str:
@@ -121,7 +124,7 @@ def _derivations(steps: Sequence[Result]) -> Iterator[str]:
 def _audits(report: Report) -> Iterator[str]:
     solvers = audits.by_solver(report)
     if len(solvers) == 1:
-        yield from _findings(solvers[0], f"## {_text(solvers[0].solver or 'Findings')}")
+        yield from _findings(solvers[0], with_instances=True)
         rows = [(*audits.cells(result), result.statement) for result in solvers[0].results]
         yield from ("## Families", audits.ABOUT_ERRORS)
         yield _table((*audits.COLUMNS, "what it is"), "llrrrrrl", rows)
@@ -129,31 +132,33 @@ def _audits(report: Report) -> Iterator[str]:
         yield from _grid(solvers)
         for audit in solvers:
             if audit.findings:
-                yield from _findings(audit, f"## {_text(audit.solver)}")
+                yield from _findings(audit, with_instances=False)
+        families = audits.families(solvers)
+        yield from ("## Families", _table(("family", "what it is"), "ll", families.items()))
 
 
 def _grid(solvers: Sequence[audits.Audit]) -> Iterator[str]:
-    """Columns are numbered, since two dozen names would not fit side by side."""
-    families = audits.families(solvers)
-    numbers = [str(number) for number in range(1, len(families) + 1)]
-    rows = [
-        (audit.solver, *(audits.mark(result) for result in audit.across(families)))
-        for audit in solvers
-    ]
+    """Columns are numbered and split over tables, so that each fits the width of a page."""
     key = ", ".join(f"{mark} {verdict}" for verdict, mark in audits.MARKS.items())
-    yield from ("## Solvers by families", f"{key}. An empty cell was not run.")
-    yield _table(("solver", *numbers), "l" + "c" * len(numbers), rows)
-    described = zip(numbers, families, families.values(), strict=True)
-    yield _table(("", "family", "what it is"), "rll", described)
+    yield from ("## Solvers by families", f"The marks: {key}. An empty cell was not run.")
+    families = list(audits.families(solvers))
+    width = math.ceil(len(families) / math.ceil(len(families) / _MOST_COLUMNS))
+    for start in range(0, len(families), width):
+        names = dict(enumerate(families[start : start + width], start + 1))
+        rows = [(a.solver, *map(audits.mark, a.across(names.values()))) for a in solvers]
+        yield ", ".join(f"**{number}** {_text(name)}" for number, name in names.items()) + "."
+        yield _table(("solver", *map(str, names)), "l" + "c" * len(names), rows)
 
 
-def _findings(audit: audits.Audit, heading: str) -> Iterator[str]:
-    yield from (heading, f"{wording.tally(audit.results)}.")
+def _findings(audit: audits.Audit, *, with_instances: bool) -> Iterator[str]:
+    yield from (f"## {_text(audit.solver or 'The solver')}", f"{wording.tally(audit.results)}.")
     for finding in audit.findings:
         example = finding.example
         yield f"**{_text(finding.headline)}**"
         details = (finding.extent, audits.on_family(example), wording.errors(example))
         yield _list(_text(detail) for detail in details if detail)
+        if with_instances and example.witness:
+            yield from ("An instance that shows it:", _code(audits.instance_lines(example)))
         if example.replay:
             yield from ("Replay:", _code([example.replay]))
 

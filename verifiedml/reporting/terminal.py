@@ -15,7 +15,6 @@ from verifiedml.reporting.results import Report, Result
 _BAD, _DOUBTFUL, _GOOD = "bold red", "yellow", "green"
 _LOG_WIDTH = 1000  # a log keeps one row a line
 _PROSE_WIDTH = 100
-_MOST_OF_A_VALUE = 300
 
 
 def print_table(
@@ -97,10 +96,9 @@ def _audit(audit: audits.Audit) -> Iterator[Text]:
 def _evidence(example: Result) -> Iterator[str]:
     yield audits.on_family(example)
     yield from filter(None, [wording.errors(example)])
-    if example.witness is not None:
-        yield "Instance:"
-        for line in wording.witness_lines(example):
-            yield f"  {wording.shortened(line, _MOST_OF_A_VALUE)}"
+    if example.witness:
+        yield "An instance that shows it:"
+        yield from (f"  {line}" for line in audits.instance_lines(example))
     if example.replay:
         yield f"Replay:\n  {example.replay}"
 

@@ -82,9 +82,16 @@ def verdict(result: Result) -> str:
     return result.verdict
 
 
+def standing(result: Result) -> str:
+    """As `verdict`, but it also says so where a verdict that can pass does not."""
+    label = verdict(result)
+    can_pass = label == "tested" or result.declined
+    return f"{label}, which fails" if can_pass and not result.ok else label
+
+
 def outcome_line(result: Result) -> str:
     """The verdict, and the shortest reason for it."""
-    return ": ".join(filter(None, (verdict(result), result.diagnosis or result.message)))
+    return ": ".join(filter(None, (standing(result), result.diagnosis or result.message)))
 
 
 def summary(report: Report) -> str:

@@ -157,11 +157,13 @@ class _Parser:
             if mark.replace("'", "^") in seen:
                 raise _Unknown  # x^2^3 is not x²³
             seen += self._take()
-            script = _Box(_leaf("mi", "′", ' class="prime"')) if mark == "'" else self._atom()
+            script = _Box(_leaf("mi", "′")) if mark == "'" else self._atom()
             (below if mark == "_" else above).append(script)
         self._in_script = outer
         if not (below or above):
             return base
+        if set(seen) == {"'"}:  # the glyph is raised already
+            return _row([base, *above])._replace(role=base.role)
         low, high = ("under", "over") if base.has_limits else ("sub", "sup")
         tag = f"m{low * bool(below)}{high * bool(above)}"
         scripts = (_row(script) for script in (below, above) if script)

@@ -35,10 +35,8 @@ class Badge(NamedTuple):
 
 
 def badge(result: Result) -> Badge:
-    label, sign = wording.verdict(result), _SIGNS.get(result.verdict, "?")
+    label, sign = wording.standing(result), _SIGNS.get(result.verdict, "?")
     if not result.ok:
-        if label == "tested" or result.declined:
-            label = f"{label}, which fails"
         return Badge("bad", "✗" if sign in "✓○" else sign, label)
     if result.skipped:
         return Badge("skipped", "–", label)
