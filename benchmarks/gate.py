@@ -5,6 +5,7 @@ python benchmarks/gate.py campaign [SECONDS [SCHEDULER]]
 """
 
 import json
+import resource
 import statistics
 import subprocess
 import sys
@@ -23,8 +24,14 @@ def seconds(folder, *command):
     return time.perf_counter() - start
 
 
+def cpu_seconds(folder, *command):
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    seconds(folder, *command)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
 def plugin():
-    print_header("unrelated tests", "without the plugin", "with it", "median difference")
+    print_header("unrelated tests", "CPU time without the plugin", "with it", "median difference")
     for files, tests, repeats in [(1, 1, 41), (100, 20, 9)]:
         with tempfile.TemporaryDirectory() as folder:
             for index in range(files):
@@ -33,7 +40,10 @@ def plugin():
                 Path(folder, f"page_{index}.md").write_text("Prose.")
             seconds(folder, "pytest")
             pairs = [
-                (seconds(folder, "pytest", "-p", "no:verifiedml"), seconds(folder, "pytest"))
+                (
+                    cpu_seconds(folder, "pytest", "-p", "no:verifiedml"),
+                    cpu_seconds(folder, "pytest"),
+                )
                 for _ in range(repeats)
             ]
         medians = [duration(statistics.median(times)) for times in zip(*pairs, strict=True)]

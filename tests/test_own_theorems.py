@@ -123,6 +123,11 @@ def test_a_claim_that_exits_does_not_pass(cli, tmp_path, options):
     assert "SystemExit" in done.stdout
 
 
+def test_a_lone_claim_cannot_end_the_command_with_status_0(cli, tmp_path):
+    write(tmp_path / "a.py", toy(body="import os; os._exit(0)"))
+    assert cli("verify", "a.py", "--jobs", "2").returncode == 1
+
+
 def test_a_snapshot_holds_what_is_imported_and_no_more(gather, tmp_path):
     project = tmp_path / "project"
     late = "import late; check.true(late.X == space.deep.Y == pkg.Z, 'all are here')"

@@ -77,8 +77,9 @@ class Loader:
         root = next(parent for parent in file.parents if not _is_package(parent))
         parts = file.relative_to(root).with_suffix("").parts
         name = ".".join(parts[:-1] if parts[-1] == "__init__" and parts[:-1] else parts)
-        self._add_root(root)
-        self._refuse_namesakes(root)
+        if self.roots[:1] != [root]:
+            self._add_root(root)
+            self._refuse_namesakes(root)
         taken = sys.modules.get(parts[0])
         if taken is None or _belongs(taken, root):
             taken = import_checked(name, str(path))

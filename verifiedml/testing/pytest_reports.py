@@ -3,6 +3,8 @@
 Results travel on pytest's own reports, which xdist brings home from its workers.
 """
 
+from __future__ import annotations
+
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path

@@ -98,7 +98,7 @@ def _run_round(claim: Claim, round: Round) -> Outcome:
         if witness not in witnesses
     ]
     doubts = [f"a saved witness cannot be read: {damage}" for damage in round.saved.damage]
-    verdicts: list[Result] = []
+    failing: list[Result] = []
     for witness in witnesses:
         again = run_claim(_only(claim, witness), derivation=False)
         if again.ok:
@@ -112,13 +112,13 @@ def _run_round(claim: Claim, round: Round) -> Outcome:
             "The claim was edited after this witness was saved. If it lies outside the hypotheses "
             f"now, delete {witness.file}"
         )
-        verdicts.append(_explained(again, "unsupported", advice))
-    if held := len(witnesses) - len(verdicts):
+        failing.append(_explained(again, "unsupported", advice))
+    if held := len(witnesses) - len(failing):
         notes.append(f"{claim.id} no longer fails on {held} saved witness{'es' * (held > 1)}.")
 
     result, drawn = _draw(claim, round)
-    if result.as_expected and verdicts:
-        first = verdicts[0]
+    if result.as_expected and failing:
+        first = failing[0]
         result = replace(
             result, verdict=first.verdict, message=first.message, witness=first.witness
         )
