@@ -57,6 +57,7 @@ class TestEnclosure:
     @np.errstate(all="ignore")
     def test_what_is_unknown_may_be_at_any_distance(self):
         blank = Enclosure(np.array([np.nan]))
+        assert Enclosure(np.ones(2)).w_distance(Ball(np.ones(2), np.zeros(2))) == (0, math.inf)
         assert blank.w_distance(Ball(np.ones(1), np.zeros(1))) == (0, math.inf)
         assert blank.b_distance(Ball(1.0)) == (0, math.inf)
         assert self.found.b_distance(Ball(np.nan)) == (0, math.inf)
@@ -65,6 +66,7 @@ class TestEnclosure:
     def test_width_is_the_doubt_and_not_the_interval(self):
         assert self.found.width == 1.5
         assert self.found.size == pytest.approx(5)
+        assert replace(self.found, least_b=(-9.0, -4.0)).size == pytest.approx(5)
         endless = replace(self.found, least_b=(4.0, 4.0), greatest_b=(math.inf, math.inf))
         assert endless.width == 1
 
@@ -81,9 +83,10 @@ class TestEnclosure:
         assert (found.w_radius, *found.least_b) == pytest.approx((1.5, 6.75, 7.25))
         assert found.value_floor == 0
 
-    @pytest.mark.parametrize(("w", "b_radius"), [(np.inf, 1.0), (1.0, np.inf)])
-    def test_overflow_leaves_no_facts(self, w, b_radius):
-        found = around(Wide(np.array([w, 2, 5]), np.zeros(3)), 1.0, b_radius, 1.0)
+    @pytest.mark.parametrize(("w", "b"), [(np.inf, 1.0), (1.0, 1e308), (1.0, -1e308)])
+    @np.errstate(all="ignore")
+    def test_overflow_leaves_no_facts(self, w, b):
+        found = around(Wide(np.array([w, 2, b]), np.zeros(3)), 1.0, 1e308, 1.0)
         assert (len(found.w), found.w_radius, found.least_b) == (2, math.inf, EVERYWHERE)
 
 
@@ -94,6 +97,7 @@ def minorant_cases(intercept, penalty):
         features = 1 if penalty is None else 2
         rows = rng.choice([1, 3]) + 2 * (penalty == "singular")
         X = rng.choice([-0.999, 0.999], (rows, features)) * 2.0 ** rng.integers(-6, 7)
+        X[:, 0] /= 16 ** (features - 1)
         X += rng.normal(0, 1e-4, X.shape) * X
         lam, A = 10 ** rng.uniform(-2, 2), PENALTIES.get(penalty)
         problem = problem_of("ridge", X, np.ones(rows), lam, intercept=intercept, penalty=A)
@@ -286,7 +290,9 @@ class TestHinge:
         # Only the last row, whose side is unknown, may pay for both.
         assert worst <= hinge._loss_root(shares, weights, shortfall) ** 2 <= worst + 0.2500001
 
-    @pytest.mark.parametrize("sizes", [[1, 2, 3], [0.1, 0.2, 0.3], [1e-20, 1, 1e20], [1e-9, 3e-9]])
+    @pytest.mark.parametrize(
+        "sizes", [[1, 2, 3], [0.1, 0.2, 0.3], [1e-20, 1, 1e20], [1e-9, 3e-9], [1e-3, 1e14]]
+    )
     def test_the_optimal_shifts_are_exact(self, sizes):
         rng = np.random.default_rng(0)
         for rows in rng.integers(1, 8, 40):
@@ -356,3 +362,26 @@ class TestCertificate:
         assert (certificate.exists, certificate.unique) == (False, False)
         assert certificate.objective_gap == pytest.approx(math.log(2))
         assert certificate.optimal_b[0] > certificate.optimal_b[1]
+
+    def test_a_distance_with_no_doubt_is_still_rounded_outwards(self):
+        class Exact(Enclosure):
+            w_distance = b_distance = lambda *_: (1.0, 1.0)
+
+        problem = problem_of("ridge", [[1.0]], [1.0], intercept=True)
+        model = Ball(np.ones(2), np.zeros(2))
+        lower, upper = certificate_for(problem, model, Exact(np.zeros(1)), None).distance
+        assert Fraction(lower) ** 2 < 2 < Fraction(upper) ** 2
+
+    def test_the_multipliers_are_the_models_own_except_at_the_svms_kinks(self):
+        X, y, weights = [[1.0], [9.0], [-1.0]], [1, 1, -1], [2, 0, 2]
+        ridge, svm = (vml.Learner(loss) for loss in ("ridge", "svm"))
+        assert vml.certify(ridge, X, y, [0.5], None, weights).kkt.multipliers.tolist() == [1, 0, -1]
+        assert vml.certify(svm, X, y, [1], None, weights).kkt.stationarity < 1e-12
+
+
+@each_intercept
+def test_the_radius_of_a_residual_counts_as_much_as_its_midpoint(intercept, monkeypatch):
+    for with_matrix, (problem, minorant, *_) in product((0, 1), minorant_cases(intercept, "full")):
+        monkeypatch.setattr(Problem, "fits_square", lambda *_, fits=with_matrix: fits)
+        vague = replace(minorant, residual=Ball(np.zeros(3), np.abs(minorant.residual.mid)))
+        assert vague.enclose(problem).width == pytest.approx(minorant.enclose(problem).width)

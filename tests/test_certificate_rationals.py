@@ -95,8 +95,22 @@ def test_copies_of_a_row_share_their_weights():
 @np.errstate(all="ignore")
 def test_an_optimum_beyond_the_doubles_is_not_enclosed():
     x, lam = Fraction(1, 10**310), Fraction(1, 10**300)
-    problem = problem_of([[x]], [1], lam, [1e308], penalty=[Fraction(1, 10**300)])
+    problem = problem_of([[x, 0]], [1], lam, [1e308], penalty=[Fraction(1, 10**300), 1])
     assert ExactSVM.of(problem).enclose(exact([10**20])) is None
     costly = problem_of([[0], [0]], [1, -1], weights=[1e308, 1e308])
     found = ExactSVM.of(costly).enclose(exact([1e308, 1e308]))
     assert found is None or found.value_floor < math.inf
+
+
+def test_one_negative_share_is_refused_though_all_else_fits():
+    """These shares put both rows on the margin, at w = (1, 0.5); the optimum is (1, 0)."""
+    svm = ExactSVM.of(problem_of([[1, 0], [2, -2]], weights=[9, 9]))
+    assert svm.enclose(exact([1.5, -0.25])) is None
+    assert svm.enclose(exact([1, 0])).w.tolist() == [1, 0]
+
+
+@np.errstate(all="ignore")
+def test_an_intercept_beyond_the_doubles_is_not_enclosed():
+    X = [[10**308 + Fraction(1, 10**9)], [10**308]]
+    svm = ExactSVM.of(problem_of(X, [1, -1], Fraction(1, 10**10), intercept=True))
+    assert svm.enclose(exact([1, 1])) is None

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import tracemalloc
 from fractions import Fraction
 from itertools import product
 
@@ -110,7 +111,7 @@ def test_a_matrix_product_whose_additions_round_down(sign):
     row = sign * np.append(np.ones(64), np.full(4096, 2.0**-53))
     total, ones = sign * exact(64 + 2.0**-41), np.ones(len(row))
     assert holds(Ball(row[None]) @ Ball(ones), total)
-    assert holds(Ball(ones[None]) @ Ball(row), total)
+    assert holds(Ball(ones) @ Ball(row[:, None]), total)
     assert holds(Ball(np.zeros((1, len(row))), np.abs(row)) @ Ball(ones), total)
     scores = Design(sparse.csr_array(ones[None])).times(Ball(np.append(row, 0)))
     assert holds(scores, total)
@@ -162,8 +163,8 @@ def test_each_source_of_error_in_an_accurate_product(stored, depth, case):
         hi[1:] = -rng.uniform(0.9, 1, 6) * 2.0 ** (-34 * depth - 2)
     elif case == "low parts":
         hi, lo = 0 * hi, -rng.uniform(0.9, 1, 7) * 1e6
-    else:
-        hi, lo = hi / 8, hi * (depth - 1)
+    elif depth == 2:
+        lo = hi
     design = Design(stored(X), rounded=case == "rounded")
     Z = exact(X) + exact(2.0**-54 * design.rounded)
     truth = exact(hi) + exact(lo)
@@ -232,8 +233,9 @@ def test_the_diagonal_floor_is_near_the_least_eigenvalue(radius):
     assert np.all((floor <= 0.4 - 2 * radius) & (floor > 0.29 - 2 * radius))
 
 
-def test_no_floor_rests_on_a_wrong_factor(monkeypatch):
+def test_no_floor_rests_on_a_wrong_eigenvalue_or_factor(monkeypatch):
     monkeypatch.setattr(np.linalg, "eigvalsh", lambda _: [0.3])
+    assert diagonal_floor(Ball(np.ones((2, 2)))) is None
     monkeypatch.setattr(np.linalg, "cholesky", np.zeros_like)
     assert diagonal_floor(Ball(np.ones((2, 2)))) is None
 
@@ -249,3 +251,36 @@ def test_no_floor_unless_every_entry_is_positive(diagonal):
 def test_the_rank_of_a_matrix_that_doubles_cannot_tell_from_singular(unit, gap, rank):
     matrix = exact(unit) * exact([[1, 1], [1, 1 + Fraction(gap, 10**30)]])
     assert semidefinite_rank(matrix) == rank
+
+
+def test_many_products_that_each_underflow():
+    tiny, truth = np.full(4096, 1e-162), 4096 * exact(1e-162) ** 2
+    ball = Ball(tiny) @ Ball(tiny)
+    assert holds(ball, truth)
+    assert ball.rad >= 4096 * LEAST_NORMAL  # what a processor that flushes them may lose
+
+
+def test_the_gram_matrix_of_rows_that_underflow_once_weighted_or_squared():
+    for x, roots in [(1e-170, [1.0]), (1e-170, [1e100, 1e-100]), (1e-300, [1e-100])]:
+        X, roots = np.full((len(roots), 1), x), np.array(roots)
+        weighted = exact(np.column_stack([X, np.ones(len(X))])) * exact(roots)[:, None]
+        assert holds(Design(X).gram_ball(roots), weighted.T @ weighted)
+
+
+def test_a_sparse_matrix_of_zeros():
+    scores = Design(sparse.csr_array((3, 2))).times_accurately(Wide(np.array([1.0, 2, 3])), 1)
+    assert scores.hi.tolist() == [3, 3, 3]
+
+
+@each_storage
+def test_accurate_products_take_less_memory_than_the_matrix(stored):
+    X = np.random.default_rng(0).random((40_000, 25))
+    design, point = Design(stored(X)), Wide(np.ones(26))
+    tracemalloc.start()
+    try:
+        scores = design.times_accurately(point, 2)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert np.allclose(scores.hi, X.sum(axis=1) + 1)
+    assert peak < X.nbytes * 0.75
