@@ -22,7 +22,7 @@ def gather(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield lambda *arguments: suite.gather(arguments)
     for name, module in list(sys.modules.items()):
-        if str(tmp_path) in repr(module):
+        if str(tmp_path) in str(getattr(module, "__spec__", "")):
             del sys.modules[name]
 
 
