@@ -201,7 +201,7 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Booster(
             Settings(self.variant, self.max_depth, rate, tried, subsample),
             whole_number(self.n_estimators, "n_estimators", 1),
-            np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1)),
+            _generator(self.random_state),
             self._team(),
             _progress_bar if self.verbose else lambda stages, _count, _task: stages,
         )
@@ -242,18 +242,17 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         return rest, held
 
-    def _codes(self, X: Numbers, team: Team) -> Codes:
+    def _codes(self, X: Numbers) -> tuple[Codes, Team]:
         check_is_fitted(self)
-        return self._bins.encode(self._checked(X), team)
+        team = self._team()
+        return self._bins.encode(self._checked(X), team), team
 
     def _scores(self, X: Numbers) -> Floats:
-        team = self._team()
-        codes = self._codes(X, team)
+        codes, team = self._codes(X)
         return self._forest(codes, team) / self.temperature_
 
     def _staged_scores(self, X: Numbers) -> Iterator[Floats]:
-        team = self._team()
-        codes = self._codes(X, team)
+        codes, team = self._codes(X)
         length = len(self._forest.starts) // self.n_estimators_
         return (scores / self.temperature_ for scores in self._forest.staged(codes, team, length))
 
@@ -269,6 +268,13 @@ def _flag(value: object, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InvalidInput(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def _generator(random_state: object) -> np.random.Generator:
+    try:
+        return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    except ValueError as error:
+        raise InvalidInput(f"random_state is of no use: {error}") from None
 
 
 def _feature_count(value: Any, features: int) -> Any:

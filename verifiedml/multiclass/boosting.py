@@ -1,6 +1,5 @@
 """CD-MCBoost, GD-MCBoost and Newton leaves: one loop, over any weak learner."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
@@ -25,8 +24,6 @@ WeakLearner: TypeAlias = Callable[[Floats], WeakPredictor]
 
 class Terms(Protocol):
     """What the loop works on: the training rows' terms exp(−½⟨f, y − yᵏ⟩), and a weak learner."""
-
-    longest_step: float
 
     @property
     def risk(self) -> float:
@@ -136,16 +133,13 @@ def descend(terms: Terms, variant: Variant, dimension: int, rate: float = 1.0) -
         coordinate = index % dimension if variant == "cd" else None
         predictor = terms.fit_direction(coordinate)
         # Newton leaves come with their own length.
-        full_step = 1.0 if variant == "newton" else best_step(*terms.line())
-        step = rate * min(max(full_step, -terms.longest_step), terms.longest_step)
+        step = rate * (1.0 if variant == "newton" else best_step(*terms.line()))
         terms.move(step)
         yield Round(predictor, coordinate, step, terms.risk)
 
 
 class _Exponents:
     """`Terms` for any weak learner and any codewords, each kept as its logarithm."""
-
-    longest_step = math.inf
 
     def __init__(self, X: Floats, own: Mask, codewords: Floats, weak_learner: WeakLearner) -> None:
         self._X, self._own, self._codewords, self._weak_learner = X, own, codewords, weak_learner

@@ -11,6 +11,7 @@ import numpy as np
 
 from verifiedml.multiclass.trees.bins import MISSING, Codes, Indices
 from verifiedml.multiclass.trees.compiling import kernel
+from verifiedml.multiclass.trees.draws import FeatureDraws, RowDraws
 from verifiedml.multiclass.trees.lanes import (
     LANES,
     aligned_zeros,
@@ -30,8 +31,6 @@ from verifiedml.numerics.arrays import Floats, Integers
 _GROUP = 8
 # Rows of one histogram. Not a power of two, or all would compete for the same places in the cache.
 _STRIDE = 263
-# A sample saves no time on fewer rows than this.
-_LEAST_SAMPLE = 256
 # The columns of a candidate split. Its turn is undecided if no value was missing.
 _GAIN, _CUT, _TURN = range(3)
 _UNDECIDED = -1
@@ -51,81 +50,47 @@ class Grower:
     def __init__(
         self, codes: Codes, settings: Settings, random: np.random.Generator, team: Team
     ) -> None:
-        self._codes, self._subsample = codes, settings.subsample
-        self._random, self._team = random, team
+        self._codes, self._team = codes, team
         self._max_depth = min(int(settings.max_depth), len(codes))
-        self._pool = np.flatnonzero(codes.min(axis=0) < codes.max(axis=0)).astype(np.uint32)
-        self._tried = min(int(settings.max_features or len(self._pool)), len(self._pool))
-        self._sample, self._spare = np.empty((2, len(codes)), np.uint32)
-        self._factors = np.empty(len(codes))
+        self._rows = RowDraws(len(codes), settings.subsample, random)
+        self._features = FeatureDraws(codes, settings.max_features, random)
+        self._spare = np.empty(len(codes), np.uint32)
         self._scratch = threading.local()
 
-    def grow(self, rows: Rows, mu: float | None) -> Shape:
-        """A tree for Newton leaves with the damping μ, or for votes if that is None."""
-        size = self._draw_sample(rows.weights)
+    def grow(self, rows: Rows, mu: float | None, unit: float) -> Shape:
+        """A tree for Newton leaves with the damping μ, or for votes if that is None.
+
+        `unit` takes the terms to a scale that all rounds share, for the gains.
+        """
+        sample, tried = self._rows.draw(rows.weights), self._features.tried
         widest = 2 ** min(self._max_depth, 40)
-        capacity = 2 * min(widest, size)
-        features = self._draw_features(min(widest, capacity))
+        capacity = 2 * min(widest, len(sample))
+        features = self._features.draw(min(widest, capacity))
         nodes, gains = np.zeros((capacity, 5), np.uint32), np.zeros(capacity)
         spans, found = np.empty((capacity, 2), np.intp), np.empty((*features.shape, 3))
-        spans[0] = 0, size
-        work = size * self._tried * (1 + rows.terms.shape[1] // LANES)
+        spans[0] = 0, len(sample)
+        work = len(sample) * tried * (1 + rows.terms.shape[1] // LANES)
         first, last, depth = 0, 1, 0
         while depth < self._max_depth:
-            level = (first, last, self._codes, self._sample, spans, features, found)
-            self._team.share(self._search, self._tried, work, level, rows, mu or 0.0)
+            level = (first, last, self._codes, sample, spans, features, found)
+            self._team.share(self._search, tried, work, level, rows, mu or 0.0)
             end = _split_level(*level, self._spare, nodes, gains)
             if end == last:
                 break
             first, last, depth = last, end, depth + 1
-        _close_leaves(nodes[:last])
-        return Shape(nodes[:last].copy(), depth, gains[:last].copy())
-
-    def _draw_sample(self, weights: Floats) -> int:
-        light = 0.0
-        if self._subsample is not None and len(weights) > _LEAST_SAMPLE:
-            light = weights.sum() / max(float(self._subsample) * len(weights), _LEAST_SAMPLE)
-        return _sample(weights, light, self._random.random(), self._sample, self._factors)
-
-    def _draw_features(self, nodes: int) -> Indices:
-        if self._tried == len(self._pool):
-            return np.tile(self._pool, (nodes, 1))
-        features = np.empty((nodes, self._tried), np.uint32)
-        _shuffle(self._pool, self._random.random(features.shape), features)
-        return features
+        shape = Shape(nodes[:last].copy(), depth, unit * gains[:last])
+        _close_leaves(shape.nodes)
+        np.add.at(self._features.gains, shape.nodes[:, FEATURE], shape.gains)
+        return shape
 
     def _search(self, start: int, stop: int, level: tuple[Any, ...], rows: Rows, mu: float) -> None:
         scratch = self._scratch
         if not hasattr(scratch, "histograms"):
-            scratch.histograms = aligned_zeros((_GROUP + 1) * _STRIDE, 2 * rows.terms.shape[1])
-        arguments: tuple[Any, ...] = (*level, *rows, self._factors, mu, scratch.histograms)
+            # The spare lanes spread the rows over the cache, like the stride.
+            columns = 2 * rows.terms.shape[1] + LANES
+            scratch.histograms = aligned_zeros((_GROUP + 1) * _STRIDE, columns)
+        arguments: tuple[Any, ...] = (*level, *rows, self._rows.factors, mu, scratch.histograms)
         _search_level(start, stop, *arguments)
-
-
-@kernel
-def _sample(weights: Floats, light: float, offset: float, sample: Indices, factors: Floats) -> int:
-    """Keep each row with probability min(1, weight/light), and weigh it up to make up for that."""
-    size, due = 0, offset * light
-    for row in range(len(weights)):
-        due += min(weights[row], light)
-        sample[size] = row
-        is_kept = due >= light
-        due -= light * is_kept
-        size += is_kept
-    for at in range(size):
-        weight = weights[sample[at]]
-        factors[sample[at]] = light / weight if 0 < weight < light else 1.0
-    return size
-
-
-@kernel
-def _shuffle(pool: Indices, uniforms: Floats, features: Indices) -> None:
-    """Fill each row of `features` from the pool, without replacement."""
-    for node in range(len(features)):
-        for slot in range(features.shape[1]):
-            other = slot + int(uniforms[node, slot] * (len(pool) - slot))
-            pool[slot], pool[other] = pool[other], pool[slot]
-            features[node, slot] = pool[slot]
 
 
 @kernel
@@ -190,7 +155,7 @@ def _search_level(
 @kernel
 def _best_split(histograms: Floats, origin: int, used: Indices, mu: float, best: Floats) -> None:
     """Try a cut after each bin in use, with missing values on the right and then on the left."""
-    count, width, sums = len(used), histograms.shape[1] // 2, _GROUP * _STRIDE
+    count, width, sums = len(used), (histograms.shape[1] - LANES) // 2, _GROUP * _STRIDE
     best[_GAIN] = -np.inf
     if count < 2:
         return

@@ -39,7 +39,8 @@ def tree_rounds(
         variant: "cd" has leaves ±1, "gd" has codewords, and "newton" has Newton steps.
         learning_rate: the share of the line search's step, or of Newton's, that is taken.
         classes: by default max(labels) + 1.
-        max_features: how many features each node draws to split on; by default all.
+        max_features: how many features each node draws to split on, favouring those that have
+            gained most; by default all.
         subsample: splits are chosen on about this share of the rows at most, drawn by their
             weight; by default on all. The leaves' values always come from all rows.
         threads: changes the speed alone.

@@ -36,9 +36,6 @@ _CHUNK_ROWS, _MAX_CHUNKS = 8192, 32
 class TreeTerms:
     """`boosting.Terms` for histogram trees and the simplex."""
 
-    # No factor overflows within this step, and an unbounded line search needs under half of it.
-    longest_step = 100.0
-
     def __init__(self, training: TrainingSet, variant: Variant, grower: Grower, team: Team) -> None:
         codes, labels, weights = training.codes, training.labels, training.weights
         self._bins, self._codes, self._codewords = training.bins, codes, training.codewords
@@ -58,7 +55,6 @@ class TreeTerms:
         if variant == "cd":
             self._signed = Rows(aligned_zeros(rows, 2), np.empty_like(labels), np.empty(rows))
         self._leaves = np.empty(rows, np.uint32)
-        self._scores = np.empty((0, self._classes))
 
     @property
     def risk(self) -> float:
@@ -67,43 +63,47 @@ class TreeTerms:
     def fit_direction(self, coordinate: int | None) -> Tree:
         mu = self._total / len(self._codes) if self._variant == "newton" else None
         rows = self._rows if coordinate is None else self._along(coordinate)
-        shape = self._grower.grow(rows, mu)
+        shape = self._grower.grow(rows, mu, math.exp(self._log_unit - math.log(self._own_terms)))
         self._team.share(self._route, len(self._codes), len(self._codes) * shape.depth, shape)
         P, N = self._sums(self._leaves, shape.leaves)
-        readout = self._readout
         if mu is not None:
-            self._scores = 2 * (P - N) / (P + N + mu)
-        elif coordinate is None:
+            scores = 2 * (P - N) / (P + N + mu)
+            self._groups, self._slopes = self._leaves, scores / 2
+            return Tree(self._bins, shape, scores, self._readout)
+
+        if coordinate is None:
             is_vote = (P - N).argmax(axis=1)[:, None] == np.arange(self._classes)
-            self._scores = np.where(is_vote, 1.0, -1 / (self._classes - 1))
+            scores, readout = np.where(is_vote, 1.0, -1 / (self._classes - 1)), self._readout
         else:
-            axis, readout = self._codewords[:, coordinate], readout[:, coordinate]
-            self._scores = np.outer(np.where(((P - N) * axis).sum(axis=1) < 0, -1.0, 1.0), axis)
-        # From the unit of the terms to that of the mean loss.
-        shape.gains[:] *= math.exp(self._log_unit - math.log(self._own_terms))
-        return Tree(self._bins, shape, self._scores, readout)
+            axis, readout = self._codewords[:, coordinate], self._readout[:, coordinate]
+            scores = np.outer(np.where(((P - N) * axis).sum(axis=1) < 0, -1.0, 1.0), axis)
+        self._group_by_class(scores)
+        return Tree(self._bins, shape, scores, readout)
 
     def line(self) -> tuple[Floats, Floats, Floats]:
-        # Rows of one leaf and one class move alike, so their terms are searched as one.
+        _, terms = self._sums(self._groups, len(self._slopes))
+        with np.errstate(divide="ignore"):
+            return np.log(terms), self._slopes, self._group_scores
+
+    def move(self, step: float) -> None:
+        factors = np.ones((len(self._slopes), self._rows.terms.shape[1]))
+        factors[:, : self._classes] = np.exp(step * self._slopes)
+        arguments = *self._rows, self._groups, factors, 1 / self._total
+        self._team.share(_rescale, len(self._codes), self._work, *arguments)
+        self._log_unit += math.log(self._total)
+        self._total = float(self._rows.weights.sum())
+
+    def _group_by_class(self, scores: Floats) -> None:
+        """Rows of one leaf and one class move alike, so the line search takes them as one.
+
+        Their slopes are relative to that class, so that even a long step's factors stay in range.
+        """
         pairs = self._leaves * np.intp(self._classes) + self._rows.labels
         is_present = np.bincount(pairs) > 0
         leaves, labels = np.divmod(np.flatnonzero(is_present), self._classes)
-        groups = (is_present.cumsum() - 1).astype(np.uint32)[pairs]
-        _, terms = self._sums(groups, len(leaves))
-        scores = self._scores[leaves]
-        slopes = (scores - self._scores[leaves, labels, None]) / 2
-        with np.errstate(divide="ignore"):
-            return np.log(terms), slopes, scores
-
-    def move(self, step: float) -> None:
-        rises = np.ones((len(self._scores), self._rows.terms.shape[1]))
-        rises[:, : self._classes] = np.exp(step / 2 * self._scores)
-        falls = 1 / (rises * self._total)
-        self._team.share(
-            _rescale, len(self._codes), self._work, *self._rows, self._leaves, rises, falls
-        )
-        self._log_unit += math.log(self._total)
-        self._total = float(self._rows.weights.sum())
+        self._groups = (is_present.cumsum() - 1).astype(np.uint32).take(pairs)
+        self._group_scores = scores[leaves]
+        self._slopes = (self._group_scores - scores[leaves, labels, None]) / 2
 
     def _along(self, coordinate: int) -> Rows:
         """One coordinate's weights as two classes, for which a vote is a sign."""
@@ -155,16 +155,18 @@ def _rescale(
     terms: Floats,
     labels: Indices,
     weights: Floats,
-    leaves: Indices,
-    rises: Floats,
-    falls: Floats,
+    groups: Indices,
+    factors: Floats,
+    scale: float,
 ) -> None:
+    """Multiply each term by its class's factor over that of the row's own class, and by `scale`."""
     for row in range(np.uint32(start), np.uint32(stop)):
-        leaf, weight = leaves[row], spread(0.0)
-        fall = spread(falls[leaf, labels[row]])
+        group, weight = groups[row], spread(0.0)
+        common = spread(scale / factors[group, labels[row]])
         for k in range(0, terms.shape[1], LANES):
             old = load(terms, row, k)
-            new = larger(old * (load(rises, leaf, k) * fall), smaller(old, spread(_FLOOR)))
+            # The zeros, of the row's own class and of the padding, stay zero.
+            new = larger(old * (load(factors, group, k) * common), smaller(old, spread(_FLOOR)))
             store(terms, row, k, new)
             weight = weight + new
         weights[row] = total(weight)

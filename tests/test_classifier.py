@@ -1,0 +1,302 @@
+import pickle
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.datasets import load_digits, make_classification
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import log_loss
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    parametrize_with_checks,
+)
+
+import verifiedml as vml
+from verifiedml import MCBoostClassifier
+from verifiedml import multiclass as mc
+from verifiedml.classifier.temperature import calibrate
+
+every_variant = pytest.mark.parametrize("variant", ["newton", "gd", "cd"])
+
+
+def noisy(rows=600, features=8, classes=3):
+    """Training rows and as many test rows. Only the first four features matter."""
+    X, y = make_classification(
+        2 * rows,
+        features,
+        n_informative=4,
+        n_redundant=0,
+        n_classes=classes,
+        flip_y=0.1,
+        shuffle=False,
+        random_state=0,
+    )
+    return X[::2], y[::2], X[1::2], y[1::2]
+
+
+@parametrize_with_checks(
+    [MCBoostClassifier(), MCBoostClassifier("gd", 20, 2), MCBoostClassifier("cd", 10, 1)]
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_column_names_are_held_to():
+    check_dataframe_column_names_consistency("MCBoost", MCBoostClassifier(n_estimators=5))
+
+
+def test_digits_at_the_defaults():
+    X, y = load_digits(return_X_y=True)
+    model = MCBoostClassifier().fit(X[::2], y[::2])
+    assert model.score(X[1::2], y[1::2]) > 0.953  # LightGBM has 0.952
+    assert log_loss(y[1::2], model.predict_proba(X[1::2])) < 0.11
+
+
+@pytest.mark.parametrize(("variant", "rounds"), [("gd", 6), ("cd", 12)])
+def test_the_papers_variants_are_the_papers_algorithms(variant, rounds):
+    X, y, _, _ = noisy(200)
+    model = MCBoostClassifier(variant, 6, 1).fit(X, y)
+    exact = mc.boost(X, y, variant=variant, rounds=rounds)
+    assert_allclose(model.decision_function(X), exact(X) @ exact.codewords.T, atol=1e-9)
+    assert_allclose(model.predict_proba(X), mc.class_probabilities(exact(X), exact.codewords))
+    assert model.train_risk_[-1] == pytest.approx(exact.rounds[-1].risk / 200)
+
+
+def test_a_data_frame_with_string_labels_and_nullable_columns():
+    frame = pd.DataFrame(
+        {"size": pd.array([1, 2, None, None, 8, 9] * 5, "Int64"), "is_wet": [True, False] * 15}
+    )
+    labels = pd.Series(["low", "low", "unknown", "unknown", "high", "high"] * 5, dtype="category")
+    model = MCBoostClassifier().fit(frame, labels)
+    assert model.predict(frame).tolist() == labels.tolist()
+    assert model.classes_.tolist() == ["high", "low", "unknown"]
+    assert model.feature_names_in_.tolist() == ["size", "is_wet"]
+    assert model.predict_proba(frame).max(axis=1).min() > 0.9
+
+
+def test_masked_entries_are_missing():
+    X = np.ma.array([[1], [1], [2]], mask=[[0], [1], [0]])
+    assert MCBoostClassifier().fit(X, [0, 1, 0]).predict([[1], [np.nan]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("arrange", [np.asfortranarray, np.float32, lambda X: X.astype(">f8")])
+def test_the_layout_of_the_input_changes_nothing(arrange):
+    X, y, _, _ = noisy(100)
+    X = X.astype(np.float32).astype(float)
+    plain, other = (MCBoostClassifier(n_estimators=8).fit(rows, y) for rows in (X, arrange(X)))
+    assert_array_equal(other.predict_proba(arrange(X)), plain.predict_proba(X))
+
+
+@every_variant
+def test_weights_are_repeats_in_any_order(variant):
+    X, y, X_test, _ = noisy()
+    rng = np.random.default_rng(0)
+    weights = rng.integers(4, size=len(y))
+    rows = rng.permutation(np.repeat(np.arange(len(y)), weights))
+    weighted = MCBoostClassifier(variant, 12, 3).fit(X, y, weights)
+    repeated = MCBoostClassifier(variant, 12, 3).fit(X[rows], y[rows])
+    assert_array_equal(weighted.predict_proba(X_test), repeated.predict_proba(X_test))
+
+
+@pytest.mark.parametrize("scale", [2.0**-900, 1, 2.0**800])
+def test_probabilities_follow_the_weights_at_any_scale(scale):
+    model = MCBoostClassifier(calibrate=False).fit([[0], [0]], [0, 1], [3 * scale, scale])
+    assert_allclose(model.predict_proba([[0]]), [[0.75, 0.25]])
+
+
+def test_a_few_cells_with_many_rows_get_their_frequencies():
+    shares = np.array([0.1, 0.7, 0.95, 0.4])
+    cells = np.repeat(np.arange(4), 2000)
+    y = np.tile(np.arange(2000), 4) < 2000 * shares[cells]
+    model = MCBoostClassifier().fit(cells[:, None], y)
+    assert_allclose(model.predict_proba(np.arange(4)[:, None])[:, 1], shares, atol=0.03)
+
+
+def test_the_seed_and_not_the_threads_decides_the_model():
+    X, y, X_test, _ = noisy(25_000, 30)
+    one, two, every, other = (
+        MCBoostClassifier(n_estimators=4, subsample=None, n_jobs=jobs, random_state=seed)
+        .fit(X, y)
+        .predict_proba(X_test)
+        for jobs, seed in ((1, 5), (2, 5), (-1, 5), (1, 6))
+    )
+    assert_array_equal(two, one)
+    assert_array_equal(every, one)
+    assert np.abs(other - one).max() > 0.01
+
+
+@every_variant
+@pytest.mark.parametrize("classes", [2, 3])
+def test_stages_are_the_shorter_models(variant, classes):
+    X, y, X_test, _ = noisy(classes=classes)
+    model, short = (MCBoostClassifier(variant, n, 2, calibrate=True).fit(X, y) for n in (7, 3))
+    for name in ("predict", "predict_proba", "decision_function"):
+        stages = list(getattr(model, f"staged_{name}")(X_test))
+        assert len(stages) == model.n_estimators_ == len(model.train_risk_) == 7
+        assert_array_equal(stages[-1], getattr(model, name)(X_test))
+    assert_allclose(
+        stages[2] * model.temperature_, short.decision_function(X_test) * short.temperature_
+    )
+
+
+@every_variant
+@pytest.mark.parametrize(
+    ("X", "y", "expected"),
+    [
+        (np.arange(6.0)[:, None], [0, 0, 1, 1, 2, 2], [0, 0, 1, 1, 2, 2]),
+        (np.arange(21.0)[:, None], [0] * 10 + [1] * 10 + [2], [0] * 10 + [1] * 10 + [2]),
+        ([[7, np.nan]] * 4, [0, 1, 1, 2], [1] * 4),
+        ([[-np.inf], [np.inf]], [0, 1], [0, 1]),
+    ],
+    ids=["separable", "lone row", "constant", "infinite"],
+)
+def test_thousands_of_rounds_give_no_nan(variant, X, y, expected):
+    model = MCBoostClassifier(variant, 1000 if variant == "cd" else 2000, 2).fit(X, y)
+    assert model.predict(X).tolist() == model.predict_proba(X).argmax(axis=1).tolist() == expected
+    for figures in (model.decision_function(X), model.feature_importances_, model.train_risk_):
+        assert np.isfinite(figures).all()
+
+
+@every_variant
+def test_a_class_without_weight_is_never_predicted(variant):
+    X, y, _, _ = noisy(90)
+    model = MCBoostClassifier(variant, 300, 2).fit(X, y, y != 1)
+    assert set(model.predict(X)) == {0, 2}
+    assert model.predict_proba(X).mean(axis=0).argmin() == 1
+
+
+def test_the_temperature_is_near_the_best_for_unseen_rows():
+    X, y, X_test, y_test = noisy(1500)
+    model, raw = (MCBoostClassifier(calibrate=flag).fit(X, y) for flag in ("auto", False))
+    scores = raw.decision_function(X_test)
+    assert_allclose(model.decision_function(X_test) * model.temperature_, scores)
+    best = min(log_loss(y_test, softmax(scores / T, axis=1)) for T in np.geomspace(1, 50, 40))
+    assert log_loss(y_test, model.predict_proba(X_test)) < 1.03 * best
+    assert log_loss(y_test, raw.predict_proba(X_test)) > 2 * best
+
+
+@pytest.mark.parametrize("start", [None, 1e-3, 1e3])
+def test_calibration_minimises_the_weighted_log_loss(start):
+    rng = np.random.default_rng(0)
+    labels, weights = rng.integers(3, size=400), rng.random(400)
+    scores = 7 * (rng.standard_normal((400, 3)) + np.eye(3)[labels])
+    scores -= scores.mean(axis=1, keepdims=True)
+
+    def loss(T):
+        return -np.average(log_softmax(scores / T, axis=1)[np.arange(400), labels], weights=weights)
+
+    found = calibrate(scores, labels, weights, 10**6, start)
+    assert found.temperature == pytest.approx(minimize_scalar(loss, bounds=(1, 50)).x, rel=0.02)
+    assert found.log_loss == pytest.approx(loss(found.temperature))
+
+
+def test_calibration_of_flawless_and_of_useless_scores():
+    scores, weights = np.array([[2.0, -2.0]]), np.ones(1)
+    flawless = calibrate(scores, np.array([0]), weights, 9)
+    assert np.exp(-flawless.log_loss) == pytest.approx(0.95, abs=0.003)
+    assert calibrate(scores, np.array([1]), weights, 9).temperature == 200
+    assert calibrate(0 * scores, np.array([1]), weights, 9) == (1, np.log(2))
+
+
+@every_variant
+def test_early_stopping_keeps_the_best_stage(variant):
+    X, y, X_val, y_val = noisy()
+    names, weights = np.array(["c", "a", "b"]), np.arange(len(y_val)) % 3
+    options = {"early_stopping": True, "n_iter_no_change": 5, "tol": 0, "calibrate": True}
+    model = MCBoostClassifier(variant, 500, 3, **options)
+    model.fit(X, names[y], X_val=X_val, y_val=names[y_val], sample_weight_val=weights)
+    losses = model.validation_loss_
+    assert model.n_estimators_ == losses.argmin() + 1 == len(losses) - 5
+    loss = log_loss(names[y_val], model.predict_proba(X_val), sample_weight=weights)
+    assert loss == pytest.approx(losses.min())
+    plain = MCBoostClassifier(variant, model.n_estimators_, 3).fit(X, names[y])
+    assert_array_equal(model.predict(X_val), plain.predict(X_val))
+    assert model.set_params(tol=10).fit(X, y).n_estimators_ == 1
+
+
+def test_early_stopping_holds_rows_out_but_not_a_lone_one():
+    X, y, _, _ = noisy()
+    y[0] = 3
+    model = MCBoostClassifier(n_estimators=2000, early_stopping=True, validation_fraction=0.5)
+    assert 5 < model.fit(X, y).n_estimators_ < 300
+    assert model.validation_loss_.min() > 0.4
+    assert model.predict(X[:1]) == 3
+
+
+@every_variant
+def test_importances_find_the_features_that_matter(variant):
+    X, y, _, _ = noisy(2000, 12)
+    X[:, -1] = 1
+    shares = MCBoostClassifier(variant, 20, 3).fit(X, y).feature_importances_
+    assert shares[:4].min() > shares[4:].max()
+    assert (shares.sum(), shares[-1]) == (pytest.approx(1), 0)
+
+
+def test_a_few_features_are_found_among_many():
+    X, y, X_test, y_test = noisy(1000, 400)
+    assert MCBoostClassifier(calibrate=False).fit(X, y).score(X_test, y_test) > 0.62
+
+
+@pytest.mark.parametrize(("given", "count"), [("auto", 5), ("log2", 5), (0.1, 2), (1.0, None)])
+def test_ways_to_say_max_features(given, count):
+    X, y, _, _ = noisy(100, 20)
+    said, meant = (MCBoostClassifier("newton", 3, max_features=m).fit(X, y) for m in (given, count))
+    assert_array_equal(said.train_risk_, meant.train_risk_)
+
+
+def test_a_stored_model_predicts_the_same_even_as_a_read_only_map(tmp_path):
+    X, y, X_test, _ = noisy()
+    model = MCBoostClassifier(n_estimators=10, verbose=True, n_jobs=2).fit(X, y)
+    joblib.dump(model, tmp_path / "model")
+    for stored in (pickle.loads(pickle.dumps(model)), joblib.load(tmp_path / "model", "r")):
+        assert_array_equal(stored.predict_proba(X_test), model.predict_proba(X_test))
+
+
+def test_the_progress_bar_shows_only_on_request(capsys):
+    X, y, _, _ = noisy()
+    MCBoostClassifier(n_estimators=12).fit(X, y)
+    assert capsys.readouterr() == ("", "")
+    MCBoostClassifier(n_estimators=12, verbose=True).fit(X, y)
+    out, err = capsys.readouterr()
+    assert not out
+    assert all(text in err for text in ("Boosting", "12/12", "Calibrating", "3/3"))
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "cause"),
+    [
+        ({"variant": "ada"}, {}, "variant"),
+        ({"n_estimators": 0}, {}, "n_estimators"),
+        ({"learning_rate": "fast"}, {}, "learning_rate"),
+        ({"max_features": "half"}, {}, "max_features"),
+        ({"max_features": 1.5}, {}, "max_features"),
+        ({"calibrate": "yes"}, {}, "calibrate"),
+        ({"n_jobs": 0}, {}, "n_jobs"),
+        ({"random_state": "x"}, {}, "random_state"),
+        ({"early_stopping": "auto"}, {}, "early_stopping"),
+        ({"early_stopping": True, "tol": -1}, {}, "tol"),
+        ({"early_stopping": True, "n_iter_no_change": 0}, {}, "n_iter_no_change"),
+        ({"early_stopping": True, "validation_fraction": 2}, {}, "validation_fraction"),
+        ({"early_stopping": True}, {}, "held out no row of 2"),
+        ({}, {"y": [4, 4]}, "1 class, 4"),
+        ({}, {"X_val": [[0]], "y_val": [0]}, "early_stopping=True"),
+        ({"early_stopping": True}, {"X_val": [[0]]}, "y_val"),
+        ({"early_stopping": True}, {"X_val": [[0]], "y_val": [5]}, "class 5"),
+        (
+            {"early_stopping": True},
+            {"X_val": [[0]], "y_val": [0], "sample_weight_val": [0]},
+            "in the validation set",
+        ),
+    ],
+)
+def test_bad_input_names_its_cause_and_leaves_no_stale_model(options, arguments, cause):
+    rows = {"X": [[0], [1]], "y": [0, 1]}
+    model = MCBoostClassifier(n_estimators=1).fit(**rows).set_params(**options)
+    with pytest.raises(vml.InvalidInput, match=cause):
+        model.fit(**rows | arguments)
+    with pytest.raises(NotFittedError):
+        model.predict([[0]])
