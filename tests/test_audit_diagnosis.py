@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 from sample_solvers import CORRECT, FAULTS, logistic, ridge, svm, with_fault
+from scipy import optimize, special
 
 import verifiedml as vml
 from verifiedml.auditing import FAMILIES
@@ -44,6 +45,10 @@ def test_a_planted_fault_is_named(loss, diagnosis):
     [
         ("λ is divided by n twice", lambda f, X, y, lam, s: f(X, y, lam / len(y) ** 2, s)),
         ("λ and C = 1/λ are confused", lambda f, X, y, lam, s: f(X, y, 1 / lam, s)),
+        (
+            "y is centred, but X is not",
+            lambda f, X, y, lam, s: (f(X, y - y.mean(), lam, s, intercept=False)[0], y.mean()),
+        ),
         ("no intercept is fitted", lambda f, X, y, lam, s: f(X, y, lam, s, intercept=False)),
         ("weights are squared", lambda f, X, y, lam, s: f(X, y, lam, s if s is None else s**2)),
         (
@@ -62,6 +67,11 @@ def test_a_planted_fault_is_named(loss, diagnosis):
 )
 def test_other_faults_are_named(diagnosis, fault):
     assert diagnoses(audit(with_fault("ridge", fault), loss="ridge")) == {diagnosis}
+
+
+def test_a_missing_penalty_is_named():
+    report = audit(lambda X, y, lam: ridge(X, y, 0), loss="ridge", families=["full-rank", "offset"])
+    assert diagnoses(report) == {"the penalty is left out"}
 
 
 def test_the_squared_hinge_is_named():
@@ -92,7 +102,7 @@ def test_centring_without_the_weights_is_found_where_it_hides():
     assert witness["sample_weight"]
 
 
-def descend(X, y, lam, steps=15):
+def descend(X, y, lam, steps=100):
     Z = np.column_stack([X, np.ones(len(y))])
     hessian = Z.T @ Z + lam * np.diag(np.append(np.ones(X.shape[1]), 0))
     point, longest = np.zeros(Z.shape[1]), 1 / np.linalg.eigvalsh(hessian)[-1]
@@ -106,6 +116,24 @@ def test_stopping_early_is_named(steps):
     found = diagnoses(audit(partial(descend, steps=steps), loss="ridge"))
     assert found
     assert all(diagnosis.startswith("stops early") for diagnosis in found), found
+
+
+def test_a_second_stopping_rule_is_found_by_large_means():
+    def fit(X, y, lam, ftol):
+        def value(point):
+            w, margins = point[:-1], y * (X @ point[:-1] + point[-1])
+            pulls = y * special.expit(-margins)
+            gradient = np.append(lam * w - pulls @ X, -pulls.sum())
+            return np.logaddexp(0, -margins).sum() + lam * w @ w / 2, gradient
+
+        options = {"gtol": 1e-10, "ftol": ftol}
+        start = np.zeros(X.shape[1] + 1)
+        point = optimize.minimize(value, start, jac=True, method="L-BFGS-B", options=options).x
+        return point[:-1], point[-1]
+
+    run = partial(audit, loss="logistic", families=["full-rank", "offset"])
+    assert run(partial(fit, ftol=1e-15)).ok
+    assert [r.verdict for r in run(partial(fit, ftol=2.2e-9)).results] == ["pass", "wrong"]
 
 
 def warning(fit):
@@ -135,7 +163,14 @@ def test_a_warning_excuses_only_an_unfinished_answer():
 
 def test_the_wrong_labels_are_named():
     report = audit(lambda X, y, lam: logistic(X, 2 * y - 1, lam), loss="logistic")
-    assert "expects the labels 0 and 1: declare them" in diagnoses(report)
+    assert diagnoses(report) == {"expects the labels 0 and 1"}
+    report = audit(lambda X, y, lam: logistic(X, 2 * y - 1, lam * len(y)), loss="logistic")
+    assert diagnoses(report) == {"expects the labels 0 and 1, and λ is scaled by n"}
+
+
+def test_an_ignored_lam_is_named_in_the_solver_s_own_terms():
+    report = audit(lambda X, y, lam: ridge(X, y, len(y)), loss="ridge", mean_loss=True)
+    assert diagnoses(report) == {"λ is ignored: it behaves as if λ were always 1.00"}
 
 
 def test_a_misread_memory_layout_is_named():

@@ -33,7 +33,8 @@ def test_expected_failures_carry_their_reason_and_fail_once_fixed(pytester):
             fit,
             loss="ridge",
             families=["full-rank", "wide", "one-feature", "zero-weights", "heavy-weights"],
-            expected_failures={"zero-weights": "no weights yet", "wide": "fixed long ago"},
+            expected_failures={"zero-weights": "no weights yet", "wide": "fixed long ago",
+                               "one-feature": ("wrong", "but it refuses")},
         )
         def test_fit(family):
             family.check()
@@ -43,7 +44,7 @@ def test_expected_failures_carry_their_reason_and_fail_once_fixed(pytester):
     result.assert_outcomes(passed=1, xfailed=1, failed=3)
     for line in ("XPASS(strict)* fixed long ago", "weights are ignored", "XFAIL*no weights yet"):
         result.stdout.fnmatch_lines([f"*{line}*"])
-    assert (pytester.path / ".verifiedml/reproducers/reproduce_fit_heavy_weights.py").is_file()
+    assert any(pytester.path.glob(".verifiedml/reproducers/reproduce_fit_heavy_weights_*.py"))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -40,6 +41,21 @@ def raises(error):
     return misbehave
 
 
+def wraps_its_error(X, y, lam):
+    try:
+        return X[0, 1], 0
+    except IndexError as error:
+        raise ValueError("fit failed") from error
+
+
+def warns(message, category):
+    def misbehave(X, y, lam):
+        warnings.warn(message, category, stacklevel=1)
+        return [0.0], 0.0
+
+    return misbehave
+
+
 def centres_in_place(X, y, lam):
     answer = ridge(X, y, lam)
     X -= X.mean(axis=0)
@@ -59,6 +75,11 @@ def centres_in_place(X, y, lam):
         (centres_in_place, "crashed", "changed its input X"),
         (raises(RuntimeError("boom")), "crashed", "boom"),
         (raises(ValueError("needs two features")), "refused", "needs two features"),
+        (raises(ValueError("the iterate is NaN")), "crashed", "NaN"),
+        (wraps_its_error, "crashed", "fit failed"),
+        (warns("the default convergence test will change", FutureWarning), "wrong", "outside"),
+        (warns("converged after 1 iteration", UserWarning), "wrong", "outside"),
+        (warns("didn't converge", UserWarning), "unconverged", "didn't"),
         (raises(NotImplementedError()), "refused", "NotImplementedError"),
         (raises(RuntimeError("did not converge")), "unconverged", "did not converge"),
     ],
@@ -67,7 +88,7 @@ def test_misbehaviour_is_a_result_and_the_audit_goes_on(misbehave, verdict, word
     report = vml.audit(on_one_feature(misbehave), loss="ridge", families=FEW, isolate=False)
     assert [result.verdict for result in report.results] == ["pass", verdict, "pass"]
     assert words in report.results[1].message
-    assert report.ok == (verdict != "crashed")
+    assert report.ok == (verdict in ("refused", "unconverged"))
     assert Report.from_json(report.to_json()) == report
 
 
@@ -93,10 +114,14 @@ def test_a_solver_that_never_answers_is_given_up():
     assert (len(report.results), report.complete, report.ok) == (4, False, False)
 
 
-def test_an_audit_in_which_nothing_passed_is_not_ok():
-    report = vml.audit(raises(ValueError("no")), loss="ridge", isolate=False)
-    assert all(result.ok for result in report.results)
-    assert not report.ok
+def test_a_solver_may_not_decline_most_families():
+    def fit(X, y, lam):
+        if X.shape[1] > 1:
+            raise NotImplementedError
+        return ridge(X, y, lam)
+
+    assert not vml.audit(fit, loss="ridge", isolate=False).ok
+    assert not vml.audit(fit, loss="ridge", isolate=False, families="wide").ok
 
 
 def scaled_by_a_global(X, y, lam):
@@ -107,7 +132,9 @@ def scaled_by_a_global(X, y, lam):
 def test_the_solver_is_audited_as_it_is_now(monkeypatch):
     assert vml.audit(scaled_by_a_global, loss="ridge", families=FEW).ok
     monkeypatch.setitem(globals(), "FACTOR", 2)
-    assert not vml.audit(scaled_by_a_global, loss="ridge", families=FEW).ok
+    report = vml.audit(scaled_by_a_global, loss="ridge", families=FEW)
+    assert not report.ok
+    assert "audited in the calling one" in report.notes[-1]
 
 
 def test_what_cannot_be_pickled_says_what_to_do():
@@ -252,12 +279,66 @@ def test_a_reproducer_needs_only_numpy_and_the_solver(
     assert (done.returncode, done.stderr.strip()[-len(last_words) :]) == (1, last_words)
 
 
+class LookAlikeRidge:
+    def __init__(self, alpha=0.01, lam=1.0, **options):
+        self.alpha, self.lam, self.options, self._derived = alpha, lam, options, lam
+
+    def fit(self, X, y, weights=None):
+        lam = self._derived * self.options.get("factor", 1)
+        self.coef_, self.intercept_ = ridge(X, y, lam, weights)
+
+
+def test_a_look_alike_keeps_its_options(tmp_path):
+    report = vml.audit(LookAlikeRidge(), isolate=False, strict=True)
+    assert report.ok
+    assert "uneven-weights" in [result.id for result in report.results]
+    (found,) = vml.audit(LookAlikeRidge(factor=2), isolate=False, families="wide").results
+    assert "Reproduced: the answer is not" in rerun(found, tmp_path).stderr
+    (found,) = vml.audit(LookAlikeRidge(factor=2, x=len), isolate=False, families="wide").results
+    assert rerun(found, tmp_path).returncode == 2
+
+
+def test_a_classifier_gets_whole_labels():
+    class Counting(linear_model.LogisticRegression):
+        def fit(self, X, y):
+            assert np.bincount(y).all()
+            return super().fit(X, y)
+
+    assert vml.audit(Counting(), families=FEW, isolate=False).ok
+
+
+def test_a_script_without_a_guard_gets_a_copy_of_its_solver(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import numpy as np, verifiedml as vml\n"
+        "FACTOR = 2\n"
+        "def gram(X): return X.T @ X\n"
+        "def fit(X, y, lam):\n"
+        "    return [np.linalg.solve(gram(X) + FACTOR * lam * np.eye(X.shape[1]), X.T @ y), 0]\n"
+        "X = np.ones(3)\n"
+        "print(vml.audit(fit, loss='ridge', intercept=False, families='wide', reproducers='.'))\n"
+    )
+    run = partial(subprocess.run, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert "2.00 times larger" in run([sys.executable, "script.py"]).stdout
+    (path,) = tmp_path.glob("reproduce_*")
+    assert "not the optimum" in run([sys.executable, path]).stderr
+    path.write_text(path.read_text("utf-8").replace("FACTOR = 2", "FACTOR = 1"), "utf-8")
+    assert run([sys.executable, path]).returncode == 0
+
+
+def test_an_unwritable_folder_costs_no_verdict(tmp_path):
+    (tmp_path / "file").touch()
+    options = {"families": "wide", "isolate": False, "reproducers": tmp_path / "file"}
+    (found,) = vml.audit(DoubledRidge, **options).results
+    assert (found.verdict, found.replay) == ("wrong", None)
+    assert "cannot write" in found.message
+
+
 def test_a_nameless_solver_is_asked_for_and_its_words_stay_text(tmp_path):
     fit = raises(RuntimeError('"""\rprint("ran")'))
     (found,) = vml.audit(fit, loss="ridge", families="wide", isolate=False).results
     done = rerun(found, tmp_path)
     assert done.returncode == 2
-    assert done.stdout.startswith("The solver has no importable name")
+    assert done.stdout.startswith("The solver cannot be imported")
 
 
 @pytest.mark.parametrize(
@@ -277,7 +358,9 @@ def test_a_nameless_solver_is_asked_for_and_its_words_stay_text(tmp_path):
         (ridge, {"loss": "ridge", "command": "x"}, "either"),
         (lambda X, y: 0, {"loss": "ridge"}, "cannot be called as"),
         (lambda X, y, lam: 0, {"loss": "ridge", "weights": True}, "cannot be called as"),
-        ("ridge", {"loss": "ridge"}, "not a str"),
+        ("ridge", {"loss": "ridge"}, "MODULE:NAME"),
+        (3, {"loss": "ridge"}, "not a int"),
+        (lambda X, y, lam, tol=1: 0, {"loss": "ridge", "weights": True}, "cannot be called as"),
         (svm.LinearSVC(), {}, 'loss="hinge"'),
         (svm.SVC(), {}, "not linear"),
         (linear_model.Ridge(positive=True), {}, "constrains"),

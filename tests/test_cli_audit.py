@@ -48,6 +48,22 @@ def test_from_a_finding_to_its_fix(cli, tmp_path):
     assert subprocess.run([sys.executable, tmp_path / replay]).returncode == 0
 
 
+def test_a_module_s_set_up_runs_where_its_solver_does(cli, tmp_path):
+    package = tmp_path / "src" / "package"
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text("factor = 1")
+    module = "import package\nfrom . import factor\npackage.factor = 2\n"
+    module += MODULE.format(factor="package.factor") + "class Box:\n    fits = staticmethod(fit)"
+    (package / "api.py").write_text(module)
+    done = cli("audit", "src/package/api.py:Box.fits", "--loss", "ridge", "--family", "wide")
+    assert "2.00 times larger" in done.stdout
+    assert "calling one" not in done.stdout
+    (script,) = tmp_path.glob(".verifiedml/reproducers/*")
+    assert (
+        b"not the optimum" in subprocess.run([sys.executable, script], capture_output=True).stderr
+    )
+
+
 def test_an_estimator_with_settings(cli):
     words = "audit sklearn.linear_model:LogisticRegression --set solver=liblinear --family balanced"
     assert "the intercept is penalised" in cli(*words.split()).stdout
@@ -74,7 +90,8 @@ def test_wrong_usage(cli, arguments, words):
     assert any(option in done.stderr for option in words.split("|"))
 
 
-def test_ctrl_c_keeps_the_results_and_stops_the_solver(tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_keeps_the_results_and_stops_the_solver(tmp_path, stop):
     waits = "\nimport os, time\n\ndef slow(X, y, lam):\n    if X.shape[1] == 1:\n"
     waits += "        open('new', 'w').write(str(os.getpid()))\n"
     waits += "        os.rename('new', 'pid'); time.sleep(600)\n"
@@ -87,8 +104,8 @@ def test_ctrl_c_keeps_the_results_and_stops_the_solver(tmp_path):
     )
     while not (tmp_path / "pid").exists() and running.poll() is None:
         time.sleep(0.05)
-    running.send_signal(signal.SIGINT)
-    assert running.wait(60) == 1
+    running.send_signal(stop)
+    assert running.wait(60) == 128 + stop
     report = Report.from_json((tmp_path / "r.json").read_text())
     assert not report.complete
     assert {result.verdict for result in report.results} == {"pass"}
@@ -124,7 +141,11 @@ def test_a_program_is_diagnosed_and_reproduced(tmp_path):
         ('{"error": "out of memory"}', "crashed", "out of memory"),
         ('{"refused": "too small"}', "refused", "too small"),
         ('{"w": [0], "b": 0, "converged": false}', "unconverged", "did not converge"),
-        ('starting\n\n{"W": [0], "B": [0]}', "wrong", "outside the tolerance"),
+        (
+            'starting\n{"level": "info"}\n{"W": [0], "B": [0], "error": 1e-9}',
+            "wrong",
+            "outside the tolerance",
+        ),
     ],
 )
 def test_what_a_program_may_answer(answer, verdict, words, monkeypatch):
@@ -161,6 +182,9 @@ def test_files_out_and_back(cli, tmp_path):
     done = cli("audit", "--results", "out", "mine.jsonl")
     assert done.returncode == 1
     assert "2.00 times larger" in done.stdout
+    assert (
+        "overwrite" in cli(*shlex.split("audit --results out mine.jsonl --json mine.jsonl")).stderr
+    )
     assert "exists" in cli("audit", "--export", "out", "--loss", "svm").stderr
 
 
@@ -183,6 +207,22 @@ def test_a_stored_export_opens_with_results_as_people_save_them(saved, tmp_path)
         ("teaching-set", "pass"),
         ("few-rows", "pass"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "words"),
+    [
+        ("instances.jsonl", lambda text: text.partition("\n")[0], "1 of its 4 instances"),
+        ("instances.jsonl", lambda text: text[:-9], "line 4 is not an exported instance"),
+        ("audit.json", lambda text: text.replace("0.5", "1"), "changed after the export"),
+        ("audit.json", lambda text: text.replace('"format": 1', '"format": 2'), "format is 2"),
+    ],
+)
+def test_a_damaged_export_is_refused(name, damage, words, tmp_path):
+    folder = shutil.copytree(STORED, tmp_path / "copy")
+    (folder / name).write_text(damage((folder / name).read_text()))
+    with pytest.raises(vml.InvalidInput, match=words):
+        auditing.read_results(folder, folder / "answers.jsonl")
 
 
 def test_missing_or_stray_results_never_pass(tmp_path):

@@ -15,6 +15,7 @@ MAY_IMPORT = {
     "derivations": {"numerics", "reporting", "files"},
     "classifier": {"numerics", "multiclass"},
     "workers": set(),
+    "pictures": {"numerics", "reporting", "linear", "multiclass"},
     "auditing": {"numerics", "reporting", "files", "linear", "reference", "workers"},
     "testing": {
         *("numerics", "reporting", "files", "linear", "multiclass", "reference"),

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import verifiedml as vml
-from verifiedml.derivations.reading.formulas import read_with_formulas
+from verifiedml.derivations.reading import read
 from verifiedml.reporting.html import views
 from verifiedml.reporting.html.mathml import typeset
 
@@ -84,7 +84,7 @@ def test_no_letter_is_lost(pieces):
 
 def test_every_step_of_the_corpus_is_typeset():
     files = [*ROOT.glob("properties/*/*.tex"), *ROOT.glob("tests/derivations/corpus/*.tex")]
-    formulas = [latex for file in files for latex in read_with_formulas(file)[1].values()]
+    formulas = [step.latex for file in files for step in read(file).steps]
     assert len(formulas) > 500
     assert [latex for latex in formulas if not len(tree(latex))] == []
 

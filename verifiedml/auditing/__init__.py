@@ -9,17 +9,25 @@ from verifiedml._lazy import lazy_exports
 
 _HOMES = {
     ".cases": ["Case"],
-    ".exchange": ["export_instances", "read_results"],
+    ".exchange": ["EXPORTED_FILES", "export_instances", "read_results"],
     ".families": ["FAMILIES"],
     ".running": ["audit"],
     ".sessions": ["Interrupted"],
 }
 
-__all__ = ["FAMILIES", "Case", "Interrupted", "audit", "export_instances", "read_results"]
+__all__ = [
+    "EXPORTED_FILES",
+    "FAMILIES",
+    "Case",
+    "Interrupted",
+    "audit",
+    "export_instances",
+    "read_results",
+]
 
 if TYPE_CHECKING:
     from verifiedml.auditing.cases import Case
-    from verifiedml.auditing.exchange import export_instances, read_results
+    from verifiedml.auditing.exchange import EXPORTED_FILES, export_instances, read_results
     from verifiedml.auditing.families import FAMILIES
     from verifiedml.auditing.running import audit
     from verifiedml.auditing.sessions import Interrupted

@@ -13,7 +13,8 @@ from verifiedml.linear.estimators import known_ancestor, objective_of
 from verifiedml.linear.losses import LossName
 
 _WEIGHTS = ("sample_weight", "sample_weights", "weights", "weight")
-_PARAMETERS = ("C", "alpha", "lam", "lambda_", "lmbda", "reg_lambda", "l2")
+# alpha comes last, since beside another of these it is a step size.
+_PARAMETERS = ("C", "lam", "lambda_", "lmbda", "reg_lambda", "l2", "alpha")
 _LOSS_WORDS: dict[LossName, str] = {
     "logistic": "logi[st]|log_?loss|logreg",
     "svm": "hinge|sv[cm]",
@@ -80,7 +81,10 @@ def _function(function: Callable[..., Any], declared: Declared) -> Adapted:
     required = [p for p in after_lam if p.default is p.empty]
     weights = next((p for p in after_lam if p.name in _WEIGHTS), required[0] if required else None)
     contract = Contract.of({"weights": weights is not None}, declared)
-    keyword = weights.name if weights and weights.kind != weights.POSITIONAL_ONLY else None
+    # An optional fourth parameter of another name must not be handed the weights.
+    keyword: str | None = weights.name if weights else "sample_weight"
+    if not parameters or (weights and weights.kind == weights.POSITIONAL_ONLY):
+        keyword = None
     needs_weights = weights in required
     if parameters:
         passed = needs_weights or contract.weights
@@ -110,13 +114,15 @@ def _estimator(estimator: Any, declared: Declared, as_given: bool) -> Adapted:
     loss = declared.get("loss") or _loss(estimator, settings)
     tags = _tags(estimator)
     is_classifier = loss != "ridge" or getattr(tags, "estimator_type", None) == "classifier"
+    weights = next((name for name in _WEIGHTS if name in _parameters(estimator.fit)), None)
+    attributes = _beyond(settings, estimator)
     inferred: Declared = {
         "loss": loss,
         "intercept": bool(settings.get("fit_intercept", True)),
         "takes_c": parameter == "C",
         "mean_loss": "rows" if is_sgd else False,
         "labels": (0, 1) if is_classifier else None,
-        "weights": "sample_weight" in _parameters(estimator.fit),
+        "weights": weights is not None,
         "sparse": bool(tags and tags.input_tags.sparse),
         "float32": known_ancestor(estimator) is not None,
     }
@@ -131,9 +137,32 @@ def _estimator(estimator: Any, declared: Declared, as_given: bool) -> Adapted:
     if settings.get("random_state", 0) is None:
         settings["random_state"] = 0  # so that a finding can be reproduced
     warm_start = "warm_start" in settings and not as_given
-    call = EstimatorCall(kind, settings | tight, parameter, warm_start, _packages(*kind.__mro__))
+    call = EstimatorCall(
+        kind,
+        settings | tight,
+        attributes,
+        parameter,
+        weights or "sample_weight",
+        is_classifier,
+        warm_start,
+        _packages(*kind.__mro__),
+    )
     note = f"Copies of the estimator ran {how}, with {parameter} set for each instance."
     return Adapted(kind.__name__, call, Contract.of(inferred, declared), (note,))
+
+
+def _beyond(settings: dict[str, Any], estimator: Any) -> dict[str, Any]:
+    """Attributes that came from **options or were set later. Those of a fit are left out."""
+    plain = getattr(constructed(type(estimator), settings), "__dict__", {})
+    is_fitted = hasattr(estimator, "coef_")
+    return {
+        name: value
+        for name, value in getattr(estimator, "__dict__", {}).items()
+        if name not in settings
+        and not (name.endswith("_") or (is_fitted and name.startswith("_")))
+        and (name not in plain or repr(plain[name]) != repr(value))
+        and not (callable(value) and type(plain.get(name)) is type(value))  # bound to the original
+    }
 
 
 def _loss(estimator: Any, settings: dict[str, Any]) -> LossName | None:
@@ -161,6 +190,8 @@ def _tight_settings(estimator: Any, settings: dict[str, Any], is_sgd: bool) -> d
         wanted["max_iter"] = _LIBSVM_ITERATIONS
     elif settings.get("solver") in ("sag", "saga"):
         wanted["max_iter"] = _SAG_PASSES
+    if "tol" not in settings and isinstance(settings.get("max_iter"), int):
+        wanted["max_iter"] = 10 * settings["max_iter"]  # it will use them all
     tight = {name: value for name, value in wanted.items() if name in settings}
     if isinstance(settings.get("tol"), float):
         tight["tol"] = min(tight["tol"], settings["tol"])

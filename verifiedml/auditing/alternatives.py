@@ -82,6 +82,7 @@ def forms(contract: Contract) -> Iterator[Form]:
         yield Form("an intercept is fitted", _changed(intercept=True))
     for words, power in (("ignored", 0), ("squared", 2), ("replaced by their square roots", 0.5)):
         yield Form(f"weights are {words}", partial(_reweighted, power))
+    yield Form("the penalty is left out", _unpenalised)
     yield Form("labels are swapped", _negated)
     for ddof in (0, 1):
         for maps_back in (True, False):
@@ -93,7 +94,9 @@ def forms(contract: Contract) -> Iterator[Form]:
             if loss != contract.loss:
                 yield Form(f"it minimises the {name} loss", _changed(loss=loss))
     if contract.loss == "ridge" and contract.intercept:
-        yield Form("centring ignores the weights", _centred_without_weights)
+        yield Form("centring ignores the weights", partial(_badly_centred, True, True))
+        for corrects_b in (True, False):
+            yield Form("y is centred, but X is not", partial(_badly_centred, False, corrects_b))
     yield Form("the first row is ignored", partial(_on_rows, slice(1, None)))
     yield Form("the last row is ignored", partial(_on_rows, slice(-1)))
 
@@ -130,6 +133,10 @@ def _on_rows(rows: slice, trial: Trial, factor: float) -> Enclosure:
     return _optimum(trial.case.contract, instance, factor)
 
 
+def _unpenalised(trial: Trial, _factor: float) -> Enclosure:
+    return _optimum(trial.case.contract, trial.case.instance, 1e-8)
+
+
 def _negated(trial: Trial, factor: float) -> Enclosure:
     found = _optimum(trial.case.contract, trial.case.instance, factor)
     least, greatest = optimal_b(found)
@@ -158,15 +165,16 @@ def _squared_hinge(trial: Trial, factor: float) -> Enclosure:
     return enclose_optimum(squares, contract.penalised_intercept, 1e-4)
 
 
-def _centred_without_weights(trial: Trial, factor: float) -> Enclosure:
+def _badly_centred(centres_X: bool, corrects_b: bool, trial: Trial, factor: float) -> Enclosure:
+    """Ridge without an intercept, after taking off means that know nothing of the weights."""
     problem = _problem(trial.case.contract, trial.case.instance, factor)
     X_mean, y_mean = problem.X.mean(axis=0), problem.y.mean()
     centred = Problem(
         Learner("ridge", problem.learner.lam),
-        problem.X - X_mean,
+        problem.X - X_mean * centres_X,
         problem.y - y_mean,
         problem.weights,
     )
     w = enclose_optimum(centred, within=1e-4).w
-    b = float(y_mean - X_mean @ w)
+    b = float(y_mean - X_mean @ w * corrects_b)
     return _point(w, b, b)

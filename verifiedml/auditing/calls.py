@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import dis
 import re
-import traceback
 import warnings
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,14 @@ from verifiedml.auditing.instances import Instance, Reply
 from verifiedml.numerics.arrays import dense
 
 # cvxpy's word for it is "inaccurate", and statsmodels has an IterationLimitWarning.
-_NOT_CONVERGED = re.compile("converge|solution may be inaccurate|iterationlimit", re.I)
+_NOT_CONVERGED = re.compile(
+    r"^\w*(convergence|iterationlimit)|\b(not|no|non|never|fail\w*|unable|without|before)\b"
+    r"[ \w-]{0,20}converge|n't converge|unconverged|convergence (not|fail)"
+    r"|solution may be inaccurate",
+    re.I,
+)
+_NUMERICAL_TROUBLE = re.compile(r"\bnan\b|overflow|diverge|singular", re.I)
+_ABOUT_THE_FUTURE = DeprecationWarning, PendingDeprecationWarning, FutureWarning
 
 
 class UnreadableAnswer(Exception):
@@ -39,13 +45,18 @@ class FunctionCall:
     weights_keyword: str | None
     needs_weights: bool
     own_packages: frozenset[str]
-    may_overwrite = False
+    may_overwrite = whole_labels = False
 
-    def fitter(self, refit: bool) -> Callable[..., tuple[Any, Any]]:
-        """Fits one instance after another, keeping whatever the solver keeps."""
-        return self._fit
+    @property
+    def subject(self) -> Any:
+        """What a reproducer has to import."""
+        return self.function
 
-    def _fit(self, X: Any, y: Any, lam: float, weights: Any) -> tuple[Any, Any]:
+    def fitter(self, lam: float, refit: bool) -> Callable[[Any, Any, Any], tuple[Any, Any]]:
+        """Fits (X, y, weights), keeping whatever the solver keeps."""
+        return partial(self._fit, lam)
+
+    def _fit(self, lam: float, X: Any, y: Any, weights: Any) -> tuple[Any, Any]:
         if weights is None and self.needs_weights:
             weights = np.ones_like(y)
         if weights is None:
@@ -64,13 +75,25 @@ class FunctionCall:
 
 @dataclass(frozen=True)
 class EstimatorCall:
-    """A new estimator for each instance, with `parameter` set to its λ or C."""
+    """A new estimator for each instance, with `parameter` set to its λ or C.
+
+    Attributes:
+        attributes: what the caller's estimator has that `settings` do not give it.
+    """
 
     kind: type
     settings: dict[str, Any]
+    attributes: dict[str, Any]
     parameter: str
+    weights_keyword: str
+    whole_labels: bool
     warm_start: bool
     own_packages: frozenset[str]
+
+    @property
+    def subject(self) -> Any:
+        """What a reproducer has to import."""
+        return self.kind
 
     @property
     def may_overwrite(self) -> bool:
@@ -82,17 +105,14 @@ class EstimatorCall:
         warm = {"warm_start": True} if refit and self.warm_start else {}
         return {**self.settings, self.parameter: lam, **warm}
 
-    def fitter(self, refit: bool) -> Callable[..., tuple[Any, Any]]:
-        """Fits one estimator again and again."""
-        estimator = None
+    def fitter(self, lam: float, refit: bool) -> Callable[[Any, Any, Any], tuple[Any, Any]]:
+        """Fits one estimator to (X, y, weights), again and again."""
+        estimator = self.kind(**deepcopy(self.settings_for(lam, refit)))
+        for name, value in deepcopy(self.attributes).items():
+            setattr(estimator, name, value)
 
-        def fit(X: Any, y: Any, lam: float, weights: Any) -> tuple[Any, Any]:
-            nonlocal estimator
-            if estimator is None:
-                estimator = self.kind(**deepcopy(self.settings_for(lam, refit)))
-            else:
-                setattr(estimator, self.parameter, lam)
-            estimator.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
+        def fit(X: Any, y: Any, weights: Any) -> tuple[Any, Any]:
+            estimator.fit(X, y, **({} if weights is None else {self.weights_keyword: weights}))
             if not hasattr(estimator, "coef_"):
                 raise UnreadableAnswer("it has no coef_ after fit")
             return dense(estimator.coef_), getattr(estimator, "intercept_", None)
@@ -102,15 +122,14 @@ class EstimatorCall:
 
 def attempt(call: FunctionCall | EstimatorCall, instance: Instance) -> Reply:
     """Fit the instance, and turn every way of failing into a reply."""
-    X, y, weights = given = instance.arrays()
+    given = instance.arrays(call.whole_labels)
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
-            fit = call.fitter(instance.refit)
+            fit = call.fitter(instance.lam, instance.refit)
             if instance.refit:
-                X_before, y_before, weights_before = instance.earlier.arrays()
-                fit(X_before, y_before, instance.earlier.lam, weights_before)
+                fit(*instance.earlier.arrays(call.whole_labels))
                 caught.clear()
-            w, b = fit(X, y, instance.lam, weights)
+            w, b = fit(*given)
     except UnreadableAnswer as error:
         return Reply("crashed", str(error))
     except (Exception, SystemExit) as error:
@@ -120,7 +139,11 @@ def attempt(call: FunctionCall | EstimatorCall, instance: Instance) -> Reply:
     for name, after, before in zip(("X", "y", "sample_weight"), given, originals, strict=True):
         if not call.may_overwrite and not np.array_equal(dense(after), before):  # type: ignore[arg-type]
             return Reply("crashed", f"it changed its input {name}")
-    said = (f"{warning.category.__name__}: {_first_line(warning.message)}" for warning in caught)
+    said = (
+        f"{warning.category.__name__}: {_first_line(warning.message)}"
+        for warning in caught
+        if not issubclass(warning.category, _ABOUT_THE_FUTURE)
+    )
     return Reply.of(w, b, instance.X.shape[1], next(filter(_NOT_CONVERGED.search, said), None))
 
 
@@ -133,14 +156,14 @@ def _failure(error: BaseException, own_packages: frozenset[str]) -> Reply:
     frame, code = last.tb_frame, last.tb_frame.f_code
     is_own = str(frame.f_globals.get("__name__")).partition(".")[0] in own_packages
     on_purpose = is_own and code.co_code[last.tb_lasti :][:1] == bytes([dis.opmap["RAISE_VARARGS"]])
-    place = f"{Path(code.co_filename).name}:{last.tb_lineno}"
+    place = f"{frame.f_globals.get('__name__')}:{last.tb_lineno}"
     said = f"{type(error).__name__} at {place}: {_first_line(error)}"
-    if on_purpose and _NOT_CONVERGED.search(traceback.format_exception_only(error)[0]):
+    if on_purpose and _NOT_CONVERGED.search(f"{type(error).__name__}: {error}"):
         return Reply("unconverged", said)
-    is_about_input = isinstance(error, ValueError | TypeError)
-    if isinstance(error, NotImplementedError) or (
-        on_purpose and is_about_input and not isinstance(error, np.linalg.LinAlgError)
-    ):
+    wraps_another = error.__cause__ or (error.__context__ and not error.__suppress_context__)
+    is_trouble = isinstance(error, np.linalg.LinAlgError) or _NUMERICAL_TROUBLE.search(str(error))
+    is_about_input = isinstance(error, ValueError | TypeError) and not (wraps_another or is_trouble)
+    if isinstance(error, NotImplementedError) or (on_purpose and is_about_input):
         return Reply("refused", said)
     return Reply("crashed", f"it raised {said}")
 

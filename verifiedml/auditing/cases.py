@@ -15,12 +15,15 @@ from verifiedml.linear.checker import Enclosure, Hint
 from verifiedml.linear.locate import locate
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Matrix
-from verifiedml.numerics.balls import Ball, norm_above
+from verifiedml.numerics.balls import UNIT, Ball, norm_above
 
 DEFAULT_TOLERANCE = 1e-3
 # A solver is not asked to resolve the objective more finely than this share of it.
 _RESOLUTION = 1e-9
 _ROUNDINGS = 8
+# Descent ends once a step gains too little to be seen, which leaves up to κ times that to gain.
+# L-BFGS as scikit-learn runs it stops at a gain of 128 roundings of a double.
+_LEAST_GAIN = 128 * UNIT
 # Where conditioning adds more than this to the relative tolerance, a pass would say too little.
 _MOST_CONDITIONING = 0.05
 
@@ -157,18 +160,21 @@ def _indistinct(
     slopes = 1.0 if contract.loss == "svm" else np.abs(problem.loss.slopes(scores, y, 0.0)[0])
     rounded = value + (weights * slopes) @ (np.abs(X) @ np.abs(w) + abs(b))
     unit = float(np.finfo(np.float32 if instance.float32 else np.float64).eps) / 2
-    gap = min(_RESOLUTION, tolerance**2 / 1e3) * value + _ROUNDINGS * unit * rounded
+    sharpness = min(1.0, tolerance / DEFAULT_TOLERANCE) ** 2
+    gap = sharpness * _RESOLUTION * value + _ROUNDINGS * unit * rounded
 
     if contract.loss == "svm":  # only the penalty curves, and b follows some row's score
         in_w = math.sqrt(2 * gap / lam)
         in_b = in_w * np.linalg.norm(X, axis=1).max() + gap / weights[weights > 0].min()
         return np.array([in_w, in_b * contract.intercept])
     curvatures = weights * problem.loss.curvature(scores, y)
-    mass = curvatures.sum() + lam * contract.penalised_intercept if contract.intercept else math.inf
-    mean = curvatures @ X / mass
-    hessian = (X.T * curvatures) @ X - np.outer(curvatures @ X, mean) + lam * np.eye(len(w))
+    rows = np.column_stack([X, np.ones(len(X))]) if contract.intercept else X
+    penalised = np.append(np.ones(len(w)), contract.penalised_intercept)[: rows.shape[1]]
+    hessian = (rows.T * curvatures) @ rows + np.diag(lam * penalised)
     if not np.isfinite(hessian).all():
         return np.full(2, math.inf)
-    bends, directions = np.linalg.eigh(hessian)  # with b eliminated
-    in_b = 1 / mass + (mean @ directions) ** 2 @ (1 / bends)
-    return np.array([np.sqrt(2 * gap / bends[0]), np.sqrt(2 * gap * in_b)])
+    bends, directions = np.linalg.eigh(hessian)
+    gap += sharpness * max(_LEAST_GAIN, unit) * value * bends[-1] / bends[0]
+    # Column k of `reach` is the farthest move along direction k that costs only the gap.
+    reach = directions * np.sqrt(2 * gap / bends)
+    return np.array([np.linalg.norm(reach[: len(w)]), np.linalg.norm(reach[len(w) :])])

@@ -39,7 +39,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
                 env={**_ONE_THREAD, **os.environ},
-                start_new_session=True,
+                process_group=None if sys.platform == "win32" else 0,
             )
         except OSError as error:
             self._errors.close()

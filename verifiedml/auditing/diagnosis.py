@@ -62,7 +62,6 @@ def theories_for(trials: Sequence[Trial]) -> dict[Trial, Theory]:
     """A theory for each answer that misses and has one. There may be several faults."""
     found: dict[Trial, Theory] = {}
     unexplained = [trial for trial in trials if trial.misses]
-    passed = [trial for trial in trials if trial.verdict == "pass"]
     for _ in range(_MAX_THEORIES):
         theory = _best_theory(unexplained) if unexplained else None
         if theory is None:
@@ -73,10 +72,12 @@ def theories_for(trials: Sequence[Trial]) -> dict[Trial, Theory]:
             trial.verdict == "unconverged" or trial.case.instance.is_far_from_origin
             for trial in explained
         )
-        alike = (
-            trial for trial in passed if trial.case.instance.form == explained[0].case.instance.form
-        )
-        if not may_be_stalled or all(map(theory.explains, alike)):
+        form = explained[0].case.instance.form
+        alike = [t for t in trials if t.reply.w is not None and t.case.instance.form == form]
+        if not may_be_stalled or 2 * sum(map(theory.explains, alike)) > len(alike):
+            # What an earlier theory explained may be only the limit of this one.
+            if all(map(theory.explains, found)):
+                explained += found
             found |= dict.fromkeys(explained, theory)
         unexplained = [trial for trial in unexplained if trial not in explained]
     return found
@@ -104,9 +105,9 @@ def _best_theory(trials: list[Trial]) -> Theory | None:
 
 
 def _one_answer_confirms(theory: Theory, evidence: list[Trial]) -> bool:
-    """A fitted number needs a second answer, unless the only one has many entries to match."""
+    """A theory needs a second answer, unless there is none and the first leaves no doubt."""
     if theory.law is PROPORTIONAL and theory.k == theory.b_factor == 1:
-        return True
+        return len(evidence) <= 2
     only, *others = evidence
     return not others and theory.b_factor == 1 and min(only.case.instance.X.shape) >= 5
 
@@ -171,8 +172,10 @@ def _predicted(form: Form, trial: Trial, factor: float) -> Enclosure | None:
 
 
 def _factor(law: Law, trial: Trial) -> float:
-    problem = trial.case.contract.problem(trial.case.instance)
-    return law.factor(problem.learner.float_lam, len(problem.y), float(problem.weights.sum()))
+    instance = trial.case.instance
+    total = len(instance.y) if instance.sample_weight is None else instance.sample_weight.sum()
+    lam = 1 / instance.lam if trial.case.contract.takes_c else instance.lam
+    return law.factor(lam, len(instance.y), float(total))
 
 
 def _snapped(value: float, to: tuple[float, ...]) -> float:

@@ -12,7 +12,7 @@ from verifiedml.auditing import protocol
 from verifiedml.auditing.cases import DEFAULT_TOLERANCE, Case, optimal_b
 from verifiedml.auditing.contract import Contract, Declared
 from verifiedml.auditing.families import chosen_families
-from verifiedml.auditing.findings import Finding, diagnose, representatives
+from verifiedml.auditing.findings import diagnose, findings_of, representatives
 from verifiedml.auditing.instances import Instance, Reply
 from verifiedml.auditing.plans import DEFAULT_INSTANCES, Plan
 from verifiedml.auditing.sessions import standing_notes
@@ -23,7 +23,7 @@ from verifiedml.numerics.arrays import finite_floats
 from verifiedml.reporting import Report
 from verifiedml.reporting.files import write_atomically
 
-SETTINGS, INSTANCES, ANSWERS = "audit.json", "instances.jsonl", "answers.jsonl"
+EXPORTED_FILES = SETTINGS, INSTANCES, ANSWERS = "audit.json", "instances.jsonl", "answers.jsonl"
 MAX_EXPORTED = 1_000
 MAX_RESULTS_BYTES = 2**28
 
@@ -46,57 +46,60 @@ def export_instances(
     Plan(seed=seed, instances=instances, tolerance=tolerance)  # checks them
     if instances > MAX_EXPORTED:
         raise TooLarge(f"at most {MAX_EXPORTED:,} instances of a family can be exported")
-    settings = {"format": protocol.FORMAT, "seed": seed, "tolerance": tolerance, **asdict(contract)}
     # A file cannot ask for one fit to follow another.
     chosen = [family for family in chosen_families(families, contract) if not family.refit]
     if not chosen:
         raise InvalidInput("the family refit needs a running solver, and cannot be exported")
-    if taken := [name for name in (SETTINGS, INSTANCES, ANSWERS) if (folder / name).exists()]:
+    if taken := [name for name in EXPORTED_FILES if (folder / name).exists()]:
         raise InvalidInput(f"{folder / taken[0]} exists; export to another folder, or delete it")
-    answers = []
+    answers, count = [], len(chosen) * instances
+    settings = {"format": protocol.FORMAT, "count": count, "seed": seed, "tolerance": tolerance}
+    settings |= asdict(contract)
 
     def requests() -> Iterator[str]:
         for family in chosen:
             for index in range(instances):
                 case = family.case(contract, seed, index, tolerance)
-                # The checksum keeps the results for another export from being judged against this.
-                checksum = zlib.crc32(protocol.line(case.instance.plain() | settings).encode())
-                id = f"{family.name}/{index}/{checksum:08x}"
+                request = protocol.request("", contract, case.instance)
+                id = f"{family.name}/{index}/{_checksum(request, settings)}"
                 answers.append(protocol.line(_answer(id, case)))
-                yield protocol.line(protocol.request(id, contract, case.instance))
+                yield protocol.line(request | {"id": id})
 
     write_atomically(folder / INSTANCES, requests())
     write_atomically(folder / ANSWERS, answers)
     write_atomically(folder / SETTINGS, [json.dumps(settings, indent=2) + "\n"])
-    return len(answers)
+    return count
 
 
 def read_results(
     folder: str | Path, results: str | Path, *, tolerance: float | None = None, strict: bool = False
 ) -> Report:
     """Judge a file of answers to the instances in an exported folder, which are certified anew."""
-    contract, seed, exported_tolerance = _settings(Path(folder, SETTINGS))
-    plan = Plan(seed=seed, tolerance=exported_tolerance if tolerance is None else tolerance)
+    contract, settings = _settings(Path(folder, SETTINGS))
+    tolerance = settings["tolerance"] if tolerance is None else tolerance
+    plan = Plan(seed=settings["seed"], tolerance=tolerance)
     with errors_naming(Path(results)):
         answers = _answers(Path(results))
     tallies: dict[str, Tally] = {}
     known = set()
-    for id, case in _cases(Path(folder, INSTANCES), contract, plan.tolerance):
+    for id, case in _cases(Path(folder, INSTANCES), contract, settings, plan.tolerance):
         known.add(id)
         reply = Reply("crashed", "it has no result for an instance")
         if id in answers:
             reply = protocol.reply(answers[id], contract, len(case.w))
         tallies.setdefault(id.partition("/")[0], Tally()).add(Trial(case, reply))
+    if len(known) != settings["count"]:
+        raise InvalidInput(f"{folder} has {len(known)} of its {settings['count']} instances")
     if strays := answers.keys() - known:
         raise InvalidInput(f"{results} answers {min(strays)!r:.60}, which is not in {folder}")
 
-    findings = [Finding(family, tally, strict) for family, tally in tallies.items()]
+    findings = findings_of(tallies, strict=strict)
     diagnose(findings)
     for found in representatives(findings):
         found.witness = found.trial
     name = Path(results).name
     notes = standing_notes(contract, plan.tolerance)
-    return Report(tuple(found.result(name) for found in findings), seed, notes=notes)
+    return Report(tuple(found.result(name) for found in findings), plan.seed, notes=notes)
 
 
 def _answer(id: str, case: Case) -> dict[str, Any]:
@@ -105,26 +108,36 @@ def _answer(id: str, case: Case) -> dict[str, Any]:
     return best | {"w_tolerance": w_tolerance, "b_tolerance": b_tolerance}
 
 
-def _settings(path: Path) -> tuple[Contract, int, float]:
+def _checksum(request: dict[str, Any], settings: dict[str, Any]) -> str:
+    """It keeps results from being judged against another export, or against an edited one."""
+    text = json.dumps([request | {"id": ""}, settings], sort_keys=True)
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+def _settings(path: Path) -> tuple[Contract, dict[str, Any]]:
     with errors_naming(path), open_text(path) as file:
         text = file.read()
         try:
-            fields = json.loads(text)
+            fields = dict(settings := json.loads(text))
             if (format := fields.pop("format")) != protocol.FORMAT:
                 raise ValueError(f"its format is {format!r}, not {protocol.FORMAT}")
-            seed, tolerance = fields.pop("seed"), fields.pop("tolerance")
-            return Contract(**fields), seed, tolerance
+            del fields["count"], fields["seed"], fields["tolerance"]
+            return Contract(**fields), settings
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise InvalidInput(f"not an export that this release can read: {error}") from None
 
 
-def _cases(path: Path, contract: Contract, tolerance: float) -> Iterator[tuple[str, Case]]:
+def _cases(
+    path: Path, contract: Contract, settings: dict[str, Any], tolerance: float
+) -> Iterator[tuple[str, Case]]:
     with errors_naming(path), open_text(path) as file:
         for number, line in enumerate(file, 1):
             if not line.strip():
                 continue
             try:
                 fields = json.loads(line)
+                if not str(fields["id"]).endswith(_checksum(fields, settings)):
+                    raise ValueError(f"it or {SETTINGS} was changed after the export")
                 case = Case.of(contract, _instance(fields), tolerance)
                 if case is None:
                     raise ValueError("its optimum is not well determined")

@@ -11,13 +11,14 @@ from verifiedml.auditing.plans import Plan
 from verifiedml.auditing.reproducers import script
 from verifiedml.auditing.shrinking import CLEAR_RATIO, shrink
 from verifiedml.auditing.solvers import Solver
-from verifiedml.auditing.symptoms import investigate, reconciled, symptom
+from verifiedml.auditing.symptoms import investigate, reconciled, symptom, with_other_labels
 from verifiedml.auditing.trials import Tally, Trial
 from verifiedml.reporting import Result
 from verifiedml.reporting.results import AuditVerdict
 from verifiedml.workers import Lost
 
 _MAX_SHRUNK = 6
+_DECLINED = "unconverged", "refused"
 
 
 @dataclass(eq=False)
@@ -44,7 +45,7 @@ class Finding:
     @property
     def fails(self) -> bool:
         """A warning excuses a solver that got part of the way, but not one that diverged."""
-        if self.verdict in ("unconverged", "refused"):
+        if self.verdict in _DECLINED:
             return self.strict or self.trial.diverged
         return self.verdict != "pass"
 
@@ -71,6 +72,13 @@ class Finding:
         )
 
 
+def findings_of(tallies: dict[str, Tally], *, strict: bool) -> list[Finding]:
+    """A solver may decline some families, but not most of them."""
+    declined = sum(tally.worst[0].verdict in _DECLINED for tally in tallies.values())
+    strict = strict or 2 * declined > len(tallies)
+    return [Finding(family, tally, strict) for family, tally in tallies.items()]
+
+
 def diagnose(findings: list[Finding]) -> None:
     """Say what the answers alone show."""
     theories = theories_for([trial for found in findings for trial in found.tally.worst])
@@ -88,6 +96,12 @@ def pursue(findings: list[Finding], solver: Solver, plan: Plan) -> None:
     unexplained = [found for found in findings if found.diagnosis and not found.theory]
     tasks = [(found.family, found.trial) for found in unexplained]
     by_family = {found.family: found for found in findings}
+    if 2 * len(tasks) > len(findings) and solver.contract.is_classifier:
+        for _, words in plan.run(partial(with_other_labels, solver), [[t for _, t in tasks]]):
+            if words and not isinstance(words, Lost):
+                tasks = []
+                for found in unexplained:
+                    found.diagnosis = words
     for (family, _), words in plan.run(partial(_investigate, solver, plan.tolerance), tasks):
         if not isinstance(words, Lost):
             by_family[family].diagnosis = words
@@ -127,7 +141,7 @@ def _reconcile(findings: list[Finding]) -> None:
 def _record(found: Finding, witness: Trial, solver: Solver) -> None:
     what = found.diagnosis or witness.reply.message
     found.witness = witness
-    found.reproducer = script(solver, witness.case, f"{solver.name} is {found.verdict}: {what}")
+    found.reproducer = script(solver, witness, f"{solver.name} is {found.verdict}: {what}")
 
 
 def _investigate(solver: Solver, tolerance: float, task: tuple[str, Trial]) -> str:

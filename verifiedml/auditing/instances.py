@@ -47,7 +47,7 @@ class Instance:
     @property
     def earlier(self) -> Instance:
         """Another problem of the same shape."""
-        return replace(self, X=2 * self.X[::-1], lam=10 * self.lam, refit=False)
+        return replace(self, X=2 * self.X[::-1], refit=False)
 
     @property
     def form(self) -> tuple[bool, ...]:
@@ -65,7 +65,7 @@ class Instance:
         weights = None if self.sample_weight is None else self.sample_weight[kept]
         return replace(self, X=self.X[kept], y=self.y[kept], sample_weight=weights)
 
-    def arrays(self) -> tuple[Matrix, Floats, Floats | None]:
+    def arrays(self, whole_labels: bool = False) -> tuple[Matrix, Floats, Floats | None]:
         """Fresh copies of X, y and the weights, as the solver gets them."""
         dtype: Any = np.float32 if self.float32 else np.float64
         X: Matrix = np.array(self.X, dtype, order="F" if self.column_major else "C")
@@ -74,7 +74,7 @@ class Instance:
 
             X = (sparse.csc_array if self.column_major else sparse.csr_array)(X)
         weights = None if self.sample_weight is None else self.sample_weight.astype(dtype)
-        return X, self.y.astype(dtype), weights
+        return X, self.y.astype(int if whole_labels else dtype), weights
 
     def plain(self) -> dict[str, Any]:
         """As JSON data."""
@@ -86,12 +86,17 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class Reply:
-    """A solver's answer, or why there is none. `w` is finite and of the right length."""
+    """A solver's answer, or why there is none. `w` is finite and of the right length.
+
+    Attributes:
+        fatal, timed_out: whether the solver's process ended, and whether because it took too long.
+    """
 
     status: Literal["answered", "unconverged", "refused", "crashed"]
     message: str = ""
     w: Floats | None = None
     b: float = 0.0
+    fatal: bool = False
     timed_out: bool = False
 
     @property

@@ -1,13 +1,18 @@
-"""Where a solver comes from: loading it by name, and naming it for a reproducer."""
+"""Where a solver comes from: loading it by name, and getting it into a reproducer."""
 
 from __future__ import annotations
 
+import ast
 import importlib
+import inspect
 import sys
 import sysconfig
+import textwrap
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
 from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from verifiedml.errors import InvalidInput
@@ -15,7 +20,7 @@ from verifiedml.errors import InvalidInput
 
 @dataclass(frozen=True)
 class Origin:
-    """`name` in `module`, which is found from `folder`, or else is installed."""
+    """The dotted `name` in `module`, which is found from `folder`, or else is installed."""
 
     module: str
     name: str
@@ -23,24 +28,53 @@ class Origin:
 
     @classmethod
     def of(cls, thing: Any) -> Origin | None:
-        """None if no module has a name for it, as with a closure or in a notebook."""
+        """None if no module that is safe to import has a name for it."""
         homes = getattr(getattr(thing, "func", thing), "__module__", None), "__main__"
-        for module in (sys.modules.get(str(home)) for home in homes):
-            file = getattr(module, "__file__", None)
-            name = file and next(
-                (key for key, value in vars(module).items() if value is thing), None
-            )
-            if module and file and name:
-                return cls._in_file(module.__name__, name, Path(file).absolute())
+        for module in filter(None, (sys.modules.get(str(home)) for home in homes)):
+            name = next((key for key, value in vars(module).items() if value is thing), None)
+            if name and _is_safe_to_import(module):
+                return cls.within(module, name)
         return None
 
     @classmethod
-    def _in_file(cls, module: str, name: str, file: Path) -> Origin:
-        if is_installed(str(file)):
-            return cls(module, name, None)
-        module = file.stem if module == "__main__" else module
-        depth = module.count(".") + (file.stem == "__init__")
-        return cls(module, name, str(file.parents[min(depth, len(file.parents) - 1)]))
+    def within(cls, module: ModuleType, name: str) -> Origin:
+        """That of a module's attribute."""
+        file = getattr(module, "__file__", None)
+        if file is None or is_installed(file):
+            return cls(module.__name__, name, None)
+        folder, dotted = _importable_as(Path(file), module.__name__)
+        return cls(dotted, name, str(folder))
+
+    def import_as(self, alias: str) -> str:
+        """The Python that binds it to `alias`."""
+        path = f"sys.path.insert(0, {self.folder!r})\n" if self.folder else ""
+        first, dot, rest = self.name.partition(".")
+        if all(part.isidentifier() for part in self.module.split(".")):
+            lines = f"{path}from {self.module} import {first} as {alias}"
+            return f"{lines}\n{alias} = {alias}.{rest}" if dot else lines
+        return f"{path}{alias} = __import__({self.module!r}, fromlist='_').{self.name}"
+
+
+def load(target: str) -> tuple[Any, Origin]:
+    """`MODULE:NAME` or `FILE.py:NAME`. A module is also looked for in the working folder."""
+    module, _, name = (part.strip() for part in target.rpartition(":"))
+    if not module or not all(part.isidentifier() for part in name.split(".")):
+        raise InvalidInput(f"name the solver as MODULE:NAME, such as mymodule:fit, not {target!r}")
+    folder = Path.cwd()
+    if module.endswith(".py"):
+        if not Path(module).is_file():
+            raise InvalidInput(f"there is no file {module}")
+        folder, module = _importable_as(Path(module), "")
+    if str(folder) not in sys.path[:1]:
+        sys.path.insert(0, str(folder))
+    try:
+        found = importlib.import_module(module)
+    except (Exception, SystemExit) as error:
+        raise InvalidInput(f"cannot import {module}: {type(error).__name__}: {error}") from None
+    try:
+        return attrgetter(name)(found), Origin.within(found, name)
+    except AttributeError:
+        raise InvalidInput(f"{getattr(found, '__file__', module)} has no {name!r}") from None
 
 
 def is_installed(file: str) -> bool:
@@ -48,22 +82,76 @@ def is_installed(file: str) -> bool:
     return file.startswith(tuple(map(sysconfig.get_path, ("purelib", "platlib", "stdlib"))))
 
 
-def load(target: str) -> Any:
-    """`MODULE:NAME` or `FILE.py:NAME`. A module is also looked for in the working folder."""
-    module, _, name = (part.strip() for part in target.rpartition(":"))
-    if not module or not name:
-        raise InvalidInput(f"name the solver as MODULE:NAME, such as mymodule:fit, not {target!r}")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        if not Path(module).is_file():
-            raise InvalidInput(f"there is no file {module}")
-        folder, module = Path(module).absolute().parent, Path(module).stem
-    sys.path.insert(0, str(folder))
+def can_be_imported_again(module: ModuleType) -> bool:
+    """Whether a new process finds it by name, and would not start an audit by importing it."""
+    top = module.__name__.partition(".")[0]
+    is_hooked = type(module.__loader__).__module__.startswith("_pytest")  # perhaps on no path
+    return not (_is_running(module) or (is_hooked and PathFinder.find_spec(top) is None))
+
+
+def copied_source(thing: Any, alias: str) -> str | None:
+    """A function or class as source, with what it refers to. None if that cannot be written."""
+    blocks: dict[str, str] = {}
+
+    def define(name: str, value: Any) -> None:
+        blocks[name] = ""  # stops a recursion
+        if inspect.ismodule(value):
+            text = f"import {value.__name__} as {name}"
+        elif constant := literal(value):
+            text = f"{name} = {constant}"
+        elif origin := Origin.of(value):
+            text = origin.import_as(name)
+        else:
+            text = textwrap.dedent(inspect.getsource(value))
+            tree, scope = ast.parse(text), vars(sys.modules[value.__module__])
+            if value.__qualname__ != value.__name__ or value.__name__ == "<lambda>":
+                raise TypeError  # it may depend on local variables
+            for node in ast.walk(tree):
+                if isinstance(node, ast.Name) and node.id in scope and node.id not in blocks:
+                    is_argument = any(getattr(n, "arg", None) == node.id for n in ast.walk(tree))
+                    if not is_argument and node.id != value.__name__:
+                        define(node.id, scope[node.id])
+            text += f"\n{name} = {value.__name__}" * (name != value.__name__)
+        del blocks[name]
+        blocks[name] = text
+
     try:
-        found = importlib.import_module(module)
-    except (Exception, SystemExit) as error:
-        raise InvalidInput(f"cannot import {module}: {type(error).__name__}: {error}") from None
+        define(alias, thing)
+    except (TypeError, OSError, KeyError, SyntaxError):
+        return None
+    return "# A copy of the solver as it was audited.\n" + "\n".join(blocks.values())
+
+
+def literal(value: Any) -> str | None:
+    """The value as a Python literal, if it has one."""
     try:
-        return attrgetter(name)(found)
-    except AttributeError:
-        raise InvalidInput(f"{getattr(found, '__file__', module)} has no {name!r}") from None
+        ast.literal_eval(text := repr(value))
+    except (ValueError, SyntaxError):
+        return None
+    return text
+
+
+def _is_running(module: ModuleType) -> bool:
+    return module.__name__ == "__main__" or getattr(module.__spec__, "_initializing", False)
+
+
+def _is_safe_to_import(module: ModuleType) -> bool:
+    """A script without a guard would run its audit again."""
+    file = getattr(module, "__file__", None)
+    if not _is_running(module):
+        return True
+    return bool(file and Path(file).is_file() and b"__name__" in Path(file).read_bytes())
+
+
+def _importable_as(file: Path, name: str) -> tuple[Path, str]:
+    """The folder from which a file is imported, and its dotted name from there."""
+    home = file.absolute().with_name(file.name.partition(".")[0])
+    home = home.parent if home.name == "__init__" else home
+    parts = [home.name]
+    while home.parent.name and (
+        (home.parent / "__init__.py").is_file()
+        or name.endswith(".".join([home.parent.name, *parts]))
+    ):
+        home = home.parent
+        parts.insert(0, home.name)
+    return home.parent, ".".join(parts)

@@ -8,6 +8,7 @@ from verifiedml.auditing.instances import Instance, Reply
 from verifiedml.errors import InvalidInput
 
 FORMAT = 1
+ANSWER_KEYS = {"w", "b", "id", "converged", "refused", "error"}
 
 
 def request(id: str, contract: Contract, instance: Instance) -> dict[str, Any]:
@@ -24,13 +25,14 @@ def line(fields: dict[str, Any]) -> str:
 
 
 def parsed(text: str) -> dict[str, Any] | None:
-    """The object on a line. A line that does not start with a brace is a log line: None."""
+    """The object on a line. Anything but an answer is a log line: None."""
     if not text.lstrip().startswith("{"):
         return None
     try:
-        return normalised(json.loads(text))
+        fields = normalised(json.loads(text))
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{text.strip():.80} is not JSON: {error}") from None
+    return fields if fields.keys() & ANSWER_KEYS else None
 
 
 def normalised(fields: dict[str, Any]) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def normalised(fields: dict[str, Any]) -> dict[str, Any]:
 
 def reply(fields: dict[str, Any], contract: Contract, features: int) -> Reply:
     """What a program's answer says."""
-    if fields.get("error"):
+    if isinstance(fields.get("error"), str | dict) and fields["error"]:
         return Reply("crashed", f"it reported an error: {fields['error']!s:.300}")
     if fields.get("refused"):
         return Reply("refused", f"{fields['refused']!s:.300}")

@@ -9,6 +9,7 @@ from verifiedml.auditing.adapters import adapt
 from verifiedml.auditing.cases import DEFAULT_TOLERANCE
 from verifiedml.auditing.contract import Contract, Declared, require_positive
 from verifiedml.auditing.families import chosen_families
+from verifiedml.auditing.origins import Origin, load
 from verifiedml.auditing.plans import DEFAULT_INSTANCES, Plan
 from verifiedml.auditing.sessions import Session, standing_notes
 from verifiedml.auditing.solvers import CommandSolver, PythonSolver, Solver
@@ -42,7 +43,8 @@ def audit(solver: Any = None, **options: Unpack[Options]) -> Report:
     """Test a solver against certified optima, with one result for each family of instances.
 
     Args:
-        solver: a function `fit(X, y, lam[, sample_weight]) -> (w, b)`, or an estimator.
+        solver: a function `fit(X, y, lam[, sample_weight]) -> (w, b)`, an estimator, or the
+            "MODULE:NAME" of either.
         command: in its place, a program that speaks the JSON-lines protocol.
         loss, intercept: what it minimises. They are read off an estimator; a function has an
             intercept by default.
@@ -101,19 +103,17 @@ def open_session(
         reproducers=reproducers,
     )
     running: Solver
+    notes: tuple[str, ...] = ()
     if command is None:
-        adapted = adapt(solver, declared, as_given=as_given)
-        running = PythonSolver(
-            adapted.name, adapted.contract, timeout, adapted.call, isolate=isolate
-        )
-        notes = adapted.notes
+        loaded, origin = load(solver) if isinstance(solver, str) else (solver, None)
+        adapted = adapt(loaded, declared, as_given=as_given)
+        call, notes = adapted.call, adapted.notes
+        origin = origin if origin and call.subject is loaded else Origin.of(call.subject)
+        runs: Any = "on a cluster" if scheduler else "in a child" if isolate else "here"
+        running = PythonSolver(adapted.name, adapted.contract, timeout, call, origin, runs=runs)
     elif as_given:
         raise InvalidInput("as_given is for an estimator; for a looser test, set the tolerance")
     else:
-        running, notes = (
-            CommandSolver(command, Contract.of({"weights": True}, declared), timeout),
-            (),
-        )
-    contract = running.contract
-    notes = (*standing_notes(contract, tolerance), *notes)
-    return Session(running, plan, chosen_families(families, contract), notes)
+        running = CommandSolver(command, Contract.of({"weights": True}, declared), timeout)
+    notes = (*standing_notes(running.contract, tolerance), *notes)
+    return Session(running, plan, chosen_families(families, running.contract), notes)

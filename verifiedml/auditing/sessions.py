@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 import shlex
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import cycle, takewhile
 from pathlib import Path
 
 from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.families import FAMILIES, Family
-from verifiedml.auditing.findings import Finding, diagnose, pursue
+from verifiedml.auditing.findings import Finding, diagnose, findings_of, pursue
 from verifiedml.auditing.plans import Plan
-from verifiedml.auditing.solvers import Solver
+from verifiedml.auditing.solvers import PythonSolver, Solver
 from verifiedml.auditing.trials import Tally, Trial
+from verifiedml.errors import InvalidInput
 from verifiedml.reporting import Report, Result
 from verifiedml.reporting.files import write_atomically
-from verifiedml.workers import Lost
+from verifiedml.workers import ClusterError, Lost
 
 _LARGEST_BATCH = 24
 _BATCH_SECONDS = 1.0
 # Waiting out the timeout on every family says nothing more about a solver that never answers.
 _HANGS_WITHOUT_AN_ANSWER = 4
+_COMPARING_SECONDS = 2.0
+_RAN_HERE = "The solver answered otherwise in a new process, so it was audited in the calling one."
 
 
 class Interrupted(KeyboardInterrupt):
@@ -55,12 +59,19 @@ class Session:
         findings: list[Finding] = []
         try:
             gaps = self._fit(tallies)
+            if here := self._differs_here(tallies):
+                plan = replace(self.plan, jobs=1, scheduler=None)
+                return Session(here, plan, self.families, (*self.notes, _RAN_HERE)).run()
             findings = self._findings(tallies)
             diagnose(findings)
             pursue(findings, self.solver, self.plan)
         except KeyboardInterrupt:
             report = self._report(findings or self._findings(tallies), ["It was interrupted."])
             raise Interrupted(report) from None
+        except ClusterError as error:
+            if not tallies:
+                raise
+            findings, gaps = findings or self._findings(tallies), [f"It stopped early: {error}."]
         return self._report(findings, gaps)
 
     def close(self) -> None:
@@ -80,11 +91,29 @@ class Session:
             gaps.append("The solver never answered, so the other families were not tried.")
         return gaps
 
+    def _differs_here(self, tallies: dict[str, Tally]) -> Solver | None:
+        """The solver in this process, if it answers otherwise here than in its own.
+
+        A patched module or a global setting does not reach a new process. Only fits that a child
+        has survived are repeated.
+        """
+        trials = [tally.worst[0] for tally in tallies.values()]
+        is_safe = not any(tally.died for tally in tallies.values())
+        if not (is_safe and isinstance(self.solver, PythonSolver) and self.solver.is_isolated):
+            return None
+        here, deadline = self.solver.here(), time.monotonic() + _COMPARING_SECONDS
+        for there in takewhile(lambda _: time.monotonic() < deadline, trials):
+            pair = there, Trial(there.case, here.fit(there.case.instance))
+            clear_failures = (trial.reply.w is None or trial.ratio > 2 for trial in pair)
+            if any(trial.verdict == "pass" for trial in pair) and any(clear_failures):
+                return here
+        return None
+
     def _batches(self, tallies: dict[str, Tally]) -> Iterator[tuple[str, range]]:
         """The planned instances of every family, then fresh ones while the budget lasts."""
         deadline = time.monotonic() + (self.plan.budget or 0)
         planned, done = self.plan.instances, dict.fromkeys((f.name for f in self.families), 0)
-        for name in itertools.cycle(done):
+        for name in cycle(done):
             is_open = {key: not (key in tallies and tallies[key].hung) for key in done}
             is_over = time.monotonic() >= deadline
             wanted = {key for key in done if is_open[key] and (done[key] < planned or not is_over)}
@@ -100,7 +129,7 @@ class Session:
 
     def _findings(self, tallies: dict[str, Tally]) -> list[Finding]:
         names = [family.name for family in self.families if family.name in tallies]
-        return [Finding(name, tallies[name], self.plan.strict) for name in names]
+        return findings_of({name: tallies[name] for name in names}, strict=self.plan.strict)
 
     def _report(self, findings: list[Finding], gaps: list[str]) -> Report:
         results = tuple(self._saved(found.result(self.solver.name)) for found in findings)
@@ -110,8 +139,13 @@ class Session:
         if self.plan.reproducers is None or not result.reproducer:
             return result
         stem = re.sub(r"\W+", "_", f"{result.solver[-60:]}_{result.family}", flags=re.A).strip("_")
-        path = Path(self.plan.reproducers, f"reproduce_{stem}.py")
-        write_atomically(path, [result.reproducer])
+        # Two solvers may have one name.
+        checksum = zlib.crc32(result.reproducer.encode())
+        path = Path(self.plan.reproducers, f"reproduce_{stem}_{checksum:08x}.py")
+        try:
+            write_atomically(path, [result.reproducer])
+        except InvalidInput as error:  # the verdicts are worth more than the file
+            return replace(result, message=f"{result.message}; {error}")
         return replace(result, replay=shlex.join(["python", str(path)]))
 
 

@@ -11,7 +11,8 @@ import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import IO, Any
+from pathlib import Path
+from typing import IO, Any, Literal
 
 import cloudpickle
 
@@ -20,7 +21,7 @@ from verifiedml.auditing.calls import EstimatorCall, FunctionCall, attempt
 from verifiedml.auditing.child import Child, Died, TimedOut
 from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.instances import Instance, Reply
-from verifiedml.auditing.origins import is_installed
+from verifiedml.auditing.origins import Origin, can_be_imported_again, is_installed
 from verifiedml.errors import InvalidInput
 
 _LOADING_SECONDS = 300
@@ -45,7 +46,7 @@ class Solver(ABC):
             child = child or self._start()
             reply = self._ask(child, instance)
         except Died as death:
-            return Reply("crashed", str(death), timed_out=isinstance(death, TimedOut))
+            return Reply("crashed", str(death), fatal=True, timed_out=isinstance(death, TimedOut))
         if child.is_alive:
             self._idle.append(child)
         return reply
@@ -91,16 +92,28 @@ class PythonSolver(Solver):
         contract: Contract,
         timeout: float,
         call: FunctionCall | EstimatorCall,
+        origin: Origin | None,
         *,
-        isolate: bool,
+        runs: Literal["here", "in a child", "on a cluster"],
     ) -> None:
         super().__init__(name, contract, timeout)
-        self.call = call
-        self._pickle = _pickled(call) if isolate else None
+        self.call, self.origin = call, origin
+        self._pickle = None if runs == "here" else _pickled(call, shares_files=runs == "in a child")
         self._path = list(sys.path)
 
+    @property
+    def is_isolated(self) -> bool:
+        """Whether it runs in other processes."""
+        return self._pickle is not None
+
+    def here(self) -> PythonSolver:
+        """The same solver, run in this process."""
+        return PythonSolver(
+            self.name, self.contract, self.timeout, self.call, self.origin, runs="here"
+        )
+
     def fit(self, instance: Instance) -> Reply:
-        return super().fit(instance) if self._pickle else attempt(self.call, instance)
+        return super().fit(instance) if self.is_isolated else attempt(self.call, instance)
 
     def _start(self) -> Child:
         # -P: a file of the user's must not shadow a module before the user's path is in place.
@@ -130,6 +143,7 @@ class CommandSolver(Solver):
         if not words:
             raise InvalidInput("the command is empty")
         self.command = [str(word) for word in words]
+        self.folder = str(Path.cwd())
         super().__init__(shlex.join(self.command), contract, timeout)
 
     def _start(self) -> Child:
@@ -173,16 +187,16 @@ def _unpickle(output: IO[bytes]) -> Any:
         raise EOFError from None
 
 
-def _pickled(call: FunctionCall | EstimatorCall) -> bytes:
-    """The user's own module travels by value where it can, so that it is audited as it is now.
-
-    Importing it again would lose a patched global, and would fail for many a test module.
-    """
-    subject = call.function if isinstance(call, FunctionCall) else call.kind
-    module = sys.modules.get(getattr(getattr(subject, "func", subject), "__module__", ""))
+def _pickled(call: FunctionCall | EstimatorCall, *, shares_files: bool) -> bytes:
+    """The child imports the user's module if it can, so that its set-up runs, or gets a copy."""
+    module = sys.modules.get(getattr(getattr(call.subject, "func", call.subject), "__module__", ""))
     file = getattr(module, "__file__", None) or ""
-    is_registered = module and module.__name__ in cloudpickle.list_registry_pickle_by_value()
-    if file.endswith(".py") and not is_installed(file) and not is_registered:
+    if (
+        module
+        and file.endswith(".py")
+        and not (is_installed(file) or (shares_files and can_be_imported_again(module)))
+        and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
+    ):
         cloudpickle.register_pickle_by_value(module)
         try:
             with contextlib.suppress(Exception):  # such as a global that holds a C library

@@ -85,16 +85,20 @@ class Tally:
     worst: list[Trial] = field(default_factory=list)
     seconds: float = 0.0
     hung: bool = False
+    died: bool = False
 
     def add(self, trial: Trial) -> None:
         """Count one trial."""
-        self.merge(Tally(Counter([trial.verdict]), [trial], hung=trial.reply.timed_out))
+        self.merge(
+            Tally(Counter([trial.verdict]), [trial], 0.0, trial.reply.timed_out, trial.reply.fatal)
+        )
 
     def merge(self, other: Tally) -> None:
         """Count another tally's trials."""
         self.counts += other.counts
         self.seconds += other.seconds
         self.hung |= other.hung
+        self.died |= other.died
         self.worst = sorted(self.worst + other.worst, key=_gravity, reverse=True)[:_KEPT]
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from verifiedml.cli import outputs, typed
+from verifiedml.cli.interruption import Interruption
 from verifiedml.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -142,15 +144,17 @@ def audit(
         return
     if results:
         _refuse(drawing | running, "--results")
-        report = auditing.read_results(*results, strict=strict, **judging)
+        inputs = [results[1], *(results[0] / name for name in auditing.EXPORTED_FILES)]
+        outputs.protect(inputs, json, junit, markdown, html)
+        report, status = auditing.read_results(*results, strict=strict, **judging), 0
     else:
         options = {"reproducers": REPRODUCERS, "strict": strict} | judging | drawing | running
-        report = _run(target and _solver(target, settings or []), command, options)
+        report, status = _run(target and _solver(target, settings or []), command, options)
     try:
         outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
     finally:
         terminal.print_report(report)
-    raise typer.Exit(0 if report.ok else 1)
+    raise typer.Exit(status or (0 if report.ok else 1))
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -166,7 +170,9 @@ def _solver(target: str, settings: list[str]) -> Any:
     from verifiedml.auditing.adapters import constructed, settings_of
     from verifiedml.auditing.origins import load
 
-    solver, changes = load(target), {}
+    if not settings:
+        return target
+    solver, changes = load(target)[0], {}
     for setting in settings:
         name, equals, text = (part.strip() for part in setting.partition("="))
         if not equals or not hasattr(solver, "fit"):
@@ -174,20 +180,24 @@ def _solver(target: str, settings: list[str]) -> Any:
         changes[name] = {"true": True, "false": False, "none": None}.get(text.lower(), text)
         with contextlib.suppress(ValueError, SyntaxError, RecursionError):  # then it is a word
             changes[name] = ast.literal_eval(text)
-    if not changes:
-        return solver
     if isinstance(solver, type):
         return constructed(solver, changes)
-    return constructed(type(solver), settings_of(solver) | changes)
+    if unknown := changes.keys() - settings_of(solver).keys():
+        raise InvalidInput(f"{type(solver).__name__} has no setting {min(unknown)!r}")
+    solver = copy.copy(solver)
+    vars(solver).update(changes)
+    return solver
 
 
-def _run(solver: Any, command: str | None, options: dict[str, Any]) -> Report:
+def _run(solver: Any, command: str | None, options: dict[str, Any]) -> tuple[Report, int]:
+    """The report, and a nonzero exit status if the run was cut short."""
     from rich.console import Console
 
     from verifiedml import auditing
 
-    try:
-        with Console(stderr=True).status("Auditing"):
-            return auditing.audit(solver, command=command, **options)
-    except auditing.Interrupted as interruption:
-        return interruption.report
+    with Interruption() as interruption, Console(stderr=True).status("Auditing"):
+        try:
+            return auditing.audit(solver, command=command, **options), 0
+        except auditing.Interrupted as stop:
+            interruption.disarm()
+            return stop.report, interruption.exit_status

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from verifiedml.cli import outputs, typed
+from verifiedml.cli.interruption import Interruption
 from verifiedml.cli.outputs import Html, Json, Junit, Markdown
 from verifiedml.errors import InvalidInput, VerifiedMLError
 from verifiedml.testing import SOURCE_SUFFIXES, WITNESS_FOLDER
@@ -139,7 +140,7 @@ def _replay(selection: Selection, instance: str, seed: int) -> Report:
 
 def _run(campaign: Campaign, claims: int) -> tuple[Report, int | None]:
     """The report, and the exit status if the run was cut short."""
-    with _Interruption() as interruption:
+    with Interruption() as interruption:
         try:
             with closing(campaign.run()) as rounds, _progress(campaign, claims) as show:
                 for news in rounds:
@@ -156,38 +157,8 @@ def _run(campaign: Campaign, claims: int) -> tuple[Report, int | None]:
             _say(f"error: {error}")
             return campaign.report(f"The run stopped early: {error}."), 2
         if interruption.signal:
-            return campaign.report("The run was interrupted."), 128 + interruption.signal
+            return campaign.report("The run was interrupted."), interruption.exit_status
         return campaign.report(), None
-
-
-class _Interruption:
-    """Treats SIGTERM, by which CI cancels a job, as Ctrl-C, and remembers which one came."""
-
-    def __init__(self) -> None:
-        self.signal = 0
-        self._armed = True
-
-    def __enter__(self) -> _Interruption:
-        self._before = {
-            number: signal.signal(number, self._handle)
-            for number in (signal.SIGINT, signal.SIGTERM)
-        }
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        # After one signal, an impatient second must not cost the reports.
-        if not self.signal:
-            for number, handler in self._before.items():
-                signal.signal(number, handler)
-
-    def disarm(self) -> None:
-        self._armed = False
-
-    def _handle(self, number: int, _: object) -> None:
-        self.signal = self.signal or number
-        # Not while the first is being handled.
-        if self._armed and not isinstance(sys.exception(), KeyboardInterrupt | GeneratorExit):
-            raise KeyboardInterrupt
 
 
 @contextmanager

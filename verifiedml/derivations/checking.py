@@ -12,8 +12,7 @@ from typing import Literal, TypeAlias, get_args
 
 from verifiedml.derivations.judging import INTERNAL_ERROR, judge
 from verifiedml.derivations.lemmas import Lemmas
-from verifiedml.derivations.reading import show
-from verifiedml.derivations.reading.formulas import read_with_formulas
+from verifiedml.derivations.reading import read, show
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.steps import Step
 from verifiedml.errors import InvalidInput, VerifiedMLError
@@ -80,12 +79,12 @@ class Checker:
 
     def check_file(self, path: Path) -> CheckedFile:
         try:
-            document, formulas = read_with_formulas(path)
+            document = read(path)
         except VerifiedMLError as error:
             return CheckedFile((self._blank(str(path), None, str(error)),), error=error)
         refuter, lemmas = Refuter(self._seed), Lemmas()
         results = [
-            replace(self._check_step(step, refuter, lemmas), latex=formulas.get(step, ""))
+            replace(self._check_step(step, refuter, lemmas), latex=step.latex)
             for step in document.steps
         ]
         results = _with_expectations(document.steps, results)

@@ -25,7 +25,7 @@ class Step:
     Attributes:
         file, line: where its relation symbol stands.
         label: the `\\label` or `\\tag` of its row, if any.
-        text: the step as written.
+        text, latex: the step as written, and with its macros written out.
         relation: None if it was skipped or could not be read; `reason` then says why.
         assumptions: those in force, then the premises of an implication. Steps under the same
             assumptions hold the same `Assumption` objects.
@@ -45,6 +45,7 @@ class Step:
     expect_refuted: bool = False
     skipped: bool = False
     display: int = 0
+    latex: str = ""
 
 
 @dataclass(frozen=True)

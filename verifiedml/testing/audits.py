@@ -27,6 +27,7 @@ class FamilyAudit:
 
     name: str
     _session: Session
+    _expected_verdict: str | None = None
 
     def check(self) -> Result:
         """Audit the solver on this family.
@@ -37,9 +38,12 @@ class FamilyAudit:
         report = replace(self._session, families=[FAMILIES[self.name]]).run()
         if not report.complete:
             pytest.fail(str(report), pytrace=False)
+        (result,) = report.results
+        if not report.ok and self._expected_verdict not in (None, result.verdict):
+            pytest.fail(f"expected {self._expected_verdict}, but {wording.failure(result)}", False)
         if not report.ok:
-            raise AuditFailure(report.results[0])
-        return report.results[0]
+            raise AuditFailure(result)
+        return result
 
     def __repr__(self) -> str:
         return f"<{self._session.solver.name} on {self.name}>"
@@ -48,20 +52,23 @@ class FamilyAudit:
 def parametrize_audit(
     solver: Any = None,
     *,
-    expected_failures: Mapping[str, str] | None = None,
+    expected_failures: Mapping[str, str | tuple[str, str]] | None = None,
     **options: Unpack[Options],
 ) -> pytest.MarkDecorator:
     """Run a test `def test(family): family.check()` for each family that the solver takes.
 
-    `expected_failures` gives a reason for each family that is known to fail. Such a test fails once
-    the family passes. The other arguments are those of `audit`.
+    `expected_failures` gives a reason, or a (verdict, reason), for each family that is known to
+    fail. Such a test fails once the family passes, or gets another verdict. The other
+    arguments are those of `audit`.
     """
     defaults: Options = {"jobs": 1, "reproducers": ".verifiedml/reproducers"}
     settings: Options = {**defaults, **options, "strict": True}
     session = open_session(solver, **settings)
     marks = {}
-    for name, reason in (expected_failures or {}).items():
+    verdicts: dict[str, str | None] = {}
+    for name, entry in (expected_failures or {}).items():
         (family,) = chosen_families(name, session.solver.contract)
+        verdicts[family.name], reason = entry if isinstance(entry, tuple) else (None, entry)
         if family not in session.families:
             raise InvalidInput(f"{family.name} is expected to fail, but is not among the families")
         if not (isinstance(reason, str) and reason.strip()):
@@ -70,7 +77,9 @@ def parametrize_audit(
     return pytest.mark.parametrize(
         "family",
         [
-            pytest.param(FamilyAudit(name, session), id=name, marks=marks.get(name, []))
+            pytest.param(
+                FamilyAudit(name, session, verdicts.get(name)), id=name, marks=marks.get(name, [])
+            )
             for name in (family.name for family in session.families)
         ],
     )

@@ -1,13 +1,11 @@
 """The loop that hands out tasks, and retries those whose worker died."""
 
 import os
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -64,7 +62,7 @@ def run_tasks(
     if scheduler is None and (jobs or usable_cores()) == 1:
         yield from ((task, function(task)) for task in tasks)
         return
-    with broken_pipes_as_errors(), closing(_pool(function, jobs, scheduler, threads)) as pool:
+    with closing(_pool(function, jobs, scheduler, threads)) as pool:
         yield from _Loop(pool, tasks).results()
 
 
@@ -135,16 +133,3 @@ class _Loop(Generic[T]):
             return False
         oldest = next(iter(self._running.values()))
         return oldest.alone or (bool(self._retries) and self._retries[0].alone)
-
-
-@contextmanager
-def broken_pipes_as_errors() -> Iterator[None]:
-    """A command may let SIGPIPE end it, but a write to a dead worker must not."""
-    if not hasattr(signal, "SIGPIPE") or threading.current_thread() != threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGPIPE, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGPIPE, before)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from verifiedml.derivations.reading.claims import NO_RELATION, Claim, ClaimReader, claims_of
 from verifiedml.derivations.reading.cleaning import clean
 from verifiedml.derivations.reading.declarations import DECLARING, cast_doubt, declare
+from verifiedml.derivations.reading.formulas import formula
 from verifiedml.derivations.reading.layout import Layout, lay_out
 from verifiedml.derivations.reading.refusals import MAX_IN_FORCE, Unreadable
 from verifiedml.derivations.reading.scanner import Directive, Display, Scanner
@@ -168,4 +169,5 @@ class _Reader:
             expect_refuted="expect" in marks,
             skipped="skip" in marks,
             display=self._displays,
+            latex=formula(claim) if claim else "",
         )

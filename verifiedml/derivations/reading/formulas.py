@@ -1,17 +1,11 @@
 """Each step's formula with the author's macros written out, so that a page can typeset it."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from verifiedml.derivations.reading.claims import Claim, ClaimReader
-from verifiedml.derivations.reading.document import _Reader
-from verifiedml.derivations.reading.files import Files
+from verifiedml.derivations.reading.claims import Claim
 from verifiedml.derivations.reading.layout import Chain
-from verifiedml.derivations.reading.markdown import tokenize_markdown
-from verifiedml.derivations.reading.scanner import Directive, Display, Scanner
-from verifiedml.derivations.reading.tokens import FAULT, Token, tokenize
+from verifiedml.derivations.reading.tokens import FAULT, Token
 from verifiedml.derivations.reading.vocabulary import EVALUATED_AT
-from verifiedml.derivations.steps import Document, Step
 
 _MAX_TOKENS = 2_000
 
@@ -52,27 +46,3 @@ def _spelled(tokens: Sequence[Token]) -> Iterator[str]:
         if text != r"\quad":
             yield text
         previous = text
-
-
-def read_with_formulas(path: Path) -> tuple[Document, dict[Step, str]]:
-    """What `read` gives, and the formula of each step that comes from a display."""
-    files, reader = Files(path.parent), _FormulaReader()
-    source = files.open(path)
-    split = tokenize_markdown if path.suffix.lower() in (".md", ".markdown") else tokenize
-    for item in Scanner(list(split(source)), files).scan():
-        reader.directive(item) if isinstance(item, Directive) else reader.display(item)
-    reader.report_dangling()
-    return Document(tuple(reader.steps), tuple(reader.prose)), reader.formulas
-
-
-class _FormulaReader(_Reader):
-    def __init__(self) -> None:
-        super().__init__()
-        self.formulas: dict[Step, str] = {}
-
-    def _step(
-        self, display: Display, claim: Claim | None, reader: ClaimReader, label: str | None
-    ) -> Step:
-        step = super()._step(display, claim, reader, label)
-        self.formulas[step] = formula(claim) if claim else ""
-        return step
