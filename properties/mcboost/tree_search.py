@@ -16,7 +16,25 @@ instances = st.builds(
 )
 
 
-@claim("mcboost/tree-search", paper=PAPER, source="Beyond the paper", instances=instances)
+# The risk falls forever along each tree, with steps of 100 to 230.
+LONG_STEP = {
+    "X": [[0.0]],
+    "is_missing": [[0]],
+    "labels": [0],
+    "repeats": [1],
+    "classes": 17,
+    "depth": 1,
+    "variant": "cd",
+}
+
+
+@claim(
+    "mcboost/tree-search",
+    paper=PAPER,
+    source="Beyond the paper",
+    instances=instances,
+    pinned=[LONG_STEP],
+)
 def tree_search(check, X, is_missing, labels, repeats, classes, depth, variant):
     """Each node of a histogram tree takes the split that an exhaustive search takes.
 

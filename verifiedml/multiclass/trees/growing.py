@@ -18,6 +18,7 @@ from verifiedml.multiclass.trees.lanes import (
     larger,
     largest,
     load,
+    prefetch,
     spread,
     store,
     total,
@@ -31,6 +32,8 @@ from verifiedml.numerics.arrays import Floats, Integers
 _GROUP = 8
 # Rows of one histogram. Not a power of two, or all would compete for the same places in the cache.
 _STRIDE = 263
+# Past this many terms, a node's rows lie scattered outside the cache, and are asked for early.
+_CACHED_TERMS, _AHEAD = 1 << 19, 16
 # The columns of a candidate split. Its turn is undecided if no value was missing.
 _GAIN, _CUT, _TURN = range(3)
 _UNDECIDED = -1
@@ -124,6 +127,13 @@ def _search_level(
         for base in range(start, stop, _GROUP):
             group = features[node, base : min(base + _GROUP, stop)]
             for at in range(len(members)):
+                if terms.size > _CACHED_TERMS and at + _AHEAD < len(members):
+                    row = members[at + _AHEAD]
+                    prefetch(codes, row)
+                    prefetch(terms, row)
+                    prefetch(labels, row)
+                    prefetch(weights, row)
+                    prefetch(factors, row)
                 row = members[at]
                 factor = factors[row]
                 own, weight = width + labels[row], factor * weights[row]
@@ -228,6 +238,7 @@ def _split_level(
         members = sample[spans[node, 0] : spans[node, 1]]
         lefts = rights = 0
         for at in range(len(members)):
+            prefetch(codes, members[min(at + 4 * _AHEAD, len(members) - 1)])
             row = members[at]
             goes_right = (int(codes[row, feature]) + turn) & 255 > cut
             members[np.uint32(lefts)] = spare[np.uint32(rights)] = row

@@ -4,7 +4,10 @@ A row of classes is too short for a compiler to vectorise a loop over it, so ker
 Lanes also take + − * and /, with each other. Compiled code checks no bounds.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from verifiedml.numerics.arrays import Floats
 
@@ -30,6 +33,10 @@ def load(matrix: Floats, row: int | np.uint32, column: int) -> Floats:
 
 def store(matrix: Floats, row: int | np.uint32, column: int, lanes: Floats) -> None:
     matrix[row, column : column + LANES] = lanes
+
+
+def prefetch(array: NDArray[Any], row: int) -> None:
+    """Compiled, this starts to bring the beginning of a row into the cache."""
 
 
 def spread(value: float) -> Floats:

@@ -92,6 +92,23 @@ def _reduction(combine: Callable[..., Any]) -> Callable[..., Any]:
     return emit
 
 
+@type_callable(lanes.prefetch)  # type: ignore[untyped-decorator]
+def _type_prefetch(_context: Any) -> Callable[..., Any]:
+    return lambda array, row: types.none
+
+
+@lower_builtin(lanes.prefetch, types.Array, types.Integer)  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    row = context.cast(builder, values[1], signature.args[1], types.intp)
+    start, flag = builder.bitcast(array.data, ir.IntType(8).as_pointer()), ir.IntType(32)
+    address = builder.gep(start, [builder.mul(row, builder.extract_value(array.strides, 0))])
+    kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+    hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    builder.call(hint, [address, flag(0), flag(3), flag(1)])  # for reading, to keep, as data
+    return context.get_dummy_value()
+
+
 _define(lanes.load, _LANES, (_MATRIX, types.intp, types.intp), _load)
 _define(lanes.store, types.none, (_MATRIX, types.intp, types.intp, _LANES), _store)
 _define(lanes.spread, _LANES, (types.float64,), _spread)
