@@ -69,6 +69,16 @@ def test_other_faults_are_named(diagnosis, fault):
     assert diagnoses(audit(with_fault("ridge", fault), loss="ridge")) == {diagnosis}
 
 
+def test_weights_that_slip_after_a_block_of_rows_are_found():
+    def fit(X, y, lam, sample_weight=None):
+        weights = (
+            sample_weight if sample_weight is None else np.resize(sample_weight[:1024], len(y))
+        )
+        return ridge(X, y, lam, weights)
+
+    assert [r.id for r in audit(fit, loss="ridge").results if not r.ok] == ["planted-weights"]
+
+
 def test_a_missing_penalty_is_named():
     report = audit(lambda X, y, lam: ridge(X, y, 0), loss="ridge", families=["full-rank", "offset"])
     assert diagnoses(report) == {"the penalty is left out"}

@@ -183,7 +183,7 @@ def test_files_out_and_back(cli, tmp_path):
     assert done.returncode == 1
     assert "2.00 times larger" in done.stdout
     assert (
-        "overwrite" in cli(*shlex.split("audit --results out mine.jsonl --json mine.jsonl")).stderr
+        "would replace" in cli(*shlex.split("audit --results out mine.jsonl --json mine.jsonl")).stderr
     )
     assert "exists" in cli("audit", "--export", "out", "--loss", "svm").stderr
 

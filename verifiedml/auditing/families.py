@@ -95,14 +95,16 @@ class Family:
         w = rng.standard_normal(features)
         w /= np.linalg.norm(w)
         has_chosen_optimum = contract.loss != "ridge" or not contract.is_classifier
-        with _FLINT_PRECISION:
-            if self.optimum == "taught" and has_chosen_optimum:
+        if self.optimum == "taught" and has_chosen_optimum:
+            with _FLINT_PRECISION:
                 X, y = _teaching_set(learner, rng, w)
-            else:
-                X, y, b = self._data(contract, rng, rows + rows % 2 * (self.positives == 0.5), w)
-                if self.optimum == "planted" and has_chosen_optimum:
-                    X, y, hint = _planted(Problem.of(learner, X, y, None), w, b)
+        else:
+            X, y, b = self._data(contract, rng, rows + rows % 2 * (self.positives == 0.5), w)
         weights = self.weights(rng, len(y)) if self.weights else None
+        if self.optimum == "planted" and has_chosen_optimum:
+            with _FLINT_PRECISION:
+                grown, hint = _planted(Problem.of(learner, X, y, weights), w, b)
+            X, y, weights = grown.X, grown.y, None if weights is None else grown.weights
         forms = self.sparse, self.float32, self.column_major, self.refit
         instance = contract.translated(Instance(X, y, lam, weights, *forms)).representable()
         return Case.of(contract, instance, tolerance, hint)
@@ -133,11 +135,10 @@ def _teaching_set(learner: Learner, rng: Generator, w: Floats) -> tuple[Floats, 
     return data.X * flips[:, None], data.y * flips
 
 
-def _planted(background: Problem, w: Floats, b: float) -> tuple[Floats, Floats, Hint]:
+def _planted(background: Problem, w: Floats, b: float) -> tuple[Problem, Hint]:
     # About the size of the background's own optimum, so that few rows are needed.
     gain = {"ridge": 1.0, "svm": 1.7, "logistic": 2.4}[background.learner.loss]
-    grown, hint = with_planted_rows(background, gain * w, gain * b * background.learner.intercept)
-    return grown.X, grown.y, hint
+    return with_planted_rows(background, gain * w, gain * b * background.learner.intercept)
 
 
 _STRONG = 30, 300
@@ -177,6 +178,15 @@ FAMILIES = {
             5,
             offset=_OFFSET,
             weights=_uneven,
+        ),
+        Family(
+            "planted-weights",
+            "2,000 weighted rows with a planted optimum",
+            rows=2000,
+            features=20,
+            lam=(10, 50),
+            weights=_uneven,
+            optimum="planted",
         ),
         Family("sparse", "CSR input", sparse=True),
         Family("sparse-wide", "CSC input with few rows", 20, 50, sparse=True, column_major=True),
