@@ -95,7 +95,7 @@ def wrong_hints(problem, truth, rng):
     """Points near and far. Shares fit the point's own margins, and one may be set to balance."""
     Z, y, weights = with_ones(problem.X), problem.y, problem.weights
     for in_w, in_b in product((0, 0.01, 0.3), (0, -0.3, 0.3, -5, 40)):
-        point = truth.point.astype(float) + np.append(in_w * rng.normal(size=2), in_b)
+        point = truth.point.astype(float) + np.append(in_w * rng.integers(-1, 2, 2), in_b)
         shares, probed = weights * (y * (Z @ point) < 1), rng.integers(len(y))
         if rng.random() < 0.7:
             shares[probed] = np.clip(shares[probed] - y[probed] * (y @ shares), 0, weights[probed])
@@ -222,3 +222,37 @@ def test_a_hint_with_one_infinite_entry_proves_nothing_in_rationals_either():
     problem = problem_of("ridge", [[1.0, 0.0]], [1], penalty=[[2, 1], [1, 2]])
     hint = Hint(Wide(np.array([np.inf, 0, 0]), np.zeros(3)), Wide(np.ones(1)))
     assert enclose(problem, hint, 2).w_radius == math.inf
+
+
+@pytest.mark.parametrize(
+    ("X", "probe", "w_radius"),
+    [
+        ([[0, 1], [0, 0], [1, 0]], [1, 0, 0], 0),
+        ([[2.0**-60, 0], [2.0**-100, 0], [1, 0]], [1, 0, 0], 0),
+        ([[1, 0], [0, 0], [0, 0]], [1, -1, 0], 2.0**60),
+    ],
+    ids=["the row does not move", "another moves unseen", "the pull cancels"],
+)
+def test_what_rounding_hides_does_not_pin_a_share(X, probe, w_radius):
+    A = np.ones((2, 2)) + 2.0**-51 * np.eye(2)
+    problem = problem_of("svm", X, [1, 1, 1], 1, [2, 2.0**60, 1], intercept=True, penalty=A)
+    hint, residual = Hint(None, None, np.array(probe, dtype=float), 0), Ball(np.zeros(3))
+    unsettled = np.array([True, any(X[1]), False])
+    assert not hinge._has_pinned_row(problem, hint, unsettled, np.ones(3), residual, w_radius)
+
+
+@np.errstate(all="ignore")
+def test_without_curvature_nothing_bounds_the_intercept(monkeypatch):
+    monkeypatch.setattr(Problem, "fits_square", lambda *_: False)
+    point, residual = Wide(np.zeros(2), np.zeros(2)), Ball(np.zeros(2))
+    minorant = Minorant(point, Ball(1.0), residual, 0.0, np.zeros(1), math.inf)
+    assert minorant.enclose(problem_of("ridge", [[1.0]], [1], intercept=True)).width == math.inf
+
+
+@pytest.mark.parametrize("label", [-1, 1])
+@pytest.mark.parametrize("share", [0, 1e-30])
+def test_a_row_too_far_out_to_have_curvature_does_no_harm(label, share):
+    problem = problem_of("logistic", [[label], [label * 1e4]], [label, label])
+    w = vml.solve(problem.learner, problem.X, problem.y).w[0]
+    hint = Hint(Wide(np.array([w, 0]), np.zeros(2)), Wide(label * np.array([w, share])))
+    assert enclose(problem, hint, 1).is_tight

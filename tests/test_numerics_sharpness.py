@@ -162,7 +162,7 @@ def test_each_source_of_error_in_an_accurate_product(stored, depth, case):
     elif case == "small factors":
         hi[1:] = -rng.uniform(0.9, 1, 6) * 2.0 ** (-34 * depth - 2)
     elif case == "low parts":
-        hi, lo = 0 * hi, -rng.uniform(0.9, 1, 7) * 1e6
+        hi, lo = 0 * hi, -rng.uniform(0.9, 1, 7) * 1e9
     elif depth == 2:
         lo = hi
     design = Design(stored(X), rounded=case == "rounded")
@@ -180,8 +180,8 @@ def test_each_source_of_error_in_an_accurate_product(stored, depth, case):
 
 @each_storage
 def test_products_that_underflow(stored):
-    X, small = np.full((3, 2), 1e-200), np.array([1e-200, 3e-200, 0])
-    design, Z = Design(stored(X)), exact(np.column_stack([X, np.ones(3)]))
+    X, small = np.full((40, 39), 1e-200), np.append(np.full(39, 3e-200), 0)
+    design, Z = Design(stored(X)), exact(np.column_stack([X, np.ones(40)]))
     assert wide_holds(design.times_accurately(Wide(small), 1), Z @ exact(small))
     assert wide_holds(design.transposed_times(Wide(small), 1), exact(small) @ Z)
     assert holds(design.times(Ball(small)), Z @ exact(small))
@@ -261,10 +261,11 @@ def test_many_products_that_each_underflow():
 
 
 def test_the_gram_matrix_of_rows_that_underflow_once_weighted_or_squared():
-    for x, roots in [(1e-170, [1.0]), (1e-170, [1e100, 1e-100]), (1e-300, [1e-100])]:
+    for x, roots in [(1e-170, [0.7]), (1e-140, [1e-30]), (0, [1e150, 1e-100])]:
         X, roots = np.full((len(roots), 1), x), np.array(roots)
-        weighted = exact(np.column_stack([X, np.ones(len(X))])) * exact(roots)[:, None]
-        assert holds(Design(X).gram_ball(roots), weighted.T @ weighted)
+        unrounded = exact(X) + exact(Fraction(1, 2**1076))
+        weighted = np.column_stack([unrounded, exact(np.ones(len(X)))]) * exact(roots)[:, None]
+        assert holds(Design(X, rounded=True).gram_ball(roots), weighted.T @ weighted)
 
 
 def test_a_sparse_matrix_of_zeros():
@@ -284,3 +285,16 @@ def test_accurate_products_take_less_memory_than_the_matrix(stored):
         tracemalloc.stop()
     assert np.allclose(scores.hi, X.sum(axis=1) + 1)
     assert peak < X.nbytes * 0.75
+
+
+def test_rows_longer_than_a_block():
+    X = np.arange(8.0)[:, None] * np.ones(40_000)
+    scores = Design(X).times_accurately(Wide(np.ones(40_001)), 1)
+    assert scores.hi.tolist() == (X.sum(axis=1) + 1).tolist()
+
+
+def test_a_sum_over_many_blocks(monkeypatch):
+    monkeypatch.setattr(products, "_BLOCK", 8)
+    X, vector = np.random.default_rng(0).uniform(0.9, 1, (2, 400))
+    sums = Design(X[:, None]).transposed_times(Wide(vector), 1)
+    assert wide_holds(sums, np.array([exact(vector) @ exact(X), exact(vector).sum()]))

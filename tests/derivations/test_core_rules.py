@@ -6,8 +6,11 @@ import random
 from fractions import Fraction
 from itertools import product
 
+import mpmath
 import pytest
+import z3
 
+from verifiedml.derivations.core import arithmetic
 from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
 from verifiedml.derivations.core.indices import Indices
@@ -15,6 +18,7 @@ from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem
 from verifiedml.derivations.core.lowering import Lowering, common_factor
 from verifiedml.derivations.core.polynomials import ONE, ZERO, OutOfReach, constant
 from verifiedml.derivations.core.proof import Proof
+from verifiedml.derivations.tactics.shapes import guess_factors
 
 ORDERS = {"=": operator.eq, "≥": operator.ge, ">": operator.gt, "≠": operator.ne}
 HALF = Fraction(1, 2)
@@ -139,6 +143,9 @@ def test_equal_powers_have_one_form(w):
     assert w.times(w.power(w.a, HALF), w.power(w.a, HALF)) == w.a
     assert w.power(ONE, HALF) == w.times() == ONE
     assert w.power(ZERO, HALF) == ZERO
+    assert w.power(w.a + ONE, 0) == w.apply("log", w.algebra.exp(ONE)) == ONE
+    assert w.apply("log", ONE) == w.algebra.delta(("k", 0), ("k", 1)) == ZERO
+    assert w.times(*[w.apply("step", w.a)] * 3) == w.apply("step", w.a)
 
 
 @pytest.mark.parametrize(
@@ -178,6 +185,7 @@ def test_equal_sums_have_one_form(w):
     coupled = w.algebra.exp(w.times(x, y))
     inner = total(["j"], coupled)
     assert total(["i"], inner) == total(["j", "i"], coupled) == total(["i", "j"], coupled)
+    assert total(["i"], w.times(x, total(["j"], y))) == w.times(total(["i"], x), total(["j"], y))
     assert total(["i"], w.times(x, inner)) == total(["i", "j"], w.times(x, coupled))
     assert total(["i", "j"], w.times(x, coupled, w.power(inner, -1))) == total(["i"], x)
     delta = w.algebra.delta(("i", 0), ("j", 0))
@@ -192,13 +200,14 @@ def test_a_symmetric_symbol_may_swap_only_its_last_two_indices(w):
         return w.algebra.variable(("S",), [(name, 0) for name in names])
 
     assert entry("kij") == entry("kji")
+    assert entry("kji").lone_atom.indices == (("k", 0), ("i", 0), ("j", 0))
     assert len({entry("kij"), entry("ikj"), entry("jij"), entry("kjj")}) == 4
 
 
 def test_a_bound_index_is_never_captured(w):
     [bound] = w.algebra.sum(["i"], w.x("i")).lone_atom.bound
     with pytest.raises(OutOfReach, match="captured"):
-        w.algebra.sum(["i"], w.apply("abs", w.x("i") + w.x(bound)))
+        w.algebra.bind_unchecked("max", ["i"], [w.x("i") + w.x(bound), ONE])
 
 
 def test_all_atoms_looks_under_binders_only_when_asked(w):
@@ -439,3 +448,171 @@ def test_a_wrong_or_partial_guess_at_factors_is_ignored(w):
     # a − 1 = (√a − 1)(√a + 1) only where a ≥ 0.
     lowering = Lowering(w.algebra, Credulous(), lambda _: [(root - ONE, 1), (root + ONE, 1)])
     assert lowering.log(w.a - ONE) == w.apply("log", w.apply("abs", w.a - ONE))
+
+
+def test_a_plain_guess_at_factors_is_used(w):
+    root, two = w.power(w.a, HALF), constant(2)
+    for guess in [
+        [(w.a + ONE, 1), (w.a - ONE, 1), (two, -1)],
+        [(root + ONE, 1), (root + two, 1)],
+    ]:
+        whole = w.times(*(w.power(*each) for each in guess))
+        result = Lowering(w.algebra, Credulous(), lambda _, g=guess: g).log(whole)
+        assert len(result.terms) == len(guess)
+
+
+class AtOnePoint:
+    """A judge for the assumptions a = 0.5 and b = 2. A slow one must be told that it is needed."""
+
+    def __init__(self, world, *, is_slow=False):
+        self.world, self.is_slow = world, is_slow
+
+    def holds(self, polynomial, order, *, needed):
+        is_true = ORDERS[order](self.world.value(polynomial, a=0.5, b=2), 0)
+        return is_true and (needed or not self.is_slow)
+
+
+@pytest.mark.parametrize("exponent", [-1, -2, -3])
+def test_a_divisor_keeps_its_value_and_is_written_as_a_positive_sum(w, exponent):
+    lowering = Lowering(w.algebra, AtOnePoint(w), guess_factors)
+    gap, root = w.a - w.b, w.power(w.b - w.a, HALF)
+    for base in (
+        gap,
+        -gap,
+        w.power(gap, 2),
+        w.power(gap, 3),
+        -w.a,
+        -root,
+        w.times(root, gap + ONE),
+    ):
+        result = lowering.power(base, exponent)
+        assert w.value(result, a=0.5, b=2) == pytest.approx(w.value(base, a=0.5, b=2) ** exponent)
+        groups = [atom.parts[0] for atom in result.atoms if atom.kind == "group"]
+        assert all(w.value(group, a=0.5, b=2) > 0 for group in groups)
+
+
+@pytest.mark.parametrize(("above", "below"), [(1, 1), (2, 1), (3, 1), (1, 2), (3, 2), (3, 3)])
+def test_a_factor_cancels_against_its_negative(w, above, below):
+    lowering = Lowering(w.algebra, Credulous(), guess_factors)
+    for gap, outside in product((w.a - w.b, w.b - w.a), (1, -1)):
+        whole = w.times(w.power(gap, above), w.power(-gap, -below)).scaled(outside)
+        cancelled = lowering._cancelled(whole)
+        assert w.value(cancelled) == pytest.approx(w.value(whole))
+        assert above < below or cancelled == w.power(gap, above - below).scaled(
+            outside * (-1) ** below
+        )
+
+
+def test_a_sign_is_searched_for_only_where_the_product_has_one(w):
+    """A sum to an odd power under a root or a logarithm is worth a search, and nothing else is."""
+    lowering, whole = Lowering(w.algebra, AtOnePoint(w, is_slow=True), guess_factors), w.a + w.b
+
+    def is_open(result):
+        return any(atom.kind == "abs" for atom in result.all_atoms())
+
+    assert not is_open(lowering.log(whole))
+    assert is_open(lowering.log(w.a))
+    roots = [lowering.power(w.power(whole, times), Fraction(1, 5)) for times in (1, 2, 3, 4)]
+    assert [is_open(root) for root in roots] == [False, True, False, True]
+    assert is_open(lowering._split_power(whole, 1))
+
+
+def test_a_shifted_delta_is_summed_out(w):
+    w.indices.new((("", 2), ("n", -1)), generic=False, name="m")
+    body = w.times(w.algebra.delta(("i", 1), ("m", 0)), w.x("i"))
+    assert w.algebra.sum(["i"], body) == w.x("m", -1)
+
+
+def test_sums_nested_to_unequal_depths_keep_their_indices_apart(w):
+    w.indices.new(w.indices.spans["i"], generic=True, name="h")
+    total, size = w.algebra.sum, lambda body: w.apply("abs", body)
+    inner = total(["h"], size(w.x("h") + w.x("j") - w.x("i")))
+    middle = total(["j"], size(inner - w.x("j", label="y")))
+    body = size(middle - w.x("i"))
+    assert w.value(total(["i"], body)) == pytest.approx(
+        sum(w.value(body, i=i) for i in (1, 2, 3, 4))
+    )
+    assert (
+        len(
+            {
+                name
+                for atom in total(["i"], body).all_atoms(under_binders=True)
+                for name in atom.bound
+            }
+        )
+        == 3
+    )
+
+
+def test_the_absolute_value_of_an_exponential_is_not_its_exponent(w):
+    assert w.value(w.apply("abs", w.algebra.exp(w.a)), a=1) == pytest.approx(math.e)
+    assert w.value(w.apply("log", constant(2))) == pytest.approx(math.log(2))
+
+
+def test_signs_try_every_term_that_a_premise_shares_with_the_goal(w):
+    square = w.times(w.b, w.b)
+    assert w.kernel.by_signs(square + w.a, "≥", [w.fact(-square + w.a, "≥")])
+
+
+def test_arithmetic_relates_the_powers_of_an_exponential(w):
+    exp = w.algebra.exp(w.a)
+    assert w.follows(w.times(exp, exp) - constant(4), "=", (exp - constant(2), "="))
+
+
+def test_arithmetic_knows_the_ranges_that_only_an_axiom_mentions(w):
+    w.indices.new((("n", 0), ("n", 1)), generic=False, name="last")
+    w.indices.new((("", -2), ("", -1)), generic=False, name="negative")
+    assert w.follows(w.algebra.index(("last", -3)), "≥")
+    assert not w.follows(w.algebra.delta(("negative", 0), ("", -1)), "=")
+
+
+def test_bounds_on_a_constant_that_loses_most_of_its_digits(w):
+    for exponent in (-78, -79, -80):
+        number = w.apply("log", ONE + w.power(w.algebra.exp(ONE), exponent))
+        low, high = arithmetic._enclosure(number.lone_atom, 1)
+        with mpmath.workdps(100):
+            truth = mpmath.log1p(mpmath.exp(exponent))
+            assert low.numerator <= truth * low.denominator
+            assert truth * high.denominator <= high.numerator
+
+
+@pytest.fixture
+def z3_calls(monkeypatch):
+    calls, check = [], z3.Solver.check
+    monkeypatch.setattr(z3.Solver, "check", lambda solver: calls.append(solver) or check(solver))
+    return calls
+
+
+def test_z3_is_asked_once_and_only_within_its_limits(w, z3_calls):
+    def is_proved(degree):
+        term = w.times(w.power(w.a, 12), w.power(w.b, degree - 12))
+        return w.follows(term, "=", (term, "="), (w.a, "≠"))
+
+    assert is_proved(16)
+    assert len(z3_calls) == 1
+    assert not is_proved(17)
+    assert not w.follows(ONE, ">", *[(constant(10**1000), ">")] * 70)
+    assert len(z3_calls) == 1
+
+
+def test_a_query_that_runs_out_of_steps_proves_nothing(w, monkeypatch):
+    monkeypatch.setattr(arithmetic, "_LIMITS", (("smt", 1), ("qfnra-nlsat", 1)))
+    gap = w.a - w.b
+    assert not w.follows(w.times(gap, gap), "≥")
+
+
+def test_an_undecided_query_costs_more_and_a_stalled_one_ends_the_proof(w, monkeypatch):
+    assert w.follows(ONE, ">")
+    decided = w.algebra.work
+    monkeypatch.setattr(z3.Solver, "check", lambda _: z3.unknown)
+    monkeypatch.setattr(z3.Solver, "reason_unknown", lambda _: "canceled")
+    assert not w.follows(ONE, ">")
+    assert 100 < decided < (w.algebra.work - decided) / 10
+    monkeypatch.setattr(z3.Solver, "reason_unknown", lambda _: "timeout")
+    with pytest.raises(OutOfReach, match="work limit"):
+        w.follows(ONE, ">")
+
+
+def test_a_counter_model_gives_a_value_to_an_unknown_that_it_did_not_need(w):
+    query = w.kernel.by_arithmetic(-ONE, ">", [w.fact(w.times(w.a, w.a) + ONE, "≠")])
+    assert isinstance(query.value(w.a), float)

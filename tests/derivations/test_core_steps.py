@@ -1,10 +1,17 @@
 """For each construct of the core, the shortest steps that it must prove and must not."""
 
+from dataclasses import replace
+from functools import partial
+
 import pytest
 from random_steps import lines, read
 
+from verifiedml.derivations.core.polynomials import OutOfReach
+from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.tactics import attempt_proof
+from verifiedml.derivations.tactics.search import Search
+from verifiedml.derivations.terms import SCALAR, Term
 
 TRUE = r"""
 % Entries
@@ -86,6 +93,7 @@ assume a \geq 0; \sqrt{a} \sqrt[3]{a} = a^{5/6}
 assume a > 0; a^{-1/2} \sqrt{a} = 1
 assume a < 0; \sqrt{a^2} = -a
 assume a \neq 0; \frac{a}{a} = 1
+assume a \neq 0; a^{-\top} a = 1
 assume a \neq 0; (2 a)^{-2} = \frac{1}{4 a^2}
 assume a \neq 0; \frac{1}{|a|} \frac{1}{|a|} \frac{1}{|a|} = \frac{|a|}{a^4}
 assume a < b; \frac{1}{a - b} = -\frac{1}{b - a}
@@ -188,6 +196,29 @@ assume a > 1; \log a > 0
 |a| \geq a
 a^2 + b^2 \geq 2 a b
 (x^\top y)^2 \leq \|x\|^2 \|y\|^2
+\log(e^a - a) = \log(e^a - a)
+2 I_d \succeq I_d
+assume A \succeq 0; (I + A)^{-1} \succ 0
+assume A_{ij} > 0 for i = 1..d, j = 1..d; A_{rs} > 0
+"""
+
+# Both sides have the same normal form, so no rule is needed.
+IDENTICAL = r"""
+\sum_{i=2}^{n+1} z_{i-1} = \sum_{i=1}^n z_i
+\sum_{i=k}^n \delta_{in} p_i = p_n
+\begin{cases} 1 & a > b \\ 0 & \text{otherwise} \end{cases} = \begin{cases} 1 & b < a \\ 0 &
+    \text{otherwise} \end{cases}
+assume a < 0; |a| = -a
+assume a + b > 0; |a + b| = a + b
+assume a < b; \frac{1}{a - b} = -\frac{1}{b - a}
+assume a \neq b; \exp(\frac{b - a}{a - b}) = e^{-1}
+assume a \neq b; \exp(\frac{a - b}{b - a}) = e^{-1}
+\exp(\frac{a^3 + a}{a^2 + 1}) = e^a
+assume a = b + 1; a = b + 1
+assume p_i = q_i + a for i = 1..n; p_k = q_k + a
+assume z_i = z_{i-1} for i = 1..n; z_k = z_{k-1}
+assume b = 2 c; assume a = b; a = 2 c
+assume a = \sqrt{b}; assume b \geq 0; a^2 = b
 """
 
 FALSE = r"""
@@ -228,6 +259,14 @@ assume p_i > 0 for i = 1..n, i \neq k; p_k > 0
 assume p_i \geq 0 for i = 1..n, i \neq k; a > 0
 e^a > 1
 e < 2.718281828459045
+-I_d \succeq 2 I_d
+assume x_1 = y_1; f(x) = f(y)
+assume a \geq b; assume c = a; g(c) = g(b)
+assume p_i > 0 for i = 1..n, i \neq k; (1 - \delta_{kl}) p_l > 0
+assume p_i \neq 0 for i = 1..n, i \neq k; (1 - \delta_{kl}) p_l \neq 0
+assume a \geq 0; \sqrt{a} > 0
+assume a \geq 0; a^{-1/2} = a^{-1/2}
+(A^\top A)^{-1} = (A^\top A)^{-1}
 """
 
 # Beyond the refuter. For the first take any A = B that is not symmetric, and for the second n = 1.
@@ -254,7 +293,9 @@ def test_a_false_step_is_not_proved(line):
 
 
 def test_the_refuter_agrees_with_both_tables():
-    assert not [line for line in lines(TRUE) if Refuter().spot_check(read(line)).counterexample]
+    assert not [
+        line for line in lines(TRUE + IDENTICAL) if Refuter().spot_check(read(line)).counterexample
+    ]
     assert not [line for line in lines(FALSE) if not Refuter().search(read(line)).counterexample]
 
 
@@ -271,3 +312,51 @@ def test_the_refuter_agrees_with_both_tables():
 def test_a_proof_names_the_assumption_that_it_needs(assumption, step):
     line = f"assume {assumption}; {step}"
     assert read(line).assumptions[-1].text in attempt(line).uses
+
+
+def proof_of(step):
+    proof = Proof(partial(Search, relation=step.relation), rewrite=True)
+    proof.assume(step.assumptions)
+    return proof
+
+
+@pytest.mark.parametrize("line", lines(IDENTICAL))
+def test_an_identity_ends_in_the_normal_form(line):
+    step = read(line)
+    proof = proof_of(step)
+    assert proof.entry(step.relation.left) == proof.entry(step.relation.right)
+
+
+@pytest.mark.parametrize("equation", ["a = a b", "a = g(a)", "p_k = q_i for i = 1..n"])
+def test_an_equation_that_does_not_fix_its_symbol_is_no_rule(equation):
+    assert not proof_of(read(f"assume {equation}; a = a")).lowering.definitions
+
+
+def test_a_rule_rewrites_what_was_assumed_before_it():
+    step = read("assume g(a) > 0; assume a = b; g(b) > 0")
+    proof = proof_of(step)
+    assert proof.entry(step.relation.left) in [fact.polynomial for fact in proof.facts]
+
+
+def test_each_fact_is_stated_once():
+    step = read("assume a > 0; assume A invertible; (A^{-1})_{rs} = (A^{-1})_{sr}")
+    proof = proof_of(step)
+    proof.entry(step.relation.left), proof.entry(step.relation.right)
+    assert [fact.order for fact in proof.facts] == [">", "=", "="]
+
+
+@pytest.mark.parametrize(("offset", "is_proved"), [(-1, True), (1, False)])
+def test_a_least_size_allows_for_an_offset(offset, is_proved):
+    step = read(r"assume n \geq 2; p_3 = p_3")
+    [given] = step.assumptions
+    left = replace(given.relation.left, index=replace(given.relation.left.index, offset=offset))
+    shifted = replace(given, relation=replace(given.relation, left=left))
+    assert (attempt_proof(step.relation, [shifted]).uses is not None) == is_proved
+
+
+def test_an_unknown_kind_of_term_is_out_of_reach():
+    proof = proof_of(read("a = a"))
+    with pytest.raises(OutOfReach, match="does not know Term"):
+        proof.entry(Term(SCALAR))
+    with pytest.raises(OutOfReach, match="does not know sin"):
+        proof.lowering(("sin", ("pi",)))
