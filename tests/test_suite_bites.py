@@ -74,9 +74,8 @@ def test_each_claim_has_a_fault_and_there_are_six_errata():
     claims = suite.shipped_claims()
     theorems = {id for id, claim in claims.items() if not claim.is_erratum}
     planted = {id for id, *_ in FAULTS}
-    assert planted <= theorems
     # The two claims about trees have their faults beside the tests of the trees.
-    assert len(theorems - planted) <= 2
+    assert theorems == planted | {"mcboost/newton-step", "mcboost/tree-search"}
     assert (len(planted), len(claims) - len(theorems)) == (30, 6)
     assert {claim.corrected_by for claim in claims.values()} <= theorems | {None}
 

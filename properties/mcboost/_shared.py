@@ -5,6 +5,9 @@ import numpy as np
 from verifiedml import multiclass, reference
 from verifiedml.testing import tolerances
 
+# Beyond this, the order of summation decides an exponent, so no substitute is asked for its loss.
+FARTHEST = 1e12
+
 
 def differences(codewords):
     """η[k, j] = yᵏ − yʲ."""
@@ -61,9 +64,14 @@ def confirm_descent(check, library, rate, codewords, labels, f, g):
     check.cvxpy.equal(rate, -line.gradient_at(np.zeros(1))[0], allowed, "the rate", scale=size)
 
     step = multiclass.line_search(f, g, labels, codewords)
-    risk = library.margin_loss(f + step * g, labels, codewords).sum()
+    # The tolerances below grow with the step, so a wild one would only be set aside there.
+    before, after = line.value_at(np.zeros(1)), line.value_at(np.array([step]))
+    check.at_most(after, before, before, "our line search does not double the risk")
+    moved = f + step * g
+    loss = library.margin_loss if np.abs(moved).max() < FARTHEST else multiclass.margin_loss
+    risk = loss(moved, labels, codewords).sum()
     allowed = tolerances.exponentials(risk, np.abs(f) + np.abs(step * g), len(f) * len(codewords))
-    check.cvxpy.equal(risk, line.value_at(np.array([step])), allowed, "the new risk", scale=risk)
+    check.cvxpy.equal(risk, after, allowed, "the new risk", scale=risk)
     allowed += tolerances.optimal_value(line.optimum)
     check.cvxpy.at_most(risk, line.optimum.value, allowed, "no step is better", scale=risk)
 
