@@ -33,6 +33,14 @@ def instances(draw):
             "j": 0,
             "g": [1.0],
         },
+        # Two slow rows balance at a step of 1e56, where a term that seems level has long risen.
+        {
+            "codewords": [[1.0, 0.0], [1.0, 1e-54], [0.0, -1.0]],
+            "labels": [0, 2, 2],
+            "f": [[0.0, 0.0], [0.0, 0.0], [0.0, 0.0]],
+            "j": 1,
+            "g": [1.0, -1e-54, 1e-100],
+        },
     ],
 )
 def cd_direction(check, codewords, labels, f, j, g, *, library=multiclass):

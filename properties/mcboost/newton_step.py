@@ -22,7 +22,7 @@ def newton_step(check, X, is_missing, labels, repeats, classes, depth, rate, max
     """A Newton leaf moves each score sₖ = ½⟨f, yᵏ⟩ by rate·(Pₖ − Nₖ)/(Pₖ + Nₖ + μ).
 
     Nₖ − Pₖ and Pₖ + Nₖ are the risk's first and second derivatives in that score of that leaf. For
-    any tree and any rate up to 1, the risk falls by at least rate·(1 − rate) times the sum of
+    any tree and any rate in (0, 1], the risk falls by at least rate·(1 − rate) times the sum of
     (Pₖ − Nₖ)²/(Pₖ + Nₖ + μ) over leaves and classes. So it needs no line search.
     """
     X = np.where(is_missing, np.nan, X)

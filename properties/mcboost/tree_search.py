@@ -38,6 +38,7 @@ LONG_STEP = {
 def tree_search(check, X, is_missing, labels, repeats, classes, depth, variant):
     """Each node of a histogram tree takes the split that an exhaustive search takes.
 
+    For features of at most 255 values each, and trees that try every feature at every node.
     The search tries every threshold of every feature, with missing values on either side, and the
     weights (85) and (94) of the f so far. For CD and GD each leaf is the steepest, and the step is
     the best. The risk that the trees keep by multiplication is the risk of f.

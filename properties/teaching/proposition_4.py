@@ -23,6 +23,8 @@ def proposition_4(check, lam, penalty, w, b, a, offset):
 
     The labels are y₁ = x₁ᵀw* + b* + λ/a and y₂ = y₁ − a‖w*‖² − 2λ/a, for any a ≠ 0, or b* for the
     single item. With any A ≻ 0 in place of the identity, x₁ − x₂ = aAw*.
+
+    Without a ≠ 0: it has no meaning, as the labels divide by a.
     """
     learner = vml.Learner("ridge", lam, intercept=True, penalty=penalty)
     data = linear.construct(learner, w, b, a=a, offset=offset)

@@ -14,6 +14,7 @@ from verifiedml.numerics.logspace import shifted_exp
 _MAX_ITERATIONS = 200
 # A slower term would call for a step that overflows.
 _LEAST_SLOPE = 1e-150
+_HARMLESS_CREEP = 1e-8
 
 
 def line_search(f: Numbers, g: Numbers, labels: Numbers, codewords: Numbers) -> float:
@@ -34,20 +35,26 @@ def best_step(exponents: Floats, slopes: Floats, g: Floats) -> float:
     # Scores of g that differ only by rounding must not bound, or inflate, an unbounded step.
     noise = gamma(g.shape[-1]) * np.abs(g).sum(axis=-1, keepdims=True) + _LEAST_SLOPE
     rising, falling = slopes > noise, (slopes < -noise) & (exponents > -np.inf)
+    moving = rising | falling
     if rising.any() and falling.any():
-        return _balance(
+        step = _balance(
             _Side(exponents[rising], slopes[rising]), _Side(exponents[falling], slopes[falling])
         )
-    moving = rising | falling
-    if not moving.any():
+        if abs(step) * noise.max() < _HARMLESS_CREEP:
+            return step
+        direction, farthest = math.copysign(1.0, step), abs(step)
+    elif moving.any():
+        direction = 1.0 if falling.any() else -1.0  # the risk falls forever that way
+        reach = np.maximum(exponents[moving], 0) - math.log(UNIT)
+        farthest = np.max(reach / np.abs(slopes[moving]))
+    else:
         return 0.0
-    # The risk falls forever one way, but terms that seem level may rise by their rounding error.
-    direction, falls = (1.0 if falling.any() else -1.0), -np.abs(slopes[moving])
-    farthest = np.max((math.log(UNIT) - np.maximum(exponents[moving], 0)) / falls)
-    level = ~moving & (exponents > -np.inf)
+    # Over so long a step, terms that seem level may rise by their rounding error.
+    level, gaining = ~moving & (exponents > -np.inf), falling if direction > 0 else rising
     if level.any():
         creep = _Side(exponents[level], np.broadcast_to(noise, level.shape)[level])
-        farthest = min(farthest, max(_balance(creep, _Side(exponents[moving], falls)), 0.0))
+        falls = _Side(exponents[gaining], -np.abs(slopes[gaining]))
+        farthest = min(farthest, max(_balance(creep, falls), 0.0))
     return direction * float(farthest)
 
 
