@@ -17,10 +17,11 @@ from verifiedml.reporting import Report
 
 PEERS = ("scikit-learn", "statsmodels", "cvxpy", "clarabel", "osqp", "scs")
 NOTES = (
-    "Written by `python benchmarks/solver_audit.py`; benchmarks/peer_solvers.py has each call.",
+    "The command is: python benchmarks/solver_audit.py. Each call is in peer_solvers.py beside it.",
     "Estimators of scikit-learn ran at tight settings, statsmodels and Clarabel at their defaults, "
     "and OSQP and SCS at a tolerance of 1e-9.",
     "Errors are relative. The tolerance is 0.001, plus what conditioning allows.",
+    "An unconverged family fails if the solver diverged, or if most families are unconverged.",
     "A finding compares a solver with the textbook objective. Some are documented behaviour: "
     "liblinear penalises the intercept, and stochastic descent expects scaled data.",
 )

@@ -12,7 +12,7 @@ from verifiedml.auditing import protocol
 from verifiedml.auditing.cases import DEFAULT_TOLERANCE, Case, optimal_b
 from verifiedml.auditing.contract import Contract, Declared
 from verifiedml.auditing.families import chosen_families
-from verifiedml.auditing.findings import diagnose, findings_of, representatives
+from verifiedml.auditing.findings import diagnose, findings_of, remarks, representatives
 from verifiedml.auditing.instances import Instance, Reply
 from verifiedml.auditing.plans import DEFAULT_INSTANCES, Plan
 from verifiedml.auditing.sessions import standing_notes
@@ -98,7 +98,7 @@ def read_results(
     for found in representatives(findings):
         found.witness = found.trial
     name = Path(results).name
-    notes = standing_notes(contract, plan.tolerance)
+    notes = *standing_notes(contract, plan.tolerance), *remarks(findings, strict=strict)
     return Report(tuple(found.result(name) for found in findings), plan.seed, notes=notes)
 
 

@@ -72,6 +72,12 @@ class Finding:
         )
 
 
+def remarks(findings: list[Finding], *, strict: bool) -> list[str]:
+    """Why declined families fail, if the caller did not ask for that."""
+    is_imposed = not strict and any(found.strict for found in findings)
+    return ["Most families are unconverged or refused, so those fail."] * is_imposed
+
+
 def findings_of(tallies: dict[str, Tally], *, strict: bool) -> list[Finding]:
     """A solver may decline some families, but not most of them."""
     declined = sum(tally.worst[0].verdict in _DECLINED for tally in tallies.values())
@@ -86,7 +92,7 @@ def diagnose(findings: list[Finding]) -> None:
         trial, theory = found.trial, theories.get(found.trial)
         if theory and (trial.verdict == "wrong" or theory.explains(trial, sharply=True)):
             found.theory, found.diagnosis = theory, str(theory)
-        elif found.fails and trial.misses:
+        elif trial.verdict == "wrong" or trial.diverged:
             found.diagnosis = symptom(trial)
     _reconcile(findings)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.families import FAMILIES, Family
-from verifiedml.auditing.findings import Finding, diagnose, findings_of, pursue
+from verifiedml.auditing.findings import Finding, diagnose, findings_of, pursue, remarks
 from verifiedml.auditing.plans import Plan
 from verifiedml.auditing.solvers import PythonSolver, Solver
 from verifiedml.auditing.trials import Tally, Trial
@@ -133,7 +133,8 @@ class Session:
 
     def _report(self, findings: list[Finding], gaps: list[str]) -> Report:
         results = tuple(self._saved(found.result(self.solver.name)) for found in findings)
-        return Report(results, self.plan.seed, notes=(*self.notes, *gaps), complete=not gaps)
+        notes = *self.notes, *remarks(findings, strict=self.plan.strict), *gaps
+        return Report(results, self.plan.seed, notes=notes, complete=not gaps)
 
     def _saved(self, result: Result) -> Result:
         if self.plan.reproducers is None or not result.reproducer:

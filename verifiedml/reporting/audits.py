@@ -125,9 +125,8 @@ def cells(result: Result) -> tuple[str, ...]:
 
 def _fault(result: Result) -> str:
     """Messages that differ only in their numbers tell of the same thing."""
-    gist = (
-        "" if result.verdict == "wrong" else re.sub(r"[-+0-9.e]*[0-9]", "#", result.message[:200])
-    )
+    without_numbers = re.sub(r"[-+0-9.e]*[0-9]", "#", result.message[:200])
+    gist = "" if result.verdict == "wrong" else without_numbers[:100]
     return f"{result.verdict} {result.ok} {result.diagnosis or gist}"
 
 
