@@ -4,6 +4,7 @@ import math
 import operator
 import random
 from fractions import Fraction
+from functools import reduce
 from itertools import product
 
 import mpmath
@@ -13,12 +14,14 @@ import z3
 from verifiedml.derivations.core import arithmetic
 from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
+from verifiedml.derivations.core.components import FIRST, Components
 from verifiedml.derivations.core.indices import Indices
 from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem
 from verifiedml.derivations.core.lowering import Lowering, common_factor
 from verifiedml.derivations.core.polynomials import ONE, ZERO, OutOfReach, constant
 from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.tactics.shapes import guess_factors
+from verifiedml.derivations.terms import SCALAR, Pi
 
 ORDERS = {"=": operator.eq, "≥": operator.ge, ">": operator.gt, "≠": operator.ne}
 HALF = Fraction(1, 2)
@@ -235,6 +238,9 @@ def test_the_common_factor_leaves_no_denominator(w):
         lambda w: w.kernel.at(w.x("i"), {"i": ("k", 0)}),
         lambda w: common_factor(w.algebra, w.a),
         lambda w: w.follows(ONE, ">"),
+        lambda w: Components(w.algebra).entry(Pi(SCALAR), FIRST, FIRST, {}),
+        lambda w: Components(w.algebra)._slope(("pi",), None),
+        lambda w: Components(w.algebra)._replaced(("pi",), None, None),
         lambda w: Lowering(w.algebra, None, None)(("pi",)),
     ],
 )
@@ -473,9 +479,10 @@ class AtOnePoint:
 
 
 @pytest.mark.parametrize("exponent", [-1, -2, -3])
-def test_a_divisor_keeps_its_value_and_is_written_as_a_positive_sum(w, exponent):
+@pytest.mark.parametrize("share", [1, Fraction(1, 8)])
+def test_a_divisor_keeps_its_value_and_is_written_as_a_positive_sum(w, exponent, share):
     lowering = Lowering(w.algebra, AtOnePoint(w), guess_factors)
-    gap, root = w.a - w.b, w.power(w.b - w.a, HALF)
+    gap, root = w.a - w.b.scaled(share), w.power(w.b - w.a, HALF)
     for base in (
         gap,
         -gap,
@@ -523,9 +530,13 @@ def test_a_shifted_delta_is_summed_out(w):
     assert w.algebra.sum(["i"], body) == w.x("m", -1)
 
 
-def test_sums_nested_to_unequal_depths_keep_their_indices_apart(w):
+@pytest.mark.parametrize("layers", [1, 2])
+def test_nested_sums_keep_their_indices_apart(w, layers):
+    def size(body):
+        return reduce(lambda inner, _: w.apply("abs", inner - ONE), range(layers), body)
+
     w.indices.new(w.indices.spans["i"], generic=True, name="h")
-    total, size = w.algebra.sum, lambda body: w.apply("abs", body)
+    total = w.algebra.sum
     inner = total(["h"], size(w.x("h") + w.x("j") - w.x("i")))
     middle = total(["j"], size(inner - w.x("j", label="y")))
     body = size(middle - w.x("i"))
@@ -614,5 +625,7 @@ def test_an_undecided_query_costs_more_and_a_stalled_one_ends_the_proof(w, monke
 
 
 def test_a_counter_model_gives_a_value_to_an_unknown_that_it_did_not_need(w):
-    query = w.kernel.by_arithmetic(-ONE, ">", [w.fact(w.times(w.a, w.a) + ONE, "≠")])
-    assert isinstance(query.value(w.a), float)
+    query = w.kernel.by_arithmetic(
+        -ONE, ">", [w.fact(w.a + w.b, "≠"), w.fact(w.times(w.x("k"), w.a), "=")]
+    )
+    assert all(isinstance(query.value(each), float) for each in (w.a, w.b, w.x("k")))

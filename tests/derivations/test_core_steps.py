@@ -215,6 +215,7 @@ assume a \neq b; \exp(\frac{b - a}{a - b}) = e^{-1}
 assume a \neq b; \exp(\frac{a - b}{b - a}) = e^{-1}
 \exp(\frac{a^3 + a}{a^2 + 1}) = e^a
 assume a = b + 1; a = b + 1
+assume p_i = q_i + a for i = 1..n; assume q_j = z_j for j = 1..n; q_k = z_k
 assume p_i = q_i + a for i = 1..n; p_k = q_k + a
 assume z_i = z_{i-1} for i = 1..n; z_k = z_{k-1}
 assume b = 2 c; assume a = b; a = 2 c
@@ -260,7 +261,7 @@ assume p_i \geq 0 for i = 1..n, i \neq k; a > 0
 e^a > 1
 e < 2.718281828459045
 -I_d \succeq 2 I_d
-assume x_1 = y_1; f(x) = f(y)
+f(x) = f(x_1 e_1)
 assume a \geq b; assume c = a; g(c) = g(b)
 assume p_i > 0 for i = 1..n, i \neq k; (1 - \delta_{kl}) p_l > 0
 assume p_i \neq 0 for i = 1..n, i \neq k; (1 - \delta_{kl}) p_l \neq 0
