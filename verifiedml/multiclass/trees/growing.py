@@ -40,7 +40,10 @@ _UNDECIDED = -1
 
 
 class Rows(NamedTuple):
-    """`terms[i, k]` is row i's term for class k, and 0 for its own. `weights` sums each row."""
+    """`terms[i, k]` is row i's term for a rival class k, and `weights[i]` is the sum of those.
+
+    For the row's own class it is minus the weight, so that rows add up to N − P.
+    """
 
     terms: Floats
     labels: Indices
@@ -116,8 +119,8 @@ def _search_level(
 ) -> None:
     """For nodes `first` to `last`, find the best split on their features `start` to `stop`.
 
-    A row of `histograms` holds one bin's N and then its P. They start and end as zeros. The rows
-    after the group's are for running sums. A `mu` of 0 stands for votes.
+    A row of `histograms` holds one bin's N − P and then its P. They start and end as zeros. The
+    rows after the group's are for running sums. A `mu` of 0 stands for votes, which need no P.
     """
     width = terms.shape[1]
     is_used, used = np.zeros(_GROUP * _STRIDE, np.uint8), np.empty(_STRIDE, np.uint32)
@@ -141,7 +144,8 @@ def _search_level(
                 for slot in range(len(group)):
                     place = np.uint32(slot * _STRIDE + int(codes[row, group[slot]]))
                     places[slot], is_used[place] = place, 1
-                    histograms[place, np.uint32(own)] += weight
+                    if mu > 0:
+                        histograms[place, np.uint32(own)] += weight
                     store(histograms, place, 0, load(histograms, place, 0) + term)
                 for k in range(LANES, width, LANES):
                     term = spread(factor) * load(terms, row, k)
@@ -176,8 +180,8 @@ def _best_split(histograms: Floats, origin: int, used: Indices, mu: float, best:
             slope = curvature = spread(0.0)
             for at in range(count):
                 place = origin + used[at - turn]
-                N, P = load(histograms, place, k), load(histograms, place, width + k)
-                slope, curvature = slope + (P - N), curvature + (P + N)
+                excess, P = load(histograms, place, k), load(histograms, place, width + k)
+                slope, curvature = slope - excess, curvature + (excess + P + P)
                 store(histograms, sums + at, k, slope)
                 store(histograms, sums + at, width + k, curvature)
 
@@ -192,9 +196,8 @@ def _best_split(histograms: Floats, origin: int, used: Indices, mu: float, best:
                     below = load(histograms, sums + at, width + k)
                     above = load(histograms, whole, width + k) - below + spread(mu)
                     below = below + spread(mu)
-                    on_left = on_left + (left * left * above + right * right * below) / (
-                        below * above
-                    )
+                    both = (left * left * above + right * right * below) / (below * above)
+                    on_left = on_left + both
                 else:
                     on_left, on_right = larger(on_left, left), larger(on_right, right)
             worth = total(on_left) if mu > 0 else largest(on_left) + largest(on_right)

@@ -46,14 +46,14 @@ class TreeTerms:
         self._log_unit = math.log(self._own_terms)
 
         shares = np.maximum(weights / self._own_terms, _FLOOR)
-        terms = aligned_zeros(rows, self._classes)
+        self._rows = Rows(aligned_zeros(rows, self._classes), labels, shares * (self._classes - 1))
+        terms = self._rows.terms
         terms[:, : self._classes] = shares[:, None]
-        terms[np.arange(rows), labels] = 0
-        self._rows = Rows(terms, labels, shares * (self._classes - 1))
+        terms[np.arange(rows), labels] = -self._rows.weights
         self._total = float(self._rows.weights.sum())
         self._work = rows * (2 + terms.shape[1] // LANES)
         if variant == "cd":
-            self._signed = Rows(aligned_zeros(rows, 2), np.empty_like(labels), np.empty(rows))
+            self._signed = Rows(aligned_zeros(rows, 2), labels, np.empty(rows))
         self._leaves = np.empty(rows, np.uint32)
 
     @property
@@ -65,25 +65,14 @@ class TreeTerms:
         rows = self._rows if coordinate is None else self._along(coordinate)
         shape = self._grower.grow(rows, mu, math.exp(self._log_unit - math.log(self._own_terms)))
         self._team.share(self._route, len(self._codes), len(self._codes) * shape.depth, shape)
-        P, N = self._sums(self._leaves, shape.leaves)
-        if mu is not None:
-            scores = 2 * (P - N) / (P + N + mu)
-            self._groups, self._slopes = self._leaves, scores / 2
-            return Tree(self._bins, shape, scores, self._readout)
-
-        if coordinate is None:
-            is_vote = (P - N).argmax(axis=1)[:, None] == np.arange(self._classes)
-            scores, readout = np.where(is_vote, 1.0, -1 / (self._classes - 1)), self._readout
-        else:
-            axis, readout = self._codewords[:, coordinate], self._readout[:, coordinate]
-            scores = np.outer(np.where(((P - N) * axis).sum(axis=1) < 0, -1.0, 1.0), axis)
-        self._group_by_class(scores)
-        return Tree(self._bins, shape, scores, readout)
+        if mu is None:
+            return self._with_votes(shape, coordinate)
+        excess, P = self._sums(self._leaves, shape.leaves)
+        self._groups, self._slopes = self._leaves, -excess / (excess + 2 * P + mu)
+        return Tree(self._bins, shape, 2 * self._slopes, self._readout)
 
     def line(self) -> tuple[Floats, Floats, Floats]:
-        _, terms = self._sums(self._groups, len(self._slopes))
-        with np.errstate(divide="ignore"):
-            return np.log(terms), self._slopes, self._group_scores
+        return self._line
 
     def move(self, step: float) -> None:
         factors = np.ones((len(self._slopes), self._rows.terms.shape[1]))
@@ -93,36 +82,46 @@ class TreeTerms:
         self._log_unit += math.log(self._total)
         self._total = float(self._rows.weights.sum())
 
-    def _group_by_class(self, scores: Floats) -> None:
-        """Rows of one leaf and one class move alike, so the line search takes them as one.
-
-        Their slopes are relative to that class, so that even a long step's factors stay in range.
-        """
+    def _with_votes(self, shape: Shape, coordinate: int | None) -> Tree:
+        # Rows of one leaf and one class move alike, so the line search takes them as one group.
         pairs = self._leaves * np.intp(self._classes) + self._rows.labels
         is_present = np.bincount(pairs) > 0
         leaves, labels = np.divmod(np.flatnonzero(is_present), self._classes)
         self._groups = (is_present.cumsum() - 1).astype(np.uint32).take(pairs)
-        self._group_scores = scores[leaves]
-        self._slopes = (self._group_scores - scores[leaves, labels, None]) / 2
+        terms, _ = self._sums(self._groups, len(leaves))
+        excess = np.add.reduceat(terms, np.searchsorted(leaves, np.arange(shape.leaves)))
+
+        if coordinate is None:
+            is_vote = excess.argmin(axis=1)[:, None] == np.arange(self._classes)
+            scores, readout = np.where(is_vote, 1.0, -1 / (self._classes - 1)), self._readout
+        else:
+            axis, readout = self._codewords[:, coordinate], self._readout[:, coordinate]
+            scores = np.outer(np.where((excess * axis).sum(axis=1) > 0, -1.0, 1.0), axis)
+        # Slopes relative to the group's own class keep even a long step's factors in range.
+        self._slopes = (scores[leaves] - scores[leaves, labels, None]) / 2
+        with np.errstate(divide="ignore"):
+            self._line = np.log(np.maximum(terms, 0)), self._slopes, scores[leaves]
+        return Tree(self._bins, shape, scores, readout)
 
     def _along(self, coordinate: int) -> Rows:
         """One coordinate's weights as two classes, for which a vote is a sign."""
         axis = aligned_zeros(1, self._classes)
         axis[0, : self._classes] = self._codewords[:, coordinate]
-        self._team.share(_project, len(self._codes), self._work, *self._rows, axis, *self._signed)
+        signed, _, sizes = self._signed
+        self._team.share(_project, len(self._codes), self._work, *self._rows, axis, signed, sizes)
         return self._signed
 
     def _route(self, start: int, stop: int, shape: Shape) -> None:
         find_leaves(self._codes[start:stop], shape.nodes, shape.depth, self._leaves[start:stop])
 
     def _sums(self, groups: Indices, count: int) -> tuple[Floats, Floats]:
-        """P and N of each group of rows."""
+        """N − P and P of each group of rows."""
         rows, width = self._rows.terms.shape
         chunks = min(max(rows // max(_CHUNK_ROWS, 8 * count), 1), _MAX_CHUNKS)
         parts = aligned_zeros(chunks * count, 2 * width)
         self._team.share(_add_up, chunks, self._work, chunks, *self._rows, groups, parts)
         sums = parts if chunks == 1 else parts.reshape(chunks, count, -1).sum(axis=0)
-        return sums[:, width : width + self._classes], sums[:, : self._classes]
+        return sums[:, : self._classes], sums[:, width : width + self._classes]
 
 
 @kernel
@@ -164,12 +163,13 @@ def _rescale(
         group, weight = groups[row], spread(0.0)
         common = spread(scale / factors[group, labels[row]])
         for k in range(0, terms.shape[1], LANES):
-            old = load(terms, row, k)
-            # The zeros, of the row's own class and of the padding, stay zero.
+            # The row's own class and the padding count as zeros, and stay so.
+            old = larger(load(terms, row, k), spread(0.0))
             new = larger(old * (load(factors, group, k) * common), smaller(old, spread(_FLOOR)))
             store(terms, row, k, new)
             weight = weight + new
         weights[row] = total(weight)
+        terms[row, labels[row]] = -weights[row]
 
 
 @kernel
@@ -181,7 +181,6 @@ def _project(
     weights: Floats,
     axis: Floats,
     signed_terms: Floats,
-    is_negative: Indices,
     sizes: Floats,
 ) -> None:
     for row in range(np.uint32(start), np.uint32(stop)):
@@ -189,5 +188,4 @@ def _project(
         for k in range(0, terms.shape[1], LANES):
             parts = parts + load(terms, row, k) * (own - load(axis, 0, k))
         weight = total(parts)
-        is_negative[row], sizes[row] = weight < 0, abs(weight)
-        signed_terms[row, 0], signed_terms[row, 1] = max(-weight, 0.0), max(weight, 0.0)
+        signed_terms[row, 0], signed_terms[row, 1], sizes[row] = -weight, weight, abs(weight)
