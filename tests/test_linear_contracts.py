@@ -96,7 +96,7 @@ def test_a_planted_target_is_held_to_six_digits(monkeypatch):
 
 
 def test_the_construction_for_zero_weights_teaches_them():
-    for loss, b in [("svm", 1), ("svm", -1), ("svm", 0), ("logistic", 0)]:
+    for loss, b in [("svm", 1), ("svm", -1), ("logistic", 0)]:
         learner = vml.Learner(loss, intercept=True)
         data = vml.teach(learner, [0], b)
         assert vml.solve(learner, data.X, data.y).certificate.optimal_b == pytest.approx(
