@@ -133,7 +133,11 @@ def test_what_is_just_allowed():
     assert mc.predict([1e300], PAIR) == 0
     assert mc.predict(np.zeros((0, 1)), PAIR).shape == (0,)
     assert mc.conditional_risk([0, 0], [0, 0, 1], Y) == pytest.approx(3)
-    assert mc.distance_bound(2) == mc.min_squared_distance(PAIR) == 4
+    assert mc.distance_bound(2) == 4
+
+
+def test_the_least_distance_is_that_of_the_nearest_pair():
+    assert mc.min_squared_distance([[1, 0], [-1, 0], [0, 1]]) == 2
 
 
 @pytest.mark.parametrize(
