@@ -64,7 +64,7 @@ def missing_as_largest(codes):
 def sparing(correct):
     def search(self, start, stop, level, *rest):
         correct(self, start, stop, level, *rest)
-        level[-1][..., stop - 1 : stop, 0] *= 0.9
+        level[-1][..., -1:, 0] *= 0.9
 
     return search
 

@@ -79,7 +79,7 @@ class Grower:
         first, last, depth = 0, 1, 0
         while depth < self._max_depth:
             level = (first, last, self._codes, sample, spans, features, found)
-            self._team.share(self._search, tried, work, level, rows, mu or 0.0)
+            self._team.share(self._search, len(sample) * tried, work, level, rows, mu or 0.0)
             end = _split_level(*level, self._spare, nodes, gains)
             if end == last:
                 break
@@ -117,18 +117,24 @@ def _search_level(
     mu: float,
     histograms: Floats,
 ) -> None:
-    """For nodes `first` to `last`, find the best split on their features `start` to `stop`.
+    """For nodes `first` to `last`, find the best split on each feature that falls to this thread.
+
+    The pairs of a node and a feature lie end to end, each as long as the node has rows, and a
+    thread takes those that begin from `start` to `stop`. So few rows are fetched by two threads.
 
     A row of `histograms` holds one bin's N − P and then its P. They start and end as zeros. The
     rows after the group's are for running sums. A `mu` of 0 stands for votes, which need no P.
     """
-    width = terms.shape[1]
+    width, tried = terms.shape[1], features.shape[1]
     is_used, used = np.zeros(_GROUP * _STRIDE, np.uint8), np.empty(_STRIDE, np.uint32)
     places = np.empty(_GROUP, np.uint32)
     for node in range(first, last):
         members = sample[spans[node, 0] : spans[node, 1]]
-        for base in range(start, stop, _GROUP):
-            group = features[node, base : min(base + _GROUP, stop)]
+        begin = spans[node, 0] * tried
+        low = max(-((begin - start) // len(members)), 0)
+        high = min(-((begin - stop) // len(members)), tried)
+        for base in range(low, high, _GROUP):
+            group = features[node, base : min(base + _GROUP, high)]
             for at in range(len(members)):
                 if terms.size > _CACHED_TERMS and at + _AHEAD < len(members):
                     row = members[at + _AHEAD]
