@@ -1,17 +1,21 @@
 """Refusals, wording and tolerances of the linear half, each at its edge."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
+import pandas
 import pytest
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
 
 import verifiedml as vml
 from verifiedml import linear
-from verifiedml.linear import planting, teaching
+from verifiedml.linear import kkt, penalty, planting, teaching
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.target import Target
+from verifiedml.numerics.logspace import times_exp
 
 RIDGE, SVM = vml.Learner("ridge", intercept=True), vml.Learner("svm", intercept=True)
 X, Y = [[1.0], [-1.0]], [1, -1]
@@ -32,6 +36,10 @@ def crammer_singer():
         (lambda: vml.certify(crammer_singer(), X, Y), "each class"),
         (lambda: vml.Learner("ridge", penalty=[[1, 0.001], [0, 1]]), "symmetric"),
         (lambda: vml.Learner("ridge", penalty=[[1e-9, 1e-12], [0, 1e-9]]), "symmetric"),
+        (lambda: vml.Learner("ridge", penalty=[[1, 0], [0.001, 1]]), "symmetric"),
+        (lambda: vml.certify(LogisticRegression().fit(X, Y), X, [1, 7]), "holds 7"),
+        (lambda: vml.solve(SVM, X, [1 + Fraction(1, 10**30), -1]), "exactly"),
+        (lambda: vml.solve(SVM, sparse.coo_array(np.ones(2)), Y), "X"),
         (lambda: linear.plant(SVM, X, Y, [0], 1), "w ≠ 0"),
     ],
 )
@@ -102,3 +110,41 @@ def test_the_construction_for_zero_weights_teaches_them():
         assert vml.solve(learner, data.X, data.y).certificate.optimal_b == pytest.approx(
             (b, b), abs=1e-9
         )
+
+
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
+def test_the_limit_on_a_full_penalty(stored, monkeypatch):
+    monkeypatch.setattr(penalty, "MAX_FULL_SIZE", 2)
+    assert penalty.Penalty(stored(np.eye(2) + 1)).is_full
+    assert not penalty.Penalty(stored(np.eye(3))).is_full
+    with pytest.raises(vml.TooLarge):
+        penalty.Penalty(stored(np.eye(3) + 1))
+
+
+def test_a_large_singular_penalty_is_refused(monkeypatch):
+    monkeypatch.setattr(penalty, "MAX_EXACT_SIZE", 2)
+    with pytest.raises(vml.TooLarge):
+        penalty.Penalty(np.ones((3, 3)))
+
+
+def test_a_penalty_with_nothing_on_its_diagonal_is_not_diagonal():
+    with pytest.raises(vml.InvalidInput, match="semidefinite"):
+        penalty.Penalty([[0, 1], [1, 0]])
+
+
+def test_an_estimator_takes_its_own_columns_and_a_column_of_targets():
+    frame, y = pandas.DataFrame({"a": [1.0, 2, 4], "b": [0.0, 1, 0]}), np.array([[1.0], [2], [3]])
+    model = Ridge().fit(frame, y)
+    assert vml.certify(model, frame, y).distance[1] < 1e-12
+    with pytest.raises(vml.InvalidInput, match="columns"):
+        vml.certify(model, frame[["b", "a"]], y)
+
+
+@pytest.mark.parametrize("share", [-0.25, 1.25])
+def test_a_share_outside_its_bounds_shows_as_infeasible(share):
+    problem, one = Problem.of(SVM, [[1.0]], [1], None), np.ones(1)
+    assert kkt.residuals_for(problem, one, one, share * one).feasibility == 0.25
+
+
+def test_a_product_with_an_exponential_that_alone_would_overflow():
+    assert np.log(times_exp(np.exp([-700.0]), 900.0)) == pytest.approx([200])
