@@ -8,6 +8,7 @@ from itertools import product
 import mpmath
 import numpy as np
 import pytest
+from enclosing import holds, problem_of
 from oracles import DIGITS, LOSSES, exact, precise, true_optimum
 
 import verifiedml as vml
@@ -28,17 +29,9 @@ PENALTIES = {
 each_intercept = pytest.mark.parametrize("intercept", [False, True])
 
 
-def problem_of(loss, X, y, lam=1.0, weights=None, **options):
-    return Problem.of(vml.Learner(loss, lam, **options), X, y, weights)
-
-
 def hint_of(point, multipliers, **probe):
     point = np.array(point, dtype=float)
     return Hint(Wide(point, 0 * point), Wide(np.array(multipliers, dtype=float)), **probe)
-
-
-def holds(ball, value):
-    return np.all(abs(exact(ball.mid) - value) <= exact(ball.rad))
 
 
 class TestEnclosure:
@@ -385,3 +378,33 @@ def test_the_radius_of_a_residual_counts_as_much_as_its_midpoint(intercept, monk
         monkeypatch.setattr(Problem, "fits_square", lambda *_, fits=with_matrix: fits)
         vague = replace(minorant, residual=Ball(np.zeros(3), np.abs(minorant.residual.mid)))
         assert vague.enclose(problem).width == pytest.approx(minorant.enclose(problem).width)
+
+
+class TestSharpness:
+    """Where the theory loses nothing, a bound is a small multiple of the true distance."""
+
+    @pytest.mark.parametrize("with_matrix", [False, True])
+    def test_the_intercept_of_ridge(self, with_matrix, monkeypatch):
+        """Ridge keeps half of its curvature to pay for gaps, which costs another factor 2."""
+        monkeypatch.setattr(Problem, "fits_square", lambda *_: with_matrix)
+        X = [[1.0], [-1.0]] if with_matrix else [[0.0], [0.0]]
+        problem = problem_of("ridge", X, [0, 0], 1e-3, [1.5, 1.5], intercept=True)
+        low, high = enclose(problem, hint_of([0, 1], [-1.5, -1.5]), 1).least_b
+        assert low <= 0 < high - low <= 2 * 4.01 * (4 / 3 if with_matrix else 1)
+
+    def test_w_of_the_svm(self):
+        """Both rows lie inside the margin, so the optimum is w = 2/λ."""
+        problem = problem_of("svm", [[1.0], [-1.0]], [1, -1], 8, intercept=True)
+        assert 0.25 <= enclose(problem, hint_of([0.5, 0], [1, -1]), 1).w_radius < 0.5001
+        assert 0.25 <= enclose(problem, hint_of([0, 0], [0, 0]), 1).w_radius < 1.0001
+
+    def test_unbalanced_shares_cost_nothing_where_b_is_optimal_and_x_is_zero(self):
+        problem = problem_of("svm", [[0.0], [0.0]], [1, -1], 1, [2, 1], intercept=True)
+        assert enclose(problem, hint_of([0, 1], [0.5, -1]), 1).w_radius < 1e-6
+
+    def test_rows_on_the_margin_get_the_digits_that_a_square_root_needs(self):
+        x, share = 3.0, Fraction(1, 18)
+        problem = problem_of("svm", [[x], [-x]], [1, -1], 1, intercept=True)
+        point = Wide(np.array([1 / x, 0]), np.array([float(Fraction(1, 3) - Fraction(1 / x)), 0]))
+        hint = Hint(point, Wide(float(share) * problem.y))
+        assert enclose(problem, hint, 1).w_radius < 1e-13

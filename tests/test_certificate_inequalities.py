@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from enclosing import problem_of
 from oracles import true_optimum
 
 import verifiedml as vml
@@ -15,10 +16,6 @@ from verifiedml.linear.checker.minorant import Minorant
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.wide import Wide
-
-
-def problem_of(loss, X, y, lam=1.0, weights=None, **options):
-    return Problem.of(vml.Learner(loss, lam, **options), X, y, weights)
 
 
 def with_ones(X):

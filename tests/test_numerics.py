@@ -5,6 +5,7 @@ import operator
 import mpmath
 import numpy as np
 import pytest
+from enclosing import holds, wide_holds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import exact
@@ -20,14 +21,6 @@ from verifiedml.numerics.wide import Wide
 doubles = st.floats(-1e150, 1e150)
 radii = st.just(0.0) | st.floats(0, 1e150)
 sides = st.sampled_from([-1, 1])
-
-
-def holds(ball, value):
-    return np.all(abs(exact(ball.mid) - value) <= exact(ball.rad))
-
-
-def wide_holds(wide, value):
-    return np.all(abs(exact(wide.hi) + exact(wide.lo) - value) <= exact(wide.rad))
 
 
 @pytest.mark.parametrize("operation", [operator.add, operator.sub, operator.mul])

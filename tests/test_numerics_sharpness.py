@@ -9,6 +9,7 @@ from itertools import product
 import mpmath
 import numpy as np
 import pytest
+from enclosing import holds, wide_holds
 from oracles import exact
 from scipy import sparse
 
@@ -21,14 +22,6 @@ from verifiedml.numerics.wide import Wide
 
 U, LEAST_NORMAL = Fraction(1, 2**53), 2.0**-1022
 each_storage = pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
-
-
-def holds(ball, value):
-    return np.all(abs(exact(ball.mid) - value) <= exact(ball.rad))
-
-
-def wide_holds(wide, value):
-    return np.all(abs(exact(wide.hi) + exact(wide.lo) - value) <= exact(wide.rad))
 
 
 @pytest.mark.parametrize("size", [0.0, LEAST_NORMAL, 1e-300, 1.0, 1.999, 1e300])
