@@ -4,7 +4,6 @@ python benchmarks/audit.py              the two tables of times
 python benchmarks/audit.py FIRST LAST   correct solvers on a range of seeds
 """
 
-import subprocess
 import sys
 import warnings
 from functools import partial
@@ -48,13 +47,11 @@ def doubled(X, y, lam):
 
 
 def whole_audits():
-    command = [sys.executable, "-m", "verifiedml", "audit", "sklearn.linear_model:Ridge"]
     runs = {
         "`audit(LogisticRegression())`": partial(vml.audit, LogisticRegression()),
         "the same, `isolate=False`": partial(vml.audit, LogisticRegression(), isolate=False),
         "the same, 30 instances a family": partial(vml.audit, LogisticRegression(), instances=30),
         "a wrong SVM, with diagnosis": partial(vml.audit, doubled, loss="svm"),
-        "`verifiedml audit`, `Ridge`": partial(subprocess.run, command, capture_output=True),
     }
     for rows in (100_000, 1_000_000):
         X, y = noisy_linear_data(rows, 20, 0)

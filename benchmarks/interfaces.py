@@ -47,6 +47,20 @@ def teach_command(size):
     )
 
 
+def check_command(folder, steps):
+    lines = (rf"\[ (a + {k} b)^2 \leq 2 a^2 + {2 * k * k} b^2 \]" for k in range(1, steps + 1))
+    paper = folder / f"{steps}.tex"
+    paper.write_text("\n".join([r"% vml: let a, b \in \mathbb{R}", *lines]))
+    return command("verifiedml", "check", paper, "--html", paper.with_suffix(".html"))
+
+
+def on_predictions(function, rows, count=10):
+    rng, codewords = np.random.default_rng(0), multiclass.simplex_codewords(count)
+    f, g = rng.standard_normal((2, rows, count - 1))
+    directions = [g] * (function is multiclass.line_search)
+    return partial(function, f, *directions, rng.integers(0, count, rows), codewords)
+
+
 def cases(folder):
     yield (
         "`teaching_dimension`",
@@ -54,6 +68,9 @@ def cases(folder):
         [teaching(vml.teaching_dimension, d) for d in (10, 10**5)],
     )
     yield "`teach`", "d = 10; 100,000", [teaching(vml.teach, d) for d in (10, 10**5)]
+    for function in (multiclass.margin_loss, multiclass.gd_weights, multiclass.line_search):
+        runs = [on_predictions(function, rows) for rows in (100, 100_000)]
+        yield f"`{function.__name__}`, 10 classes", "100; 100,000 rows", runs
     sets = [classes(rows) for rows in (1000, 30_000)]
     yield (
         "`boost`, 50 stumps",
@@ -65,6 +82,13 @@ def cases(folder):
         "the same",
         [partial(AdaBoostClassifier().fit, *data) for data in sets],
     )
+    models = [vml.MCBoostClassifier().fit(*data) for data in sets]
+    for method, takes in (("fit", 2), ("predict_proba", 1)):
+        runs = [partial(getattr(m, method), *d[:takes]) for m, d in zip(models, sets, strict=True)]
+        yield f"`MCBoostClassifier.{method}`", "the same", runs
+    yield "`verifiedml check --html`", "5; 500 steps", [check_command(folder, n) for n in (5, 500)]
+    audit = "verifiedml", "audit", "sklearn.linear_model:Ridge", "--instances"
+    yield "`verifiedml audit`, `Ridge`", "96; 960 fits", [command(*audit, n) for n in (3, 30)]
     yield "`verifiedml teach`", "10; 10⁶ items", [teach_command(size) for size in (10, 10**6)]
     yield (
         "`verifiedml certify`",

@@ -29,5 +29,9 @@ class Inconclusive(VerifiedMLError):
     """A reference solver gave no answer that can be relied on. A claim counts that apart."""
 
 
+class NoOptimum(Inconclusive):
+    """A cvxpy program is infeasible or unbounded. A claim fails on that: it may be false."""
+
+
 class Undecided(VerifiedMLError):
     """One of this library's own computations ran out of range or precision."""

@@ -107,6 +107,7 @@ def audit(
         raise InvalidInput("--set needs MODULE:NAME" if settings else "choose one way to average")
     if (export or list_only) and (json or junit or markdown or html):
         raise InvalidInput("--export and --list audit nothing, so they have no report")
+    outputs.protect([], json, junit, markdown, html)
     judging = _given(tolerance=tolerance and float(typed.number(tolerance, "--tolerance")))
     drawing = _given(
         loss=loss and loss.strip().lower(),

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from verifiedml.cli import outputs
-from verifiedml.errors import InvalidInput
 
 if TYPE_CHECKING:
     from verifiedml.derivations.checking import CheckedFile
@@ -34,7 +33,6 @@ def check(
     from verifiedml.reporting import wording
 
     outputs.protect(files, json, junit, markdown, html)
-    _protect_documents(json, junit, markdown, html)
     checker = Checker(require=require, seed=seed)
     checked = []
     for path in files:
@@ -44,17 +42,6 @@ def check(
     print(f"{wording.tally(report.results)} (seed {seed}).")
     outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
     raise typer.Exit(2 if any(file.error for file in checked) else 0 if report.ok else 1)
-
-
-def _protect_documents(*paths: Path | None) -> None:
-    """In `check --markdown *.md`, the first document would be taken for the report's path."""
-    for path in paths:
-        if path and path.suffix.lower() in (".md", ".markdown", ".tex") and path.is_file():
-            from verifiedml.reporting.markdown import is_report
-
-            text = path.read_text(encoding="utf-8", errors="replace")
-            if text.strip() and not is_report(text):
-                raise InvalidInput(f"a report would replace the document {path}; name another file")
 
 
 def _print_findings(checked: CheckedFile, explain: bool) -> None:

@@ -26,11 +26,11 @@ Html = Annotated[Path | None, _option("--html", "a self-contained HTML report")]
 
 
 def protect(inputs: Iterable[Path | None], *reports: Path | None) -> None:
-    """Refuse a report that would replace an input."""
-    files = [path for path in inputs if path and path.is_file()]
-    for report in reports:
-        if report and report.is_file() and any(map(report.samefile, files)):
-            raise InvalidInput(f"a report would replace the input {report}; name another file")
+    """Refuse report paths that would cost the user a file."""
+    if any(reports):
+        from verifiedml.reporting import guards
+
+        guards.protect(inputs, *reports)
 
 
 def write(

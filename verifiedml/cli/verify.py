@@ -17,7 +17,7 @@ from verifiedml.cli import outputs, typed
 from verifiedml.cli.interruption import Interruption
 from verifiedml.cli.outputs import Html, Json, Junit, Markdown
 from verifiedml.errors import InvalidInput, VerifiedMLError
-from verifiedml.testing import SOURCE_SUFFIXES, WITNESS_FOLDER
+from verifiedml.testing import WITNESS_FOLDER
 
 if TYPE_CHECKING:
     from verifiedml.reporting import Report, Result
@@ -68,9 +68,7 @@ def verify(
         raise InvalidInput("--list runs nothing, so it has no report or replay")
     if replay is not None and (budget or scheduler):
         raise InvalidInput("--replay checks one instance here, so it has no budget or scheduler")
-    for path in filter(None, (json, junit, markdown, html)):
-        if path.suffix in SOURCE_SUFFIXES:  # as in `verify --json *.py`
-            raise InvalidInput(f"a report would replace the source {path}; name another file")
+    outputs.protect([], json, junit, markdown, html)
     seconds = None if budget is None else typed.seconds(budget, "--budget")
     # The matrices are tiny, and the cores are better spent on processes.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -112,9 +110,13 @@ def _gather(arguments: list[str]) -> Selection:
     from verifiedml.testing import suite
 
     selection = suite.gather(arguments)
-    if files := selection.loader.passed_over():
-        names = ", ".join(map(str, files[:5])) + f" and {len(files) - 5} more" * (len(files) > 5)
-        _say(f"Not imported, since they do not use verifiedml: {names}")
+    for why, files in (
+        ("Not imported, since they do not use verifiedml", selection.loader.passed_over()),
+        ("Not checked, since no claim that was found leads to them", selection.loader.left_out()),
+    ):
+        if files:
+            more = f" and {len(files) - 5} more" * (len(files) > 5)
+            _say(f"{why}: {', '.join(map(str, files[:5]))}{more}")
     return selection
 
 

@@ -10,7 +10,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from verifiedml.errors import Inconclusive
+from verifiedml.errors import Inconclusive, NoOptimum
 from verifiedml.numerics.arrays import Floats, Matrix
 from verifiedml.numerics.balls import UNIT
 
@@ -25,7 +25,8 @@ def solve_accurately(problem: cp.Problem) -> tuple[float, float]:
         raw = _first_solved(
             lambda options: chain.solve_via_data(
                 problem, data, warm_start=False, solver_opts=options
-            )
+            ),
+            may_lack_optimum=True,
         )
     except ValueError as error:  # numbers beyond the range of doubles
         raise Inconclusive(f"cvxpy refused the problem: {error}") from error
@@ -75,7 +76,10 @@ class ConeProgram:
         return x, raw.obj_val, _value_error(self._P, c, self._A, self._b, x, raw)
 
 
-def _first_solved(attempt: Callable[[dict[str, Any]], Any]) -> Any:
+def _first_solved(
+    attempt: Callable[[dict[str, Any]], Any], *, may_lack_optimum: bool = False
+) -> Any:
+    endings = set()
     for tolerance, step in ATTEMPTS:
         raw = attempt(
             {
@@ -88,6 +92,10 @@ def _first_solved(attempt: Callable[[dict[str, Any]], Any]) -> Any:
         )
         if str(raw.status) == "Solved":
             return raw
+        endings.add(str(raw.status))
+    if may_lack_optimum and endings in ({"PrimalInfeasible"}, {"DualInfeasible"}):
+        kind = "infeasible" if "PrimalInfeasible" in endings else "unbounded"
+        raise NoOptimum(f"the cvxpy program is {kind} (Clarabel's status is {raw.status})")
     raise Inconclusive(f"Clarabel ended with status {raw.status}")
 
 

@@ -4,12 +4,23 @@
 this package in every run.
 """
 
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verifiedml._lazy import lazy_exports
 
-SOURCE_SUFFIXES = (".py", ".tex")
+DECLARED = "__verifiedml_claims__"
 WITNESS_FOLDER = ".verifiedml/witnesses"
+
+_DIRECTIVE = rb"(?im)(?:%|<!--|^)[- \t]*vml[ \t]*:"
+
+
+def has_directive(file: Path) -> bool:
+    """Whether a document is meant as a derivation."""
+    # Dropping the zeros lets UTF-16 get as far as its error message.
+    return bool(re.search(_DIRECTIVE, file.read_bytes().replace(b"\0", b"")))
+
 
 _HOMES = {
     ".audits": ["parametrize_audit"],

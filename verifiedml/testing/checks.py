@@ -1,7 +1,7 @@
 """The comparisons that a property makes, and the evidence they add up to."""
 
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Check:
     def __init__(self) -> None:
         self.count = 0
         self.worst_ratio = 0.0
+        self.violation: Violation | None = None
         self.cvxpy = CrossCheck(self)
 
     def true(self, condition: bool | np.bool_, what: str) -> None:
@@ -35,12 +36,14 @@ class Check:
                 f"the condition for {what!r} is a {type(condition).__name__}, not a bool"
             )
         if not condition:
-            raise Violation(f"failed: {what}")
+            self._fail(what)
         self.count += 1
 
     def same(self, actual: object, expected: object, what: str) -> None:
         """Two exact values are equal."""
-        self.true(actual == expected, f"{what}: got {actual}, expected {expected}")
+        is_array = isinstance(actual, np.ndarray) or isinstance(expected, np.ndarray)
+        is_same = np.array_equal(actual, expected) if is_array else actual == expected  # type: ignore[arg-type]
+        self.true(is_same, f"{what}: got {actual}, expected {expected}")
 
     def equal(self, actual: Numbers, expected: Numbers, tolerance: Numbers, what: str) -> None:
         """|actual − expected| ≤ tolerance, entry by entry. NaN never passes."""
@@ -56,6 +59,11 @@ class Check:
             raise PrintedStatementFails(refutation)
         self.count += 1
 
+    def _fail(self, what: str) -> NoReturn:
+        violation = Violation(f"failed: {what}")
+        self.violation = self.violation or violation
+        raise violation
+
     def _compare(
         self, actual: Numbers, other: Numbers, tolerance: Numbers, what: str, *, one_sided: bool
     ) -> None:
@@ -67,9 +75,9 @@ class Check:
                 self.worst_ratio = max(self.worst_ratio, max(error, 0.0) / float(tolerance))
                 self.count += 1
                 return
-        left, right = np.asarray(actual, dtype=float), np.asarray(other, dtype=float)
+        left, right = np.asarray(actual), np.asarray(other)
         if left.ndim and right.ndim and left.shape != right.shape:
-            raise Violation(f"failed: {what}: got shape {left.shape}, expected {right.shape}")
+            self._fail(f"{what}: got shape {left.shape}, expected {right.shape}")
         allowed = np.asarray(tolerance, dtype=float)
         ratios = _ratios(left, right, allowed, one_sided)
         if not ratios.size:
@@ -77,9 +85,9 @@ class Check:
         worst = int(ratios.argmax())
         if ratios.flat[worst] > 1:
             left, right, allowed = np.broadcast_arrays(left, right, allowed)
-            raise Violation(
-                f"failed: {what}: got {left.flat[worst]:.17g}, expected "
-                f"{'at most ' * one_sided}{right.flat[worst]:.17g} "
+            self._fail(
+                f"{what}: got {_shown(left.flat[worst])}, expected "
+                f"{'at most ' * one_sided}{_shown(right.flat[worst])} "
                 f"(tolerance {allowed.flat[worst]:.3g})"
             )
         self.worst_ratio = max(self.worst_ratio, float(ratios.flat[worst]))
@@ -137,8 +145,22 @@ def _is_double(value: object) -> bool:
     return isinstance(value, float) or (type(value) is int and value == 0)
 
 
+def _shown(value: Any) -> str:
+    return f"{value:.17g}" if isinstance(value, float) else str(value)
+
+
+def _difference(left: Numbers, right: Numbers, one_sided: bool) -> Floats:
+    """Integers and Fractions are subtracted exactly, and complex numbers keep both parts."""
+    kinds = {left.dtype.kind, right.dtype.kind}
+    if "c" in kinds and one_sided:
+        raise TypeError("complex numbers have no order; compare their real parts or moduli")
+    dtype = complex if "c" in kinds else float if "f" in kinds else object
+    difference = left.astype(dtype, copy=False) - right.astype(dtype, copy=False)
+    return np.asarray(difference if one_sided else abs(difference), dtype=float)
+
+
 @np.errstate(all="ignore")
-def _ratios(left: Floats, right: Floats, allowed: Floats, one_sided: bool) -> Floats:
-    error = np.where(left == right, 0.0, left - right if one_sided else np.abs(left - right))
+def _ratios(left: Numbers, right: Numbers, allowed: Floats, one_sided: bool) -> Floats:
+    error = np.where(left == right, 0.0, _difference(left, right, one_sided))
     ratios = np.where(error <= 0, 0.0, error / allowed)
     return np.where((ratios >= 0) & (allowed >= 0), ratios, np.inf)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from verifiedml.errors import InvalidInput
+from verifiedml.testing import DECLARED, has_directive
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -31,6 +34,7 @@ class Claim:
     pinned: Sequence[Instance] = ()
     cross_check: bool = True
     corrected_by: str | None = None
+    file: Path | None = None
 
     @property
     def statement(self) -> str:
@@ -44,12 +48,17 @@ class Claim:
 
     @property
     def derivation(self) -> Path | None:
-        """The .tex file of the same stem beside the function's file, if there is one.
+        """The .tex or Markdown derivation with the stem of the file that declares it, if any.
 
         An erratum has none, since it shares its file with the claim that corrects it.
         """
-        path = Path(inspect.unwrap(self.function).__code__.co_filename).with_suffix(".tex")
-        if self.is_erratum or not path.is_file():
+        if self.is_erratum or self.file is None:
+            return None
+        code = getattr(inspect.unwrap(self.function), "__code__", None)
+        homes = [self.file, *([Path(code.co_filename)] if code else [])]
+        beside = (home.with_suffix(suffix) for home in homes for suffix in (".tex", ".md"))
+        found = (p for p in beside if p.is_file() and (p.suffix == ".tex" or has_directive(p)))
+        if (path := next(found, None)) is None:
             return None
         return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
@@ -86,11 +95,10 @@ def claim(
     if not isinstance(pinned, Sequence) or not all(isinstance(one, Mapping) for one in pinned):
         raise InvalidInput(f"{id}: pinned must be a list of dictionaries of arguments")
     wanted = whole_number(examples, f"{id}: examples", 1)
-    return lambda function: Claim(
+    return _decorator(
         id=id,
         paper=paper,
         source=source,
-        function=function,
         instances=instances,
         examples=wanted,
         pinned=pinned,
@@ -109,14 +117,36 @@ def erratum(
     _require_id(id)
     if not isinstance(corrected_by, Claim):
         raise InvalidInput(f"{id}: corrected_by must be the claim itself, not {corrected_by!r}")
-    return lambda function: Claim(
+    return _decorator(
         id=id,
         paper=paper,
         source=source,
-        function=function,
         pinned=[witness],
         corrected_by=corrected_by.id,
     )
+
+
+def declare(claims: Sequence[Claim]) -> None:
+    """Note them in the module that is being imported, in case it loses their name."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame and frame.f_globals.get("__name__") != "__main__":
+        frame.f_globals.setdefault(DECLARED, []).append(tuple(claims))
+
+
+def _decorator(**fields: Any) -> Callable[[Property], Claim]:
+    file = Path(sys._getframe(2).f_code.co_filename)
+
+    def decorate(function: Property) -> Claim:
+        lazy = inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction
+        if any(is_kind(function) for is_kind in lazy):
+            raise InvalidInput(f"{fields['id']}: a generator or async function would never run")
+        made = Claim(function=function, file=file, **fields)
+        declare([made])
+        return made
+
+    return decorate
 
 
 def _require_id(id: object) -> None:

@@ -12,10 +12,11 @@ from types import ModuleType
 from typing import Any
 
 from verifiedml.errors import InvalidInput
+from verifiedml.testing import DECLARED, has_directive
 from verifiedml.testing.claims import Claim
 
 _NOT_THEOREMS = {"conftest.py", "setup.py"}
-_NOT_SOURCES = {"build", "dist", "node_modules", "site-packages", "venv", "__pycache__"}
+_NOT_SOURCES = {"build", "node_modules", "site-packages", "venv", "__pycache__"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # Not by parsing: a file with a syntax error must be found, and then reported.
 _IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., ]*)", re.M)
@@ -33,6 +34,7 @@ class Loader:
         self.roots: list[Path] = []
         self.modules: dict[Claim, str] = {}
         self._passed_over: list[Path] = []
+        self._set_aside: list[Path] = []
 
     def load(self, path: Path) -> Iterator[tuple[Claim, Path]]:
         """The claims of a file, or of a folder and those below it, each with its file."""
@@ -59,9 +61,22 @@ class Loader:
         imported = set(map(file_of, list(sys.modules.values())))
         return [file for file in self._passed_over if file.resolve() not in imported]
 
+    def left_out(self) -> list[Path]:
+        """The folders' derivations that belong to no claim, and their `_` files with claims."""
+        used = (path for claim in self.modules for path in (claim.derivation, claim.file) if path)
+        resolved = {path.resolve() for path in used}
+        return [file for file in self._set_aside if file.resolve() not in resolved]
+
     def _theorem_files(self, folder: Path) -> list[Path]:
         """Importing runs a file, so a script that has nothing to do with us is left alone."""
-        imports = {file: imported_names(file.read_bytes()) for file in _python_files(folder)}
+        found = list(_source_files(folder))
+        imports = {f: imported_names(f.read_bytes()) for f in found if f.suffix == ".py"}
+        self._set_aside += [
+            file
+            for file in found
+            if (file.name.startswith("_") and "claim" in imports.get(file, ()))
+            or (file not in imports and has_directive(file))
+        ]
         leads, chosen = {"verifiedml", ""}, set[Path]()
         while more := {file for file, names in imports.items() if names & leads} - chosen:
             chosen |= more
@@ -137,7 +152,21 @@ def claims_in(value: Any) -> list[Claim]:
 
 
 def module_claims(module: ModuleType) -> list[Claim]:
-    """Its top-level claims, and those in its top-level lists and tuples."""
+    """Its top-level claims, those in its top-level lists and tuples, and its strays."""
+    return _held(module) + stray_claims(module)
+
+
+def stray_claims(module: ModuleType) -> list[Claim]:
+    """Claims that it declares but does not hold, as when two functions have one name.
+
+    Of a group from `claims_for`, the module may keep some and drop the others.
+    """
+    held = {claim.function for claim in _held(module)}
+    groups = vars(module).get(DECLARED, [])
+    return [claim for group in groups if not held & {c.function for c in group} for claim in group]
+
+
+def _held(module: ModuleType) -> list[Claim]:
     return [claim for value in list(vars(module).values()) for claim in claims_in(value)]
 
 
@@ -164,16 +193,16 @@ def _is_package(folder: Path) -> bool:
     return (folder / "__init__.py").is_file() and folder.name.isidentifier()
 
 
-def _python_files(folder: Path, above: Iterable[Path] = ()) -> Iterator[Path]:
+def _source_files(folder: Path, above: Iterable[Path] = ()) -> Iterator[Path]:
     if folder.resolve() in above:
         return
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith("."):
             continue
         if not entry.is_dir():
-            yield from [entry] * (entry.suffix == ".py")
+            yield from [entry] * (entry.suffix.lower() in (".py", ".tex", ".md"))
         elif entry.name not in _NOT_SOURCES and not _is_environment(entry):
-            yield from _python_files(entry, [*above, folder.resolve()])
+            yield from _source_files(entry, [*above, folder.resolve()])
 
 
 def _is_environment(folder: Path) -> bool:

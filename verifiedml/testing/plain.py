@@ -15,6 +15,8 @@ import numpy as np
 from verifiedml.errors import InvalidInput
 from verifiedml.testing.claims import Instance
 
+_LARGE = 2**15
+
 
 def encode(instance: Instance) -> str:
     """One line of JSON, which keeps every double exactly."""
@@ -26,13 +28,27 @@ def encode(instance: Instance) -> str:
     return "{" + ",".join(map(_field, instance.items())) + "}"
 
 
+def canonical(instance: Instance) -> str:
+    """The same text in whichever order the arguments come. Hypothesis shuffles them."""
+    if isinstance(instance, Mapping):  # anything else is for `encode` to refuse
+        instance = {name: instance[name] for name in sorted(instance, key=str)}
+    return encode(instance)
+
+
 def decode(text: str) -> Instance:
     """The instance that `encode` wrote."""
     try:
         fields = json.loads(text, object_hook=_special)
-        return {name: np.array(v) if isinstance(v, list) else v for name, v in fields.items()}
+        return {name: _array(v) if isinstance(v, list) else v for name, v in fields.items()}
     except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
         raise InvalidInput(f"the instance is not a JSON object of plain data: {error}") from None
+
+
+def _array(values: list[Any]) -> Any:
+    """Integers too large for labels or indices stay Python's, so that they cannot wrap around."""
+    array = np.array(values)
+    is_large = array.dtype.kind in "iu" and max(-int(array.min()), int(array.max())) >= _LARGE
+    return array.astype(object) if is_large else array
 
 
 def _field(field: tuple[str, object]) -> str:
@@ -40,6 +56,8 @@ def _field(field: tuple[str, object]) -> str:
     try:
         if isinstance(value, list | tuple):
             _require_array(value)
+        if isinstance(value, Mapping) and not all(isinstance(key, str) for key in value):
+            raise TypeError("its keys are not strings")
         return f"{_to_json(name)}:{_to_json(value)}"
     except (TypeError, ValueError) as error:
         raise InvalidInput(
@@ -64,6 +82,8 @@ def _plain(value: object) -> object:
     if isinstance(value, np.ndarray) and not value.size:
         return {"empty": value.shape}
     if isinstance(value, np.ndarray | np.generic):
+        if value.dtype.kind == "f" and value.dtype != float:
+            raise TypeError(f"{value.dtype} would arrive as float64; convert it in the function")
         return value.tolist()
     raise TypeError(f"it holds a {type(value).__name__}")
 

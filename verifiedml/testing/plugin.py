@@ -5,16 +5,17 @@ pytest loads this in every run, so it imports nothing more until there is someth
 
 from __future__ import annotations
 
-import fnmatch
-import re
+import glob
+import os
 import sys
 from pathlib import Path
 
 import pytest
 
-from verifiedml.testing import SOURCE_SUFFIXES, WITNESS_FOLDER
+from verifiedml.errors import InvalidInput
+from verifiedml.testing import DECLARED, WITNESS_FOLDER, has_directive
 
-_DIRECTIVE = re.compile(rb"(?:%|<!--|^)[- \t]*vml[ \t]*:", re.I | re.M)
+_DERIVATIONS = pytest.StashKey[set[Path]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -56,21 +57,26 @@ def pytest_configure(config: pytest.Config) -> None:
         "html": options.vml_html,
     }
     paths = {format: here / path for format, path in asked.items() if path is not None}
-    for path in paths.values():
-        if path.suffix in SOURCE_SUFFIXES:
-            raise pytest.UsageError(f"a report would replace the source {path}; name another file")
+    _add_derivations(config)
     if paths and not options.collectonly:
+        from verifiedml.reporting.guards import protect
         from verifiedml.testing.pytest_reports import Reporter
 
+        try:
+            protect([], *paths.values())
+        except InvalidInput as error:
+            raise pytest.UsageError(str(error)) from None
         config.pluginmanager.register(Reporter(config, paths))  # type: ignore[arg-type]
 
 
-def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[pytest.Item] | None:
+def pytest_pycollect_makeitem(
+    collector: pytest.Module | pytest.Class, name: str, obj: object
+) -> list[pytest.Item] | None:
     if "verifiedml.testing.claims" not in sys.modules:
         return None
-    from verifiedml.testing.loading import claims_in
+    from verifiedml.testing.loading import claims_in, stray_claims
 
-    if not (claims := claims_in(obj)):
+    if not (claims := stray_claims(collector.module) if name == DECLARED else claims_in(obj)):
         return None
     from verifiedml.testing.pytest_items import ClaimItem
 
@@ -97,12 +103,22 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 def _is_wanted(file: Path, parent: pytest.Collector) -> bool:
     config = parent.config
-    if file.is_relative_to(config.rootpath):
-        name = file.relative_to(config.rootpath).as_posix()
-        if any(fnmatch.fnmatch(name, pattern) for pattern in config.getini("vml_derivations")):
-            return True
+    if file in config.stash[_DERIVATIONS]:
+        return True
     is_named, is_asked = parent.session.isinitpath(file), config.option.vml_derivations
     if is_named and is_asked:
         return True
-    # Dropping the zeros lets UTF-16 get as far as its error message.
-    return (is_named or is_asked) and bool(_DIRECTIVE.search(file.read_bytes().replace(b"\0", b"")))
+    return (is_named or is_asked) and has_directive(file)
+
+
+def _add_derivations(config: pytest.Config) -> None:
+    """Find the files of `vml_derivations`, which need not lie under `testpaths`."""
+    files = config.stash[_DERIVATIONS] = set()
+    for pattern in config.getini("vml_derivations"):
+        matches = glob.glob(pattern, root_dir=config.rootpath, recursive=True)  # noqa: PTH207
+        if not matches:
+            raise pytest.UsageError(f"vml_derivations: no file matches {pattern}")
+        files.update(config.rootpath / os.path.normpath(match) for match in matches)
+    if files and config.args_source == pytest.Config.ArgsSource.TESTPATHS:
+        folders = [config.rootpath / argument for argument in config.args]
+        config.args += sorted(str(f) for f in files if not any(map(f.is_relative_to, folders)))

@@ -9,9 +9,9 @@ from verifiedml.errors import InvalidInput
 from verifiedml.reporting import Result, Verdict
 from verifiedml.reporting.wording import crash
 from verifiedml.testing.claims import Claim, Instance
-from verifiedml.testing.plain import decode, encode
+from verifiedml.testing.plain import canonical, decode, encode
 from verifiedml.testing.runner import replay_claim, run_claim
-from verifiedml.testing.witnesses import Saved, Witness, canonical
+from verifiedml.testing.witnesses import Saved, Witness
 
 # Far apart, so that campaigns with neighbouring seeds share no round.
 _SEED_STRIDE = 2**32

@@ -15,13 +15,13 @@ from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 
-from verifiedml.errors import Inconclusive, InvalidInput
+from verifiedml.errors import Inconclusive, InvalidInput, NoOptimum
 from verifiedml.numerics.arrays import whole_number
 from verifiedml.reporting import Result, Verdict
 from verifiedml.reporting.wording import crash
 from verifiedml.testing.checks import Check, PrintedStatementFails
 from verifiedml.testing.claims import Claim, Instance
-from verifiedml.testing.plain import decode, encode
+from verifiedml.testing.plain import canonical, decode
 from verifiedml.testing.tolerances import SHARP
 
 # Every step of shrinking may call a solver, so their number is capped.
@@ -146,6 +146,7 @@ class _Outcome:
     counts: bool = False
     worst_ratio: float = 0.0
     gave_up: bool = False
+    rejected: bool = False
     failure: _Failure | None = None
 
 
@@ -166,7 +167,7 @@ class _Run:
 
     def text_of(self, instance: Instance) -> str:
         try:
-            text = encode(instance)
+            text = canonical(instance)
             self._signature.bind(None, **instance)
         except InvalidInput as error:
             raise _Misuse(str(error)) from None
@@ -184,6 +185,9 @@ class _Run:
             self.failure = self.failure or outcome.failure
             if outcome.gave_up and not self.failure:
                 self.fall_short("a fixed instance could not be decided", instance)
+            # A saved witness comes without a strategy, and may well predate a hypothesis.
+            if outcome.rejected and self.claim.instances is not None and not self.failure:
+                self.fall_short("`assume` rejects a pinned instance", instance)
 
     def outcome_of(self, instance: str) -> _Outcome:
         if instance in self._outcomes:
@@ -220,10 +224,16 @@ class _Run:
             worst_ratio=self.worst_ratio,
             seconds=round(time.perf_counter() - self._started, 3),
             corrected_by=claim.corrected_by,
-            witness=json.loads(instance) if instance else None,
+            witness=self._in_argument_order(instance) if instance else None,
             replay=instance
             and shlex.join(["verifiedml", "verify", claim.id, "--replay", instance]),
         )
+
+    def _in_argument_order(self, instance: str) -> dict[str, object]:
+        fields: dict[str, object] = json.loads(instance)
+        return {
+            name: fields[name] for name in self._signature.parameters if name in fields
+        } | fields
 
     def _with_doubt(self, reason: str) -> str:
         return f"{reason} ({self.doubt})" if self.doubt else reason
@@ -237,10 +247,15 @@ class _Run:
             with warnings.catch_warnings(action="ignore"):
                 returned = self.claim.function(check, **arguments)
             finished = True
+            if check.violation:  # the function caught it
+                raise check.violation
+        except NoOptimum as error:
+            reason = f"{error}; if this instance is outside the hypotheses, `assume` that it is not"
+            return _Outcome(failure=_Failure("unsupported", reason, instance))
         except Inconclusive as doubt:
             self.doubt = str(doubt)
         except UnsatisfiedAssumption:
-            return _Outcome()
+            return _Outcome(rejected=not check.count)
         except AssertionError as violation:
             refutes = isinstance(violation, PrintedStatementFails) == self.claim.is_erratum
             verdict: Verdict = "refuted" if refutes else "unsupported"
@@ -262,7 +277,10 @@ class _Run:
         if check.cvxpy.was_used:
             return f"a tolerance under check.cvxpy exceeded {SHARP:g} times its scale"
         if not check.count:
-            return "the function compared nothing through its first argument, as check.equal would"
+            return (
+                "the function compared nothing through its first argument, as check.equal would; "
+                "empty arrays and infinite tolerances do not count"
+            )
         advice = "; a claim with no cvxpy side says cross_check=False"
         return "nothing went through check.cvxpy" + advice * (not self.cross_checked)
 

@@ -15,7 +15,7 @@ from verifiedml.multiclass.codewords import as_codewords
 from verifiedml.numerics.arrays import Floats, Numbers, finite_floats
 from verifiedml.reporting.wording import crash
 from verifiedml.testing.checks import Check, Violation
-from verifiedml.testing.claims import Claim
+from verifiedml.testing.claims import Claim, declare
 from verifiedml.testing.suite import shipped_claims
 
 Function: TypeAlias = Callable[..., Numbers]
@@ -51,6 +51,7 @@ def claims_for(
             claims += [_substituted(theorem, kind, function, name) for theorem in kind.theorems]
     if not claims:
         raise InvalidInput("claims_for needs at least one of codewords, loss, gradient and weights")
+    declare(claims)
     return claims
 
 
@@ -68,7 +69,7 @@ def _substituted(theorem: str, kind: "type[_Library]", function: Function, name:
         parameters=[p for p in signature.parameters.values() if p.name != "library"]
     )
     with_substitute.__doc__ = f"{shipped.statement}\n\nWith the given {kind.role} in place of ours."
-    return replace(shipped, id=f"{name}-{kind.role}/{theorem}", function=with_substitute)
+    return replace(shipped, id=f"{name}-{kind.role}/{theorem}", function=with_substitute, file=None)
 
 
 class _Library:

@@ -9,7 +9,6 @@ import inspect
 import json
 import re
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,8 +17,8 @@ from verifiedml.errors import InvalidInput
 from verifiedml.files.text import errors_naming, open_text
 from verifiedml.reporting import Result
 from verifiedml.reporting.files import write_atomically
-from verifiedml.testing.claims import Claim, Instance
-from verifiedml.testing.plain import decode, encode
+from verifiedml.testing.claims import Claim
+from verifiedml.testing.plain import canonical, decode, encode
 
 FORMAT = 1
 
@@ -102,13 +101,6 @@ class Store:
                 strategy = re.sub(r" at 0x\w+", "", repr(claim.instances))
             self._definitions[claim] = _digest(repr((text.split(), strategy)))
         return self._definitions[claim]
-
-
-def canonical(instance: Instance) -> str:
-    """The same text in whichever order the arguments come. Hypothesis shuffles them."""
-    if isinstance(instance, Mapping):  # anything else is for `encode` to refuse
-        instance = {name: instance[name] for name in sorted(instance, key=str)}
-    return encode(instance)
 
 
 def _parse(text: str, id: str) -> tuple[str, object]:

@@ -26,6 +26,7 @@ except ImportError:
 
 _CENSUS_SECONDS = 1.0
 _FAREWELL_SECONDS = 5.0
+_LOGS = [logging.getLogger(f"distributed.{name}") for name in ("batched", "client", "core")]
 
 
 class Cluster:
@@ -51,6 +52,8 @@ class Cluster:
                 self._client = thread.submit(address).result()
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise ClusterError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        for log in _LOGS:
+            log.addFilter(self._has_no_traceback)
         self._executor = self._client.get_executor(pure=False)
         self._threads, self._counted, self._staffed = 0, -_CENSUS_SECONDS, time.monotonic()
 
@@ -76,15 +79,17 @@ class Cluster:
         return future
 
     def close(self) -> None:
-        # The cluster may be gone. Then nothing is left to stop, and Dask would log a traceback.
-        log = logging.getLogger("distributed.client")
-        log.disabled, was_disabled = True, log.disabled
-        with suppress(Exception):
+        with suppress(Exception):  # the cluster may be gone
             self._executor.shutdown(wait=False)
             self._ask(self._client.run, _hosted("end"), self._run, on_error="ignore")
         with suppress(Exception):
             self._client.close(timeout=_FAREWELL_SECONDS)
-        log.disabled = was_disabled
+        for log in _LOGS:
+            log.removeFilter(self._has_no_traceback)
+
+    def _has_no_traceback(self, record: logging.LogRecord) -> bool:
+        """Dask logs one for a lost connection, which is reported here in one line."""
+        return not record.exc_info
 
     def _count_threads(self) -> int:
         if self._client.status != "running":
