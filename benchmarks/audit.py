@@ -59,7 +59,7 @@ def whole_audits():
             learner, labels = vml.Learner(loss, intercept=True), y if loss == "ridge" else y > 0
             near = vml.solve(learner, X[:20_000], labels[:20_000])
             runs[f"`plant`, {loss}, {rows:,} × 20"] = partial(
-                vml.plant, learner, X, labels, near.w, near.b
+                vml.plant, learner, X, labels, near.w.round(3), near.b
             )
     print_header("run", "time")
     for name, run in runs.items():

@@ -50,11 +50,22 @@ def test_nothing_is_solved(loss, monkeypatch):
     assert data.certificate.distance[1] < 1e-7
 
 
+@pytest.mark.parametrize("decimals", [2, 17])
+def test_an_svm_is_planted_in_many_rows_and_keeps_their_scale(decimals):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((100_000, 20))
+    y = X[:, 0] + rng.standard_normal(len(X)) > 0.3
+    svm = vml.Learner("svm", intercept=True)
+    # Unrounded, this target has rows of the data exactly on its margin.
+    near = vml.solve(svm, X[:2000], y[:2000])
+    data = vml.plant(svm, X, y, near.w.round(decimals), near.b)
+    assert np.abs(data.X).max() < 50
+    assert vml.certify(svm, data.X, data.y, data.w, data.b).distance[0] < 1e-8
+
+
 def test_rows_that_miss_the_target_are_not_returned(monkeypatch):
     honest = planting._for_ridge
-    monkeypatch.setattr(
-        planting, "_for_ridge", lambda learner, w, *rest: honest(learner, 2 * w, *rest)
-    )
+    monkeypatch.setattr(planting, "_for_ridge", lambda w, *rest: honest(2 * w, *rest))
     with pytest.raises(vml.LostToRounding):
         vml.plant(vml.Learner("ridge"), [[1.0]], [1.0], [3.0])
 

@@ -18,7 +18,7 @@ from verifiedml.auditing.instances import Instance
 from verifiedml.errors import InvalidInput, Undecided
 from verifiedml.linear import Learner, construct
 from verifiedml.linear.checker import Hint
-from verifiedml.linear.planting import with_planted_rows
+from verifiedml.linear.planting import plan
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 
@@ -138,7 +138,7 @@ def _teaching_set(learner: Learner, rng: Generator, w: Floats) -> tuple[Floats, 
 def _planted(background: Problem, w: Floats, b: float) -> tuple[Problem, Hint]:
     # About the size of the background's own optimum, so that few rows are needed.
     gain = {"ridge": 1.0, "svm": 1.7, "logistic": 2.4}[background.learner.loss]
-    return with_planted_rows(background, gain * w, gain * b * background.learner.intercept)
+    return plan(background, gain * w, gain * b * background.learner.intercept).listed()
 
 
 _STRONG = 30, 300

@@ -5,7 +5,8 @@ from λAw = Σ aᵢxᵢ and Σ aᵢ = 0, so nothing has to be solved.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from verifiedml.errors import InvalidInput, LostToRounding, TooLarge
 from verifiedml.linear.certificate import Certificate, certificate_for
 from verifiedml.linear.checker import Hint
 from verifiedml.linear.constructions import MAX_ENTRIES
+from verifiedml.linear.kkt import residuals_for
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.locate import locate
 from verifiedml.linear.problem import Problem
@@ -24,6 +26,8 @@ from verifiedml.numerics.logspace import sigmoid
 from verifiedml.numerics.wide import Wide
 
 TOLERANCE = 1e-6
+_FARTHEST = 4
+_ON_MARGIN = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,35 @@ class _Copies:
     count: int
 
 
+@dataclass(frozen=True, eq=False)
+class Planting:
+    """Rows to add to a problem, with the optimum and the background's multipliers there."""
+
+    background: Problem
+    point: Floats
+    pulls: Floats
+    rows: list[_Copies]
+
+    def listed(self) -> tuple[Problem, Hint]:
+        """The grown problem with a row for each copy, and its optimum."""
+        return self._grown([row.count for row in self.rows], [1] * len(self.rows))
+
+    def merged(self) -> tuple[Problem, Hint]:
+        """The same with one weighted row for each set of copies."""
+        return self._grown([1] * len(self.rows), [row.count for row in self.rows])
+
+    def _grown(self, repeats: list[int], weights: list[int]) -> tuple[Problem, Hint]:
+        old = self.background
+        table = [
+            np.append(row.x, [row.y, weight, weight * row.multiplier])
+            for row, weight in zip(self.rows, weights, strict=True)
+        ]
+        new = np.repeat(table, repeats, axis=0)
+        y, sample_weight, pulls = map(np.append, (old.y, old.weights, self.pulls), new[:, -3:].T)
+        grown = Problem(old.learner, _stacked(old.X, new[:, :-3]), y, sample_weight)
+        return grown, Hint(Wide(self.point, 0 * self.point), Wide(pulls))
+
+
 def plant(
     learner: Learner,
     X: Numbers,
@@ -68,32 +101,40 @@ def plant(
     """
     background = Problem.of(learner, X, y, sample_weight)
     w, b = background.model(w, b)
-    grown, hint = with_planted_rows(background, w, b)
-    problem, point = grown.without_unweighted_rows(), hint.point.hi
-    located = locate(problem, hint=Hint(hint.point, Wide(hint.multipliers.hi[grown.weights > 0])))
-    found = certificate_for(problem, Ball(point, 0 * point), located.enclosure, located.multipliers)
+    planting = plan(background, w, b)
+    # Copies as one heavier row are the same objective, and keep the proof well conditioned.
+    merged, hint = planting.merged()
+    problem, point = merged.without_unweighted_rows(), hint.point.hi
+    located = locate(problem, hint=Hint(hint.point, Wide(hint.multipliers.hi[merged.weights > 0])))
+    found = certificate_for(problem, Ball(point, 0 * point), located.enclosure, None)
     if not found.distance[1] <= TOLERANCE * (norm_above(point) if point.any() else 1.0):
         raise LostToRounding(
             "in doubles, the added rows are not proven to make the target the optimum: "
             "rescale X, λ or the target towards 1, and use a positive definite penalty"
         )
+    grown, hint = planting.listed()
+    scores = grown.X @ w + b
+    found = replace(found, kkt=residuals_for(grown, w, scores, hint.multipliers.hi))
     weights = None if sample_weight is None else grown.weights
-    added = len(grown.y) - len(background.y)
-    return PlantedSet(grown.X, grown.y, weights, w, b, added, found.for_all_rows(grown))
+    return PlantedSet(grown.X, grown.y, weights, w, b, len(grown.y) - len(background.y), found)
 
 
 @np.errstate(all="ignore")
-def with_planted_rows(background: Problem, w: Floats, b: float) -> tuple[Problem, Hint]:
-    """The grown problem, and the optimum with its multipliers. Nothing is proven here."""
+def plan(background: Problem, w: Floats, b: float) -> Planting:
+    """The rows that the target needs. Nothing is proven here."""
     learner, X = background.learner, background.X
-    pulls = -background.weights * background.loss.slopes(X @ w + b, background.y, 0.0)[0]
+    pulls, is_pinned = _background_pulls(background, X @ w + b)
     force = learner.float_lam * learner.A.times(w) - pulls @ X
     balance = -float(pulls.sum()) if learner.intercept else 0.0
     centre = np.ones(len(pulls)) @ X / max(len(pulls), 1)
     if not math.isfinite(force @ force + balance + w @ w + b):
         raise LostToRounding("the pull of the data at this target is too large for doubles")
-    build = _for_ridge if learner.loss == "ridge" else _for_classifier
-    rows = build(learner, w, b, force, balance, centre)
+    if learner.loss == "ridge":
+        rows = _for_ridge(w, b, force, balance, centre)
+    else:
+        reach = max(background.design.scale[:-1].max(), 1 / (np.abs(w).max() or 1.0))
+        balancing = _balancing(learner, balance, is_pinned)
+        rows = _for_classifier(learner, w, b, force, balancing, centre, reach)
 
     added = sum(row.count for row in rows)
     if added * len(w) > MAX_ENTRIES:
@@ -101,21 +142,38 @@ def with_planted_rows(background: Problem, w: Floats, b: float) -> tuple[Problem
             f"this target needs {added:.3g} more rows of {len(w)} features, and the limit is "
             f"{MAX_ENTRIES:,} numbers; choose one that fits the data better, or a smaller λ"
         )
-    table = [np.append(row.x, [row.y, row.multiplier]) for row in rows]
-    new = np.repeat(table, [row.count for row in rows], axis=0)
-    grown = Problem(
-        learner,
-        _stacked(X, new[:, :-2]),
-        np.append(background.y, new[:, -2]),
-        np.append(background.weights, np.ones(added)),
-    )
-    point = np.append(w, b)
-    return grown, Hint(Wide(point, 0 * point), Wide(np.append(pulls, new[:, -1])))
+    return Planting(background, np.append(w, b), pulls, rows)
 
 
-def _for_ridge(
-    learner: Learner, w: Floats, b: float, force: Floats, balance: float, centre: Floats
-) -> list[_Copies]:
+def _background_pulls(background: Problem, scores: Floats) -> tuple[Floats, bool]:
+    """Each row's multiplier, and whether rows on the SVM's margin make b unique.
+
+    Those rows may pull with any share. They take half, and what makes the total a whole number.
+    """
+    low, high = background.loss.slopes(scores, background.y, _ON_MARGIN)
+    pulls, room = -background.weights * (low + high) / 2, background.weights * (high - low)
+    excess = pulls.sum() - np.round(pulls.sum())
+    if not (background.learner.intercept and abs(excess) < 0.49 * room.sum()):
+        return pulls, False
+    return pulls - excess * room / room.sum(), True
+
+
+def _balancing(
+    learner: Learner, balance: float, is_pinned: bool
+) -> Iterator[tuple[float, float, float, int]]:
+    """The label, margin, share and number of the rows that make the multipliers add up to 0."""
+    if is_pinned:  # one more row on the margin could be one too many to keep there
+        yield math.copysign(1.0, balance), 0.5, 1.0, round(abs(balance))
+        return
+    for label in (1.0, -1.0) if learner.intercept else ():
+        # The extra ½ keeps the SVM's share strictly inside (0, 1), which makes b unique.
+        mass = max(label * balance, 0.0) + 0.5
+        count = math.floor(mass + 1.5)
+        share = mass / count
+        yield label, 1.0 if learner.loss == "svm" else math.log((1 - share) / share), share, count
+
+
+def _for_ridge(w: Floats, b: float, force: Floats, balance: float, centre: Floats) -> list[_Copies]:
     """Proposition 4's pair, about the centre of the data. Any multiplier is a residual."""
     missing = force - balance * centre
     half = math.sqrt(np.abs(missing).max() / 2) or 1.0
@@ -124,9 +182,15 @@ def _for_ridge(
 
 
 def _for_classifier(
-    learner: Learner, w: Floats, b: float, force: Floats, balance: float, centre: Floats
+    learner: Learner,
+    w: Floats,
+    b: float,
+    force: Floats,
+    balancing: Iterable[tuple[float, float, float, int]],
+    centre: Floats,
+    reach: float,
 ) -> list[_Copies]:
-    """One pair that balances the classes, and the pair of Proposition 5 or 6 for the rest."""
+    """The rows that balance the classes, and the pair of Proposition 5 or 6 for the rest."""
     if not w @ w > 0:
         raise InvalidInput("a classifier's target needs w ≠ 0: at w = 0 no row has a chosen margin")
     is_svm, rows = learner.loss == "svm", []
@@ -134,18 +198,15 @@ def _for_classifier(
     def at_margin(margin: float, label: float) -> Floats:
         return centre + (label * margin - b - float(centre @ w)) * w / float(w @ w)
 
-    for label in (1.0, -1.0) if learner.intercept else ():
-        # The extra ½ keeps the SVM's share strictly inside (0, 1), which makes b unique.
-        mass = max(label * balance, 0.0) + 0.5
-        count = math.floor(mass + 1.5)
-        share = mass / count
-        margin = 1.0 if is_svm else math.log((1 - share) / share)
+    for label, margin, share, count in balancing:
         rows.append(_Copies(at_margin(margin, label), label, label * share, count))
-        force = force - label * mass * rows[-1].x
+        force = force - label * share * count * rows[-1].x
 
     strength = float(force @ w)
     # A little short of the most that a row can carry, so that none lands on the SVM's margin.
-    half = max(math.ceil(strength / (1.8 * (1.0 if is_svm else TAU_MAX))), 1)
+    carried = strength / (1.8 * (1.0 if is_svm else TAU_MAX))
+    # One far point could pull as hard as many near ones, but would leave the data ill-scaled.
+    half = math.ceil(max(carried, np.abs(force).max() / (_FARTHEST * reach), 1))
     margin = strength / (2 * half) if is_svm else float(tau_inverse(strength / (2 * half)))
     share = 1.0 if is_svm else float(sigmoid(np.array(-margin)))
     across = (force - strength * w / float(w @ w)) / (2 * half * share)
