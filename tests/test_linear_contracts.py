@@ -89,13 +89,14 @@ def test_a_taught_intercept_is_held_to_its_own_size(b):
 
 
 def test_a_planted_target_is_held_to_six_digits(monkeypatch):
-    honest = planting.with_planted_rows
+    honest = planting.locate
 
     def plant(error):
-        def spoilt(background, w, b):
-            return honest(background, w * (1 + error), b)[0], honest(background, w, b)[1]
+        def vague(*given, **named):
+            found = honest(*given, **named)
+            return replace(found, enclosure=replace(found.enclosure, w_radius=error * 1e-3))
 
-        monkeypatch.setattr(planting, "with_planted_rows", spoilt)
+        monkeypatch.setattr(planting, "locate", vague)
         return linear.plant(RIDGE, X, Y, [1e-3], 0)
 
     assert plant(1e-7).added == 2
