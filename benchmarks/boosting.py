@@ -92,7 +92,7 @@ def paper(sets, threads):
         ]
         times = [median_time(threads, model.fit, X, y) for model in models]
         ada, gd, cd = (
-            f"{100 * model.score(X_test, y_test):.2f}%, {duration(seconds)}"
+            "{:.2f}%, {:.4f}, {}".format(*quality(model, X_test, y_test), duration(seconds))
             for model, seconds in zip(models, times, strict=True)
         )
         print_row(name, ada, gd, f"{times[0] / times[1]:.1f}×", cd)

@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
-from sklearn.datasets import load_digits, make_classification
+from scipy.special import expit, log_softmax, softmax
+from sklearn.datasets import load_digits, load_wine, make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
+from sklearn.model_selection import cross_validate
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     parametrize_with_checks,
@@ -18,7 +19,10 @@ from sklearn.utils.estimator_checks import (
 import verifiedml as vml
 from verifiedml import MCBoostClassifier
 from verifiedml import multiclass as mc
+from verifiedml.classifier.observations import without_copies
 from verifiedml.classifier.temperature import calibrate
+from verifiedml.multiclass.trees.team import Team
+from verifiedml.multiclass.trees.training_set import TrainingSet
 
 every_variant = pytest.mark.parametrize("variant", ["newton", "gd", "cd"])
 
@@ -39,7 +43,7 @@ def noisy(rows=600, features=8, classes=3):
 
 
 @parametrize_with_checks(
-    [MCBoostClassifier(), MCBoostClassifier("gd", 20, 2), MCBoostClassifier("cd", 10, 1)]
+    [MCBoostClassifier(), MCBoostClassifier("gd", 20), MCBoostClassifier("cd", 10)]
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -59,7 +63,7 @@ def test_digits_at_the_defaults():
 @pytest.mark.parametrize(("variant", "rounds"), [("gd", 6), ("cd", 12)])
 def test_the_papers_variants_are_the_papers_algorithms(variant, rounds):
     X, y, _, _ = noisy(200)
-    model = MCBoostClassifier(variant, 6, 1).fit(X, y)
+    model = MCBoostClassifier(variant, 6, 1, calibrate=False).fit(X, y)
     exact = mc.boost(X, y, variant=variant, rounds=rounds)
     assert_allclose(model.decision_function(X), exact(X) @ exact.codewords.T, atol=1e-9)
     assert_allclose(model.predict_proba(X), mc.class_probabilities(exact(X), exact.codewords))
@@ -114,6 +118,103 @@ def test_a_few_cells_with_many_rows_get_their_frequencies():
     y = np.tile(np.arange(2000), 4) < 2000 * shares[cells]
     model = MCBoostClassifier().fit(cells[:, None], y)
     assert_allclose(model.predict_proba(np.arange(4)[:, None])[:, 1], shares, atol=0.03)
+
+
+def logistic(rows, kind):
+    """Training rows with noisy labels, and 3,000 test rows."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((rows + 3000, 10 if kind == "binary" else 5))
+    X = np.sign(X) if kind == "binary" else X
+    y = rng.random(len(X)) < expit(2 * X[:, 0])
+    return X[:rows], y[:rows], X[rows:], y[rows:]
+
+
+@pytest.mark.parametrize("stops", [False, True])
+@pytest.mark.parametrize(("rows", "kind"), [(1000, "real"), (60, "real"), (1000, "binary")])
+def test_a_weight_that_all_rows_share_changes_nothing(rows, kind, stops):
+    X, y, X_test, _ = logistic(rows, kind)
+    plain, weighted = (
+        MCBoostClassifier(early_stopping=stops).fit(X, y, weights).predict_proba(X_test)
+        for weights in (None, np.full(rows, 8))
+    )
+    assert_allclose(weighted, plain)
+
+
+@pytest.mark.parametrize("kind", ["real", "binary"])
+@pytest.mark.parametrize("by_class", [False, True])
+def test_oversampling_spoils_neither_probabilities_nor_early_stopping(kind, by_class):
+    X, y, X_test, y_test = logistic(1000, kind)
+    copies = np.where(y, 5, 1) if by_class else np.random.default_rng(1).integers(1, 20, 1000)
+    weights = np.where(y_test & by_class, 5, 1)
+    for stops in (False, True):
+        model = MCBoostClassifier(early_stopping=stops)
+        model.fit(np.repeat(X, copies, axis=0), np.repeat(y, copies))
+        assert log_loss(y_test, model.predict_proba(X_test), sample_weight=weights) < 0.6
+    assert model.n_estimators_ < 60
+
+
+@pytest.mark.parametrize("stops", [False, True])
+@pytest.mark.parametrize("is_noisy", [False, True])
+@pytest.mark.parametrize(
+    "table",
+    [
+        np.array([[0, 0], [0, 1], [1, 0], [1, 1]]),
+        np.arange(150)[:, None],
+        np.eye(30),
+        np.random.default_rng(0).integers(6, size=(40, 5)),
+    ],
+    ids=["four cells", "one code", "one-hot", "sparse grid"],
+)
+def test_discrete_data_keeps_its_frequencies(table, is_noisy, stops):
+    rng = np.random.default_rng(0)
+    chances = rng.permutation(np.linspace(0.05, 0.95, len(table)))
+    chances = chances if is_noisy else chances.round()
+    cells = rng.integers(len(table), size=200 * len(table))
+    y = rng.random(len(cells)) < chances[cells]
+    model = MCBoostClassifier(early_stopping=stops).fit(table[cells], y)
+    assert np.abs(model.predict_proba(table)[:, 1] - chances).mean() < 0.05
+
+
+def test_a_row_that_is_much_of_the_data_is_never_held_out_whole():
+    X, y, _, _ = logistic(500, "real")
+    X[:200], y[:200] = X[0], True
+    training = without_copies(TrainingSet.of(X, y, None, 2, 255, Team()))
+    rest, held = training.hold_out(0.5, np.random.default_rng(0))
+    assert min(rest.weights.max(), held.weights.max()) > 70
+
+
+@pytest.mark.parametrize("variant", ["gd", "cd"])
+def test_the_papers_variants_at_their_defaults(variant):
+    scoring = ["accuracy", "neg_log_loss"]
+    folds = cross_validate(MCBoostClassifier(variant), *load_wine(return_X_y=True), scoring=scoring)
+    assert folds["test_accuracy"].mean() > 0.93
+    assert folds["test_neg_log_loss"].mean() > -0.25
+    X, y, X_test, y_test = logistic(300, "real")
+    assert log_loss(y_test, MCBoostClassifier(variant).fit(X, y).predict_proba(X_test)) < 0.6
+
+
+@pytest.mark.parametrize(("variant", "depth"), [("newton", 7), ("gd", 2), ("cd", 1)])
+def test_each_variant_has_its_own_depth(variant, depth):
+    X, y, _, _ = noisy()
+    auto, given = (MCBoostClassifier(variant, 3, *more).fit(X, y) for more in ((), (depth,)))
+    assert_array_equal(auto.train_risk_, given.train_risk_)
+
+
+def test_a_lean_model_needs_no_pilot_and_is_still_never_certain(capsys):
+    X = np.random.default_rng(0).standard_normal((4000, 3))
+    model = MCBoostClassifier("gd", 50, verbose=True).fit(X.round(1), X[:, 0].round(1) > 0)
+    assert "Calibrating" not in capsys.readouterr().err
+    assert 0.999 < model.predict_proba(X).max() < 1 - 1e-5
+    X, y, _, _ = noisy(4000)
+    assert MCBoostClassifier("gd", 50).fit(X, y).temperature_ == pytest.approx(1, abs=0.05)
+
+
+@every_variant
+def test_no_limit_on_the_depth(variant):
+    X, y, _, _ = noisy()
+    free, deep, shallow = (MCBoostClassifier(variant, 3, d).fit(X, y) for d in (None, 600, 4))
+    assert_array_equal(free.predict_proba(X), deep.predict_proba(X))
+    assert free.train_risk_[-1] < shallow.train_risk_[-1]
 
 
 def test_the_seed_and_not_the_threads_decides_the_model():
@@ -270,6 +371,7 @@ def test_the_progress_bar_shows_only_on_request(capsys):
     ("options", "arguments", "cause"),
     [
         ({"variant": "ada"}, {}, "variant"),
+        ({"max_depth": "deep"}, {}, "max_depth"),
         ({"n_estimators": 0}, {}, "n_estimators"),
         ({"learning_rate": "fast"}, {}, "learning_rate"),
         ({"max_features": "half"}, {}, "max_features"),

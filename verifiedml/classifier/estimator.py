@@ -15,7 +15,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from verifiedml.classifier.fitting import Booster, importances
+from verifiedml.classifier.fitting import Booster, importances, is_lean
+from verifiedml.classifier.observations import without_copies
 from verifiedml.errors import InvalidInput
 from verifiedml.multiclass import Round
 from verifiedml.multiclass.boosting import Variant
@@ -27,8 +28,14 @@ from verifiedml.multiclass.trees.tree import Forest
 from verifiedml.numerics.arrays import Floats, Numbers, whole_number
 
 # What "auto" stands for. The paper's algorithms take whole steps and search everything.
-_NEWTON = {"learning_rate": 0.2, "max_features": "sqrt", "subsample": 0.25, "calibrate": True}
-_PAPER = {"learning_rate": 1.0, "max_features": None, "subsample": None, "calibrate": False}
+_PAPER = {"learning_rate": 1.0, "max_features": None, "subsample": None}
+_AUTO: dict[str, dict[str, Any]] = {
+    "newton": {"max_depth": 7, "learning_rate": 0.2, "max_features": "sqrt", "subsample": 0.25},
+    "gd": {"max_depth": 2, **_PAPER},
+    "cd": {"max_depth": 1, **_PAPER},
+}
+# The grower stops at a leaf for each row.
+_UNLIMITED = 2**31
 _CORES = cpu_count()
 
 
@@ -41,14 +48,16 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Args:
         variant: "gd" and "cd" are the paper's algorithms; "newton" has Newton leaves.
         n_estimators: the number of stages: trees, or for "cd" sweeps of a tree for each coordinate.
-        max_depth: the most splits from a tree's root to a leaf.
+        max_depth: the most splits from a tree's root to a leaf, or None for no limit. "auto" is 7
+            for "newton", 2 for "gd" and 1 for "cd".
         learning_rate: the share of each step that is taken. "auto" is 0.2 for "newton", else 1.
         max_features: how many features a node draws: a count, a share, "sqrt", "log2", or None
             for all. "auto" is "sqrt" for "newton", else None.
         subsample: splits are chosen on about this share of the rows at most, drawn by their
             boosting weight, or on all for None. "auto" is 0.25 for "newton", else None.
         max_bins: the most bins for a feature, up to 255.
-        calibrate: whether to fit `temperature_`. "auto" is True for "newton", else False.
+        calibrate: whether to fit `temperature_`. "auto" does, but spares "gd" and "cd" the pilot
+            models where they have many rows for each split.
         early_stopping: keep the stages up to the one with the least validation loss, and stop
             once `n_iter_no_change` more have not lowered it by `tol`.
         validation_fraction: the share of the rows held out for that, unless `fit` gets `X_val`.
@@ -69,7 +78,7 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         variant: Variant = "newton",
         n_estimators: int = 200,
-        max_depth: int = 7,
+        max_depth: int | str | None = "auto",
         *,
         learning_rate: float | str = "auto",
         max_features: int | float | str | None = "auto",
@@ -122,9 +131,11 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(self.classes_) < 2:
             raise InvalidInput(f"y has 1 class, {self.classes_[0]}; at least 2 are needed")
         booster = self._booster(X.shape[1])
-        calibrates = _flag(self._chosen("calibrate"), "calibrate")
-        training = TrainingSet.of(
-            X, labels, sample_weight, len(self.classes_), self.max_bins, booster.team
+        calibrates = _is_auto(self.calibrate) or _flag(self.calibrate, "calibrate")
+        training = without_copies(
+            TrainingSet.of(
+                X, labels, sample_weight, len(self.classes_), self.max_bins, booster.team
+            )
         )
         given = self._validation_set(X_val, y_val, sample_weight_val, training, booster.team)
 
@@ -146,7 +157,7 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.train_risk_ = np.array([stage[-1].risk for stage in stages]) / training.weights.sum()
         self.feature_importances_ = importances(rounds, X.shape[1])
         self.temperature_ = (
-            (temperature or booster.temperature(training, forest)) if calibrates else 1.0
+            (temperature or self._temperature(booster, training, forest)) if calibrates else 1.0
         )
         self._bins, self._forest = training.bins, forest
         return self
@@ -191,15 +202,20 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _chosen(self, name: str) -> Any:
         value = getattr(self, name)
-        if isinstance(value, str) and value == "auto":
-            return (_NEWTON if self.variant == "newton" else _PAPER)[name]
-        return value
+        # An unknown variant is left for `Settings` to refuse.
+        return _AUTO.get(str(self.variant), _AUTO["newton"])[name] if _is_auto(value) else value
+
+    def _temperature(self, booster: Booster, training: TrainingSet, forest: Forest) -> float:
+        if _is_auto(self.calibrate) and self.variant != "newton" and is_lean(forest, training):
+            return booster.lean_temperature(training, forest)
+        return booster.temperature(training, forest)
 
     def _booster(self, features: int) -> Booster:
         tried = _feature_count(self._chosen("max_features"), features)
         rate, subsample = self._chosen("learning_rate"), self._chosen("subsample")
+        depth = _UNLIMITED if self.max_depth is None else self._chosen("max_depth")
         return Booster(
-            Settings(self.variant, self.max_depth, rate, tried, subsample),
+            Settings(self.variant, depth, rate, tried, subsample),
             whole_number(self.n_estimators, "n_estimators", 1),
             _generator(self.random_state),
             self._team(),
@@ -228,9 +244,10 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         except KeyError as error:
             raise InvalidInput(f"y_val has the class {error}, which y lacks") from None
         try:
-            return TrainingSet.of(X, labels, weights, len(self.classes_), training.bins, team)
+            rows = TrainingSet.of(X, labels, weights, len(self.classes_), training.bins, team)
         except InvalidInput as error:
             raise InvalidInput(f"in the validation set, {error}") from None
+        return without_copies(rows)
 
     def _split(self, training: TrainingSet, booster: Booster) -> tuple[TrainingSet, TrainingSet]:
         fraction = share(self.validation_fraction, "validation_fraction")
@@ -262,6 +279,10 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _decisions(scores: Floats) -> Floats:
     return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
+def _is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
 
 
 def _flag(value: object, name: str) -> bool:

@@ -21,7 +21,9 @@ from verifiedml.numerics.arrays import Floats
 _PILOT_SHARE = 0.25
 # Pilots are repeated until this many observations were held out, but no more are needed than that.
 _FEWEST_HELD, _MOST_HELD, _MOST_PILOTS = 300, 10_000, 4
-_ROWS_FOR_SPREAD = 1000
+# The rows are in the order of their hashes, so the first are a fair sample.
+_SAMPLE = slice(1000)
+_LEAN_ROWS_PER_SPLIT = 20
 
 
 @dataclass(frozen=True)
@@ -83,15 +85,25 @@ class Booster:
         relative = calibrate(scores, labels, weights, observations).temperature
         return relative * self._spread(forest, training)
 
+    def lean_temperature(self, training: TrainingSet, forest: Forest) -> float:
+        """The temperature of a lean forest, from its own rows. They flatter it, so at least 1."""
+        scores = forest(training.codes[_SAMPLE], self.team)
+        truth = training.labels[_SAMPLE], training.weights[_SAMPLE], int(training.repeats.sum())
+        return max(calibrate(scores, *truth, start=1.0).temperature, 1.0)
+
     def _stages(self, training: TrainingSet, count: int, task: str) -> Iterator[list[Round]]:
         rounds = rounds_on(training, self.settings, self.random, self.team)
         length = training.codewords.shape[1] if self.settings.variant == "cd" else 1
         return self.track((list(islice(rounds, length)) for _ in range(count)), count, task)
 
     def _spread(self, forest: Forest, training: TrainingSet) -> float:
-        # The rows are in the order of their hashes, so the first are a fair sample.
-        rows = slice(_ROWS_FOR_SPREAD)
-        return spread(forest(training.codes[rows], self.team), training.weights[rows])
+        return spread(forest(training.codes[_SAMPLE], self.team), training.weights[_SAMPLE])
+
+
+def is_lean(forest: Forest, training: TrainingSet) -> bool:
+    """Whether the splits are too few to fit much of the training rows' noise."""
+    splits = (len(forest.nodes) - len(forest.starts)) // 2
+    return bool(training.repeats.sum() >= _LEAN_ROWS_PER_SPLIT * splits)
 
 
 def importances(rounds: list[Round], features: int) -> Floats:
