@@ -82,7 +82,8 @@ class Query:
         ):
             if tactic == "smt":
                 solver = z3.SimpleSolver(context)
-                solver.set("arith.nl.nra", False)
+                # Both can run for seconds between two counted steps, and nlsat comes next anyway.
+                solver.set("arith.nl.nra", False, "arith.nl.grobner", False)
             else:
                 solver = z3.Tactic(tactic, context).solver()
             solver.set(rlimit=limit, timeout=_LAST_RESORT_MILLISECONDS, ctrl_c=False)
