@@ -183,7 +183,8 @@ def test_files_out_and_back(cli, tmp_path):
     assert done.returncode == 1
     assert "2.00 times larger" in done.stdout
     assert (
-        "would replace" in cli(*shlex.split("audit --results out mine.jsonl --json mine.jsonl")).stderr
+        "would replace"
+        in cli(*shlex.split("audit --results out mine.jsonl --json mine.jsonl")).stderr
     )
     assert "exists" in cli("audit", "--export", "out", "--loss", "svm").stderr
 
@@ -196,6 +197,7 @@ def test_files_out_and_back(cli, tmp_path):
             "\ufeffMy results\r\n\r\n" + as_lines(answers[::-1]).replace("\n", "\r\n\r\n")
         ),
         json.dumps,
+        lambda answers: as_lines(a | {"w": list(map(str, a["w"]))} for a in answers),
         lambda answers: json.dumps(answers, indent=2),
         lambda answers: as_lines({"ID": [a["id"]], "W": a["w"], "B": [a["b"]]} for a in answers),
     ],

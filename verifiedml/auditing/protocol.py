@@ -1,7 +1,10 @@
 """The JSON lines that a program reads and writes. docs/audit-protocol.md describes them."""
 
+import contextlib
 import json
 from typing import Any
+
+import numpy as np
 
 from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.instances import Instance, Reply
@@ -55,4 +58,11 @@ def reply(fields: dict[str, Any], contract: Contract, features: int) -> Reply:
     for name in ("w", "b")[: 1 + contract.intercept]:
         if fields.get(name) is None:
             return Reply("crashed", f"its answer has no {name}")
-    return Reply.of(fields["w"], fields.get("b"), features, doubt)
+    return Reply.of(_unquoted(fields["w"]), _unquoted(fields.get("b")), features, doubt)
+
+
+def _unquoted(value: Any) -> Any:
+    """Some writers quote their numbers. Anything else is left for the reply to refuse."""
+    with contextlib.suppress(ValueError, TypeError, OverflowError):
+        return None if value is None else np.asarray(value, dtype=float)
+    return value
