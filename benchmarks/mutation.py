@@ -36,7 +36,7 @@ KILLERS = {
         "tests/test_teaching*.py",
         "tests/test_estimators.py",
         "tests/test_planting.py",
-        "tests/test_linear_contracts.py",
+        "tests/test_linear_*.py",
         "properties/teaching",
     ],
     "proofs": [
