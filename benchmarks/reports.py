@@ -1,4 +1,4 @@
-"""CPU time and size of each report format, on the corpus's steps repeated to the length of a book."""
+"""CPU time and size of each report format, on the corpus repeated to the length of a book."""
 
 import tempfile
 import time
