@@ -27,6 +27,7 @@ from verifiedml.linear import (
     oracle,
     penalty,
     planting,
+    tau_function,
     teaching,
 )
 from verifiedml.linear.losses import LOSSES
@@ -222,6 +223,17 @@ class TestLossesAndResiduals:
         assert (smooth.intercept, smooth.feasibility, smooth.complementarity) == (0, 0, 0)
         assert "multipliers" not in repr(found)
 
+    @pytest.mark.parametrize("sign", [1, -1])
+    @pytest.mark.parametrize("lam", [1e-6, 1, 1e6])
+    def test_an_equation_lost_to_cancellation_does_not_spoil_the_others(self, sign, lam):
+        # The first entry of Aw is 0 in exact numbers, and rounding error in doubles.
+        A = np.array([[3, sign, 0], [sign, 1, 0], [0, 0, 1]])
+        w = np.array([0.1, -0.3 * sign, 1])
+        x = np.array([1e-17, -0.2 * sign, 1]) / 1.06
+        learner = vml.Learner("svm", lam, penalty=A)
+        found = linear.kkt_residuals(learner, [x], [1], w, None, [9 * lam], kink_width=1e-9)
+        assert found.stationarity < 1e-14 * lam
+
     def test_what_no_multiplier_can_balance_does_not_hide_what_one_can(self):
         found = linear.kkt_residuals(vml.Learner("svm", 0.25), [[1.0, 0]], [1], [1, 8])
         assert (found.stationarity, *found.multipliers) == pytest.approx((2, 0.25))
@@ -315,6 +327,17 @@ class TestWords:
         assert "at least 0.666666 and at most 1.33334." in str(certificate)
         assert "at most 0.333334 above" in str(certificate)
 
+    def test_each_residual_is_printed_under_its_name(self):
+        residuals = kkt.KKTResiduals(1, 2, 3, 4, np.zeros(2))
+        words = str(replace(vml.certify(SVM, X, Y, [1], 0), kkt=residuals))
+        assert "in w 1, in b 2, feasibility 3, complementarity 4." in words
+
+    @pytest.mark.parametrize("label", [1, -1])
+    def test_either_class_alone_has_no_logistic_minimiser(self, label):
+        assert "no minimiser" in str(vml.certify(LOGISTIC, X, [label] * 2, [0], 0)).split(":")[0]
+        with pytest.raises(vml.NoMinimiser):
+            vml.solve(LOGISTIC, X, [label] * 2)
+
     def test_an_interval_of_intercepts_is_shown_only_where_it_is_known(self):
         certificate = vml.certify(replace(SVM, lam=8), X, Y, [0.25], 0)
         assert "from about -0.75 to 0.75" in str(certificate)
@@ -357,6 +380,19 @@ class TestTeaching:
         monkeypatch.setattr(constructions, "MAX_ENTRIES", numbers - 1)
         with pytest.raises(vml.TooLarge):
             linear.construct(learner, w, 0)
+
+    @every_loss
+    def test_an_offset_moves_the_points_and_not_the_optimum(self, loss):
+        learner, w = vml.Learner(loss, 0.3, intercept=True, penalty=[1, 2]), np.array([2.0, -1])
+        plain, moved = (linear.construct(learner, w, 3, offset=o) for o in (None, [5, 7]))
+        assert_allclose((moved.X - plain.X) @ [1, 1], 12)  # across Aw
+        assert vml.certify(learner, moved.X, moved.y, w, 3).distance[1] < 1e-8
+
+    def test_capacities_are_decided_a_hundred_digits_from_their_value(self):
+        with ctx.workprec(600):
+            middle, power = (4 * tau_function.tau_max_ball()).mid().man_exp()
+        edge, near = middle * fmpq(2) ** power, fmpq(1, 10**100)
+        assert [capacity.can_carry(4, edge + shift) for shift in (-near, near)] == [True, False]
 
     def test_the_defaults_of_the_free_choices(self):
         assert linear.construct(vml.Learner("ridge"), [3]).X.tolist() == [[3]]
@@ -471,6 +507,14 @@ class TestPlanting:
         assert data.sample_weight.tolist() == [*old.weights] + [1] * data.added
         assert len(data.certificate.kkt.multipliers) == len(data.y)
         assert data.certificate.kkt.stationarity < 1e-9 * scale
+        assert data.certificate.kkt.complementarity < 1e-9
+
+    @pytest.mark.parametrize("w", [1e-6, 1, 1e6])
+    def test_without_data_the_rows_keep_to_the_scale_of_the_margin(self, w):
+        learner = vml.Learner("svm", 1 / w**2, penalty=[[1, 30], [30, 1000]])
+        data = vml.plant(learner, np.empty((0, 2)), [], [w, 0])
+        assert data.added < 30
+        assert np.abs(data.X).max() < 8 / w
 
     @every_loss
     def test_the_limit_counts_the_added_numbers(self, loss, monkeypatch):

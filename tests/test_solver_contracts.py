@@ -221,6 +221,25 @@ class TestTheLinearSystem:
         step, _ = system.step_solver(problem, problem.X[:rows], np.ones(rows))(r, np.zeros(rows))
         assert 0 < step @ r < np.inf
 
+    @pytest.mark.parametrize("weight", [1e-30, 1, 1e30])
+    @pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
+    @pytest.mark.parametrize("penalty", [None, [0, 2]])
+    def test_with_no_curvature_the_penalised_part_is_still_exact(self, weight, scale, penalty):
+        lam = weight * (scale**2 if penalty else 1)
+        learner = vml.Learner("svm", lam, intercept=True, penalty=penalty)
+        problem = Problem.of(learner, [[2 * scale, -3 * scale]], [1], [weight])
+        r, none = np.array([scale, scale, 1]) * weight, np.zeros(0)
+        step, _ = system.step_solver(problem, problem.X[:0], none)(r, none)
+        assert system.penalty_pull(problem, step)[1] == pytest.approx(r[1], rel=1e-9, abs=0)
+        # The flat part is long, so that the line search sets it, and free of the units.
+        assert 1e9 < step[-1] < 1e16
+        assert not penalty or 1e9 < step[0] * scale < 1e16
+
+    @pytest.mark.parametrize(("penalty", "length"), [([0, 8], 1 / 8), ([0, 0], 1)])
+    def test_an_unpenalised_feature_counts_as_the_most_penalised(self, penalty, length):
+        problem = Problem.of(vml.Learner("svm", penalty=penalty), [[1.0, 0]], [1], None)
+        assert system.squared_lengths(problem, problem.X) == [length]
+
     def test_a_square_matrix_may_be_as_large_as_the_data_or_the_penalty(self, monkeypatch):
         monkeypatch.setattr(problems, "_SMALL_SQUARE", 0)
         for shape, penalty, store, side in [
@@ -304,6 +323,14 @@ class TestLineSearch:
         assert abs(after) < 0.1 * -before
         assert calls["trials"] <= (2 if loss == "ridge" else 4) + abs(np.log2(stretch)) // 3 * 1.5
 
+    def test_it_stops_where_the_scores_cannot_resolve_a_jump(self, calls):
+        problem, one = problem_of("svm", True), np.ones(1)
+        respond = calls.counted("trials", lambda z: (np.where(z < 1e15 + 0.5, 1.0, -1.0), 0 * z))
+        state = newton.Iterate(np.zeros(6), 1e15 * one, one)
+        length, *_ = newton.line_search(problem, respond, state, np.eye(6)[-1], one, one)
+        assert 0.25 < length < 0.5
+        assert calls["trials"] < 12
+
     @pytest.mark.parametrize("stretch", [0, -1])
     def test_it_does_not_go_uphill(self, stretch, calls):
         assert self.search("logistic", stretch, calls)[0] == 0
@@ -332,12 +359,33 @@ def test_one_refinement_takes_nine_digits_to_all_of_them(loss, intercept, kind):
 
 @pytest.mark.parametrize(("lam", "side"), [(1e-6, 1), (1 - 1e-6, -1)])
 @pytest.mark.parametrize("label", [1, -1])
-def test_a_row_that_is_nearly_at_a_bound_is_aimed_at_its_cheap_side(lam, side, label):
-    problem = Problem.of(vml.Learner("svm", 9 * lam * 5), [[3.0 * label]], [label], [5])
+@pytest.mark.parametrize("weight", [1e-3, 5, 1e3])
+def test_a_row_that_is_nearly_at_a_bound_is_aimed_at_its_cheap_side(lam, side, label, weight):
+    problem = Problem.of(vml.Learner("svm", 9 * lam * weight), [[3.0 * label]], [label], [weight])
     point = np.array([1 / 3, 0])
-    start = Hint(Wide(point, 0 * point), Wide(np.array([5 * lam * label])))
+    start = Hint(Wide(point, 0 * point), Wide(np.array([weight * lam * label])))
     w = refine.refine(problem, Centred.of(problem), start, 1).point
     assert 0 < side * (3 * (Fraction(w.hi[0]) + Fraction(w.lo[0])) - 1) < 1e-25
+
+
+@pytest.mark.parametrize("label", [1, -1])
+def test_a_refined_multiplier_stays_within_its_bounds(label):
+    # The row is wrongly taken for one on the margin.
+    problem = Problem.of(vml.Learner("svm", 0.7), [[0.3 * label]], [label], None)
+    start = Hint(Wide(np.zeros(2), np.zeros(2)), Wide(np.array([label / 3])))
+    refined = refine.refine(problem, Centred.of(problem), start, 1).multipliers
+    assert (refined.hi.item(), refined.lo.item()) == (label, 0)
+
+
+@pytest.mark.parametrize("loss", ["ridge", "logistic"])
+def test_refinement_reads_the_low_words_of_its_hint(loss):
+    problem = problem_of(loss, True)
+    found = locate.locate(problem)
+    point, a = np.append(found.enclosure.w, found.b), found.multipliers
+    start = Hint(Wide(point * (1 + 1e-9), point * -1e-9), Wide(a * (1 + 1e-9), a * -1e-9))
+    refined = refine.refine(problem, Centred.of(problem), start, 2)
+    assert_allclose(refined.point.hi, point, atol=1e-13, rtol=0)
+    assert_allclose(refined.multipliers.hi, a, atol=1e-13, rtol=0)
 
 
 def test_an_svm_with_no_row_on_its_margin_is_refined_too():
@@ -366,6 +414,13 @@ def test_the_rational_solver_reaches_the_optimum_from_any_start(seed, intercept,
     calls.clear()
     exact_svm.exact_shares(model, near)
     assert calls["_ascent"] <= 2
+
+
+def test_the_rational_start_repairs_the_balance_without_moving_rows_off_their_bounds():
+    problem = Problem.of(vml.Learner("svm", intercept=True), np.eye(4), [1, 1, -1, -1], None)
+    model = exact.ExactSVM.of(problem)
+    shares = exact_svm._feasible_start(model, np.array([1, 0.5, -1, -0.25]))
+    assert [float(share) for share in shares[model.group]] == [1, 0.25, 1, 0.25]
 
 
 class TestEscalation:

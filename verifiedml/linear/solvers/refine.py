@@ -1,4 +1,4 @@
-"""Iterative refinement: from a solution in doubles to one with about twice the digits."""
+"""Iterative refinement: from a solution in doubles to one that is right to the last digit."""
 
 from dataclasses import replace
 
