@@ -327,6 +327,12 @@ class TestWords:
         assert "at least 0.666666 and at most 1.33334." in str(certificate)
         assert "at most 0.333334 above" in str(certificate)
 
+    def test_a_solution_has_no_negative_zero_and_a_certificate_of_its_own(self):
+        for learner in (RIDGE, SVM, vml.Learner("logistic")):
+            best = vml.solve(learner, [[1, 0], [-1, 0]], Y)
+            assert not np.signbit([*best.w, best.b]).any()
+            assert best.certificate.distance[1] < 1e-12
+
     def test_each_residual_is_printed_under_its_name(self):
         residuals = kkt.KKTResiduals(1, 2, 3, 4, np.zeros(2))
         words = str(replace(vml.certify(SVM, X, Y, [1], 0), kkt=residuals))
@@ -393,6 +399,37 @@ class TestTeaching:
             middle, power = (4 * tau_function.tau_max_ball()).mid().man_exp()
         edge, near = middle * fmpq(2) ** power, fmpq(1, 10**100)
         assert [capacity.can_carry(4, edge + shift) for shift in (-near, near)] == [True, False]
+
+    def test_the_rank_bound_counts_free_directions_and_one_for_a_penalised_target(self):
+        learner = replace(SVM, penalty=[0, 0, 1])
+        assert [linear.rank_bound(learner, [1, 1, last], 0) for last in (0, 1)] == [3, 4]
+
+    @pytest.mark.parametrize(
+        ("learner", "b", "size"),
+        [(vml.Learner("svm"), 0, 0), (RIDGE, 7, 1), (LOGISTIC, 0, 2), (SVM, 1, 3), (SVM, -1, 3)],
+    )
+    def test_zero_weights_take_few_items(self, learner, b, size):
+        assert vml.teaching_dimension(learner, [0], b) == len(vml.teach(learner, [0], b)) == size
+
+    def test_one_entry_beyond_doubles_is_enough_to_refuse_a_set(self):
+        with pytest.raises(vml.LostToRounding):
+            linear.construct(vml.Learner("ridge", penalty=[1, 1e300]), [1, 1e-280], a=10**290)
+
+    def test_a_construction_that_overflows_gives_way_to_the_next(self, monkeypatch):
+        honest = teaching.logistic_set
+
+        def only_upper(target, size, branch):
+            if branch == "lower":
+                raise vml.LostToRounding
+            return honest(target, size, branch)
+
+        monkeypatch.setattr(teaching, "logistic_set", only_upper)
+        assert vml.teach(vml.Learner("logistic", 0.1), [1]).X.item() > 1 + linear.TAU_MAX
+
+    @pytest.mark.parametrize(("intercept", "lam"), [(False, 1.5), (True, 2.5)])
+    def test_a_scale_that_needs_one_more_item_is_refused(self, intercept, lam):
+        with pytest.raises(vml.InvalidInput, match="at most"):
+            vml.teach_boundary(vml.Learner("svm", lam, intercept=intercept), [1], scale=1)
 
     def test_the_defaults_of_the_free_choices(self):
         assert linear.construct(vml.Learner("ridge"), [3]).X.tolist() == [[3]]
@@ -510,8 +547,9 @@ class TestPlanting:
         assert data.certificate.kkt.complementarity < 1e-9
 
     @pytest.mark.parametrize("w", [1e-6, 1, 1e6])
-    def test_without_data_the_rows_keep_to_the_scale_of_the_margin(self, w):
-        learner = vml.Learner("svm", 1 / w**2, penalty=[[1, 30], [30, 1000]])
+    @pytest.mark.parametrize("coupling", [30, -30])
+    def test_without_data_the_rows_keep_to_the_scale_of_the_margin(self, w, coupling):
+        learner = vml.Learner("svm", 1 / w**2, penalty=[[1, coupling], [coupling, 1000]])
         data = vml.plant(learner, np.empty((0, 2)), [], [w, 0])
         assert data.added < 30
         assert np.abs(data.X).max() < 8 / w
@@ -525,6 +563,17 @@ class TestPlanting:
         monkeypatch.setattr(planting, "MAX_ENTRIES", 3 * added - 1)
         with pytest.raises(vml.TooLarge):
             planting.plan(old, w, 0.0)
+
+    def test_a_weak_target_takes_one_pair(self):
+        assert vml.plant(vml.Learner("svm", 0.1), np.empty((0, 1)), [], [1]).added == 2
+
+    def test_one_large_feature_lets_the_rows_be_large_and_few(self):
+        assert vml.plant(vml.Learner("svm"), [[0, 1e6], [0, -1e6]], Y, [1, 0]).added < 10
+
+    @pytest.mark.parametrize("size", [1e-8, 1, 1e8])
+    def test_ridges_pair_splits_the_pull_between_its_points_and_their_residuals(self, size):
+        data = vml.plant(vml.Learner("ridge", size), np.empty((0, 1)), [], [1])
+        assert_allclose(np.abs(data.X[:, 0]), np.abs(data.y - data.X[:, 0]))
 
     def test_ridge_takes_a_target_that_is_the_optimum_already(self):
         data = vml.plant(RIDGE, X, [0, 0], [0], 0)

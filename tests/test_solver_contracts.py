@@ -22,6 +22,12 @@ from verifiedml.numerics.wide import Wide
 either_way = pytest.mark.parametrize("intercept", [False, True])
 
 
+@pytest.fixture(autouse=True)
+def _as_inside_locate():
+    with np.errstate(all="ignore"):
+        yield
+
+
 @pytest.fixture
 def calls(monkeypatch):
     """Counts the calls of each function that is handed to `calls.watch`."""
