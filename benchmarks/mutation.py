@@ -158,7 +158,7 @@ def main():
     parser.add_argument("areas", nargs="*", metavar="AREA", help=", ".join(AREAS))
     parser.add_argument("--revision", default="HEAD", help="the commit to copy")
     parser.add_argument("--results", type=Path, default=HERE.parent / "build" / "mutation")
-    parser.add_argument("--seed", type=int, default=1, help="of the samples")
+    parser.add_argument("--seed", type=int, default=4, help="of the samples")
     parser.add_argument("--sample", type=int, help="mutants to draw from each area")
     parser.add_argument("--cut", type=float, default=1, help="CPU seconds after which a test stops")
     parser.add_argument("--killers", nargs="+", metavar="GLOB", help="run only these test files")

@@ -99,6 +99,7 @@ def altered(estimator, **settings):
         (lambda: vml.Learner("svm", penalty=[1, -1e-300]), "diagonal is negative"),
         (lambda: vml.Learner("svm", penalty=[[1e9, 1e9], [1e9, 1e9 - 1]]), "eigenvalue -0.5"),
         (lambda: vml.Learner("svm", penalty=[[1e-9, 2e-9], [2e-9, 1e-9]]), "eigenvalue -1e-09"),
+        (lambda: vml.Learner("svm", penalty=[[-2, -1], [-1, -2]]), "eigenvalue -3"),
         (lambda: exact.rationals([np.ones((2, 2)), np.ones((2, 3))], "w"), "unequal length"),
     ],
 )
@@ -234,6 +235,18 @@ class TestLossesAndResiduals:
         found = linear.kkt_residuals(learner, [x], [1], w, None, [9 * lam], kink_width=1e-9)
         assert found.stationarity < 1e-14 * lam
 
+    @pytest.mark.parametrize("sign", [1, -1])
+    def test_cancellation_in_a_score_does_not_move_a_row_off_the_margin(self, sign):
+        X, w = [[sign * (1e6 + 1 + 2e-10), sign * 1e6]], [sign, -sign]
+        assert linear.kkt_residuals(vml.Learner("svm", penalty=[3, 1]), X, [1], w).multipliers.any()
+
+    @pytest.mark.parametrize("lam", [1e-30, 1e-3, 0.9])
+    @pytest.mark.parametrize("stray", [1e20, -1e20])
+    def test_a_small_share_is_found_beside_a_hopeless_equation(self, lam, stray):
+        X, w = [[1.0, 1e-60]], [1, stray]
+        found = linear.kkt_residuals(vml.Learner("svm", lam), X, [1], w)
+        assert found.multipliers == pytest.approx([lam], rel=1e-9, abs=0)
+
     def test_what_no_multiplier_can_balance_does_not_hide_what_one_can(self):
         found = linear.kkt_residuals(vml.Learner("svm", 0.25), [[1.0, 0]], [1], [1, 8])
         assert (found.stationarity, *found.multipliers) == pytest.approx((2, 0.25))
@@ -255,6 +268,8 @@ class TestPenalty:
         monkeypatch.setattr(penalty, "MAX_EXACT_SIZE", 3)
         assert penalty.Penalty(np.ones((3, 3))).nullity == 2
         assert penalty.Penalty(np.pad(np.ones((3, 3)), 2)).nullity == 6
+        with pytest.raises(vml.TooLarge):
+            penalty.Penalty(np.ones((4, 4)))
 
     def test_a_large_sparse_one_is_never_made_dense(self, monkeypatch):
         monkeypatch.setattr(penalty, "MAX_FULL_SIZE", 100)
@@ -326,6 +341,13 @@ class TestWords:
         )
         assert "at least 0.666666 and at most 1.33334." in str(certificate)
         assert "at most 0.333334 above" in str(certificate)
+
+    def test_an_intercept_within_an_interval_is_its_middle(self):
+        assert vml.solve(replace(SVM, lam=8), [[3.0], [1.0]], Y).b == pytest.approx(-0.5)
+
+    def test_one_logistic_row_has_no_minimiser_and_no_rows_have_many(self):
+        assert vml.certify(LOGISTIC, X, Y, [0], 0, [1, 0]).exists is False
+        assert vml.certify(LOGISTIC, X, Y, [0], 0, [0, 0]).exists is not False
 
     def test_a_solution_has_no_negative_zero_and_a_certificate_of_its_own(self):
         for learner in (RIDGE, SVM, vml.Learner("logistic")):
@@ -430,6 +452,16 @@ class TestTeaching:
     def test_a_scale_that_needs_one_more_item_is_refused(self, intercept, lam):
         with pytest.raises(vml.InvalidInput, match="at most"):
             vml.teach_boundary(vml.Learner("svm", lam, intercept=intercept), [1], scale=1)
+
+    def test_a_lone_number_is_a_target_and_a_zero_entry_does_not_make_one_zero(self):
+        assert linear.homogeneous_bound(vml.Learner("ridge"), 3) == 0
+        assert len(linear.construct(RIDGE, [0, 1], 0)) == 2
+
+    def test_a_set_past_the_documented_limit_is_refused(self):
+        learner = vml.Learner("svm", 10**8)
+        assert len(linear.construct(learner, [1])) == 10**8
+        with pytest.raises(vml.TooLarge):
+            linear.construct(replace(learner, lam=10**8 + 1), [1])
 
     def test_the_defaults_of_the_free_choices(self):
         assert linear.construct(vml.Learner("ridge"), [3]).X.tolist() == [[3]]
@@ -546,13 +578,13 @@ class TestPlanting:
         assert data.certificate.kkt.stationarity < 1e-9 * scale
         assert data.certificate.kkt.complementarity < 1e-9
 
-    @pytest.mark.parametrize("w", [1e-6, 1, 1e6])
+    @pytest.mark.parametrize("w", [1e-6, -1e-6, 1, -1e6])
     @pytest.mark.parametrize("coupling", [30, -30])
     def test_without_data_the_rows_keep_to_the_scale_of_the_margin(self, w, coupling):
         learner = vml.Learner("svm", 1 / w**2, penalty=[[1, coupling], [coupling, 1000]])
         data = vml.plant(learner, np.empty((0, 2)), [], [w, 0])
         assert data.added < 30
-        assert np.abs(data.X).max() < 8 / w
+        assert np.abs(data.X).max() < 8 / abs(w)
 
     @every_loss
     def test_the_limit_counts_the_added_numbers(self, loss, monkeypatch):
@@ -564,6 +596,17 @@ class TestPlanting:
         with pytest.raises(vml.TooLarge):
             planting.plan(old, w, 0.0)
 
+    @pytest.mark.parametrize("weight", [0.1, 0.7, 1, 2.2])
+    @pytest.mark.parametrize("other", [0.1, 0.45, 0.8])
+    def test_a_row_on_the_margin_keeps_a_share_within_its_weight(self, weight, other):
+        old = Problem.of(SVM, [[1.0], [0.2]], [1, 1], [weight, other])
+        assert 0 < planting.plan(old, np.ones(1), 0.0).pulls[0] < weight
+
+    def test_rows_on_the_margin_are_not_joined_by_more(self):
+        old, w = self.background("svm", True), np.array([0.5, -1, 0])
+        added = [row.x @ w - 0.25 for row in planting.plan(old, w, -0.25).rows]
+        assert not np.isclose(np.abs(added), 1).any()
+
     def test_a_weak_target_takes_one_pair(self):
         assert vml.plant(vml.Learner("svm", 0.1), np.empty((0, 1)), [], [1]).added == 2
 
@@ -572,7 +615,7 @@ class TestPlanting:
 
     @pytest.mark.parametrize("size", [1e-8, 1, 1e8])
     def test_ridges_pair_splits_the_pull_between_its_points_and_their_residuals(self, size):
-        data = vml.plant(vml.Learner("ridge", size), np.empty((0, 1)), [], [1])
+        data = vml.plant(vml.Learner("ridge", size), np.empty((0, 2)), [], [1, 0])
         assert_allclose(np.abs(data.X[:, 0]), np.abs(data.y - data.X[:, 0]))
 
     def test_ridge_takes_a_target_that_is_the_optimum_already(self):

@@ -246,6 +246,14 @@ class TestTheLinearSystem:
         problem = Problem.of(vml.Learner("svm", penalty=penalty), [[1.0, 0]], [1], None)
         assert system.squared_lengths(problem, problem.X) == [length]
 
+    @pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+    def test_centred_wide_data_gives_a_well_conditioned_matrix(self, scale, monkeypatch):
+        problem = problem_of("ridge", True, (20, 200), change=lambda X: scale * (X - X.mean(0)))
+        seen = []
+        monkeypatch.setattr(system, "direct_inverse", lambda m: seen.append(m) or np.copy)
+        system.step_solver(problem, problem.X, np.ones(20))
+        assert np.linalg.cond(seen[0]) < 8
+
     def test_a_square_matrix_may_be_as_large_as_the_data_or_the_penalty(self, monkeypatch):
         monkeypatch.setattr(problems, "_SMALL_SQUARE", 0)
         for shape, penalty, store, side in [
@@ -285,7 +293,7 @@ class TestCentring:
     def test_only_dense_data_far_from_zero_is_copied(self):
         for intercept, change, is_copied in [
             (True, lambda X: X + np.array([0, 0, 0, 0, -50]), True),
-            (True, lambda X: 100 * X, False),
+            (True, lambda X: X * [1e-3, 1e3, 1, 1, 1], False),
             (False, lambda X: X + 50, False),
             (True, lambda X: sparse.csr_array(X + 50), False),
         ]:
@@ -336,6 +344,12 @@ class TestLineSearch:
         length, *_ = newton.line_search(problem, respond, state, np.eye(6)[-1], one, one)
         assert 0.25 < length < 0.5
         assert calls["trials"] < 12
+
+    def test_a_search_that_is_cut_short_returns_a_point_downhill(self, calls, monkeypatch):
+        monkeypatch.setattr(newton, "_MAX_TRIALS", 1)
+        length, before, after = self.search("logistic", 0.5, calls)
+        assert length > 0
+        assert before < after < 0
 
     @pytest.mark.parametrize("stretch", [0, -1])
     def test_it_does_not_go_uphill(self, stretch, calls):
@@ -420,6 +434,42 @@ def test_the_rational_solver_reaches_the_optimum_from_any_start(seed, intercept,
     calls.clear()
     exact_svm.exact_shares(model, near)
     assert calls["_ascent"] <= 2
+
+
+@pytest.mark.parametrize(("limit", "value"), [("_WORK", 2 * 60), ("_MAX_PIVOTS", 2)])
+def test_the_rational_solver_keeps_to_each_limit(limit, value, calls, monkeypatch):
+    model = exact.ExactSVM.of(problem_of("svm", True, (20, 3)))
+    monkeypatch.setattr(exact_svm, limit, value)
+    calls.watch(exact_svm, "_ascent")
+    exact_svm.exact_shares(model, np.zeros(20))
+    assert calls["_ascent"] == 2
+
+
+@pytest.mark.parametrize("label", [1, -1])
+def test_the_rational_solver_leaves_one_class_without_shares(label):
+    problem = Problem.of(vml.Learner("svm", intercept=True), np.eye(2), [label] * 2, None)
+    assert not exact_svm.exact_shares(exact.ExactSVM.of(problem), problem.y).any()
+
+
+def test_refinement_stops_sweeping_when_it_stops_gaining(calls):
+    problem, one = problem_of("svm", True, (1, 2)), np.ones(1)
+    stuck = calls.counted("sweeps", lambda *_: (np.ones(3), one))
+    refine._hold_margins(problem, problem.X, stuck, one, np.zeros(3), one)
+    assert calls["sweeps"] == 2
+
+
+@either_way
+@pytest.mark.parametrize("seed", range(12))
+def test_each_stage_of_the_svm_ends_at_its_own_minimiser(seed, intercept):
+    problem, rng = problem_of("svm", intercept, (12, 2)), np.random.default_rng(seed)
+    X, (low, high) = problem.X, svm.multiplier_bounds(problem)
+    stiffness, held = problem.weights * 2.0 ** (seed % 4), rng.normal(size=3) * [1, 1, 0]
+    stage = svm._Stage(problem, X, problem.y, stiffness, low, high, held)
+    point = rng.normal(size=3) * [1, 1, intercept]
+    state = newton.Iterate(point, system.scores(X, point), rng.uniform(low, high))
+    multipliers = stage.minimise(state, rng.random(12) < seed / 12, 1e-15)
+    left = system.pull(X, multipliers) + held - system.penalty_pull(problem, state.point)
+    assert_allclose(left[: 2 + intercept], 0, atol=1e-10)
 
 
 def test_the_rational_start_repairs_the_balance_without_moving_rows_off_their_bounds():
