@@ -172,9 +172,10 @@ def test_a_warning_excuses_only_an_unfinished_answer():
 
 
 def test_the_wrong_labels_are_named():
-    report = audit(lambda X, y, lam: logistic(X, 2 * y - 1, lam), loss="logistic")
+    run = partial(audit, loss="logistic", families=["full-rank", "weak-penalty", "strong-penalty"])
+    report = run(lambda X, y, lam: logistic(X, 2 * y - 1, lam))
     assert diagnoses(report) == {"expects the labels 0 and 1"}
-    report = audit(lambda X, y, lam: logistic(X, 2 * y - 1, lam * len(y)), loss="logistic")
+    report = run(lambda X, y, lam: logistic(X, 2 * y - 1, lam * len(y)))
     assert diagnoses(report) == {"expects the labels 0 and 1, and λ is scaled by n"}
 
 

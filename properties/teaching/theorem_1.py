@@ -31,7 +31,24 @@ def instances(draw):
     }
 
 
-@claim("teaching/theorem-1", paper=PAPER, source="Theorem 1", instances=instances())
+TINY_LABEL = {
+    "loss": "ridge",
+    "lam": 1.0,
+    "penalty": np.array([[1.0, 1.0, 0.0], [1.0, 1.0, 0.0], [0.0, 0.0, 0.0]]),
+    "X": np.array([[0.1257302210933933, -0.1321048632913019, 0.6404226504432821]]),
+    "y": np.array([1.1754943508222875e-38]),
+    "w": np.zeros(3),
+    "b": None,
+}
+
+
+@claim(
+    "teaching/theorem-1",
+    paper=PAPER,
+    source="Theorem 1",
+    instances=instances(),
+    pinned=[TINY_LABEL],
+)
 def theorem_1(check, loss, lam, penalty, X, y, w, b):
     """TD ≥ d − rank A, and one more if Aθ* ≠ 0.
 
@@ -54,9 +71,11 @@ def theorem_1(check, loss, lam, penalty, X, y, w, b):
     check.same(linear.rank_bound(learner, found * is_penalised), bound, "the bound")
     if len(X) < bound:
         direction = GENERIC[: len(w) + learner.intercept]
-        extent = program.extent(direction, tilt=tolerances.tilt(program, 1.0), reach=1.0)
-        allowed = tolerances.far_end(extent)
-        check.cvxpy.equal(extent.width, 2.0, allowed, "too few items leave a line", scale=2.0)
+        # The solver works in units of the labels, and can follow the line only about that far.
+        reach = np.sqrt(program.unit)
+        extent = program.extent(direction, tilt=tolerances.tilt(program, 1.0), reach=reach)
+        allowed, span = tolerances.far_end(extent), 2 * reach
+        check.cvxpy.equal(extent.width, span, allowed, "too few items leave a line", scale=span)
 
     ridge = vml.Learner("ridge", lam, intercept=b is not None, penalty=penalty)
     X, y = smallest_ridge_set(lam, penalty, w, b)
