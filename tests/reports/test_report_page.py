@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from sample_reports import DOUBLED, audit, awkward, family, report, step, wrong
 from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 from verifiedml.reporting import Result
 
@@ -61,7 +62,13 @@ def show(browser, tmp_path):
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-        browser.get((tmp_path / "r.html").as_uri())
+        address = (tmp_path / "r.html").as_uri()
+        browser.get(address)
+        # The driver can return while a long page is still being parsed.
+        is_loaded = "return document.readyState == 'complete' && location.href == arguments[0]"
+        WebDriverWait(browser, 120, 0.02).until(
+            lambda _: browser.execute_script(is_loaded, address)
+        )
         if unfold:
             each("details", "e.open = true")
         return each
