@@ -12,11 +12,9 @@ from collections.abc import Callable, Sequence
 from typing import IO, TypeVar
 
 from verifiedml.errors import InvalidInput
+from verifiedml.workers import ONE_THREAD
 
 Answer = TypeVar("Answer")
-
-# An audit's matrices are small, and it spends the cores on processes.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Died(Exception):
@@ -38,7 +36,7 @@ class Child:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
-                env={**_ONE_THREAD, **os.environ},
+                env={**ONE_THREAD, **os.environ},
                 process_group=None if sys.platform == "win32" else 0,
             )
         except OSError as error:

@@ -107,7 +107,8 @@ def audit(
         raise InvalidInput("--set needs MODULE:NAME" if settings else "choose one way to average")
     if (export or list_only) and (json or junit or markdown or html):
         raise InvalidInput("--export and --list audit nothing, so they have no report")
-    outputs.protect([], json, junit, markdown, html)
+    inputs = [results[1], *map(results[0].joinpath, auditing.EXPORTED_FILES)] if results else []
+    outputs.protect(inputs, json, junit, markdown, html)
     judging = _given(tolerance=tolerance and float(typed.number(tolerance, "--tolerance")))
     drawing = _given(
         loss=loss and loss.strip().lower(),
@@ -145,8 +146,6 @@ def audit(
         return
     if results:
         _refuse(drawing | running, "--results")
-        inputs = [results[1], *(results[0] / name for name in auditing.EXPORTED_FILES)]
-        outputs.protect(inputs, json, junit, markdown, html)
         report, status = auditing.read_results(*results, strict=strict, **judging), 0
     else:
         options = {"reproducers": REPRODUCERS, "strict": strict} | judging | drawing | running

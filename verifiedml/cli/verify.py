@@ -70,9 +70,9 @@ def verify(
         raise InvalidInput("--replay checks one instance here, so it has no budget or scheduler")
     outputs.protect([], json, junit, markdown, html)
     seconds = None if budget is None else typed.seconds(budget, "--budget")
-    # The matrices are tiny, and the cores are better spent on processes.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ[variable] = "1"
+    from verifiedml.workers import ONE_THREAD
+
+    os.environ.update(ONE_THREAD)  # before numpy loads
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = scratch  # not the user's folder
         from verifiedml.reporting import terminal

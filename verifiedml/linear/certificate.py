@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -40,12 +40,6 @@ class Certificate:
     exists: bool | None
     optimal_b: Bounds
     kkt: KKTResiduals
-
-    def for_all_rows(self, given: Problem) -> Certificate:
-        """Puts back the multipliers, all zero, of the rows without weight."""
-        multipliers = np.zeros(len(given.y))
-        multipliers[given.weights > 0] = self.kkt.multipliers
-        return replace(self, kkt=replace(self.kkt, multipliers=multipliers))
 
     def __str__(self) -> str:
         from verifiedml.linear.plain_words import describe

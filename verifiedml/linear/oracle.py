@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ def solve(learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers = Non
     certificate = certificate_for(problem, Ball(point, 0 * point), found, located.multipliers)
     if not certificate.distance[1] <= 1e-6 * (1 + norm_above(point)) < math.inf:
         warnings.warn(f"this solution is not proven accurate. {certificate}", stacklevel=2)
-    return Solution(point[:-1], float(point[-1]), certificate.for_all_rows(given))
+    return Solution(point[:-1], float(point[-1]), _for_all_rows(certificate, given))
 
 
 def certify(
@@ -78,10 +78,10 @@ def certify(
     model = Ball.rounded(np.append(*given.model(w, b)))
     problem = given.without_unweighted_rows()
     if _has_no_minimiser(problem):
-        return certificate_for(problem, model, None, None).for_all_rows(given)
+        return _for_all_rows(certificate_for(problem, model, None, None), given)
     located = locate(problem)
     certificate = certificate_for(problem, model, located.enclosure, located.multipliers)
-    return certificate.for_all_rows(given)
+    return _for_all_rows(certificate, given)
 
 
 def _central_b(located: Located) -> float:
@@ -95,3 +95,10 @@ def _central_b(located: Located) -> float:
 def _has_no_minimiser(problem: Problem) -> bool:
     learner, y = problem.learner, problem.y
     return learner.loss == "logistic" and learner.intercept and 0 < len(y) == abs(y.sum())
+
+
+def _for_all_rows(certificate: Certificate, given: Problem) -> Certificate:
+    """Puts back the multipliers, all zero, of the rows without weight."""
+    multipliers = np.zeros(len(given.y))
+    multipliers[given.weights > 0] = certificate.kkt.multipliers
+    return replace(certificate, kkt=replace(certificate.kkt, multipliers=multipliers))

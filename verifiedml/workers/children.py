@@ -19,10 +19,7 @@ from typing import Any, BinaryIO
 
 import cloudpickle
 
-from verifiedml.workers.pool import WorkerDied
-
-# The cores are already spent on processes.
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+from verifiedml.workers.pool import ONE_THREAD, WorkerDied
 
 
 class Children:
@@ -104,7 +101,7 @@ def _start() -> subprocess.Popen[bytes]:
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(path)},
+        env={**ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(path)},
         process_group=0,  # Ctrl-C is for the parent
     )
 

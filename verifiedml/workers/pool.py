@@ -5,6 +5,9 @@ from typing import Any, Protocol
 
 from verifiedml.errors import VerifiedMLError
 
+# The environment of a worker process: its matrices are small, and the cores go to processes.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
 
 class ClusterError(VerifiedMLError):
     """The Dask cluster cannot run the tasks, or can no longer."""
