@@ -67,6 +67,7 @@ def centres_in_place(X, y, lam):
     [
         (lambda X, y, lam: ([np.nan], 0), "crashed", "NaN"),
         (lambda X, y, lam: ([1], np.inf), "crashed", "infinity"),
+        (lambda X, y, lam: ([sys.float_info.max], 0), "wrong", "outside"),
         (lambda X, y, lam: ([1, 2], 0), "crashed", "shape (2,)"),
         (lambda X, y, lam: (["a"], 0), "crashed", "cannot be read"),
         (lambda X, y, lam: None, "crashed", "not a pair"),
@@ -107,6 +108,17 @@ def test_a_hang_or_a_death_is_survived(misbehave, words, monkeypatch):
     )
     assert [result.verdict for result in report.results] == ["pass", "crashed", "pass"]
     assert words in report.results[1].message
+
+
+def test_the_largest_answer_is_reported_at_a_tight_tolerance():
+    report = vml.audit(
+        lambda X, y, lam: (np.full(X.shape[1], sys.float_info.max), 0),
+        loss="ridge",
+        families=FEW,
+        tolerance=1e-10,
+        isolate=False,
+    )
+    assert {result.verdict for result in Report.from_json(report.to_json()).results} == {"wrong"}
 
 
 def test_a_solver_that_never_answers_is_given_up():

@@ -124,6 +124,7 @@ class Case:
         """The optimal intercept, or the middle of an interval of them."""
         return sum(optimal_b(self.optimum)) / 2
 
+    @np.errstate(all="ignore")
     def errors(self, w: Floats, b: float) -> Floats:
         """Proven lower bounds on the relative errors in w and in b."""
         return distances(self.optimum, w, b) / self.sizes

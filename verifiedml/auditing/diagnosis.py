@@ -55,7 +55,7 @@ class Theory:
         with np.errstate(all="ignore"):
             scale = sizes(trial.case.instance.X, predicted) + 1e-9 * trial.case.sizes
             errors = distances(predicted, trial.reply.w, trial.reply.b) / scale
-        return float(np.nan_to_num((errors / trial.case.tolerances).max(), nan=math.inf))
+            return float(np.nan_to_num((errors / trial.case.tolerances).max(), nan=math.inf))
 
 
 def theories_for(trials: Sequence[Trial]) -> dict[Trial, Theory]:

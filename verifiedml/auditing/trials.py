@@ -16,7 +16,7 @@ from verifiedml.reporting.results import AuditVerdict
 
 _MILDEST_FIRST: tuple[AuditVerdict, ...] = ("pass", "refused", "unconverged", "crashed", "wrong")
 _KEPT = 3
-_HUGE = 1e300  # JSON has no infinity
+_HUGE = 1e200  # JSON has no infinity, and this stays finite over any tolerance
 
 
 @dataclass(frozen=True, eq=False)
