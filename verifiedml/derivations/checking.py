@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
@@ -14,7 +15,7 @@ from verifiedml.derivations.judging import INTERNAL_ERROR, judge
 from verifiedml.derivations.lemmas import Lemmas
 from verifiedml.derivations.reading import read, show
 from verifiedml.derivations.refuter import Refuter
-from verifiedml.derivations.steps import Step
+from verifiedml.derivations.steps import Step, location
 from verifiedml.errors import InvalidInput, VerifiedMLError
 from verifiedml.reporting import Report, Result
 from verifiedml.reporting.wording import crash
@@ -23,7 +24,7 @@ Requirement: TypeAlias = Literal["tested", "proved"]
 
 
 def check(*paths: str | os.PathLike[str], require: Requirement = "tested", seed: int = 0) -> Report:
-    """Check each step of these LaTeX or Markdown files.
+    """Check each step of these files: LaTeX, Markdown, notebooks or reStructuredText.
 
     Args:
         require: with "proved", a step that is only `tested` fails too.
@@ -78,23 +79,32 @@ class Checker:
         self._places: Counter[str] = Counter()
 
     def check_file(self, path: Path) -> CheckedFile:
+        parts = list(self.check_in_parts(path))
+        return replace(parts[-1], results=tuple(step for part in parts for step in part.results))
+
+    def check_in_parts(self, path: Path) -> Iterator[CheckedFile]:
+        """Each display's results as soon as they are known, then what concerns the whole file."""
         try:
             document = read(path)
         except VerifiedMLError as error:
-            return CheckedFile((self._blank(str(path), None, str(error)),), error=error)
+            yield CheckedFile((self._blank(str(error), str(path)),), error=error)
+            return
         refuter, lemmas = Refuter(self._seed), Lemmas()
-        results = [
-            replace(self._check_step(step, refuter, lemmas), latex=step.latex)
-            for step in document.steps
-        ]
-        results = _with_expectations(document.steps, results)
-        if all(result.skipped for result in results):
-            cause = "every step is skipped" if results else "no display was found"
-            results.append(self._blank(str(path), None, f"nothing was checked: {cause}"))
-        return CheckedFile(tuple(results), document.prose, name=str(path))
+        for _, display in groupby(document.steps, lambda step: step.display):
+            steps = list(display)
+            results = [
+                replace(self._check_step(step, refuter, lemmas), latex=step.latex) for step in steps
+            ]
+            yield CheckedFile(tuple(_with_expectations(steps, results)))
+        if all(step.skipped for step in document.steps):
+            cause = "every step is skipped" if document.steps else "no display was found"
+            yield CheckedFile((self._blank(f"nothing was checked: {cause}", str(path)),))
+        yield CheckedFile((), document.prose, name=str(path))
 
-    def _blank(self, file: str, line: int | None, message: str) -> Result:
-        place = file if line is None else f"{file}:{line}"
+    def _blank(
+        self, message: str, file: str, cell: int | None = None, line: int | None = None
+    ) -> Result:
+        place = location(file, cell, line)
         self._places[place] += 1
         return Result(
             id=place if self._places[place] == 1 else f"{place}#{self._places[place]}",
@@ -107,7 +117,7 @@ class Checker:
 
     def _check_step(self, step: Step, refuter: Refuter, lemmas: Lemmas) -> Result:
         started = time.perf_counter()
-        result = self._blank(step.file, step.line, step.reason)
+        result = self._blank(step.reason, step.file, step.cell, step.line)
         result = replace(result, statement=step.text, source=step.label or "", skipped=step.skipped)
         if step.relation is None:
             return result
@@ -122,20 +132,14 @@ class Checker:
         return replace(result, seconds=round(time.perf_counter() - started, 6))
 
 
-def _with_expectations(steps: Sequence[Step], results: Sequence[Result]) -> list[Result]:
+def _with_expectations(steps: Sequence[Step], results: list[Result]) -> list[Result]:
     """One refuted step meets the expectation of its display. Without one, all its steps fail."""
-    pairs = list(zip(steps, results, strict=True))
-    met = {step.display for step, result in pairs if result.verdict == "refuted"}
-
-    def marked(step: Step, result: Result) -> Result:
-        if not step.expect_refuted or step.skipped:
-            return result
-        if step.display in met:
-            return replace(result, expect_refuted=result.verdict == "refuted")
-        remark = "its display is marked `expect refuted`, but no step of it is refuted"
-        return _remarked(replace(result, expect_refuted=True), remark)
-
-    return [marked(step, result) for step, result in pairs]
+    if not steps[0].expect_refuted or steps[0].skipped:
+        return results
+    if any(result.verdict == "refuted" for result in results):
+        return [replace(result, expect_refuted=result.verdict == "refuted") for result in results]
+    remark = "its display is marked `expect refuted`, but no step of it is refuted"
+    return [_remarked(replace(result, expect_refuted=True), remark) for result in results]
 
 
 def _remarked(result: Result, *remarks: str) -> Result:

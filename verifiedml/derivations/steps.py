@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from verifiedml.derivations.terms import Binder, Relation
 
 
+def location(file: str, cell: int | None, line: int | None) -> str:
+    """Such as `paper.tex:12` and `notes.ipynb:cell 3:2`."""
+    return ":".join(str(part) for part in (file, cell and f"cell {cell}", line) if part)
+
+
 @dataclass(frozen=True, eq=False)
 class Assumption:
     """The relation is defined and holds, for every value of the binders. `text` is as written."""
@@ -23,7 +28,7 @@ class Step:
     That is for all sizes, all values of the symbols, and all values of the free index variables.
 
     Attributes:
-        file, line: where its relation symbol stands.
+        file, cell, line: where its relation symbol stands. Only a notebook has cells.
         label: the `\\label` or `\\tag` of its row, if any.
         text, latex: the step as written, and with its macros written out.
         relation: None if it was skipped or could not be read; `reason` then says why.
@@ -35,6 +40,7 @@ class Step:
     """
 
     file: str
+    cell: int | None = None
     line: int
     text: str
     label: str | None = None

@@ -7,13 +7,13 @@ from fractions import Fraction
 from typing import Literal
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading.refusals import (
+from verifiedml.derivations.reading.walking import check_size, parts, rough_value
+from verifiedml.derivations.refusals import (
     MAX_EXPONENT,
     MAX_MATRIX_POWER,
     PastLimit,
     ShapeMismatch,
 )
-from verifiedml.derivations.reading.walking import check_size, parts, rough_value
 from verifiedml.derivations.terms import ONE, SCALAR, Index, IndexVariable, Shape, Term
 
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.documents.tokens import Token, as_written
 from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.indices import Binding, index_name
 from verifiedml.derivations.reading.layout import Chain, Clause, Statement
 from verifiedml.derivations.reading.nodes import Nodes, split, structure
-from verifiedml.derivations.reading.refusals import Unreadable
 from verifiedml.derivations.reading.relations import read_in, read_relation
 from verifiedml.derivations.reading.scope import Scope
-from verifiedml.derivations.reading.tokens import Token, as_written
-from verifiedml.derivations.reading.vocabulary import RELATIONS
 from verifiedml.derivations.reading.walking import mentions_index
+from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.steps import Assumption
+from verifiedml.derivations.vocabulary import RELATIONS
 
 NO_RELATION = "there is no relation to check; mark it with `% vml: skip REASON`"
 

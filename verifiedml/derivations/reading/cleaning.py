@@ -2,10 +2,10 @@
 
 import re
 
-from verifiedml.derivations.reading.refusals import Unreadable, raised_evaluation
-from verifiedml.derivations.reading.scanner import DISPLAYS
-from verifiedml.derivations.reading.tokens import FAULT, Stream, Token, spelled
-from verifiedml.derivations.reading.vocabulary import (
+from verifiedml.derivations.documents.items import DISPLAYS
+from verifiedml.derivations.documents.tokens import FAULT, Stream, Token, spelled
+from verifiedml.derivations.refusals import Unreadable, raised_evaluation
+from verifiedml.derivations.vocabulary import (
     ANY_RELATION,
     ARROWS,
     BRACKETS,

@@ -6,13 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from verifiedml.derivations.reading.algebra import Algebra, index_text
-from verifiedml.derivations.reading.refusals import (
-    MAX_NESTING,
-    MAX_TERM_SIZE,
-    Unreadable,
-    too_deep,
-    too_large,
-)
 from verifiedml.derivations.reading.scope import (
     Declaration,
     Definition,
@@ -20,6 +13,13 @@ from verifiedml.derivations.reading.scope import (
     Names,
     Scope,
     with_declaration,
+)
+from verifiedml.derivations.refusals import (
+    MAX_NESTING,
+    MAX_TERM_SIZE,
+    Unreadable,
+    too_deep,
+    too_large,
 )
 from verifiedml.derivations.terms import Index, IndexVariable, Range, Symbol
 

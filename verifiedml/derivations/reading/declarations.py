@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import partial
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.documents.items import Directive
+from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.cleaning import TEXT, clean
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.domains import read_domain, read_space
@@ -14,14 +16,12 @@ from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.indices import Binding, is_range, read_range
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
-from verifiedml.derivations.reading.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.reading.relations import read_in, read_invertible, read_relation
-from verifiedml.derivations.reading.scanner import Directive
 from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Fact, Name, Scope
-from verifiedml.derivations.reading.tokens import Token
-from verifiedml.derivations.reading.vocabulary import ANY_RELATION, GAPS, GROUPING
 from verifiedml.derivations.reading.walking import check_size
+from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption
+from verifiedml.derivations.vocabulary import ANY_RELATION, GAPS, GROUPING
 
 
 def _find_word(tokens: list[Token], word: str) -> tuple[int, int] | None:
@@ -263,10 +263,7 @@ def declare(scope: Scope, directive: Directive) -> None:
 
 def cast_doubt(scope: Scope, directive: Directive) -> None:
     """Keeps the steps that an unread directive could bear on from being judged without it."""
-    place = directive.place
-    reason = (
-        f"it may depend on the directive at {place.source.name}:{place.line}, which was not read"
-    )
+    reason = f"it may depend on the directive at {directive.place.location}, which was not read"
     tokens = clean(directive.tokens)
     if found := _find_word(tokens, "for"):
         tokens = tokens[: found[0]]

@@ -8,13 +8,13 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import describe
 from verifiedml.derivations.reading.names import look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
-from verifiedml.derivations.reading.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
 from verifiedml.derivations.reading.symbols import call, derivative, is_function
-from verifiedml.derivations.reading.vocabulary import GROUPING
 from verifiedml.derivations.reading.walking import mentions
+from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
+from verifiedml.derivations.vocabulary import GROUPING
 
 if TYPE_CHECKING:
     from verifiedml.derivations.reading.expressions import Parser

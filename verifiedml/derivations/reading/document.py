@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from verifiedml.derivations.documents.items import Directive, Display
+from verifiedml.derivations.documents.tokens import Token, as_written
 from verifiedml.derivations.reading.claims import NO_RELATION, Claim, ClaimReader, claims_of
 from verifiedml.derivations.reading.cleaning import clean
 from verifiedml.derivations.reading.declarations import DECLARING, cast_doubt, declare
 from verifiedml.derivations.reading.formulas import formula
 from verifiedml.derivations.reading.layout import Layout, lay_out
-from verifiedml.derivations.reading.refusals import MAX_IN_FORCE, Unreadable
-from verifiedml.derivations.reading.scanner import Directive, Display, Scanner
 from verifiedml.derivations.reading.scope import Scope
-from verifiedml.derivations.reading.tokens import Token, as_written
-from verifiedml.derivations.reading.vocabulary import FUNCTIONS, REDUCTIONS
+from verifiedml.derivations.refusals import MAX_IN_FORCE, Unreadable
 from verifiedml.derivations.steps import Document, Step
+from verifiedml.derivations.vocabulary import FUNCTIONS, REDUCTIONS
 from verifiedml.errors import TooLarge
 
 _ABOUT_NEXT_DISPLAY = ("use", "expect", "skip")
@@ -20,9 +22,9 @@ _KEYWORDS = (*DECLARING, "reset", "forget", *_ABOUT_NEXT_DISPLAY, "prose")
 _NUMBERED_BY_ROW = ("align", "alignat", "xalignat", "flalign", "gather", "eqnarray", "IEEEeqnarray")
 
 
-def read_document(scanner: Scanner) -> Document:
+def read_document(items: Iterable[Directive | Display]) -> Document:
     reader = _Reader()
-    for item in scanner.scan():
+    for item in items:
         if isinstance(item, Directive):
             reader.directive(item)
         else:
@@ -56,7 +58,7 @@ class _Reader:
                 cast_doubt(self._scope, directive)
         if self._scope.size > MAX_IN_FORCE:
             raise TooLarge(
-                f"{directive.place.source.name}:{directive.place.line}: more than {MAX_IN_FORCE:,} "
+                f"{directive.place.location}: more than {MAX_IN_FORCE:,} "
                 "names and assumptions are in force; drop some with `% vml: reset`"
             )
 
@@ -64,8 +66,8 @@ class _Reader:
         keyword, argument = directive.keyword, directive.argument
         if keyword not in _KEYWORDS:
             raise Unreadable(f"it starts with none of {', '.join(_KEYWORDS)}")
-        if directive.inside_display and keyword != "prose":
-            raise Unreadable("it stands inside a display; put it before")
+        if directive.problem:
+            raise Unreadable(directive.problem)
         if keyword in DECLARING:
             declare(self._scope, directive)
         elif keyword in ("reset", "forget"):
@@ -97,7 +99,15 @@ class _Reader:
 
     def _report(self, directive: Directive, reason: str) -> None:
         place, text = directive.place, f"vml: {directive.keyword} {directive.argument}".strip()
-        self.steps.append(Step(file=place.source.name, line=place.line, text=text, reason=reason))
+        self.steps.append(
+            Step(
+                file=place.source.name,
+                cell=place.source.cell,
+                line=place.line,
+                text=text,
+                reason=reason,
+            )
+        )
 
     def report_dangling(self) -> None:
         for directive in self._waiting:
@@ -112,9 +122,7 @@ class _Reader:
         layout = lay_out(tokens, self._is_name, one_formula=display.environment == "multline")
         self._continue_last_display(layout)
         claims = [claim for statement in layout.statements for claim in claims_of(statement)]
-        if not display.closed:
-            claims = []
-            self._problem = "the display is not closed before a blank line or the end of the file"
+        self._problem = display.problem or self._problem
         by_row = display.environment in _NUMBERED_BY_ROW or len({r for r, _ in layout.labels}) > 1
         reader = ClaimReader(self._scope)
         labels: dict[int, list[str]] = {}
@@ -159,6 +167,7 @@ class _Reader:
         place = claim.place if claim else display.place
         return Step(
             file=place.source.name,
+            cell=place.source.cell,
             line=place.line,
             text=claim.text if claim else as_written(display.tokens[:200]),
             label=label,

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.algebra import number, scalar
 from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.indices import read_index
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, structure, texts
-from verifiedml.derivations.reading.refusals import Unreadable
-from verifiedml.derivations.reading.tokens import Token
 from verifiedml.derivations.reading.walking import check_size, mentions_index
+from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Shape, Term
 
 _SIGNED: dict[str, t.Order] = {

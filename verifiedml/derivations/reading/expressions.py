@@ -11,9 +11,10 @@ from verifiedml.derivations.reading.algebra import divide, is_vector, negative, 
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.indices import ORDERS
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split_at, texts
-from verifiedml.derivations.reading.refusals import Unreadable, raised_evaluation
 from verifiedml.derivations.reading.scripts import apply_scripts
-from verifiedml.derivations.reading.vocabulary import (
+from verifiedml.derivations.refusals import Unreadable, raised_evaluation
+from verifiedml.derivations.terms import SCALAR, Term
+from verifiedml.derivations.vocabulary import (
     BARS,
     EVALUATED_AT,
     FUNCTIONS,
@@ -25,7 +26,6 @@ from verifiedml.derivations.reading.vocabulary import (
     TIMES,
     UNSUPPORTED,
 )
-from verifiedml.derivations.terms import SCALAR, Term
 
 _AFTER_A_PRODUCT = OPERATORS | {"", EVALUATED_AT}
 

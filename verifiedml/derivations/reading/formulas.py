@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from verifiedml.derivations.documents.tokens import FAULT, Token
 from verifiedml.derivations.reading.claims import Claim
 from verifiedml.derivations.reading.layout import Chain
-from verifiedml.derivations.reading.tokens import FAULT, Token
-from verifiedml.derivations.reading.vocabulary import EVALUATED_AT
+from verifiedml.derivations.vocabulary import EVALUATED_AT
 
 _MAX_TOKENS = 2_000
 

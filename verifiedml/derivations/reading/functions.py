@@ -20,12 +20,12 @@ from verifiedml.derivations.reading.algebra import (
 )
 from verifiedml.derivations.reading.indices import Binding
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
-from verifiedml.derivations.reading.refusals import MAX_EXPONENT, ShapeMismatch, Unreadable
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.scripts import apply_scripts
-from verifiedml.derivations.reading.vocabulary import FUNCTIONS, GROUPING, REDUCTIONS, ROW_BREAK
 from verifiedml.derivations.reading.walking import mentions_index
+from verifiedml.derivations.refusals import MAX_EXPONENT, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Term
+from verifiedml.derivations.vocabulary import FUNCTIONS, GROUPING, REDUCTIONS, ROW_BREAK
 
 if TYPE_CHECKING:
     from verifiedml.derivations.reading.expressions import Parser

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading import remarks
 from verifiedml.derivations.reading.cleaning import LABELS, TEXT
 from verifiedml.derivations.reading.nodes import upright_name
-from verifiedml.derivations.reading.tokens import Token
-from verifiedml.derivations.reading.vocabulary import (
+from verifiedml.derivations.vocabulary import (
     ANY_RELATION,
     ARROWS,
     BRACKETS,

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from verifiedml.derivations.reading.context import range_text
 from verifiedml.derivations.reading.indices import index_name, index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
-from verifiedml.derivations.reading.refusals import PastLimit, Unreadable
 from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Name, Script
-from verifiedml.derivations.reading.vocabulary import GREEK, SCRIPTS, UNSUPPORTED
+from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Symbol
+from verifiedml.derivations.vocabulary import GREEK, SCRIPTS, UNSUPPORTED
 
 if TYPE_CHECKING:
     from verifiedml.derivations.reading.expressions import Parser

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
+from verifiedml.derivations.documents.tokens import FAULT, Stream, Token
 from verifiedml.derivations.reading.cleaning import TEXT
-from verifiedml.derivations.reading.refusals import (
+from verifiedml.derivations.refusals import (
     MAX_DIGITS,
     MAX_NESTING,
     MAX_TERM_SIZE,
@@ -15,8 +16,7 @@ from verifiedml.derivations.reading.refusals import (
     too_deep,
     too_large,
 )
-from verifiedml.derivations.reading.tokens import FAULT, Stream, Token
-from verifiedml.derivations.reading.vocabulary import (
+from verifiedml.derivations.vocabulary import (
     ACCENTS,
     ANY_RELATION,
     BARS,

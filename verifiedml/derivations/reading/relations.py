@@ -8,10 +8,10 @@ from verifiedml.derivations.reading.algebra import number
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.nodes import Nodes
-from verifiedml.derivations.reading.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.reading.scope import Declaration, Scope
-from verifiedml.derivations.reading.vocabulary import RELATIONS
 from verifiedml.derivations.reading.walking import check_size
+from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
+from verifiedml.derivations.vocabulary import RELATIONS
 
 Result = TypeVar("Result")
 

@@ -8,8 +8,8 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import describe, transpose
 from verifiedml.derivations.reading.indices import index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
-from verifiedml.derivations.reading.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.reading.scope import Name
+from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
 
 if TYPE_CHECKING:

@@ -14,11 +14,11 @@ from verifiedml.derivations.reading.indices import (
 )
 from verifiedml.derivations.reading.names import Match, look_up, undeclared
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
-from verifiedml.derivations.reading.refusals import PastLimit, ShapeMismatch, Unreadable
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
-from verifiedml.derivations.reading.vocabulary import GROUPING
+from verifiedml.derivations.refusals import PastLimit, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
+from verifiedml.derivations.vocabulary import GROUPING
 
 if TYPE_CHECKING:
     from verifiedml.derivations.reading.expressions import Parser

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading.refusals import MAX_TERM_DEPTH, MAX_TERM_SIZE, too_large
+from verifiedml.derivations.refusals import MAX_TERM_DEPTH, MAX_TERM_SIZE, too_large
 
 
 def parts(whole: t.Term) -> Iterator[t.Term]:

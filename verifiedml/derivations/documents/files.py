@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from verifiedml.derivations.reading.refusals import MAX_DOCUMENT_CHARACTERS, MAX_FILES
-from verifiedml.derivations.reading.tokens import Source, Token
+from verifiedml.derivations.documents.tokens import Source, Token
+from verifiedml.derivations.refusals import MAX_DOCUMENT_CHARACTERS, MAX_FILES
 from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.files.text import errors_naming, open_text
 
@@ -37,7 +37,7 @@ class Files:
         return source
 
     def include(self, command: Token, name: str) -> Source:
-        place = f"{command.source.name}:{command.line}: {command.text}{{{name}}}"
+        place = f"{command.location}: {command.text}{{{name}}}"
         path = self._find(name + ".tex") or self._find(name)
         if path is None:
             raise InvalidInput(f"{place}: there is no such file in {self._folder}")

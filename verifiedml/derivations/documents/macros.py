@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from verifiedml.derivations.reading.refusals import Unreadable
-from verifiedml.derivations.reading.tokens import Source, Stream, Token, spelled, tokenize
-from verifiedml.derivations.reading.vocabulary import commands
+from verifiedml.derivations.documents.tokens import Source, Stream, Token, spelled, tokenize
+from verifiedml.derivations.refusals import Unreadable
+from verifiedml.derivations.vocabulary import commands
 
 _COMMANDS = commands("newcommand renewcommand providecommand DeclareRobustCommand")
 _DOCUMENT_COMMANDS = commands("NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from verifiedml.derivations.reading.tokens import DIRECTIVE, PARAGRAPH, Source, Token, tokenize
+from verifiedml.derivations.documents.tokens import DIRECTIVE, PARAGRAPH, Source, Token, tokenize
 
 _PIECE = re.compile(
     r"""^(?:[ \t>]|[-*+][ ]|\d+\.[ ])*+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)[ \t]*(?P<language>[^\n]*)

@@ -4,18 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
-from verifiedml.derivations.reading.files import Files
-from verifiedml.derivations.reading.macros import BUILT_IN, DEFINERS, Macro, read_definition
-from verifiedml.derivations.reading.refusals import (
-    MAX_DOCUMENT_EXPANSION,
-    MAX_EXPANSION,
-    MAX_MACRO_DEPTH,
-    PastLimit,
-    Unreadable,
-)
-from verifiedml.derivations.reading.tokens import (
+from verifiedml.derivations.documents.files import Files
+from verifiedml.derivations.documents.items import DISPLAYS, Directive, Display
+from verifiedml.derivations.documents.macros import BUILT_IN, DEFINERS, Macro, read_definition
+from verifiedml.derivations.documents.tokens import (
     DIRECTIVE,
     FAULT,
     PARAGRAPH,
@@ -24,14 +17,16 @@ from verifiedml.derivations.reading.tokens import (
     spelled,
     tokenize,
 )
-from verifiedml.derivations.reading.vocabulary import commands
+from verifiedml.derivations.refusals import (
+    MAX_DOCUMENT_EXPANSION,
+    MAX_EXPANSION,
+    MAX_MACRO_DEPTH,
+    PastLimit,
+    Unreadable,
+)
+from verifiedml.derivations.vocabulary import commands
 from verifiedml.errors import TooLarge
 
-_BARE_DISPLAYS = commands(
-    "equation align alignat xalignat flalign gather multline eqnarray displaymath dmath "
-    "IEEEeqnarray empheq"
-)
-DISPLAYS = frozenset(command[1:] for command in _BARE_DISPLAYS)
 # As they are written inside \newenvironment.
 _LONG_FORMS = {f"\\{name}": rf"\begin{{{name}}}" for name in DISPLAYS} | {
     rf"\end{name}": rf"\end{{{name}}}" for name in DISPLAYS
@@ -42,23 +37,6 @@ _STRUCTURE = (
     DEFINERS | _INPUTS | commands("begin end [ ] iffalse fi") | {"$", DIRECTIVE, *_LONG_FORMS}
 )
 _TEX_CONDITIONALS = commands("if ifx ifnum ifdim ifodd ifcase ifcat ifmmode ifdefined ifcsname")
-
-
-@dataclass(frozen=True)
-class Directive:
-    place: Token
-    keyword: str
-    argument: str
-    tokens: list[Token]
-    inside_display: bool = False
-
-
-@dataclass(frozen=True)
-class Display:
-    place: Token
-    environment: str
-    tokens: list[Token]
-    closed: bool
 
 
 class Scanner:
@@ -92,7 +70,7 @@ class Scanner:
             elif text == r"\end{document}" and not self._includes_more(token):
                 return
             elif text.startswith(FAULT):
-                yield Display(token, "", [token], closed=True)
+                yield Display(token, "", [token])
             elif text[0] in "\\{}":
                 self._follow_structure(token, previous)
             previous = text
@@ -135,7 +113,12 @@ class Scanner:
         tokens = []
         while keyword not in ("prose", "skip", "use") and (token := self._next(stream)):
             tokens.append(token)
-        return Directive(place, keyword, text[start:].strip(), tokens, inside_display)
+        problem = (
+            "it stands inside a display; put it before"
+            if inside_display and keyword != "prose"
+            else ""
+        )
+        return Directive(place, keyword, text[start:].strip(), tokens, problem)
 
     def _display(self, place: Token, name: str, closer: str) -> Iterator[Directive | Display]:
         tokens: list[Token] = []
@@ -153,7 +136,8 @@ class Scanner:
         if tokens or not closed or definitions == self._definitions:
             if name:
                 tokens.insert(0, place)
-            yield Display(place, name, tokens, closed)
+            problem = "the display is not closed before a blank line or the end of the file"
+            yield Display(place, name, tokens, "" if closed else problem)
 
     def _next(self, stream: Stream, *, in_prose: bool = False) -> Token | None:
         """The next token that is no macro. An environment's \\begin or \\end is one token."""
@@ -192,7 +176,7 @@ class Scanner:
         self._spent_in_all += len(expansion) + 1
         if self._spent_in_all > MAX_DOCUMENT_EXPANSION:
             raise TooLarge(
-                f"{call.source.name}:{call.line}: the macros of the document expand to more than "
+                f"{call.location}: the macros of the document expand to more than "
                 f"{MAX_DOCUMENT_EXPANSION:,} tokens"
             )
         stream.put_back(expansion)

@@ -8,13 +8,14 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from verifiedml.derivations.reading.refusals import (
+from verifiedml.derivations.refusals import (
     MAX_DOCUMENT_EXPANSION,
     MAX_NESTING,
     Unreadable,
     too_deep,
 )
-from verifiedml.derivations.reading.vocabulary import UNICODE
+from verifiedml.derivations.steps import location
+from verifiedml.derivations.vocabulary import UNICODE
 from verifiedml.errors import TooLarge
 
 DIRECTIVE = "%vml"
@@ -39,10 +40,11 @@ _PIECE = re.compile(
 
 
 class Source:
-    """The text of one file."""
+    """The text of one file, or of one cell of a notebook."""
 
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str, cell: int | None = None) -> None:
         self.name = name
+        self.cell = cell
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
         self._line_ends = [match.start() for match in re.finditer("\n", self.text)]
 
@@ -63,6 +65,10 @@ class Token(NamedTuple):
     @property
     def line(self) -> int:
         return self.source.line(self.start)
+
+    @property
+    def location(self) -> str:
+        return location(self.source.name, self.source.cell, self.line)
 
     def reading(self, text: str) -> Token:
         return Token(text, self.source, self.start, self.end, self.spaced, self.depth)
@@ -160,7 +166,7 @@ class Stream:
         self._searched_in_vain += count
         if self._searched_in_vain > MAX_DOCUMENT_EXPANSION:
             place = self.waiting[-1]
-            raise TooLarge(f"{place.source.name}:{place.line}: too many braces are never closed")
+            raise TooLarge(f"{place.location}: too many braces are never closed")
         raise Unreadable(f"a closing {''.join(ending)} is missing")
 
     def argument(self) -> list[Token]:
