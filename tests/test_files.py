@@ -91,7 +91,7 @@ def test_an_ambiguous_number_follows_the_option(read, decimal, first):
         ("1 1:2 1:3\n", "row 1: an index appears twice"),
         ("", "no rows"),
         ("a,b,y\n", "no rows"),
-        ("a,b,y\n1,2,1\n".encode("utf-16"), "not UTF-8"),
+        ("a,b,y\n1,2,1\n".encode("utf-16-le"), "not text"),
     ],
 )
 def test_a_fault_names_its_row(read, text, cause):

@@ -94,7 +94,7 @@ def test_a_pinned_instance_is_not_saved(store):
     [
         (lambda text: text[:40], "not a JSON object"),
         (lambda text: b"[]", "not a JSON object"),
-        (lambda text: b"\xff" + text, "not UTF-8"),
+        (lambda text: b"\0" + text, "not text"),
         (lambda text: text.replace(b'"format": 1', b'"format": 2'), "its format is 2"),
         (lambda text: text.replace(b'"toy"', b'"other"'), "belongs to the claim 'other'"),
         (lambda text: text.replace(b'"instance"', b'"x"'), "lacks the field 'instance'"),

@@ -306,7 +306,7 @@ def test_included_files_are_relative_to_the_main_file(tmp_path):
     [
         (rb"\input{main}", InvalidInput, "main.tex → main.tex"),
         (rb"\input{lost}", InvalidInput, r"main.tex:1: \\input\{lost\}: there is no such file"),
-        (b"\xff\xfe", InvalidInput, "not UTF-8"),
+        (b"a\0b\0", InvalidInput, "not text"),
         (b" " * 2_000_001, TooLarge, "2,000,000 characters"),
         (None, InvalidInput, "main.tex"),
     ],
