@@ -319,6 +319,18 @@ def test_early_stopping_keeps_the_best_stage(variant):
     assert model.set_params(tol=10).fit(X, y).n_estimators_ == 1
 
 
+@pytest.mark.parametrize("weight", [3, np.float32(0.5)])
+def test_one_number_is_the_weight_of_every_row(weight):
+    X, y, X_val, y_val = noisy(100)
+
+    def scores(weights):
+        model = MCBoostClassifier(n_estimators=5, early_stopping=True)
+        model.fit(X, y, weights, X_val=X_val, y_val=y_val, sample_weight_val=weights)
+        return model.decision_function(X_val)
+
+    assert_array_equal(scores(weight), scores(np.full(100, weight)))
+
+
 def test_early_stopping_holds_rows_out_but_not_a_lone_one():
     X, y, _, _ = noisy()
     y[0] = 3

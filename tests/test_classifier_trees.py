@@ -335,6 +335,8 @@ def test_fractional_weights_are_not_repeats():
         ({"labels": [0, 0.5]}, "whole numbers"),
         ({"labels": [0, 2], "classes": 2}, "from 0 to 1"),
         ({"sample_weight": [1, -2]}, r"sample_weight\[1\] is -2"),
+        ({"sample_weight": -2}, "is -2"),
+        ({"sample_weight": [2]}, "1 entries for 2 rows"),
         ({"sample_weight": [0, 0]}, "zero for every row"),
         ({"sample_weight": [1, NAN]}, "NaN"),
         ({"sample_weight": [1, 1e300]}, "limit"),

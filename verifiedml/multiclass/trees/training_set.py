@@ -98,7 +98,8 @@ def _runs_of_equal_rows(codes: Codes, labels: Indices) -> tuple[Integers, Intege
 def _weights(sample_weight: Numbers, rows: int) -> Floats:
     if sample_weight is None:
         return np.ones(rows)
-    weights = _one_for_each(sample_weight, "sample_weight", rows)
+    given = finite_floats(sample_weight, "sample_weight")
+    weights = _one_for_each(given, "sample_weight", rows) if given.ndim else np.full(rows, given)
     if weights.min() < 0:
         raise InvalidInput(
             f"sample_weight[{weights.argmin()}] is {weights.min()}; it must not be negative"
