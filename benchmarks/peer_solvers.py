@@ -64,16 +64,12 @@ def catalogue():
     solvers = {}
     for solver in ("cholesky", "svd", "lsqr", "sparse_cg", "sag", "saga"):
         solvers[f"Ridge {solver}"] = linear_model.Ridge(solver=solver), {}
-    for solver in ("lbfgs", "newton-cg", "newton-cholesky", "sag", "saga", "liblinear"):
+    for solver in ("lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"):
         solvers[f"LogisticRegression {solver}"] = linear_model.LogisticRegression(solver=solver), {}
-    as_documented = {"penalised_intercept": True}
     cvxpy_takes = {"sparse": True}
     return solvers | {
-        "LogisticRegression liblinear, b penalised": (
-            linear_model.LogisticRegression(solver="liblinear"),
-            as_documented,
-        ),
-        "LinearSVC, b penalised": (svm.LinearSVC(loss="hinge"), as_documented),
+        "LinearSVC": (svm.LinearSVC(loss="hinge"), {}),
+        "LinearSVC, b penalised": (svm.LinearSVC(loss="hinge"), {"penalised_intercept": True}),
         "SVC": (svm.SVC(kernel="linear"), {}),
         "SGDRegressor": (linear_model.SGDRegressor(), {}),
         "SGDClassifier hinge": (linear_model.SGDClassifier(), {}),

@@ -23,7 +23,7 @@ NOTES = (
     "Errors are relative. The tolerance is 0.001, plus what conditioning allows.",
     "An unconverged family fails if the solver diverged, or if most families are unconverged.",
     "A finding compares a solver with the textbook objective. Some are documented behaviour: "
-    "liblinear penalises the intercept, and stochastic descent expects scaled data.",
+    "LinearSVC penalises the intercept, and stochastic descent expects scaled data.",
 )
 
 

@@ -207,7 +207,7 @@ def test_the_seed_decides_the_instances():
         linear_model.Ridge(solver="lsqr", fit_intercept=False, copy_X=False),
         linear_model.RidgeClassifier(),
         linear_model.LogisticRegression(),
-        linear_model.LogisticRegression(solver="liblinear", fit_intercept=False),
+        linear_model.LogisticRegression(solver="newton-cholesky", fit_intercept=False),
     ],
     ids=repr,
 )
@@ -238,7 +238,7 @@ def test_the_settings_can_be_tested_as_given():
 @pytest.mark.parametrize(
     ("estimator", "family", "words"),
     [
-        (linear_model.LogisticRegression(solver="liblinear"), "strong-penalty", "is penalised"),
+        (svm.LinearSVC(loss="hinge"), "strong-penalty", "is penalised"),
         (linear_model.LogisticRegression(solver="saga"), "heavy-weights", "only with weights"),
         (svm.SVC(kernel="linear"), "offset", "feature means far from 0"),
     ],
@@ -251,7 +251,7 @@ def test_the_known_faults_of_scikit_learn_are_found(estimator, family, words, tm
 
 
 def test_a_declared_penalty_on_the_intercept_follows_its_scaling():
-    estimator = linear_model.LogisticRegression(solver="liblinear", intercept_scaling=3)
+    estimator = svm.LinearSVC(loss="hinge", intercept_scaling=3)
     assert vml.audit(estimator, penalised_intercept=True, families=FEW, isolate=False).ok
 
 
@@ -376,7 +376,7 @@ def test_a_nameless_solver_is_asked_for_and_its_words_stay_text(tmp_path):
         (svm.LinearSVC(), {}, 'loss="hinge"'),
         (svm.SVC(), {}, "not linear"),
         (linear_model.Ridge(positive=True), {}, "constrains"),
-        (linear_model.LogisticRegression(C=np.inf), {}, "no penalty"),
+        (linear_model.Ridge(alpha=0), {}, "no penalty"),
         (linear_model.LogisticRegression(class_weight="balanced"), {}, "class_weight"),
         (linear_model.Lasso(), {}, "say which loss"),
         (pipeline.make_pipeline(linear_model.Ridge()), {}, "wrap it in a function"),

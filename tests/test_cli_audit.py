@@ -65,7 +65,7 @@ def test_a_module_s_set_up_runs_where_its_solver_does(cli, tmp_path):
 
 
 def test_an_estimator_with_settings(cli):
-    words = "audit sklearn.linear_model:LogisticRegression --set solver=liblinear --family balanced"
+    words = "audit sklearn.svm:LinearSVC --set loss=hinge --family strong-penalty"
     assert "the intercept is penalised" in cli(*words.split()).stdout
     assert cli(*words.split(), "--set", "fit_intercept=false").returncode == 0
 

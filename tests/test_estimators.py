@@ -18,6 +18,15 @@ VALUES = X @ [1, -1, 0.5] + 0.8 + rng.standard_normal(40)
 WORDS = np.where(VALUES > 0, "spam", "ham")
 WEIGHTS = rng.uniform(0.5, 2, 40) * np.where(VALUES > 0, 1, 0.4)
 SGD = {"alpha": 0.1, "tol": None, "max_iter": 30_000, "random_state": 0, "learning_rate": "optimal"}
+HAS_ALPHA = "alpha" in lm.LogisticRegression().get_params()
+
+
+def logistic(lam=1.0, **settings):
+    """A tight fit, with λ in the installed release's spelling."""
+    strength = {"alpha": lam} if HAS_ALPHA else {"C": 1 / lam if lam else np.inf}
+    return lm.LogisticRegression(
+        **strength, **{"solver": "newton-cholesky", "tol": 1e-13} | settings
+    )
 
 
 def labels_for(estimator):
@@ -31,11 +40,11 @@ def labels_for(estimator):
         (lm.Ridge(alpha=0.3, fit_intercept=False), 1e-12),
         (lm.LinearRegression(), 1e-12),
         (lm.RidgeClassifier(alpha=3, class_weight="balanced"), 1e-12),
-        (lm.LogisticRegression(C=0.3, solver="newton-cholesky", tol=1e-13), 1e-9),
-        (lm.LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-13), 1e-9),
-        (lm.LogisticRegression(class_weight="balanced", solver="newton-cholesky", tol=1e-13), 1e-9),
-        (lm.LogisticRegression(class_weight={"ham": 3}, solver="newton-cholesky", tol=1e-13), 1e-9),
-        (lm.LogisticRegression(C=2, solver="liblinear", fit_intercept=False, tol=1e-12), 1e-6),
+        (logistic(3), 1e-9),
+        (logistic(0), 1e-9),
+        (logistic(class_weight="balanced"), 1e-9),
+        (logistic(class_weight={"ham": 3}), 1e-9),
+        (logistic(0.5, solver="saga", fit_intercept=False, max_iter=10**4), 1e-6),
         (
             LinearSVC(
                 C=0.3,
@@ -67,6 +76,13 @@ def test_a_converged_estimator_is_at_the_optimum(estimator, accuracy, weights):
     assert vml.certify(fitted, X, y, sample_weight=forgotten).distance[0] > 2 * accuracy
 
 
+def test_liblinear_is_refused_only_with_an_intercept():
+    model = logistic(fit_intercept=False).fit(X, WORDS).set_params(solver="liblinear")
+    assert vml.certify(model, X, WORDS).distance[1] < 1e-9
+    with pytest.raises(vml.InvalidInput, match="solver='liblinear'"):
+        vml.certify(model.set_params(fit_intercept=True), X, WORDS)
+
+
 def test_sparse_coefficients():
     fitted = SVC(kernel="linear", tol=1e-10).fit(sparse.csr_matrix(X), WORDS)
     assert vml.certify(fitted, sparse.csr_matrix(X), WORDS).distance[1] < 1e-5
@@ -76,7 +92,6 @@ def test_sparse_coefficients():
     ("estimator", "setting"),
     [
         (lm.Ridge(positive=True), "positive=True"),
-        (lm.LogisticRegression(solver="liblinear"), "solver='liblinear'"),
         (lm.LogisticRegression(solver="saga", l1_ratio=0.5), "l1_ratio=0.5"),
         (LinearSVC(), "loss='squared_hinge'"),
         (LinearSVC(loss="hinge"), "fit_intercept=True"),

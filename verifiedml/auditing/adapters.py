@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from verifiedml.auditing.blame import users_code
 from verifiedml.auditing.calls import EstimatorCall, FunctionCall
 from verifiedml.auditing.contract import Contract, Declared
 from verifiedml.errors import InvalidInput
-from verifiedml.linear.estimators import known_ancestor, objective_of
+from verifiedml.linear.estimators import is_deprecated, known_ancestor, objective_of
 from verifiedml.linear.losses import LossName
 
 _WEIGHTS = ("sample_weight", "sample_weights", "weights", "weight")
@@ -37,6 +38,7 @@ class Adapted:
     notes: tuple[str, ...] = ()
 
 
+@users_code("inspect the solver")
 def adapt(solver: Any, declared: Declared, *, as_given: bool) -> Adapted:
     """A function, an estimator, or an estimator's class."""
     if isinstance(solver, type) and hasattr(solver, "fit"):
@@ -55,22 +57,16 @@ def adapt(solver: Any, declared: Declared, *, as_given: bool) -> Adapted:
 
 def constructed(kind: type, settings: dict[str, Any]) -> Any:
     """An estimator of this class."""
-    try:
+    with users_code(f"construct {kind.__name__}"):
         return kind(**settings)
-    except TypeError as error:
-        raise InvalidInput(f"cannot construct {kind.__name__}: {error}") from None
 
 
 def settings_of(estimator: Any) -> dict[str, Any]:
     """The arguments that construct an unfitted copy."""
-    try:
+    with users_code(f"read back the arguments of {type(estimator).__name__}'s constructor"):
         if hasattr(estimator, "get_params"):
             return dict(estimator.get_params(deep=False))
         return {name: getattr(estimator, name) for name in _parameters(type(estimator))}
-    except AttributeError as error:
-        raise InvalidInput(
-            f"an estimator must keep each argument of its constructor under the same name: {error}"
-        ) from None
 
 
 def _function(function: Callable[..., Any], declared: Declared) -> Adapted:
@@ -102,7 +98,10 @@ def _function(function: Callable[..., Any], declared: Declared) -> Adapted:
 
 def _estimator(estimator: Any, declared: Declared, as_given: bool) -> Adapted:
     kind, settings = type(estimator), settings_of(estimator)
-    parameter = next((name for name in _PARAMETERS if name in settings), None)
+    _validate(estimator)
+    in_use = {name: value for name, value in settings.items() if not is_deprecated(value)}
+    choices = settings if declared.get("takes_c") else in_use
+    parameter = next((name for name in _PARAMETERS if name in choices), None)
     if parameter is None:
         raise InvalidInput(
             f"{kind.__name__} has none of the settings {', '.join(_PARAMETERS)}, so its penalty "
@@ -128,10 +127,10 @@ def _estimator(estimator: Any, declared: Declared, as_given: bool) -> Adapted:
     }
     if declared.get("intercept") is not None and "fit_intercept" in settings:
         settings["fit_intercept"] = declared["intercept"]
-    if declared.get("penalised_intercept") is True and "intercept_scaling" in settings:
+    if declared.get("penalised_intercept") is True and "intercept_scaling" in in_use:
         declared = {**declared, "penalised_intercept": settings["intercept_scaling"] ** -2.0}
 
-    tight = {} if as_given else _tight_settings(estimator, settings, is_sgd)
+    tight = {} if as_given else _tight_settings(estimator, in_use, is_sgd)
     listed = ", ".join(f"{name}={value!r}" for name, value in tight.items())
     how = f"at tight settings ({listed}), not those given" if tight else "at the given settings"
     if settings.get("random_state", 0) is None:
@@ -149,6 +148,14 @@ def _estimator(estimator: Any, declared: Declared, as_given: bool) -> Adapted:
     )
     note = f"Copies of the estimator ran {how}, with {parameter} set for each instance."
     return Adapted(kind.__name__, call, Contract.of(inferred, declared), (note,))
+
+
+def _validate(estimator: Any) -> None:
+    """scikit-learn's own check. A fit would not see a bad value that the audit replaces."""
+    kind = type(estimator)
+    if kind.__module__.startswith("sklearn.") and hasattr(kind, "_parameter_constraints"):
+        with users_code(f"use this {kind.__name__}"):
+            estimator._validate_params()
 
 
 def _beyond(settings: dict[str, Any], estimator: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from verifiedml.auditing.blame import first_line
 from verifiedml.auditing.instances import Instance, Reply
 from verifiedml.numerics.arrays import dense
 
@@ -140,7 +141,7 @@ def attempt(call: FunctionCall | EstimatorCall, instance: Instance) -> Reply:
         if not call.may_overwrite and not np.array_equal(dense(after), before):  # type: ignore[arg-type]
             return Reply("crashed", f"it changed its input {name}")
     said = (
-        f"{warning.category.__name__}: {_first_line(warning.message)}"
+        f"{warning.category.__name__}: {first_line(warning.message)}"
         for warning in caught
         if not issubclass(warning.category, _ABOUT_THE_FUTURE)
     )
@@ -157,16 +158,12 @@ def _failure(error: BaseException, own_packages: frozenset[str]) -> Reply:
     is_own = str(frame.f_globals.get("__name__")).partition(".")[0] in own_packages
     on_purpose = is_own and code.co_code[last.tb_lasti :][:1] == bytes([dis.opmap["RAISE_VARARGS"]])
     place = f"{frame.f_globals.get('__name__')}:{last.tb_lineno}"
-    said = f"{type(error).__name__} at {place}: {_first_line(error)}"
+    said = f"{type(error).__name__} at {place}: {first_line(error)}"
     if on_purpose and _NOT_CONVERGED.search(f"{type(error).__name__}: {error}"):
         return Reply("unconverged", said)
     wraps_another = error.__cause__ or (error.__context__ and not error.__suppress_context__)
     is_trouble = isinstance(error, np.linalg.LinAlgError) or _NUMERICAL_TROUBLE.search(str(error))
     is_about_input = isinstance(error, ValueError | TypeError) and not (wraps_another or is_trouble)
     if isinstance(error, NotImplementedError) or (on_purpose and is_about_input):
-        return Reply("refused", said)
-    return Reply("crashed", f"it raised {said}")
-
-
-def _first_line(message: object) -> str:
-    return str(message).strip().partition("\n")[0][:300]
+        return Reply("refused", said, raised=True)
+    return Reply("crashed", f"it raised {said}", raised=True)

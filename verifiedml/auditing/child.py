@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, TypeVar
 
 from verifiedml.errors import InvalidInput
@@ -26,23 +26,14 @@ class TimedOut(Died):
 
 
 class Child:
-    """Killed, with all that it started, when it is closed or no longer referred to."""
+    """Killed, with all that it started, when it is closed or dropped, or when this process ends."""
 
     def __init__(self, command: Sequence[str]) -> None:
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._errors,
-                env={**ONE_THREAD, **os.environ},
-                process_group=None if sys.platform == "win32" else 0,
-            )
-        except OSError as error:
-            self._errors.close()
-            raise InvalidInput(f"cannot run {command[0]}: {error.strerror}") from None
-        self.close = weakref.finalize(self, _dispose, self._process, self._errors)
+        with contextlib.ExitStack() as resources:
+            self._errors = resources.enter_context(tempfile.TemporaryFile())
+            self._process = resources.enter_context(_running(command, self._errors))
+            resources.enter_context(_watched(self._process.pid))
+            self.close = weakref.finalize(self, resources.pop_all().close)
 
     @property
     def is_alive(self) -> bool:
@@ -97,7 +88,41 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _dispose(process: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
-    _kill(process)
-    with contextlib.suppress(BrokenPipeError), errors, process:
-        pass  # leaving the two closes the files and waits
+@contextlib.contextmanager
+def _running(command: Sequence[str], errors: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
+    try:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            env={**ONE_THREAD, **os.environ},
+            process_group=None if sys.platform == "win32" else 0,
+        )
+    except OSError as error:
+        raise InvalidInput(f"cannot run {command[0]}: {error.strerror}") from None
+    with contextlib.suppress(BrokenPipeError), process:  # leaving it closes the pipes and waits
+        try:
+            yield process
+        finally:
+            _kill(process)
+
+
+def _watched(group: int) -> contextlib.AbstractContextManager[object]:
+    """Kills a process group if this process ends, even by SIGKILL, which runs no clean-up here.
+
+    The system then closes the watchdog's input. It is a process, since a solver may be in any
+    language, or hold the interpreter's lock; and in a group of its own, to outlive this one's.
+    """
+    stack = contextlib.ExitStack()
+    if sys.platform != "win32":
+        watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        )
+        stack.enter_context(watchdog)
+        stack.callback(watchdog.kill)  # by now the id may belong to another group
+    return stack

@@ -5,6 +5,8 @@ import pickle
 import sys
 from typing import IO
 
+from verifiedml.auditing.blame import summary
+
 
 def serve() -> None:
     """Load the solver, say whether that worked, and answer until the input ends."""
@@ -16,7 +18,7 @@ def serve() -> None:
     try:
         call = pickle.loads(pickled_call)
     except Exception as error:
-        _send(replies, f"{type(error).__name__}: {error}")
+        _send(replies, summary(error))
         return
     from verifiedml.auditing.calls import attempt
 

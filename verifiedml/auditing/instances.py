@@ -90,6 +90,7 @@ class Reply:
 
     Attributes:
         fatal, timed_out: whether the solver's process ended, and whether because it took too long.
+        raised: whether a Python solver raised an error, other than to say that it did not converge.
     """
 
     status: Literal["answered", "unconverged", "refused", "crashed"]
@@ -98,6 +99,7 @@ class Reply:
     b: float = 0.0
     fatal: bool = False
     timed_out: bool = False
+    raised: bool = False
 
     @property
     def gist(self) -> str:

@@ -15,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from verifiedml.auditing.blame import users_code
 from verifiedml.errors import InvalidInput
 
 
@@ -67,14 +68,12 @@ def load(target: str) -> tuple[Any, Origin]:
         folder, module = _importable_as(Path(module), "")
     if str(folder) not in sys.path[:1]:
         sys.path.insert(0, str(folder))
-    try:
+    with users_code(f"import {module}"):
         found = importlib.import_module(module)
-    except (Exception, SystemExit) as error:
-        raise InvalidInput(f"cannot import {module}: {type(error).__name__}: {error}") from None
-    try:
-        return attrgetter(name)(found), Origin.within(found, name)
-    except AttributeError:
-        raise InvalidInput(f"{getattr(found, '__file__', module)} has no {name!r}") from None
+        try:
+            return attrgetter(name)(found), Origin.within(found, name)
+        except AttributeError:
+            raise InvalidInput(f"{getattr(found, '__file__', module)} has no {name!r}") from None
 
 
 def is_installed(file: str) -> bool:

@@ -37,6 +37,15 @@ sample_weight = {weights}
 best_w, w_tolerance = np.array({best_w}), {w_tolerance!r}
 least_b, greatest_b, b_tolerance = {least_b!r}, {greatest_b!r}, {b_tolerance!r}
 
+
+def cannot_run(*error):
+    """An error outside the fit, as in importing the solver, says nothing about the fault."""
+    traceback.print_exception(*error)
+    sys.exit(2)
+
+
+sys.excepthook = cannot_run
+
 {imports}
 
 

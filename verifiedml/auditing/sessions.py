@@ -13,8 +13,9 @@ from functools import partial
 from itertools import cycle, takewhile
 from pathlib import Path
 
+from verifiedml.auditing.calls import EstimatorCall
 from verifiedml.auditing.contract import Contract
-from verifiedml.auditing.families import FAMILIES, Family
+from verifiedml.auditing.families import FAMILIES, Family, chosen_families
 from verifiedml.auditing.findings import Finding, diagnose, findings_of, pursue, remarks
 from verifiedml.auditing.plans import Plan
 from verifiedml.auditing.solvers import PythonSolver, Solver
@@ -54,6 +55,7 @@ class Session:
 
         Raises:
             Interrupted: on Ctrl-C.
+            InvalidInput: if an estimator raises an error whatever it is given.
         """
         tallies: dict[str, Tally] = {}
         findings: list[Finding] = []
@@ -85,11 +87,28 @@ class Session:
             for (name, _), tally in finished:
                 if isinstance(tally, Lost):
                     gaps.append(f"Instances of {name} were lost: {tally.reason}.")
-                else:
-                    tallies.setdefault(name, Tally()).merge(tally)
+                    continue
+                is_last_family = name not in tallies and len(tallies) + 1 == len(self.families)
+                tallies.setdefault(name, Tally()).merge(tally)
+                if is_last_family and all(map(_only_raised, tallies.values())):
+                    self._refuse_a_broken_estimator(tallies)
         if _never_answers(tallies) and len(tallies) + len(gaps) < len(self.families):
             gaps.append("The solver never answered, so the other families were not tried.")
         return gaps
+
+    def _refuse_a_broken_estimator(self, tallies: dict[str, Tally]) -> None:
+        """An error on some families is a finding. On all, chosen or not, nothing can be audited."""
+        solver = self.solver
+        if not (isinstance(solver, PythonSolver) and isinstance(solver.call, EstimatorCall)):
+            return
+        families = chosen_families(None, solver.contract)
+        others = [(family.name, range(1)) for family in families if family.name not in tallies]
+        with closing(self.plan.run(partial(_fit_batch, solver, self.plan), others)) as finished:
+            if any(isinstance(tally, Lost) or not _only_raised(tally) for _, tally in finished):
+                return
+        if not self._differs_here(tallies):
+            message = tallies[self.families[0].name].worst[0].reply.message
+            raise InvalidInput(f"{solver.name} could not fit any instance: {message}")
 
     def _differs_here(self, tallies: dict[str, Tally]) -> Solver | None:
         """The solver in this process, if it answers otherwise here than in its own.
@@ -147,7 +166,7 @@ class Session:
             write_atomically(path, [result.reproducer])
         except InvalidInput as error:  # the verdicts are worth more than the file
             return replace(result, message=f"{result.message}; {error}")
-        return replace(result, replay=shlex.join(["python", str(path)]))
+        return replace(result, replay=shlex.join(["python", path.as_posix()]))
 
 
 def standing_notes(contract: Contract, tolerance: float) -> tuple[str, ...]:
@@ -175,6 +194,10 @@ def _fit_batch(solver: Solver, plan: Plan, task: tuple[str, range]) -> Tally:
 def _affordable(tally: Tally | None) -> int:
     """So many more instances that a batch hardly overruns the budget."""
     return max(1, int(_BATCH_SECONDS * tally.counts.total() / tally.seconds)) if tally else 1
+
+
+def _only_raised(tally: Tally) -> bool:
+    return not tally.counts["pass"] and all(trial.reply.raised for trial in tally.worst)
 
 
 def _never_answers(tallies: dict[str, Tally]) -> bool:

@@ -16,7 +16,8 @@ from typing import IO, Any, Literal
 
 import cloudpickle
 
-from verifiedml.auditing import protocol
+from verifiedml.auditing import command_line, protocol
+from verifiedml.auditing.blame import summary
 from verifiedml.auditing.calls import EstimatorCall, FunctionCall, attempt
 from verifiedml.auditing.child import Child, Died, TimedOut
 from verifiedml.auditing.contract import Contract
@@ -136,10 +137,7 @@ class CommandSolver(Solver):
     """A program that speaks the protocol. No shell reads its command."""
 
     def __init__(self, command: str | Sequence[str], contract: Contract, timeout: float) -> None:
-        try:
-            words = shlex.split(command) if isinstance(command, str) else command
-        except ValueError as error:
-            raise InvalidInput(f"the command cannot be split into words: {error}") from None
+        words = command_line.split(command) if isinstance(command, str) else command
         if not words:
             raise InvalidInput("the command is empty")
         self.command = [str(word) for word in words]
@@ -206,4 +204,5 @@ def _pickled(call: FunctionCall | EstimatorCall, *, shares_files: bool) -> bytes
     try:
         return bytes(cloudpickle.dumps(call))
     except Exception as error:
-        raise InvalidInput(f"the solver cannot be pickled ({error}); {_IN_PROCESS}") from None
+        problem = summary(error)
+        raise InvalidInput(f"the solver cannot be pickled ({problem}); {_IN_PROCESS}") from None

@@ -167,12 +167,19 @@ def _refuse(options: dict[str, Any], mode: str) -> None:
 
 
 def _solver(target: str, settings: list[str]) -> Any:
-    from verifiedml.auditing.adapters import constructed, settings_of
+    from verifiedml.auditing.blame import users_code
     from verifiedml.auditing.origins import load
 
     if not settings:
         return target
-    solver, changes = load(target)[0], {}
+    with users_code(f"apply --set to {target}"):
+        return _with_settings(load(target)[0], settings)
+
+
+def _with_settings(solver: Any, settings: list[str]) -> Any:
+    from verifiedml.auditing.adapters import constructed, settings_of
+
+    changes = {}
     for setting in settings:
         name, equals, text = (part.strip() for part in setting.partition("="))
         if not equals or not hasattr(solver, "fit"):

@@ -41,7 +41,7 @@ def translate(estimator: Any, X: Numbers, y: Numbers, sample_weight: Numbers) ->
         raise InvalidInput("y has rows of unequal length") from None
     weights = checked_weights(sample_weight, len(np.atleast_1d(labels)))
     loss, lam = objective_of(estimator, len(weights))
-    if penalises_intercept(estimator):
+    if _penalises_intercept(estimator):
         setting = "solver" if hasattr(estimator, "solver") else "fit_intercept"
         _refuse(estimator, setting, "it penalises the intercept")
     if not hasattr(estimator, "intercept_"):
@@ -74,7 +74,12 @@ def objective_of(estimator: Any, rows: int) -> tuple[LossName, Fraction]:
     return _READERS[str(known_ancestor(estimator))](estimator, rows)
 
 
-def penalises_intercept(estimator: Any) -> bool:
+def is_deprecated(value: object) -> bool:
+    """Whether this is what scikit-learn puts in a setting that is on its way out, and unused."""
+    return isinstance(value, str) and value == "deprecated"
+
+
+def _penalises_intercept(estimator: Any) -> bool:
     """Whether a known estimator hands its intercept to liblinear, as one more feature."""
     by_solver = getattr(estimator, "solver", None) == "liblinear"
     return (by_solver or known_ancestor(estimator) == "LinearSVC") and estimator.fit_intercept
@@ -99,8 +104,18 @@ def _two_classes(estimator: Any, y: Numbers, weights: Floats) -> tuple[Floats, F
         counted = weights if _balances_by_weight(estimator) else np.ones(len(weights))
         factors = [counted.sum() / (2 * counted[rows].sum()) for rows in (is_negative, is_positive)]
     else:
-        factors = [(chosen or {}).get(label, 1.0) for label in classes]
+        factors = _looked_up(chosen, estimator.classes_) if chosen else [1.0, 1.0]
     return np.where(is_positive, 1.0, -1.0), weights * np.where(is_positive, *factors[::-1])
+
+
+def _looked_up(class_weight: dict[Any, float], classes: Numbers) -> Floats:
+    """By scikit-learn's own rule, which varies: in 1.9 the label "1" has the key 1."""
+    from sklearn.utils.class_weight import compute_class_weight
+
+    try:
+        return np.asarray(compute_class_weight(class_weight, classes=classes, y=classes))
+    except ValueError as error:
+        raise InvalidInput(f"scikit-learn rejects class_weight={class_weight}: {error}") from None
 
 
 def _balances_by_weight(estimator: Any) -> bool:
@@ -108,7 +123,7 @@ def _balances_by_weight(estimator: Any) -> bool:
     from sklearn import __version__
 
     release = tuple(int(part) for part in __version__.split(".")[:2])
-    return hasattr(estimator, "C") and release >= (1, 7)
+    return known_ancestor(estimator) in ("LogisticRegression", "LinearSVC") and release >= (1, 7)
 
 
 def _refuse(estimator: Any, setting: str, meaning: str) -> None:
@@ -127,7 +142,16 @@ def _number(estimator: Any, setting: str) -> Fraction:
     values = np.ravel(getattr(estimator, setting))
     if len(values) != 1:
         _refuse(estimator, setting, "it has several penalties")
-    return fraction(rational(values[0], setting))
+    number = fraction(rational(values.item(), setting))
+    if number < 0:
+        _refuse(estimator, setting, "its penalty is negative")
+    return number
+
+
+def _inverse_of_c(estimator: Any) -> Fraction:
+    if not (c := _number(estimator, "C")):
+        _refuse(estimator, "C", "it has no loss")
+    return 1 / c
 
 
 def _ridge(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
@@ -139,24 +163,27 @@ def _ridge(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
 def _logistic(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
     _require(estimator, "multi_class", ("deprecated", "auto", "ovr"), "it has a w for each class")
     penalty = getattr(estimator, "penalty", "deprecated")
-    if penalty in (None, "none") or math.isinf(estimator.C):
+    # From scikit-learn 1.10 on, alpha = 1/C takes the place of C.
+    takes_alpha = is_deprecated(getattr(estimator, "C", "deprecated"))
+    is_zero = estimator.alpha == 0 if takes_alpha else math.inf == estimator.C
+    if penalty in (None, "none") or is_zero:
         return "logistic", Fraction(0)
     _require(estimator, "penalty", ("l2", "deprecated", "elasticnet"), "it has an L1 penalty")
     if penalty != "l2":
         _require(estimator, "l1_ratio", (0, None), "it has an L1 penalty")
-    return "logistic", 1 / _number(estimator, "C")
+    return "logistic", _number(estimator, "alpha") if takes_alpha else _inverse_of_c(estimator)
 
 
 def _linear_svc(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
     _require(estimator, "multi_class", ("ovr",), "it has a w for each class")
     _require(estimator, "loss", ("hinge",), 'its loss is not loss="hinge"')
     _require(estimator, "penalty", ("l2",), "it has an L1 penalty")
-    return "svm", 1 / _number(estimator, "C")
+    return "svm", _inverse_of_c(estimator)
 
 
 def _svc(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
     _require(estimator, "kernel", ("linear",), "it is not linear")
-    return "svm", 1 / _number(estimator, "C")
+    return "svm", _inverse_of_c(estimator)
 
 
 def _sgd(estimator: Any, rows: int) -> tuple[LossName, Fraction]:
