@@ -64,7 +64,10 @@ def catalogue():
     solvers = {}
     for solver in ("cholesky", "svd", "lsqr", "sparse_cg", "sag", "saga"):
         solvers[f"Ridge {solver}"] = linear_model.Ridge(solver=solver), {}
-    for solver in ("lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"):
+    logistic_solvers = ["lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"]
+    if "alpha" in linear_model.LogisticRegression().get_params():  # from 1.10 on
+        logistic_solvers += ["newton-cd", "newton-cd-gram"]
+    for solver in logistic_solvers:
         solvers[f"LogisticRegression {solver}"] = linear_model.LogisticRegression(solver=solver), {}
     cvxpy_takes = {"sparse": True}
     return solvers | {

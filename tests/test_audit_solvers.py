@@ -239,7 +239,6 @@ def test_the_settings_can_be_tested_as_given():
     ("estimator", "family", "words"),
     [
         (svm.LinearSVC(loss="hinge"), "strong-penalty", "is penalised"),
-        (linear_model.LogisticRegression(solver="saga"), "heavy-weights", "only with weights"),
         (svm.SVC(kernel="linear"), "offset", "feature means far from 0"),
     ],
 )
@@ -248,6 +247,15 @@ def test_the_known_faults_of_scikit_learn_are_found(estimator, family, words, tm
     assert not report.ok
     assert words in report.results[0].diagnosis
     assert "Reproduced: the answer is not the optimum" in rerun(report.results[0], tmp_path).stderr
+
+
+def test_a_fault_that_needs_weights_is_traced_to_them():
+    def fit(X, y, lam, sample_weight=None):
+        w, b = ridge(X, y, lam, sample_weight)
+        return (w if sample_weight is None else w[::-1]), b
+
+    (found,) = vml.audit(fit, loss="ridge", families="heavy-weights", isolate=False).results
+    assert "only with weights" in found.diagnosis
 
 
 def test_a_declared_penalty_on_the_intercept_follows_its_scaling():

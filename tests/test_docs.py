@@ -36,6 +36,12 @@ def test_python_examples(page):
         exec(program, {})
 
 
+def test_the_audit_in_pytest_has_the_failure_that_it_expects(pytester):
+    """Running the block only defines the tests, and a release may mend the fault."""
+    pytester.makepyfile(test_solver=blocks(ROOT / "docs/audit.md", "python")[0])
+    pytester.runpytest_subprocess().assert_outcomes(passed=2, xfailed=1)
+
+
 @every_page
 @pytest.mark.usefixtures("example_files")
 def test_shell_examples(page, cli):
