@@ -7,16 +7,19 @@ from verifiedml.linear.learner import Learner
 from verifiedml.linear.target import Target
 from verifiedml.linear.tau_function import tau_max_ball
 from verifiedml.numerics.arrays import Numbers
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real
 from verifiedml.numerics.precision import decide
 
 
+@ieee_defaults()
 def rank_bound(learner: Learner, w: Numbers, b: Real | None = None) -> int:
     """Theorem 1: one item for each unpenalised direction, b included, and one more if Aw ≠ 0."""
     target = Target.of(learner, w, b)
     return learner.A.nullity + int(learner.intercept) + int(target.squared_norm != 0)
 
 
+@ieee_defaults()
 def homogeneous_bound(learner: Learner, w: Numbers) -> int:
     """Theorem 2, without an intercept: ⌈Λ⌉ for the SVM, ⌈Λ/τmax⌉ for logistic, 0 for ridge."""
     if learner.intercept:
@@ -26,6 +29,7 @@ def homogeneous_bound(learner: Learner, w: Numbers) -> int:
     return items_to_carry(learner.loss, target.strength)
 
 
+@ieee_defaults()
 def intercept_bound(learner: Learner, w: Numbers, b: Real | None = None) -> int:
     """Theorem 3, with an intercept: ⌈Λ⌉ for the SVM and ⌈Λ/τmax⌉ for logistic regression."""
     if not learner.intercept or learner.loss == "ridge":

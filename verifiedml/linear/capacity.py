@@ -10,6 +10,7 @@ from flint import arb, ctx, fmpq
 
 from verifiedml.linear.tau_function import TAU_MAX, Branch, inverse_of_exact, require_branch
 from verifiedml.numerics.arrays import whole_number
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.precision import decide
 
 
@@ -18,6 +19,7 @@ def even_split(items: int) -> tuple[int, int]:
     return items // 2, items - items // 2
 
 
+@ieee_defaults()
 def logistic_capacity(items: int) -> float:
     """C(n) for n ≥ 2. It equals n·τmax for even n, and is a little less for odd n."""
     items = whole_number(items, "items", 2)

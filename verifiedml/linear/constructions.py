@@ -20,6 +20,7 @@ from verifiedml.linear.learner import Learner
 from verifiedml.linear.target import Target
 from verifiedml.linear.tau_function import Branch, inverse_of_exact
 from verifiedml.numerics.arrays import Floats, Integers, Numbers
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import (
     Rationals,
     Real,
@@ -60,6 +61,7 @@ class TeachingSet:
         return int(self.counts.sum())
 
 
+@ieee_defaults()
 def construct(
     learner: Learner,
     w: Numbers,

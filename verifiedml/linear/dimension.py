@@ -6,9 +6,11 @@ from verifiedml.linear.capacity import can_carry
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.target import Target
 from verifiedml.numerics.arrays import Numbers
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real, brief
 
 
+@ieee_defaults()
 def teaching_dimension(learner: Learner, w: Numbers, b: Real | None = None) -> int:
     """The fewest training items that make (w, b) the learner's only minimiser, for A ≻ 0.
 

@@ -9,6 +9,7 @@ from verifiedml.linear.learner import Learner
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Mask, Numbers, dense
 from verifiedml.numerics.balls import TINY, UNIT, gamma
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real
 
 
@@ -32,6 +33,7 @@ class KKTResiduals:
     multipliers: Floats = field(repr=False)
 
 
+@ieee_defaults()
 def kkt_residuals(
     learner: Learner,
     X: Numbers,

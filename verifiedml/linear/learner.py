@@ -11,6 +11,7 @@ from verifiedml.errors import InvalidInput
 from verifiedml.linear.losses import LOSSES, LossName
 from verifiedml.linear.penalty import Penalty
 from verifiedml.numerics.arrays import Numbers
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real, brief, nearest_float, rational, rationals
 
 
@@ -31,6 +32,7 @@ class Learner:
     intercept: bool = False
     penalty: Numbers = None
 
+    @ieee_defaults()
     def __post_init__(self) -> None:
         if not isinstance(self.loss, str) or self.loss not in LOSSES:
             raise InvalidInput(f"loss must be one of {', '.join(LOSSES)}, not {self.loss!r}")
@@ -42,16 +44,19 @@ class Learner:
             object.__setattr__(self, "penalty", self.A.given)  # checked, and no longer the caller's
 
     @cached_property
+    @ieee_defaults()
     def A(self) -> Penalty:
         """The penalty matrix, checked."""
         return Penalty(self.penalty)
 
     @cached_property
+    @ieee_defaults()
     def exact_lam(self) -> fmpq:
         """λ as an exact rational."""
         return rational(self.lam, "lam (λ)")
 
     @cached_property
+    @ieee_defaults()
     def float_lam(self) -> float:
         """λ as the nearest double."""
         lam = nearest_float(self.exact_lam)

@@ -13,6 +13,7 @@ from verifiedml.linear.solvers.newton import minimise_smooth
 from verifiedml.linear.solvers.refine import refine
 from verifiedml.linear.solvers.svm import minimise_svm
 from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import nearest_floats
 from verifiedml.numerics.wide import Wide
 
@@ -37,6 +38,7 @@ def is_settled(enclosure: Enclosure) -> bool:
 
 
 @np.errstate(all="ignore")
+@ieee_defaults()
 def locate(
     problem: Problem, is_enough: Callable[[Enclosure], bool] = is_settled, hint: Hint | None = None
 ) -> Located:

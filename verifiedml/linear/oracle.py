@@ -15,6 +15,7 @@ from verifiedml.linear.locate import Located, locate
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Numbers
 from verifiedml.numerics.balls import Ball, norm_above
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real
 
 
@@ -27,6 +28,7 @@ class Solution:
     certificate: Certificate
 
 
+@ieee_defaults()
 def solve(learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers = None) -> Solution:
     """The learner's optimum on dense or scipy.sparse X, with proven bounds on its error.
 
@@ -50,10 +52,11 @@ def solve(learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers = Non
         raise Undecided("the solver overflowed: rescale X, y or λ towards 1")
     certificate = certificate_for(problem, Ball(point, 0 * point), found, located.multipliers)
     if not certificate.distance[1] <= 1e-6 * (1 + norm_above(point)) < math.inf:
-        warnings.warn(f"this solution is not proven accurate. {certificate}", stacklevel=2)
+        warnings.warn(f"this solution is not proven accurate. {certificate}", stacklevel=3)
     return Solution(point[:-1], float(point[-1]), _for_all_rows(certificate, given))
 
 
+@ieee_defaults()
 def certify(
     learner: Learner | Any,
     X: Numbers,

@@ -4,8 +4,10 @@ import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 from verifiedml.linear.certificate import Certificate
+from verifiedml.numerics.environment import ieee_defaults
 
 
+@ieee_defaults()
 def describe(certificate: Certificate) -> str:
     """One line for each fact."""
     lower, upper = certificate.distance

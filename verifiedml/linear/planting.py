@@ -21,6 +21,7 @@ from verifiedml.linear.problem import Problem
 from verifiedml.linear.tau_function import TAU_MAX, tau_inverse
 from verifiedml.numerics.arrays import Floats, Matrix, Numbers, is_sparse
 from verifiedml.numerics.balls import Ball, norm_above
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real
 from verifiedml.numerics.logspace import sigmoid
 from verifiedml.numerics.wide import Wide
@@ -82,6 +83,7 @@ class Planting:
         return grown, Hint(Wide(self.point, 0 * self.point), Wide(pulls))
 
 
+@ieee_defaults()
 def plant(
     learner: Learner,
     X: Numbers,

@@ -21,6 +21,7 @@ from verifiedml.numerics.arrays import (
     require_finite,
     require_ndim,
 )
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Rationals, Real, nearest_float, unrounded
 from verifiedml.numerics.products import Design
 
@@ -43,6 +44,7 @@ class Problem:
     exact_y: Rationals | None = None
 
     @classmethod
+    @ieee_defaults()
     def of(cls, learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers) -> Problem:
         """Check a caller's data."""
         require_learner(learner)
@@ -61,6 +63,7 @@ class Problem:
             learner, features, labels, checked_weights(sample_weight, rows), exact_X, exact_y
         )
 
+    @ieee_defaults()
     def without_unweighted_rows(self) -> Problem:
         """The same objective, with every weight positive."""
         kept = self.weights > 0
@@ -99,6 +102,7 @@ class Problem:
         return weights, float(finite_floats(nearest_float(self.learner.exact_intercept(b)), "b"))
 
 
+@ieee_defaults()
 def objective(
     learner: Learner,
     X: Numbers,

@@ -7,6 +7,7 @@ from flint import arb, fmpq
 
 from verifiedml.errors import InvalidInput
 from verifiedml.numerics.arrays import Floats, Numbers, finite_floats
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import brief, rational, rationals
 from verifiedml.numerics.logspace import sigmoid
 from verifiedml.numerics.precision import decide
@@ -23,12 +24,14 @@ TAU_MAX: float = decide("τmax", lambda: float(tau_max_ball()))
 """The double nearest to τmax. It lies just above it."""
 
 
+@ieee_defaults()
 def tau(t: Numbers) -> Floats:
     """t/(1 + eᵗ), entry by entry."""
     margins = finite_floats(t, "t")
     return np.minimum(margins * sigmoid(-margins), TAU_MAX)
 
 
+@ieee_defaults()
 def tau_inverse(a: Numbers, *, branch: Branch = "lower") -> Floats:
     """The t with τ(t) = a, entry by entry and accurate to the last digit.
 

@@ -25,6 +25,7 @@ from verifiedml.linear.target import Target
 from verifiedml.linear.tau_function import tau_max_ball
 from verifiedml.numerics.arrays import Numbers
 from verifiedml.numerics.balls import Ball, norm_bounds
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import (
     Real,
     binary_exponent,
@@ -38,6 +39,7 @@ from verifiedml.numerics.precision import decide
 TOLERANCE = 1e-9
 
 
+@ieee_defaults()
 def teach(learner: Learner, w: Numbers, b: Real | None = None) -> TeachingSet:
     """A smallest training set whose only minimiser is (w, b), for A ≻ 0.
 
@@ -51,6 +53,7 @@ def teach(learner: Learner, w: Numbers, b: Real | None = None) -> TeachingSet:
     return _smallest_set(Target.of(learner, w, b))
 
 
+@ieee_defaults()
 def teach_boundary(
     learner: Learner, w: Numbers, b: Real | None = None, *, scale: Real | None = None
 ) -> TeachingSet:
@@ -80,6 +83,7 @@ def teach_boundary(
     return _smallest_set(shrunk, b_unit=min(room, 1.0) if shrunk.b != 0 else 1.0)
 
 
+@ieee_defaults()
 def boundary_scale(learner: Learner, w: Numbers, b: Real | None = None) -> float:
     """The largest `scale` that `teach_boundary` accepts, rounded down. Ridge has no limit."""
     target = Target.of(learner, w, b)

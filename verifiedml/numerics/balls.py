@@ -1,7 +1,10 @@
 """Arrays of intervals as midpoint and radius, with a-priori bounds on every rounding.
 
-Assumes IEEE 754 doubles rounded to nearest. Overflow gives an infinite or NaN radius, so a
-caller must phrase each test such that NaN fails it.
+Assumes IEEE 754 doubles rounded to nearest, which `ieee_defaults` ensures for the calling thread.
+BLAS has threads of its own, which keep whatever mode they were started in. So the bounds on its
+products allow for any rounding direction, and for subnormal inputs and results taken as zero.
+
+Overflow gives an infinite or NaN radius, so a caller must phrase each test such that NaN fails it.
 """
 
 from __future__ import annotations
@@ -40,6 +43,11 @@ def gamma(terms: int) -> float:
     return 1.01 * (terms + 2) * UNIT
 
 
+def blas_gamma(terms: int) -> float:
+    """`gamma` for any rounding direction: a directed rounding errs by up to twice as much."""
+    return gamma(2 * terms)
+
+
 def sum_above(sizes: Floats) -> float:
     """An upper bound on the sum of nonnegative numbers."""
     total = float(sizes.sum())
@@ -55,7 +63,7 @@ def norm_bounds(vector: Floats) -> tuple[float, float]:
         return 0.0, math.inf
     scaled = vector.ravel() / largest
     norm = largest * math.sqrt(scaled @ scaled)
-    slack = gamma(vector.size + 4)
+    slack = gamma(vector.size + 4)  # the root halves `blas_gamma`
     return float(below(norm * (1 - slack))), above(norm * (1 + slack))
 
 
@@ -99,10 +107,13 @@ class Ball:
 
     def __matmul__(self, other: Ball) -> Ball:
         terms = self.mid.shape[-1]
-        other_size = np.abs(other.mid)
-        spread = np.abs(self.mid) @ above(gamma(terms) * other_size + other.rad)
-        spread += np.broadcast_to(self.rad, self.mid.shape) @ above(other_size + other.rad)
-        return Ball(self.mid @ other.mid, above(spread * (1 + gamma(terms)) + 8 * terms * TINY))
+        other_size, error = np.abs(other.mid), blas_gamma(terms)
+        # No radius is below TINY, which covers a subnormal factor that is taken as zero.
+        own_rad, other_rad = np.broadcast_to(above(self.rad), self.mid.shape), above(other.rad)
+        # Scaled down only afterwards, so that this overflows if a directed rounding saturated.
+        size = np.abs(self.mid) @ above(other_size + other_rad / error) * (1 + error)
+        spread = error * size + own_rad @ above(other_size + other_rad) * (1 + error)
+        return Ball(self.mid @ other.mid, above(spread + 8 * terms * TINY))
 
     def sum(self) -> Ball:
         """The sum of all entries."""

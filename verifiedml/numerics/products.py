@@ -13,7 +13,16 @@ from typing import Any
 import numpy as np
 
 from verifiedml.numerics.arrays import Floats, Integers, Matrix, dense, is_sparse
-from verifiedml.numerics.balls import TINY, UNIT, Ball, above, gamma, power_of_two_above, sum_above
+from verifiedml.numerics.balls import (
+    TINY,
+    UNIT,
+    Ball,
+    above,
+    blas_gamma,
+    gamma,
+    power_of_two_above,
+    sum_above,
+)
 from verifiedml.numerics.wide import Wide
 
 # Entries that are worked on at once, so that the temporaries stay in the cache.
@@ -50,8 +59,12 @@ class Design:
 
     def times(self, point: Ball) -> Ball:
         """[X, 1]·point, to working precision."""
-        spread = above(gamma(self.features + 2) * np.abs(point.mid) + point.rad)
-        error = sum_above(above(self.scale * spread))
+        size, rounding = np.abs(point.mid), gamma if is_sparse(self.X) else blas_gamma
+        spread = above(rounding(self.features + 2) * size + point.rad)
+        # BLAS may take a subnormal entry of X as zero, or round an overflow down to a finite sum.
+        error = sum_above(above(self.scale * spread + TINY * size))
+        if not sum_above(self.scale * size) < math.inf:
+            error = math.inf
         return Ball(self.X @ point.mid[:-1] + point.mid[-1], error)
 
     def times_accurately(self, point: Wide, depth: int, rows: Integers | None = None) -> Wide:
@@ -106,8 +119,8 @@ class Design:
         # The added term covers whatever underflows, in X, in the products and in the sums.
         floor = (self.rows + 1) * 2.0**-900 * max(1.0, roots.max(initial=0.0)) ** 2
         norms = np.sqrt(1.01 * total.diagonal() + floor)
-        terms = self._longest_sum + _GRAM_ROWS + 8
-        return Ball(total, above(np.outer(gamma(terms) * norms, norms)))
+        terms = self._longest_sum + min(self.features, _GRAM_ROWS) + 8
+        return Ball(total, above(np.outer(blas_gamma(terms) * norms, norms)))
 
     @property
     def _longest_sum(self) -> int:
@@ -169,7 +182,7 @@ class _Cut:
         inexact = 2 * sum_above(np.abs(self.slices[-1])) + left_over * hi
         dropped = left_over * lo + matrix_is_rounded * 2 * UNIT * (hi + lo)
         underflow = 8 * (self.depth + 1) * len(self._hi) * TINY
-        return above(gamma(additions + self.depth + 3) * inexact + dropped + underflow)
+        return above(blas_gamma(additions + self.depth + 3) * inexact + dropped + underflow)
 
 
 def _peel(rest: Floats, bits: int, count: int) -> Iterator[Floats]:

@@ -11,6 +11,7 @@ import numpy as np
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball, above, below, norm_above, norm_bounds
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.wide import Wide
 
 Bounds: TypeAlias = tuple[float, float]
@@ -77,6 +78,7 @@ class Enclosure:
         """Whether the minimisers are known to about nine digits."""
         return 2 * self.w_radius <= TIGHT * self.size and self.width <= TIGHT * (1 + self.size)
 
+    @ieee_defaults()
     def w_distance(self, w: Ball) -> Bounds:
         """Bounds on ‖w − w*‖, for every minimiser."""
         if not self.w_radius < math.inf:
@@ -86,6 +88,7 @@ class Enclosure:
         doubt = above(self.w_radius + norm_above(difference.rad))
         return float(below(low - doubt)), above(high + doubt)
 
+    @ieee_defaults()
     def b_distance(self, b: Ball) -> Bounds:
         """Bounds on the distance from b to the interval of optimal intercepts."""
         low = max(self.least_b[0] - b.upper, b.lower - self.greatest_b[1])
