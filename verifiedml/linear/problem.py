@@ -18,6 +18,7 @@ from verifiedml.numerics.arrays import (
     first_row,
     floats,
     is_sparse,
+    place,
     require_finite,
     require_ndim,
 )
@@ -117,17 +118,17 @@ def objective(
 
 
 def checked_weights(sample_weight: Numbers, rows: int) -> Floats:
-    """A caller's sample weights; by default all 1."""
+    """A caller's sample weights. One number stands for every row; the default is 1."""
     if sample_weight is None:
         return np.ones(rows)
-    weights = _per_row(sample_weight, "sample_weight", rows)
+    weights = finite_floats(sample_weight, "sample_weight", 0, 1)
     if (weights < 0).any():
-        raise InvalidInput(f"sample_weight[{np.argmax(weights < 0)}] is negative")
+        raise InvalidInput(f"{place('sample_weight', np.argwhere(weights < 0)[0])} is negative")
     if unrounded(sample_weight, weights, "sample_weight") is not None:
         raise InvalidInput(
             "sample_weight must hold doubles; multiply it and λ by a common denominator"
         )
-    return weights
+    return _per_row(weights, "sample_weight", rows) if weights.ndim else np.full(rows, weights)
 
 
 def _features(X: Numbers) -> tuple[Matrix, Rationals | None]:

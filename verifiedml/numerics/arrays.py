@@ -23,6 +23,11 @@ def is_sparse(values: Any) -> bool:
     return hasattr(values, "tocsr")
 
 
+def is_pandas(values: Any) -> bool:
+    """Whether this is a pandas frame or series, found without importing pandas."""
+    return hasattr(values, "iloc")
+
+
 def dense(values: Any) -> Any:
     """A sparse array as a dense one. Anything else is returned as it is."""
     return values.toarray() if is_sparse(values) else values
@@ -52,11 +57,11 @@ def require_ndim(array: NDArray[Any], name: str, *allowed: int) -> None:
         raise InvalidInput(f"{name} must be {kinds}, but has shape {array.shape}")
 
 
-def require_finite(array: Floats, name: str) -> None:
+def require_finite(array: Floats, name: str, nan: str = "NaN") -> None:
     """Refuse NaN and infinities, naming the first."""
     if not np.isfinite(array).all():
         index = tuple(np.argwhere(~np.isfinite(array))[0])
-        value = "NaN" if np.isnan(array[index]) else array[index]
+        value = nan if np.isnan(array[index]) else array[index]
         raise InvalidInput(f"{place(name, index)} is {value}; it must be finite")
 
 
@@ -67,14 +72,29 @@ def require_unmasked(values: Numbers, name: str) -> None:
         raise InvalidInput(f"{name} has masked entries; missing values are not supported")
 
 
+def entry_types(objects: NDArray[Any]) -> set[type]:
+    """The classes that occur in an array of objects."""
+    return set(map(type, objects.ravel("K")))
+
+
+def numeric_columns(values: Numbers) -> list[Any] | None:
+    """The dtypes of a pandas frame or series, if all are numbers of at most 64 bits."""
+    if not is_pandas(values):
+        return None
+    declared = list(values.dtypes) if values.ndim == 2 else [values.dtype]
+    dtypes = [t.categories.dtype if hasattr(t, "categories") else t for t in declared]
+    is_numeric = all(t.kind in "biuf" and t.type is not np.longdouble for t in set(dtypes))
+    return dtypes if is_numeric else None
+
+
 def floats(values: Numbers, name: str, *ndim: int) -> Floats:
     """`values` as doubles, without a copy where they already are."""
     require_unmasked(values, name)
     try:
-        array = np.asarray(values)
+        array = _as_array(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"its entries have type {array.dtype}")
-        if array.dtype == object and any(isinstance(x, complex | str) for x in array.flat):
+        if array.dtype == object and any(issubclass(t, complex | str) for t in entry_types(array)):
             raise TypeError("it holds text or a complex number")
         result = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
@@ -86,7 +106,7 @@ def floats(values: Numbers, name: str, *ndim: int) -> Floats:
 def finite_floats(values: Numbers, name: str, *ndim: int) -> Floats:
     """`values` as finite doubles."""
     result = floats(values, name, *ndim)
-    require_finite(result, name)
+    require_finite(result, name, "NaN or missing" if is_pandas(values) else "NaN")
     return result
 
 
@@ -103,3 +123,10 @@ def whole_number(value: object, name: str, minimum: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < minimum:
         raise InvalidInput(f"{name} must be a whole number of at least {minimum}, not {value!r}")
     return int(value)
+
+
+def _as_array(values: Numbers) -> NDArray[Any]:
+    """numpy would turn a frame with a bool or nullable column into one object for each entry."""
+    if numeric_columns(values) is None:
+        return np.asarray(values)
+    return np.asarray(values.to_numpy(np.float64, na_value=np.nan))

@@ -45,7 +45,7 @@ def gamma(terms: int) -> float:
 
 def blas_gamma(terms: int) -> float:
     """`gamma` for any rounding direction: a directed rounding errs by up to twice as much."""
-    return gamma(2 * terms)
+    return 1.01 * terms * 2 * UNIT
 
 
 def sum_above(sizes: Floats) -> float:
@@ -109,7 +109,7 @@ class Ball:
         terms = self.mid.shape[-1]
         other_size, error = np.abs(other.mid), blas_gamma(terms)
         # No radius is below TINY, which covers a subnormal factor that is taken as zero.
-        own_rad, other_rad = np.broadcast_to(above(self.rad), self.mid.shape), above(other.rad)
+        own_rad, other_rad = np.broadcast_to(self.rad + TINY, self.mid.shape), other.rad + TINY
         # Scaled down only afterwards, so that this overflows if a directed rounding saturated.
         size = np.abs(self.mid) @ above(other_size + other_rad / error) * (1 + error)
         spread = error * size + own_rad @ above(other_size + other_rad) * (1 + error)

@@ -13,7 +13,10 @@ from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.numerics.arrays import (
     Floats,
     Numbers,
+    entry_types,
     finite_floats,
+    is_pandas,
+    numeric_columns,
     place,
     require_ndim,
     require_unmasked,
@@ -24,6 +27,8 @@ Real: TypeAlias = int | float | Fraction | Decimal | np.integer[Any] | np.floati
 Rationals: TypeAlias = NDArray[np.object_]
 
 MAX_DECIMAL_EXPONENT = 1000
+_FLOATS = float | np.float32 | np.float16
+_INTEGERS = int | np.integer | np.bool_
 
 
 def rational(value: object, name: str) -> fmpq:
@@ -32,7 +37,7 @@ def rational(value: object, name: str) -> fmpq:
         value = value[()]
     if isinstance(value, fmpq):
         return value
-    if isinstance(value, int | np.integer | np.bool_ | fmpz):
+    if isinstance(value, _INTEGERS | fmpz):
         return fmpq(int(value))
     if not isinstance(value, float | np.floating | Fraction | Decimal):
         raise InvalidInput(f"{name} must be a real number, not {value!r:.60}")
@@ -49,7 +54,10 @@ def rational(value: object, name: str) -> fmpq:
 def rationals(values: Numbers, name: str, *ndim: int) -> Rationals:
     """The exact values of an array of finite real numbers."""
     require_unmasked(values, name)
-    if hasattr(values, "columns"):  # as one array, a data frame's long integers would be rounded
+    # As one array, a data frame's long integers would be rounded.
+    if is_pandas(values):
+        values = values.astype(object)
+    elif hasattr(values, "columns"):
         values = list(zip(*(values[column] for column in values.columns), strict=True))
     if isinstance(values, np.ndarray) and values.dtype == np.float64:
         doubles = finite_floats(values, name, *ndim)
@@ -102,13 +110,27 @@ def exact_solution(matrix: Rationals, columns: Rationals) -> Rationals:
 
 def unrounded(values: Numbers, rounded: Floats, name: str) -> Rationals | None:
     """The exact `values`, or None if the doubles in `rounded` already are."""
-    dtype = np.asarray(values).dtype
-    if dtype.kind != "O" and dtype.itemsize <= 8:
-        is_float_array = isinstance(values, np.ndarray) and dtype.kind == "f"
-        if is_float_array or max(rounded.max(initial=0), -rounded.min(initial=0)) < 2.0**53:
-            return None
+    if _fits_doubles(values, rounded):
+        return None
     exact = rationals(values, name)
     return None if np.array_equal(exact, rationals(rounded, name)) else exact
+
+
+def _fits_doubles(values: Numbers, rounded: Floats) -> bool:
+    """Whether the types and sizes alone show that nothing was rounded."""
+    if (dtypes := numeric_columns(values)) is not None:
+        is_whole = np.array([dtype.kind in "iu" for dtype in dtypes], dtype=bool)
+        return _is_short(np.atleast_2d(rounded.T)[is_whole])
+    array = np.asarray(values)
+    types = entry_types(array) if array.dtype == object else {array.dtype.type}
+    if isinstance(values, np.ndarray) and all(issubclass(kind, _FLOATS) for kind in types):
+        return True
+    return all(issubclass(kind, _FLOATS | _INTEGERS) for kind in types) and _is_short(rounded)
+
+
+def _is_short(rounded: Floats) -> bool:
+    """Whether every integer that rounds to one of these is a double itself."""
+    return bool(max(rounded.max(initial=0), -rounded.min(initial=0)) < 2.0**53)
 
 
 def _as_array(matrix: fmpq_mat) -> Rationals:

@@ -30,7 +30,7 @@ def learner_program(
     """Σ sᵢ·ℓ(xᵢᵀw + b, yᵢ) + (λ/2)·wᵀAw over the point (w, b), or w alone. Labels are ±1."""
     X, y = _dense(X), _dense(y)
     rows, features = X.shape
-    weights = np.ones(rows) if sample_weight is None else _dense(sample_weight)
+    weights = np.full(rows, 1.0 if sample_weight is None else _dense(sample_weight))
     A = np.ones(features) if learner.penalty is None else _dense(learner.penalty)
     size = features + learner.intercept
     penalty = np.zeros((size,) * A.ndim)
