@@ -28,9 +28,9 @@ Html = Annotated[Path | None, _option("--html", "a self-contained HTML report")]
 def protect(inputs: Iterable[Path | None], *reports: Path | None) -> None:
     """Refuse report paths that would cost the user a file."""
     if any(reports):
-        from verifiedml.reporting import guards
+        from verifiedml.reporting import files, formats
 
-        guards.protect(inputs, *reports)
+        files.protect(formats.REPORT, reports, inputs)
 
 
 def write(

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import repeat
+from itertools import groupby, islice, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -37,7 +37,7 @@ def teach(
 ) -> None:
     """Write a smallest teaching set as CSV. Typed numbers are exact."""
     from verifiedml import linear
-    from verifiedml.reporting.files import write_atomically
+    from verifiedml.reporting.files import OutputKind, write_atomically
 
     wanted = options.Model.of(model, loss=loss, lam=lam, w=w, b=b, penalty=penalty)
     learner, target = wanted.learner, (wanted.w, wanted.b)
@@ -49,14 +49,34 @@ def teach(
         if boundary:
             print(f"The set teaches w = {data.w.tolist()}, b = {data.b}.", file=sys.stderr)
     if output and output != Path("-"):
-        write_atomically(output, lines)
+        write_atomically(output, lines, OutputKind("teaching set", _is_own_output), [model])
     else:
         sys.stdout.writelines(lines)
         sys.stdout.flush()
 
 
 def _csv_lines(data: TeachingSet) -> Iterator[str]:
-    yield ",".join([*(f"x{j}" for j in range(1, len(data.w) + 1)), "y"]) + "\n"
+    yield _header(len(data.w))
     for point, label, count in zip(data.points, data.labels, data.counts, strict=True):
-        cells = (repr(value).removesuffix(".0") for value in [*point.tolist(), float(label)])
-        yield from repeat(",".join(cells) + "\n", count)
+        yield from repeat(_row([*point.tolist(), float(label)]), count)
+
+
+def _header(features: int) -> str:
+    return ",".join([*(f"x{j}" for j in range(1, features + 1)), "y"]) + "\n"
+
+
+def _row(values: Iterable[float]) -> str:
+    return ",".join(repr(value).removesuffix(".0") for value in values) + "\n"
+
+
+def _is_own_output(file: TextIO) -> bool:
+    """A size, or a set. Real data may have the same header, but a set repeats at most two rows."""
+    first = file.readline()
+    rows = [row for row, _ in islice(groupby(file), 3)]
+    if first.endswith("\n") and first[:-1].isdecimal():
+        return not rows
+    try:
+        is_ours = all(row == _row(map(float, row.split(","))) for row in rows)
+    except ValueError:
+        return False
+    return is_ours and len(rows) <= 2 and first == _header(first.count(","))

@@ -68,7 +68,8 @@ def verify(
         raise InvalidInput("--list runs nothing, so it has no report or replay")
     if replay is not None and (budget or scheduler):
         raise InvalidInput("--replay checks one instance here, so it has no budget or scheduler")
-    outputs.protect([], json, junit, markdown, html)
+    pages = [reports / "verification.md", reports / "errata.md"] if reports else []
+    outputs.protect([], json, junit, markdown, html, *pages)
     seconds = None if budget is None else typed.seconds(budget, "--budget")
     from verifiedml.workers import ONE_THREAD
 
@@ -99,8 +100,8 @@ def verify(
     # The files first: the Ctrl-C that ended a run may have ended the reader of its output too.
     try:
         outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
-        if reports:
-            _write_pages(report, reports)
+        if pages:
+            _write_pages(report, *pages)
     finally:
         terminal.print_report(report)
     raise typer.Exit(status or (0 if report.ok else 1))
@@ -189,9 +190,10 @@ def _say(line: str) -> None:
     print(printable(line), file=sys.stderr, flush=True)
 
 
-def _write_pages(report: Report, folder: Path) -> None:
+def _write_pages(report: Report, verification: Path, errata: Path) -> None:
     from verifiedml.reporting import markdown
     from verifiedml.reporting.files import write_atomically
+    from verifiedml.reporting.formats import REPORT
 
-    write_atomically(folder / "verification.md", [markdown.verification_page(report)])
-    write_atomically(folder / "errata.md", [markdown.errata_page(report)])
+    write_atomically(verification, [markdown.verification_page(report)], REPORT)
+    write_atomically(errata, [markdown.errata_page(report)], REPORT)

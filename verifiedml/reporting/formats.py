@@ -2,11 +2,12 @@
 
 import os
 import pkgutil
+import re
 from pathlib import Path
 from typing import get_args
 
 from verifiedml.errors import InvalidInput
-from verifiedml.reporting.files import write_atomically
+from verifiedml.reporting.files import OutputKind, write_atomically
 from verifiedml.reporting.results import Format, Report
 
 # The one call upwards: pictures take mathematics, and come back as the plain data of `drawing`.
@@ -19,6 +20,15 @@ _BY_SUFFIX: dict[str, Format] = {
     ".html": "html",
     ".htm": "html",
 }
+# How each format starts. When one changes, its earlier opening stays here.
+_OPENINGS = (
+    r'\{\s*"format": ?\d+,\s*"ok": ?(true|false),\s*"(complete|seed)":',
+    r'<\?xml [^>]*>\s*<testsuites name="verifiedml" ',
+    r"# (Verification|Derivation check|Solver audit|Certificate|Errata)\n\n"
+    r".*\. Written by `verifiedml( verify --reports)?`(, with |\.\n)",
+    r"<!doctype html>[\s\S]*?<title>.* · verifiedml</title>",
+)
+REPORT = OutputKind("report", lambda file: bool(re.match("|".join(_OPENINGS), file.read(4096))))
 
 
 def write(report: Report, path: str | os.PathLike[str], format: Format | None) -> None:
@@ -30,7 +40,8 @@ def write(report: Report, path: str | os.PathLike[str], format: Format | None) -
             raise InvalidInput(f"the suffix of {path} names no format; give one of {names}")
     elif format not in get_args(Format):
         raise InvalidInput(f"format must be one of {names}, not {format!r:.60}")
-    write_atomically(path, [_rendered(report, format)])
+    checked = {step.file for result in report.results for step in (result, *result.steps)}
+    write_atomically(path, [_rendered(report, format)], REPORT, map(Path, filter(None, checked)))
 
 
 def _rendered(report: Report, format: Format) -> str:

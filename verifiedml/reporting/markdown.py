@@ -40,11 +40,6 @@ def errata_page(report: Report) -> str:
     )
 
 
-def is_report(text: str) -> bool:
-    """Whether the text is one of these pages."""
-    return "Written by `verifiedml" in text
-
-
 def _opening(report: Report, command: str) -> list[str]:
     summary, versions = _text(wording.summary(report)), _text(wording.versions(report))
     return [

@@ -176,7 +176,8 @@ class Report:
             format: by default that of the suffix, which is .json, .xml, .md or .html.
 
         Raises:
-            InvalidInput: the format is unknown, or the file cannot be written.
+            InvalidInput: the format is unknown, the file cannot be written, or it holds
+                something other than an earlier report.
         """
         from verifiedml.reporting.formats import write
 

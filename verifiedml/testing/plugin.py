@@ -59,11 +59,12 @@ def pytest_configure(config: pytest.Config) -> None:
     paths = {format: here / path for format, path in asked.items() if path is not None}
     _add_derivations(config)
     if paths and not options.collectonly:
-        from verifiedml.reporting.guards import protect
+        from verifiedml.reporting import files, formats
         from verifiedml.testing.pytest_reports import Reporter
 
+        inputs = [*(here / argument for argument in config.args), *config.stash[_DERIVATIONS]]
         try:
-            protect([], *paths.values())
+            files.protect(formats.REPORT, paths.values(), inputs)
         except InvalidInput as error:
             raise pytest.UsageError(str(error)) from None
         config.pluginmanager.register(Reporter(config, paths))  # type: ignore[arg-type]

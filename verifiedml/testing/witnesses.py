@@ -16,11 +16,13 @@ from verifiedml import __version__
 from verifiedml.errors import InvalidInput
 from verifiedml.files.text import errors_naming, open_text
 from verifiedml.reporting import Result
-from verifiedml.reporting.files import write_atomically
+from verifiedml.reporting.files import OutputKind, write_atomically
 from verifiedml.testing.claims import Claim
 from verifiedml.testing.plain import canonical, decode, encode
 
 FORMAT = 1
+_OPENING = re.compile(r'\{\s*"format": ?\d+,\s*"claim":')
+_WITNESS = OutputKind("witness", lambda file: bool(_OPENING.match(file.read(100))))
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Store:
         }
         lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
         try:
-            write_atomically(self._folder / name, ["{\n", ",\n".join(lines), "\n}\n"])
+            write_atomically(self._folder / name, ["{\n", ",\n".join(lines), "\n}\n"], _WITNESS)
         except InvalidInput as error:
             return f"The witness of {claim.id} is not saved: {error}."
         return f"The witness of {claim.id} is saved as {self._shown / name}."
