@@ -1,8 +1,10 @@
 import json
 import shlex
+from fractions import Fraction
 
 import pytest
 
+from verifiedml.cli.model_options import Model
 from verifiedml.reporting import Report
 
 
@@ -37,6 +39,34 @@ def test_what_teach_writes_is_certified(cli):
     assert cli("certify", "set.csv", *model, "--tolerance", "1e-9").returncode == 0
 
 
+def test_the_output_and_the_report_name_the_columns(cli, tmp_path):
+    (tmp_path / "units.csv").write_text("y,width\n-,cm\nyes,1\nno,-1\n")
+    done = cli("certify", "units.csv", "model.json", "--header", "1-2", "--json", "r.json")
+    source = "Features: 'width'. Label: 'y'. Rows 3 to 4."
+    assert (done.returncode, done.stdout.splitlines()[1]) == (0, source)
+    assert source in Report.from_json((tmp_path / "r.json").read_text()).notes
+
+
+def model_of(tmp_path, fields):
+    (tmp_path / "m.json").write_text('{"loss": "svm", ' + fields + "}")
+    return Model.of(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize("lam", ["0.1", "1e-1", "0.10000000000000001", "0.3333333333333333"])
+def test_a_number_in_a_file_means_what_it_does_as_an_option(tmp_path, lam):
+    model = model_of(tmp_path, f'"lam": {lam}, "w": [0.1, 0.0], "b": 0.3, "penalty": [0.7, 1]')
+    assert model.learner.lam == Fraction(lam)
+    assert (model.w, model.b) == ([Fraction("0.1"), 0], Fraction("0.3"))
+    assert Fraction(str(model.learner.penalty[0])) == Fraction("0.7")
+
+
+def test_doubles_that_a_program_wrote_stay_those_doubles(tmp_path):
+    # This matrix is singular in doubles. Its printed digits are not positive semidefinite.
+    w, penalty = [0.1, 0.1 + 0.2], [[1 / 12, 1 / 6], [1 / 6, 1 / 3]]
+    model = model_of(tmp_path, f'"lam": 1, "w": {w}, "b": {1 / 3}, "penalty": {penalty}')
+    assert (model.w, model.b) == (w, 1 / 3)
+
+
 def test_the_report_is_strict_json_even_with_infinite_bounds(cli, tmp_path):
     (tmp_path / "one.csv").write_text("1,1\n2,1\n")
     done = cli("certify", "one.csv", "model.json", "--loss", "logistic", "--json", "r.json")
@@ -54,6 +84,7 @@ def test_the_report_is_strict_json_even_with_infinite_bounds(cli, tmp_path):
         ("pair.csv model.json --w 1,2", "the model has 2 weights"),
         ("pair.csv model.json --loss ridge", "row 2: ridge needs a number"),
         ("pair.csv model.json --tolerance -1", "must not be negative"),
+        ("pair.csv model.json --header 2-1", "--header must be"),
         ("pair.csv model.json --positive maybe", "neither of"),
     ],
 )

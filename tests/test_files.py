@@ -125,6 +125,7 @@ def test_archives(tmp_path):
     [
         ('{"C": 1}', "unknown key 'c'"),
         ('{"w": 1, "W": 2}', "given twice"),
+        ('{"lam": 1e99999999999999999999}', "exponent is too large"),
         ("[1]", "must be a JSON object"),
         ('{"w": [1,]}', "not JSON.*line 1"),
         ("[" * 10**6, "nested too deeply"),

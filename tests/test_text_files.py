@@ -8,7 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 import verifiedml as vml
-from verifiedml.files.text import open_text
+from verifiedml.files.text import errors_naming, open_text
 
 WITH_MARK = ["utf-8-sig", "utf-16", "utf-32"]
 
@@ -25,6 +25,14 @@ def read(path, content):
 def test_western_text_wherever_it_stands(tmp_path, encoding, word, ascii_before):
     text = "1" * ascii_before + word + "\n" + "2" * 10_000 + word
     assert read(tmp_path / "a", text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_that_is_longer_than_its_sample(tmp_path, encoding):
+    text = "𝔼≤é,\n" * 300_001
+    assert read(tmp_path / "a", text.encode(encoding)) == text
+    with pytest.raises(vml.InvalidInput, match="mixes encodings"), errors_naming(tmp_path):
+        read(tmp_path / "a", text.encode(encoding) + b"\xe9")
 
 
 def test_latin_1_and_big_endian_utf_16(tmp_path):

@@ -23,7 +23,9 @@ _COLUMN = "a column's name, or its number from 1"
 
 
 def certify(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="CSV, .npz or LIBSVM.")],
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="CSV, LIBSVM, .xlsx, .parquet or .npz.")
+    ],
     model: options.ModelFile = None,
     tolerance: Annotated[
         str, typer.Option(metavar="NUMBER", help="The distance to the optimum that is accepted.")
@@ -39,6 +41,15 @@ def certify(
     weights: Annotated[str | None, typer.Option(help=f"The sample weights: {_COLUMN}.")] = None,
     positive: Annotated[str | None, typer.Option(help="The label that means +1.")] = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark, '.' or ','.")] = None,
+    header: Annotated[
+        str | None,
+        typer.Option(metavar="ROWS", help="The header's row, rows such as 1-2, or 0 for none."),
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The name of the workbook's sheet.")] = None,
+    first_index: Annotated[
+        int | None,
+        typer.Option(min=0, max=1, metavar="0|1", help="Where LIBSVM's indices start."),
+    ] = None,
     json: outputs.Json = None,
     junit: outputs.Junit = None,
     markdown: outputs.Markdown = None,
@@ -63,6 +74,9 @@ def certify(
         weights=weights,
         positive=positive or fitted.positive,
         decimal=decimal,
+        header=None if header is None else typed.rows(header, "--header"),
+        sheet=sheet,
+        first_index=first_index,
     )
     found = files.read_data(data, reading)
     certificate = linear.certify(
@@ -73,6 +87,7 @@ def certify(
     weighted = "" if found.weights is None else " weighted"
     what_was_read = f"Read {rows}{weighted} rows of {features} features. {found.note}".rstrip()
     print(what_was_read)
+    print(found.source)
     print(certificate)
     verdict, message = _verdict(certificate, limit, tolerance)
     print(message)
@@ -87,7 +102,7 @@ def certify(
             worst_ratio=_worst_ratio(certificate, limit, verdict),
             certificate=_facts(certificate),
         )
-        report = Report((result,), seed=None, notes=(what_was_read,))
+        report = Report((result,), seed=None, notes=(what_was_read, found.source))
         outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
     raise typer.Exit(0 if verdict == "proved" else 1)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from decimal import Context, Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -32,6 +33,7 @@ Penalty = Annotated[
 ]
 
 _READERS = {"lam": typed.number, "w": typed.vector, "b": typed.number, "penalty": typed.matrix}
+_DIGITS_OF_A_DOUBLE = Context(prec=15, traps=[])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class Model:
 
     @classmethod
     def of(cls, path: Path | None, **options: str | None) -> Model:
-        """Text, typed as an option or given as a JSON string, means its exact value."""
+        """A number means its exact value, unless it stands for a double in w, b or penalty."""
         from verifiedml.files import read_model
         from verifiedml.linear import Learner
         from verifiedml.numerics.arrays import first_row
@@ -59,7 +61,11 @@ class Model:
         for name, read in _READERS.items():
             shown = name if options.get(name) is None else f"--{name}"
             value = fields.get(name)
-            fields[name] = read(value, shown) if isinstance(value, str) else _exact(value, shown)
+            if isinstance(value, str):
+                fields[name] = read(value, shown)
+            else:
+                are_doubles = name != "lam" and _has_printed_double(value)
+                fields[name] = _numbers(value, shown, are_doubles)
 
         w, b = first_row(fields["w"]), fields["b"]
         intercept = fields.get("intercept", b is not None)
@@ -81,9 +87,18 @@ def _names(features: Any, count: int) -> list[str] | None:
     return names
 
 
-def _exact(value: Any, name: str, depth: int = 0) -> Any:
+def _has_printed_double(value: Any, depth: int = 0) -> bool:
+    """More than 15 digits is how a program writes a double, and the proof must be about that."""
+    if isinstance(value, list) and depth < 2:
+        return any(_has_printed_double(entry, depth + 1) for entry in value if entry)
+    return isinstance(value, Decimal) and _DIGITS_OF_A_DOUBLE.plus(value) != value
+
+
+def _numbers(value: Any, name: str, are_doubles: bool, depth: int = 0) -> Any:
+    if isinstance(value, Decimal):
+        return float(value) if are_doubles or not value else value
     if isinstance(value, bool) or depth > 2:
         raise InvalidInput(f"{name} must hold numbers, in at most two levels of lists")
     if isinstance(value, list):
-        return [_exact(entry, name, depth + 1) for entry in value]
+        return [_numbers(entry, name, are_doubles, depth + 1) for entry in value]
     return typed.number(value, name) if isinstance(value, str) else value

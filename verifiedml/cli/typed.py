@@ -31,6 +31,17 @@ def seconds(text: str, name: str) -> float:
     return float(found[1]) * {"m": 60, "h": 3600}.get(found[2][:1], 1)
 
 
+def rows(text: str, name: str) -> range:
+    """A row such as 3, or rows such as 3-4. 0 means none."""
+    if text.strip().lower() in ("0", "none"):
+        return range(0)
+    found = re.fullmatch(r"([1-9]\d{0,5})(?:-(\d{1,6}))?", text.strip())
+    numbers = range(int(found[1]), int(found[2] or found[1]) + 1) if found else None
+    if not numbers:
+        raise InvalidInput(f"{name} must be a row such as 3, rows such as 3-4, or 0 for none")
+    return numbers
+
+
 def vector(text: str, name: str) -> list[Fraction]:
     """Numbers between commas or spaces, with or without brackets."""
     inner = text.strip().strip("[]()").strip()

@@ -35,5 +35,10 @@ def read_archive(path: Path, options: DataOptions) -> Table:
     require_ndim(y, "y", 1)
     finite_floats(X, "X", 2)
     if y.dtype.kind in "SU":
-        return Table(X, [as_label(text) for text in y.astype(str).tolist()], range(len(y)), weights)
-    return Table(X, finite_floats(y, "y").tolist(), range(len(y)), weights)
+        labels = [as_label(text) for text in y.astype(str).tolist()]
+    else:
+        labels = finite_floats(y, "y").tolist()
+    source = f"Features: the array 'X'. Label: {options.label or 'y'!r}."
+    if has_weights:
+        source += f" Weights: {options.weights or 'sample_weight'!r}."
+    return Table(X, labels, range(len(y)), source, weights)

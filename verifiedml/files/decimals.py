@@ -4,11 +4,16 @@ import math
 import re
 
 from verifiedml.errors import InvalidInput
-from verifiedml.files.table import MISSING
+from verifiedml.files.cells import BOOLEANS, is_missing
 
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _OTHER = {".": ",", ",": "."}
 _TYPOGRAPHY = str.maketrans({"−": "-", "\u00a0": None, "\u202f": None})
+_USUAL_BOOLEANS = {
+    spell(word): value
+    for word, value in BOOLEANS.items()
+    for spell in (str.lower, str.title, str.upper)
+}
 
 
 class NumberReader:
@@ -18,6 +23,7 @@ class NumberReader:
         self._given = mark
         # Where commas separate the cells, or blanks do, a point is always a decimal mark.
         self._points_may_group = delimiter == ";"
+        self._has_booleans = False
         self._sure: dict[str, tuple[int, str]] = {}
         self._unsure: dict[str, tuple[int, str]] = {}
 
@@ -27,15 +33,20 @@ class NumberReader:
         text = "\0".join(cells)
         if (mark != "." and "." in text) or (mark != "," and "," in text) or "_" in text:
             return None
+        plain = text.replace(",", ".").split("\0") if mark == "," else cells
+        numbers = map(_USUAL_BOOLEANS.get, plain, plain) if self._has_booleans else plain
         try:
-            values = list(map(float, text.replace(",", ".").split("\0") if mark == "," else cells))
+            values = list(map(float, numbers))
         except ValueError:
             return None
         return values if len(values) == len(cells) and math.isfinite(sum(values)) else None
 
     def cell(self, text: str, row: int) -> float | None:
-        """The cell's value, or None if it is not a finite number."""
+        """The cell's value, or None if it is not a finite number. True is 1, and False is 0."""
         plain = text.translate(_TYPOGRAPHY).strip()
+        if plain.lower() in BOOLEANS:
+            self._has_booleans = True
+            return BOOLEANS[plain.lower()]
         marks = [mark for mark in ".," if mark in plain]
         decimal = self._given or max(marks, key=plain.rindex, default=".")
         whole, mark, rest = plain.partition(decimal)
@@ -65,13 +76,21 @@ class NumberReader:
 
 def is_number(text: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
-    return any(NumberReader(mark, "").cell(text, 0) is not None for mark in ".,")
+    return _finite(text) is not None or any(
+        NumberReader(mark, "").cell(text, 0) is not None for mark in ".,"
+    )
+
+
+def count_numbers(cells: list[str]) -> int:
+    """How many of the cells are numbers. In a wide table, the first hundred tell enough."""
+    return sum(map(is_number, cells[:100]))
 
 
 def not_a_number(text: str) -> str:
     """Why a cell was refused."""
-    is_missing = text.strip().casefold() in MISSING
-    return "the value is missing" if is_missing else f"{text.strip()!r:.40} is not a finite number"
+    if is_missing(text):
+        return "the value is missing"
+    return f"{text.strip()!r:.40} is not a finite number"
 
 
 def _finite(text: str) -> float | None:

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from verifiedml.errors import InvalidInput
-from verifiedml.files.table import MISSING, DataOptions, Table
+from verifiedml.files.cells import BOOLEANS, MISSING
+from verifiedml.files.table import DataOptions, Table
 from verifiedml.numerics.arrays import Floats
 
 
@@ -59,11 +60,11 @@ def _positive_class(spelling: dict[float | str, float | str], named: str | None)
 
 
 def as_label(text: str) -> float | str:
-    """A number if the text is one."""
+    """A number if the text is one. True is 1, and False is 0."""
     try:
         return float(text)
     except ValueError:
-        return text.strip()
+        return BOOLEANS.get(text.strip().lower(), text.strip())
 
 
 def _key(label: float | str) -> float | str:

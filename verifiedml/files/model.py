@@ -1,6 +1,8 @@
 """A model as a JSON object."""
 
 import json
+from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,15 @@ KEYS = ("loss", "lam", "w", "b", "intercept", "penalty", "positive", "features")
 
 
 def read_model(path: Path) -> dict[str, Any]:
-    """The object's fields, with keys in lower case. Its numbers are doubles or whole numbers."""
+    """The object's fields, with keys in lower case. Its numbers are ints and Decimals."""
     with errors_naming(path), open_text(path) as file:
         text = file.read()
         try:
-            fields = json.loads(text, object_pairs_hook=_without_repeats)
+            # The cache lets the zeros of a large penalty share one object.
+            decimal = lru_cache(maxsize=64)(Decimal)
+            fields = json.loads(text, object_pairs_hook=_without_repeats, parse_float=decimal)
+        except InvalidOperation:
+            raise InvalidInput("a number's exponent is too large") from None
         except RecursionError:
             raise InvalidInput("its lists are nested too deeply") from None
         except InvalidInput:

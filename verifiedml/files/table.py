@@ -1,11 +1,9 @@
-"""What each data reader returns."""
+"""What each data reader is given, and what it returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from verifiedml.numerics.arrays import Floats, Matrix
-
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "<na>"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +15,9 @@ class DataOptions:
         label, weights: a column's name, or its number from 1.
         positive: the label that means +1.
         decimal: "." or ",".
+        header: the header's rows, of which the first has the names. Empty if there is none.
+        sheet: the name of a workbook's sheet.
+        first_index: the index of a LIBSVM file's first feature, 0 or 1.
     """
 
     features: int
@@ -26,13 +27,28 @@ class DataOptions:
     weights: str | None = None
     positive: str | None = None
     decimal: str | None = None
+    header: range | None = None
+    sheet: str | None = None
+    first_index: int | None = None
+
+    @property
+    def last_header_row(self) -> int:
+        """0 if no header's rows were given."""
+        return self.header[-1] if self.header else 0
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Features, labels that are numbers or else words, and each row's number in the file."""
+    """A data set as its file has it.
+
+    Attributes:
+        labels: numbers, or else words.
+        rows: each row's number in the file.
+        source: sentences that say which parts of the file were used for what.
+    """
 
     X: Matrix
     labels: Sequence[float | str]
     rows: Sequence[int]
+    source: str
     weights: Floats | None = None

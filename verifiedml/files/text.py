@@ -11,6 +11,7 @@ from verifiedml.errors import InvalidInput
 
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 _BLOCK_BYTES = 4096
+_SAMPLE_BYTES = 1 << 20
 
 # Beautiful Soup would print a warning about replaced characters for an empty file.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -23,6 +24,8 @@ def errors_naming(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InvalidInput(f"{path}: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise InvalidInput(f"{path}: it mixes encodings; save it as UTF-8") from None
     except InvalidInput as error:
         raise type(error)(f"{path}: {error}") from None
 
@@ -39,9 +42,7 @@ def as_text(file: IO[bytes]) -> TextIO:
     from bs4.dammit import UnicodeDammit
 
     stream = file if file.seekable() else io.BytesIO(file.read())
-    # ASCII fits them all, so a large table need not be held in memory.
-    blocks = enumerate(iter(lambda: stream.read(_BLOCK_BYTES), b""))
-    sample = b"".join(block for at, block in blocks if at == 0 or not block.isascii())
+    sample = _sample(stream)
     found = UnicodeDammit(sample, user_encodings=_ENCODINGS)
     if "\0" in str(found.unicode_markup):
         raise InvalidInput(
@@ -49,3 +50,14 @@ def as_text(file: IO[bytes]) -> TextIO:
         )
     stream.seek(len(sample) - len(found.markup))  # past the byte-order mark
     return io.TextIOWrapper(stream, found.original_encoding)
+
+
+def _sample(stream: IO[bytes]) -> bytes:
+    """The start, and blocks that hold more than ASCII. A large table is never held in memory."""
+    sample = bytearray(stream.read(_BLOCK_BYTES))
+    while block := stream.read(_BLOCK_BYTES):
+        if not block.isascii():
+            sample += block
+            if len(sample) > _SAMPLE_BYTES and block[-1:].isascii():  # no character is cut in two
+                break
+    return bytes(sample)
