@@ -85,6 +85,11 @@ def test_declared_conventions_hold_beside_deprecated_settings():
     assert not report.ok
 
 
+def test_a_tolerance_that_float32_cannot_reach_is_no_hang():
+    estimator = lm.LogisticRegression(solver="newton-cg")
+    assert vml.audit(estimator, families="float32-weights", strict=True, jobs=1).ok
+
+
 @pytest.mark.parametrize(
     ("estimator", "words"),
     [

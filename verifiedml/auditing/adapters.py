@@ -25,6 +25,7 @@ _TIGHT = {"tol": 1e-10, "max_iter": 100_000}
 # Stochastic descent has no test of convergence, only of a stall. It runs until it says it gave up.
 _TIGHT_SGD = {"max_iter": 3_000, "n_iter_no_change": 3_000}
 _SAG_PASSES = 5_000  # where it diverges, it uses them all
+_NEWTON_STEPS = 500  # it needs some 50; in float32 it cannot reach the tolerance, and uses them all
 _LIBSVM_ITERATIONS = 5_000_000  # it counts updates of two rows, not passes
 
 
@@ -197,6 +198,8 @@ def _tight_settings(estimator: Any, settings: dict[str, Any], is_sgd: bool) -> d
         wanted["max_iter"] = _LIBSVM_ITERATIONS
     elif settings.get("solver") in ("sag", "saga"):
         wanted["max_iter"] = _SAG_PASSES
+    elif known_ancestor(estimator) and str(settings.get("solver")).startswith("newton"):
+        wanted["max_iter"] = _NEWTON_STEPS
     if "tol" not in settings and isinstance(settings.get("max_iter"), int):
         wanted["max_iter"] = 10 * settings["max_iter"]  # it will use them all
     tight = {name: value for name, value in wanted.items() if name in settings}
