@@ -81,7 +81,7 @@ def choose_columns(names: list[str], sample: list[list[str]], options: DataOptio
         del others[0]
 
     if label is None:
-        if not others or (named and len(others) > 1):
+        if not others or (named and len(others) > 1) or _ends_in_a_series(others, names):
             raise InvalidInput("say with --label which column holds the labels")
         label = others[-1]
     features = named or [column for column in others if column != label]
@@ -100,6 +100,14 @@ def choose_columns(names: list[str], sample: list[list[str]], options: DataOptio
                 f"{_listed([last], names)}, as the last column; say which with --label"
             )
     return Columns(names, features, label, weights)
+
+
+def _ends_in_a_series(columns: list[int], names: list[str]) -> bool:
+    """As in price, x1, x2 or price, 0, 1, where the odd name is the likelier label."""
+    stems = [names[column].rstrip("0123456789") for column in columns]
+    last = names[columns[-1]]
+    is_numbered = last.isdecimal() or (last != stems[-1] and stems[-1] in stems[:-1])
+    return is_numbered and len(set(stems)) > 1
 
 
 def _may_be_feature(label: int, columns: list[int], names: list[str]) -> bool:

@@ -19,7 +19,10 @@ def targets(table: Table, options: DataOptions) -> tuple[Floats, str]:
         if _key(label) in MISSING or (isinstance(label, float) and not math.isfinite(label)):
             raise InvalidInput(f"row {row}: the label is missing or not finite")
         if isinstance(label, str) and not options.is_classifier:
-            raise InvalidInput(f"row {row}: ridge needs a number as its label, not {label!r:.40}")
+            raise InvalidInput(
+                f"row {row}: ridge needs a number as its label, not {label!r:.40}"
+                + _header_advice(table)
+            )
     if not options.is_classifier:
         return np.array(table.labels, dtype=float), ""
 
@@ -30,7 +33,7 @@ def targets(table: Table, options: DataOptions) -> tuple[Floats, str]:
             first, second, third = map(_shown, spelling.values())
             raise InvalidInput(
                 f"row {row}: {third} is a third label, after {first} and {second}. If these are "
-                "not the labels, name their column with --label"
+                "not the labels, name their column with --label" + _header_advice(table)
             )
     positive = _positive_class(spelling, options.positive)
     signs = {label: 1.0 if _key(label) == positive else -1.0 for label in first_row}
@@ -39,6 +42,13 @@ def targets(table: Table, options: DataOptions) -> tuple[Floats, str]:
         return y, ""
     reading = (f"{_shown(label)} is {signs[label]:+g}" for label in spelling.values())
     return y, f"Labels: {', '.join(sorted(reading))}."
+
+
+def _header_advice(table: Table) -> str:
+    """A header such as 0,1,kind reads as a row whose label no other row has."""
+    first = table.labels[0]
+    may_be_header = table.rows[0] == 1 and isinstance(first, str) and table.labels.count(first) == 1
+    return ". If row 1 is a header, give --header 1" if may_be_header else ""
 
 
 def _positive_class(spelling: dict[float | str, float | str], named: str | None) -> float | str:

@@ -34,9 +34,8 @@ def read_rows(rows: Iterator[Row], numbers: NumberReader, options: DataOptions) 
         if "#" in cells[0] and is_comment(cells[0]) and (columns.uses(0) or not has_width):
             continue
         if not has_width:
-            raise InvalidInput(
-                f"row {row} has {filled_width(cells)} cells, but the table has {width} columns"
-            )
+            count = "one cell" if filled_width(cells) == 1 else f"{filled_width(cells)} cells"
+            raise InvalidInput(f"row {row} has {count}, but the table has {width} columns")
         chosen = [cells[column] for column in numeric]
         values.extend(numbers.row(chosen) or _cell_by_cell(numbers, row, cells, columns))
         labels.append(_label(numbers, row, cells[columns.label], words))
