@@ -13,9 +13,12 @@ from typing import Literal, TypeAlias, get_args
 
 from verifiedml.derivations.judging import INTERNAL_ERROR, judge
 from verifiedml.derivations.lemmas import Lemmas
-from verifiedml.derivations.reading import read, show
+from verifiedml.derivations.reading import read
+from verifiedml.derivations.reading.rendering import show_ranges, show_step
 from verifiedml.derivations.refuter import Refuter
-from verifiedml.derivations.steps import Step, location
+from verifiedml.derivations.refuter.structure import mentions
+from verifiedml.derivations.steps import Assumption, Step, location
+from verifiedml.derivations.terms import Index, IndexVariable
 from verifiedml.errors import InvalidInput, VerifiedMLError
 from verifiedml.reporting import Report, Result
 from verifiedml.reporting.wording import crash
@@ -119,17 +122,60 @@ class Checker:
         started = time.perf_counter()
         result = self._blank(step.reason, step.file, step.cell, step.line)
         result = replace(result, statement=step.text, source=step.label or "", skipped=step.skipped)
-        if step.relation is None:
-            return result
         try:
-            result = replace(result, reading=show(step.relation))
-            available, remarks = lemmas.offered_to(step)
-            result = _remarked(judge(step, available, refuter, result), *remarks)
+            if step.relation:
+                result = replace(result, reading=show_step(step, _variables(step)))
+            if not step.reason:
+                available, remarks = lemmas.offered_to(step)
+                result = _remarked(_judge_as_meant(step, available, refuter, result), *remarks)
         except Exception as error:
             result = replace(result, message=f"{INTERNAL_ERROR}: {crash('the check', error)}")
         if result.verdict == "proved":
             lemmas.add(step)
+        result = _remarked(result, *_on_unchecked_remarks(step, result))
         return replace(result, seconds=round(time.perf_counter() - started, 6))
+
+
+def _variables(step: Step) -> list[IndexVariable]:
+    """The sizes and free indices of its relation, its premises and its quantifier."""
+    assert step.relation is not None
+    premises = (mentions(given.relation, given.binders) for given in step.premises)
+    found = mentions(step.relation).include(*premises)
+    found.note(map(Index, step.quantified))
+    return list(found.variables)
+
+
+def _on_unchecked_remarks(step: Step, result: Result) -> list[str]:
+    used = {premise.text for premise in step.premises}
+    return [
+        f'the remark "{text}" is not checked'
+        for text in step.remarks
+        if not (step.skipped or text in used or f'"{text}"' in result.message)
+    ]
+
+
+def _judge_as_meant(
+    step: Step, lemmas: Sequence[Assumption], refuter: Refuter, blank: Result
+) -> Result:
+    """The verdict on the step, unless another fair reading of it has the opposite one."""
+    result = judge(step, lemmas, refuter, blank)
+    if result.verdict == "refuted" and step.proviso:
+        if step.proviso.step:
+            result = judge(step.proviso.step, lemmas, refuter, blank)
+        if step.proviso.step is None or result.verdict != "refuted":
+            message = (
+                f'it is false as it stands, but may be meant only under "{step.proviso.text}"; '
+                r"state a condition with `% vml: assume` or \implies"
+            )
+            return replace(blank, message=message)
+    if result.verdict in ("proved", "tested"):
+        for other in step.other_readings:
+            if refuter.search(other).counterexample:
+                message = "its cases overlap, and it is false if a later one is taken; part them"
+                return replace(blank, message=message)
+    ranges = {given.text: show_ranges(given) for given in (*step.assumptions, *lemmas)}
+    uses = (f"{fact} [{ranges[fact]}]" if ranges.get(fact) else fact for fact in result.uses)
+    return replace(result, uses=tuple(uses))
 
 
 def _with_expectations(steps: Sequence[Step], results: list[Result]) -> list[Result]:

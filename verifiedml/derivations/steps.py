@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from verifiedml.derivations.terms import Binder, Relation
+from verifiedml.derivations.terms import Binder, IndexVariable, Relation
 
 
 def location(file: str, cell: int | None, line: int | None) -> str:
@@ -21,6 +21,17 @@ class Assumption:
     binders: tuple[Binder, ...] = ()
 
 
+@dataclass(frozen=True)
+class Proviso:
+    """What a step may be meant to assume, though its proof must do without it.
+
+    `step` is the same step with that assumed, or None if `text` could not be read.
+    """
+
+    text: str
+    step: Step | None
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Step:
     """One relation of a display. It claims to be defined and true wherever its assumptions hold.
@@ -31,9 +42,14 @@ class Step:
         file, cell, line: where its relation symbol stands. Only a notebook has cells.
         label: the `\\label` or `\\tag` of its row, if any.
         text, latex: the step as written, and with its macros written out.
-        relation: None if it was skipped or could not be read; `reason` then says why.
-        assumptions: those in force, then the premises of an implication. Steps under the same
-            assumptions hold the same `Assumption` objects.
+        relation: None if it was skipped or could not be read.
+        reason: if there is one, why it gets no verdict. A step with no relation always has one.
+        assumptions: those in force, then its `premises`, which come from its own display. Steps
+            under the same assumptions hold the same `Assumption` objects.
+        quantified: the indices that its own quantifier names.
+        remarks: those beside it that are more than a name, as written.
+        proviso: if there is one, a counterexample counts only if it meets that too.
+        other_readings: the step with each later case taken first, if its cases may overlap.
         uses: the earlier steps that it may lean on.
         display: the number of its display, from 1 through the document; 0 for a finding about a
             directive. `expect_refuted` is set on every step of a display that is so marked.
@@ -47,6 +63,11 @@ class Step:
     relation: Relation | None = None
     reason: str = ""
     assumptions: tuple[Assumption, ...] = ()
+    premises: tuple[Assumption, ...] = ()
+    quantified: tuple[IndexVariable, ...] = ()
+    remarks: tuple[str, ...] = ()
+    proviso: Proviso | None = None
+    other_readings: tuple[Step, ...] = ()
     uses: tuple[Step, ...] = ()
     expect_refuted: bool = False
     skipped: bool = False

@@ -53,13 +53,16 @@ SYNONYMS = _spellings(
 )
 
 RELATIONS = frozenset("=≠<≤>≥≻⪰≺⪯")
+# Stands for a relation under a mark that changes it, as d does for equality in distribution.
+QUALIFIED = "%qualified"
 # These still split a chain, so that the steps around them are read.
 OTHER_RELATIONS = commands(
     "approx propto sim simeq cong equiv doteq asymp ll gg lesssim gtrsim in notin subset subseteq "
-    "supset supseteq to mapsto leftarrow gets perp nleq ngeq nless ngtr overset"
-)
+    "supset supseteq to mapsto leftarrow gets perp nleq ngeq nless ngtr"
+) | {QUALIFIED}
 ANY_RELATION = RELATIONS | OTHER_RELATIONS
 ARROWS = commands("implies impliedby iff")
+JOINERS = ANY_RELATION | ARROWS
 SIGNS = frozenset("+-")
 TIMES = commands("cdot times") | {"*"}
 OPERATORS = SIGNS | TIMES | {"/", r"\odot"}
@@ -85,6 +88,7 @@ FONTS = commands("mathbf mathbb mathrm mathcal mathscr mathfrak mathsf mathit ma
 ACCENTS = commands("hat tilde bar vec check breve dot ddot underline mathring")
 FUNCTIONS = commands("exp log tanh cosh sinh") | {r"\mathrm{tr}", r"\mathrm{diag}"}
 REDUCTIONS = commands("sum prod max min")
+DIFFERENCES = frozenset({r"\Delta", r"\mathrm{d}"})
 NAMED_OPERATORS = {
     **{name: "\\" + name for name in ["exp", "log", "tanh", "cosh", "sinh", "max", "min"]},
     **dict.fromkeys(["Tr", "trace", "Trace"], r"\mathrm{tr}"),
@@ -101,7 +105,8 @@ GREEK = commands(
 UNSUPPORTED = _spellings(
     {
         "write an expectation, variance or probability as a finite sum": (
-            r"\mathbb{E} \mathbb{P} \mathbb{V} \Pr \mathrm{Var} \mathrm{Cov} \mathrm{E}"
+            r"\mathbb{E} \mathbb{P} \mathbb{V} \Pr \mathrm{Var} \mathrm{Cov} \mathrm{E} "
+            r"\mathrm{var} \mathrm{cov} \mathrm{Pr} \mathrm{Prob}"
         ),
         "integrals are not read": r"\int \iint \iiint \oint",
         "limits are not read": r"\lim \limsup \liminf \infty",
@@ -178,5 +183,7 @@ UNICODE = _greek_characters() | _spellings(
         r"\mathbb { R }": "ℝ",
         r"\frac 1 2": "½",
         r"\surd": "√",
+        r"\mathbb { E }": "𝔼",
+        r"\mathbb { P }": "ℙ",
     }
 )

@@ -1,17 +1,18 @@
 """Removing what only changes the look of a formula, and giving each symbol one spelling."""
 
 import re
+from typing import Literal, NamedTuple, TypeAlias
 
 from verifiedml.derivations.documents.items import DISPLAYS
 from verifiedml.derivations.documents.tokens import FAULT, Stream, Token, spelled
+from verifiedml.derivations.reading import wording
+from verifiedml.derivations.reading.signs import is_number, signs_in
 from verifiedml.derivations.refusals import Unreadable, raised_evaluation
 from verifiedml.derivations.vocabulary import (
-    ANY_RELATION,
-    ARROWS,
-    BRACKETS,
-    CLOSERS,
     EVALUATED_AT,
+    JOINERS,
     OPERATORS,
+    QUALIFIED,
     ROW_BREAK,
     SCRIPTS,
     SIZES,
@@ -20,6 +21,10 @@ from verifiedml.derivations.vocabulary import (
 )
 
 TEXT = r"\text{"
+# These enclose a \text that holds formulas.
+MIXED_TEXT = (r"\begin{%text}", r"\end{%text}")
+# With its number, this marks where a note belongs.
+NOTE = "%note "
 LABELS = (r"\label{", r"\tag{")
 
 _INVISIBLE = commands(
@@ -28,7 +33,7 @@ _INVISIBLE = commands(
     "relax protect xspace mathstrut strut small footnotesize scriptsize normalsize large "
     "IEEEnonumber IEEEyesnumber delimsize"
 ) | {"~", r"\ "}
-_INVISIBLE_WITH_ARGUMENT = commands("color phantom hphantom vphantom vspace noalign")
+_INVISIBLE_WITH_ARGUMENT = commands("color phantom hphantom vphantom vspace")
 _WRAPPERS = commands(
     "boxed ensuremath smash mathop mathrel mathbin mathord mathopen mathclose mathinner mathclap "
     "mathllap mathrlap lefteqn shoveleft shoveright underbrace overbrace textcolor Aboxed"
@@ -42,29 +47,51 @@ _OPENING = {"|": r"\lvert", r"\|": r"\lVert", "<": r"\langle"}
 _CLOSING = {"|": r"\rvert", r"\|": r"\rVert", ">": r"\rangle"}
 _PAIRS = {":=": "=", "=:": "=", "<=": "≤", ">=": "≥", r"\not=": "≠"}
 _PAIR_STARTS = frozenset(":=<>") | {r"\not"}
-_JOINERS = ANY_RELATION | ARROWS
+_SIGNS_FOR_WORDS = {r"\because": "because", r"\therefore": "therefore"}
+_INLINE = {"$": "$", r"\(": r"\)"}
 # Over an equals sign, these make it another relation.
 _QUALIFIERS = re.compile(r"(\\[a-z]+\{)?(d|D|p|P|!|\+|c|\.|\\cdot|a\.s\.?|set|law)\}?")
 
 
-def clean(tokens: list[Token]) -> list[Token]:
-    """A remark, label or tag becomes one token. What cannot be read becomes a fault."""
-    return _Cleaner(tokens).run()
+Place: TypeAlias = Literal["tag", "relation", "brace", "between", "hidden"]
 
 
-def has_relation(tokens: list[Token]) -> bool:
-    depth = 0
-    for token in tokens:
-        text = SYNONYMS.get(token.text, token.text)
-        depth += (text in BRACKETS) - (text in CLOSERS)
-        if depth == 0 and text in _JOINERS:
-            return True
-    return False
+class Note(NamedTuple):
+    """What is written off the line of the formula, and the same once it is cleaned."""
+
+    place: Place
+    written: list[Token]
+    tokens: list[Token]
+
+
+def clean(tokens: list[Token]) -> tuple[list[Token], list[Note]]:
+    """Words, a label and the mark of a note each become one token. What is not read is a fault."""
+    notes: list[Note] = []
+    return _Cleaner(tokens, notes).run(), notes
+
+
+def clean_directive(tokens: list[Token]) -> list[Token]:
+    """A directive has no step to report a note with, so one that holds a relation is a fault."""
+    cleaned, notes = clean(tokens)
+    claims = [token for note in notes for token in note.tokens if token.text in JOINERS]
+    faults = [token.fault("a note in a directive holds a relation") for token in claims[:1]]
+    return _without_marks(cleaned) + faults
+
+
+def words_of(token: Token) -> str | None:
+    return token.text[len(TEXT) : -1] if token.text.startswith(TEXT) else None
+
+
+def _without_marks(tokens: list[Token]) -> list[Token]:
+    return [token for token in tokens if not token.text.startswith(NOTE)]
 
 
 class _Cleaner:
-    def __init__(self, tokens: list[Token]) -> None:
+    def __init__(self, tokens: list[Token], notes: list[Note]) -> None:
         self.stream = Stream(tokens)
+        self.notes = notes
+        # For the mark of each note such as `= 0`, where the term that it is about starts.
+        self.subjects: dict[str, int] = {}
         self.result: list[Token] = []
         # For each open \left, where it stands if it is the invisible `\left.`.
         self.lefts: list[tuple[int, Token] | None] = []
@@ -77,7 +104,7 @@ class _Cleaner:
             try:
                 self._token(token if text == token.text else token.reading(text))
             except Unreadable as error:
-                self.result.append(token.fault(error))
+                self._emit(token, token.fault(error).text)
         return self.result
 
     def _token(self, token: Token) -> None:
@@ -93,6 +120,10 @@ class _Cleaner:
                 stream.put_back([stream.take()._replace(spaced=True)])
         elif text[0] == "\\":
             self._command(token)
+        elif text in self.subjects:
+            subject = _without_marks(self.result[self.subjects.pop(text) :])
+            self.notes[int(text.removeprefix(NOTE))].tokens[:0] = subject
+            self.result.append(token)
         else:
             self.result.append(token)
 
@@ -107,33 +138,50 @@ class _Cleaner:
             self._delimiter(token)
         elif text in _INVISIBLE_WITH_ARGUMENT:
             stream.optional_argument()
-            stream.argument()
+            self._hide(token, stream.argument())
         elif text in _WRAPPERS:
             self._unwrap(token)
         elif text in (r"\overset", r"\stackrel", r"\underset"):
             self._annotated(token)
         elif text in _TEXTS or text == r"\textbf":
             self._text(token)
+        elif text in _SIGNS_FOR_WORDS:
+            self._emit(token, f"{TEXT}{_SIGNS_FOR_WORDS[text]}}}")
         elif text in (r"\eqref", r"\ref", r"\cref"):
-            self._emit(token, f"{TEXT}({stream.word()})}}")
+            stream.argument()
+            self._emit(token, f"{TEXT}(1)}}")
         elif text in (r"\label", r"\tag"):
             stream.accept("*")
-            self._emit(token, f"{text}{{{stream.word()}}}")
+            content = stream.argument()
+            self._emit(token, f"{text}{{{spelled(content)}}}")
+            if text == r"\tag":
+                self.result.append(self._note(token, "tag", content, self._in_text_mode(content)))
         elif text == r"\hspace":
             stream.accept("*")
             if not stream.word().startswith("-"):
                 self._emit(token, r"\quad")
-        elif text in (r"\intertext", r"\shortintertext"):
-            stream.argument()
-            self._emit(token, ROW_BREAK)
+        elif text in (r"\intertext", r"\shortintertext", r"\noalign"):
+            content = stream.argument()
+            mark = self._note(token, "between", content, self._in_text_mode(content))
+            self.result += [mark] if text == r"\noalign" else [token.reading(ROW_BREAK), mark]
         elif text in (ROW_BREAK, r"\displaybreak", r"\MoveEqLeft"):
             self._row_break(token)
         elif text.startswith((r"\begin{", r"\end{")):
             self._environment(token)
+        elif text == r"\mathrm":
+            stream.accept("*")
+            self._upright(token)
         else:
-            if text == r"\mathrm":
-                stream.accept("*")
             self.result.append(token)
+
+    def _upright(self, command: Token) -> None:
+        """\\mathrm{if} is a remark, and \\mathrm{KL} a name."""
+        ahead = [self.stream.peek(count) for count in range(16)]
+        inside = ahead[1 : ahead.index("}")] if ahead[0] == "{" and "}" in ahead else []
+        if wording.IS_CONNECTIVE.match("".join(" " if t in _INVISIBLE else t for t in inside)):
+            self._text(command)
+        else:
+            self.result.append(command)
 
     def _row_break(self, token: Token) -> None:
         stream = self.stream
@@ -151,7 +199,9 @@ class _Cleaner:
         name, opens = name.rstrip("*"), command == r"\begin"
         # An array that is the whole display only lays it out.
         is_layout = name == "array" and (
-            all(t.text.startswith(LABELS) for t in self.result) if opens else self.in_layout_array
+            all(t.text.startswith((*LABELS, NOTE)) for t in self.result)
+            if opens
+            else self.in_layout_array
         )
         if name == "array":
             self.in_layout_array = is_layout and opens
@@ -161,8 +211,8 @@ class _Cleaner:
             if self.stream.peek(1) in ("t", "b", "c") and self.stream.peek(2) == "]":
                 self.stream.optional_argument()
             if name in _WITH_COLUMNS:
-                self.stream.optional_argument()
-                self.stream.argument()
+                self._hide(token, self.stream.optional_argument() or [])
+                self._hide(token, self.stream.argument())
 
     def _delimiter(self, size: Token) -> None:
         written = self.stream.take().text
@@ -215,7 +265,7 @@ class _Cleaner:
 
     def _braces_hold_one_operator(self) -> bool:
         texts = ["", "", "", *(token.text for token in self.result[-3:])]
-        is_operator = texts[-1] in _JOINERS or texts[-1] in OPERATORS
+        is_operator = texts[-1] in JOINERS or texts[-1] in OPERATORS
         return is_operator and texts[-2] == "{" and texts[-3] not in ("^", "_")
 
     def _unwrap(self, wrapper: Token) -> None:
@@ -225,34 +275,89 @@ class _Cleaner:
         if wrapper.text == r"\textcolor":
             stream.argument()
         content = stream.argument()
+        if not (signs_in(content) or wrapper.text in (r"\mathopen", r"\mathclose")):
+            content = [wrapper.reading("{"), *content, (stream.last or wrapper).reading("}")]
         if wrapper.text.endswith("brace") and stream.accept(
             "_" if "under" in wrapper.text else "^"
         ):
-            note = stream.argument()
-            if len(note) == 1 and stream.peek() == "{" and note[0].text[0] == "\\":
-                stream.argument()
-        if has_relation(content) or wrapper.text in (r"\mathopen", r"\mathclose"):
-            stream.put_back(content)
-        else:
-            stream.put_back([wrapper.reading("{"), *content, (stream.last or wrapper).reading("}")])
+            content.append(self._brace_note(wrapper))
+        stream.put_back(content)
+
+    def _brace_note(self, brace: Token) -> Token:
+        stream = self.stream
+        written = stream.argument()
+        if len(written) == 1 and stream.peek() == "{" and written[0].text[0] == "\\":
+            written += [stream.take(), *stream.until("}"), stream.last or brace]
+        tokens = self._in_math_mode(written)
+        if is_number(tokens):
+            tokens.insert(0, tokens[0].reading("="))
+        mark = self._note(brace, "brace", written, tokens)
+        if tokens and tokens[0].text in JOINERS:
+            self.subjects[mark.text] = len(self.result)
+        return mark
 
     def _annotated(self, command: Token) -> None:
-        note, base = self.stream.argument(), self.stream.argument()
+        stream = self.stream
+        note, base = stream.argument(), stream.argument()
         if command.text == r"\underset" and spelled(base) in (r"\max", r"\min", r"\sum"):
             opening = [command.reading(text) for text in (base[0].text, "_", "{")]
-            self.stream.put_back([*opening, *note, command.reading("}")])
-        elif not has_relation(base):
-            raise Unreadable(f"{command.text} is read only on a relation")
-        elif _QUALIFIERS.fullmatch(spelled(note)):
-            self._emit(command, r"\overset")
+            stream.put_back([*opening, *note, command.reading("}")])
+        elif _QUALIFIERS.fullmatch(spelled(note)) and signs_in(base):
+            self._emit(command, QUALIFIED)
+        elif any(SYNONYMS.get(token.text, token.text) in JOINERS for token in base):
+            if self.result and self.result[-1].text == "{" and stream.accept("}"):
+                self.result.pop()
+            mark = self._note(command, "relation", note, self._in_math_mode(note))
+            stream.put_back([*base, mark])
         else:
-            self.stream.put_back(base)
+            raise Unreadable(f"{command.text} is read only on a relation")
+
+    def _hide(self, command: Token, content: list[Token]) -> None:
+        self._pass_on_fault(content)
+        if any(SYNONYMS.get(token.text, token.text) in JOINERS for token in content):
+            self.result.append(self._note(command, "hidden", content, []))
+
+    def _note(
+        self, command: Token, place: Place, written: list[Token], tokens: list[Token]
+    ) -> Token:
+        """Its mark."""
+        self._pass_on_fault(written)
+        self.notes.append(Note(place, written, _without_marks(tokens)))
+        return command.reading(f"{NOTE}{len(self.notes) - 1}")
+
+    def _pass_on_fault(self, content: list[Token]) -> None:
+        self.result += [token for token in content if token.text.startswith(FAULT)][:1]
 
     def _text(self, command: Token) -> None:
         content = self.stream.argument()
-        self.result += [token for token in content if token.text.startswith(FAULT)][:1]
-        words = spelled([t.reading(" ") if t.text in _INVISIBLE else t for t in content])
-        if command.text == r"\textbf" and len(words) == 1:
-            self._emit(command, rf"\mathbf{{{words}}}")
-        elif words:
-            self._emit(command, f"{TEXT}{words}}}")
+        self._pass_on_fault(content)
+        pieces = self._in_text_mode(content)
+        words = words_of(pieces[0]) if pieces else None
+        if words is not None and len(pieces) == 1:
+            is_bold_letter = command.text == r"\textbf" and len(words) == 1
+            self._emit(command, rf"\mathbf{{{words}}}" if is_bold_letter else pieces[0].text)
+        elif words and wording.core(words) and wording.SEPARATOR.fullmatch(wording.core(words)):
+            # As in \text{and $a = b$}, whose formula is a claim like any other.
+            self.result += pieces
+        elif pieces:
+            opening, closing = MIXED_TEXT
+            last = self.stream.last or command
+            self.result += [command.reading(opening), *pieces, last.reading(closing)]
+
+    def _in_math_mode(self, content: list[Token]) -> list[Token]:
+        return _Cleaner(content, self.notes).run()
+
+    def _in_text_mode(self, content: list[Token]) -> list[Token]:
+        """Each run of words as one token, and the formulas between them."""
+        stream = Stream(content)
+        pieces: list[Token] = []
+        while stream:
+            run = []
+            while stream and stream.peek() not in _INLINE:
+                run.append(stream.take())
+            words = spelled([t.reading(" ") if t.text in _INVISIBLE else t for t in run])
+            if words:
+                pieces.append(run[0]._replace(text=f"{TEXT}{words}}}", end=run[-1].end))
+            if stream:
+                pieces += self._in_math_mode(stream.until(_INLINE[stream.take().text]))
+        return pieces

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from verifiedml.derivations.reading.algebra import Algebra, index_text
+from verifiedml.derivations.reading.order import IndexOrder
 from verifiedml.derivations.reading.scope import (
     Declaration,
     Definition,
@@ -35,6 +36,12 @@ class Context:
         local: the bound indices and the parameters, which hide `names`.
         used: the declarations of the document that the formula turned out to be about.
         inferred: the bound indices that take their range from where they are used.
+        order: what is known of the indices here.
+        as_numbers, as_indices: the indices that were read at all, and those that chose a member or
+            an entry.
+        is_trial: whether this is a definition, which is read again at each use.
+        first_case: which of several cases that may hold at once is taken.
+        overlapping: the most cases of one `cases` that may hold at once.
     """
 
     def __init__(self, scope: Scope, known_sizes: list[Index] | None = None) -> None:
@@ -44,6 +51,12 @@ class Context:
         self.local: Names = {}
         self.used: set[Declaration] = set()
         self.inferred: set[IndexVariable] = set()
+        self.order = IndexOrder(scope.assumptions)
+        self.as_numbers: set[IndexVariable] = set()
+        self.as_indices: set[IndexVariable] = set()
+        self.is_trial = False
+        self.first_case = 0
+        self.overlapping = 1
         self._callers: list[tuple[Name, Definition, Names]] = []
         self._work = self._depth = 0
 
@@ -56,6 +69,10 @@ class Context:
 
     def find(self, name: Name) -> Declaration | None:
         return next((each for each in self.candidates(name.base) if each.name == name), None)
+
+    @property
+    def is_in_definition(self) -> bool:
+        return bool(self._callers)
 
     def is_local(self, declaration: Declaration) -> bool:
         return declaration in self.local.get(declaration.name.base, ())
@@ -88,11 +105,11 @@ class Context:
     @contextmanager
     def binding(self) -> Iterator[None]:
         """What is bound inside is forgotten at the end."""
-        local = self.local
+        local, known = self.local, self.order.local
         try:
             yield
         finally:
-            self.local = local
+            self.local, self.order.local = local, known
 
     @contextmanager
     def inside(self, name: Name, definition: Definition) -> Iterator[None]:
@@ -108,6 +125,8 @@ class Context:
     def note_range(self, index: Index, span: Range) -> None:
         """Records that `index` is used where it may run over `span`."""
         variable = index.variable
+        if variable:
+            self.as_indices.add(variable)
         if variable is None or variable not in self.inferred or self.algebra.is_open(span.high):
             return
         span = Range(span.low, self.algebra.resolved(span.high))

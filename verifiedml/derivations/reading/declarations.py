@@ -9,19 +9,24 @@ from functools import partial
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token
-from verifiedml.derivations.reading.cleaning import TEXT, clean
+from verifiedml.derivations.reading.cleaning import TEXT, clean_directive
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.domains import read_domain, read_space
 from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.indices import Binding, is_range, read_range
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
-from verifiedml.derivations.reading.relations import read_in, read_invertible, read_relation
+from verifiedml.derivations.reading.relations import (
+    comparisons,
+    read_in,
+    read_invertible,
+    read_relation,
+)
 from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Fact, Name, Scope
 from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.vocabulary import ANY_RELATION, GAPS, GROUPING
+from verifiedml.derivations.vocabulary import GAPS, GROUPING
 
 
 def _find_word(tokens: list[Token], word: str) -> tuple[int, int] | None:
@@ -171,6 +176,7 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     if len(indices) < len(family) or len({*parameters, *indices}) < len(parameters + indices):
         raise Unreadable("each index and parameter must stand once on the left of the definition")
     earlier = scope.find(name)
+    parser.context.is_trial = True
     for parameter in parameters:
         namesake = scope.find(parameter)
         meaning = namesake.meaning if namesake else None
@@ -200,7 +206,7 @@ def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
     else:
         while word := _find_word(head, "and"):
             head = [*head[: word[0]], head[word[0]].reading(","), *head[word[1] :]]
-        for left, operator, right in _comparisons(structure(head)):
+        for left, operator, right in comparisons(structure(head)):
             readers.append(partial(read_relation, left=left, operator=operator, right=right))
     facts = []
     for reader in readers:
@@ -217,34 +223,6 @@ def _quantified(
     return Assumption(relation, text, binding.binders() if binding else ())
 
 
-def _comparisons(nodes: Nodes) -> list[tuple[Nodes, str, Nodes]]:
-    """Those of a list of chains, where a, b > 0 is about both."""
-    comparisons: list[tuple[Nodes, str, Nodes]] = []
-    waiting: list[Nodes] = []
-    lone_bound = ""
-    for item in split(nodes):
-        sides, operators = split_at(item, ANY_RELATION)
-        if not operators:
-            waiting.append(item)
-            continue
-        if waiting and (comparisons or len(operators) > 1):
-            break
-        if len(operators) == 1 and operators[0] in lone_bound and _is_name(sides[0]):
-            raise Unreadable("0 < a, b < 1 is ambiguous; give each assumption its own line")
-        comparisons += [(left, operators[0], sides[1]) for left in waiting]
-        comparisons += zip(sides, operators, sides[1:], strict=False)
-        waiting = []
-        is_open = len(operators) == 1 and _is_name(sides[1]) and not _is_name(sides[0])
-        lone_bound = next((way for way in ("<≤", ">≥") if is_open and operators[0] in way), "")
-    if waiting:
-        raise Unreadable(f"{latex(waiting[0]) or 'it'} has no relation")
-    return comparisons
-
-
-def _is_name(nodes: Nodes) -> bool:
-    return bool(nodes) and nodes[0].is_name and all(node.text in "_^'" for node in nodes[1:])
-
-
 DECLARING = {
     "size": _size,
     "let": _let,
@@ -255,7 +233,7 @@ DECLARING = {
 
 
 def declare(scope: Scope, directive: Directive) -> None:
-    tokens = clean(directive.tokens)
+    tokens = clean_directive(directive.tokens)
     if tokens and tokens[-1].text in (".", ",", ";"):
         tokens.pop()
     DECLARING[directive.keyword](scope, tokens, directive.argument)
@@ -264,7 +242,7 @@ def declare(scope: Scope, directive: Directive) -> None:
 def cast_doubt(scope: Scope, directive: Directive) -> None:
     """Keeps the steps that an unread directive could bear on from being judged without it."""
     reason = f"it may depend on the directive at {directive.place.location}, which was not read"
-    tokens = clean(directive.tokens)
+    tokens = clean_directive(directive.tokens)
     if found := _find_word(tokens, "for"):
         tokens = tokens[: found[0]]
     is_assumption = directive.keyword == "assume"

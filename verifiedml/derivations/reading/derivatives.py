@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.advice import Undeclared
 from verifiedml.derivations.reading.algebra import describe
 from verifiedml.derivations.reading.names import look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
@@ -14,7 +17,7 @@ from verifiedml.derivations.reading.symbols import call, derivative, is_function
 from verifiedml.derivations.reading.walking import mentions
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
-from verifiedml.derivations.vocabulary import GROUPING
+from verifiedml.derivations.vocabulary import GROUPING, SCRIPTS
 
 if TYPE_CHECKING:
     from verifiedml.derivations.reading.expressions import Parser
@@ -83,7 +86,8 @@ def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None
     directions = _directions(parser, split(denominator[1:], (sign,)), order)
     if not body:
         return _operate(parser, directions)
-    term = parser.read(body)
+    with _defined_if_undeclared(body):
+        term = parser.read(body)
     if not mentions(term, directions[-1][0].symbol):
         if may_be_number:
             raise Unreadable(
@@ -135,7 +139,8 @@ def _operate(parser: Parser, directions: list[Direction]) -> Term:
         for each in parser.context.candidates(head)
     )
     if not is_named and head not in GROUPING:
-        return _whole_product(parser, directions)
+        with _defined_if_undeclared(parser.nodes[start:]):
+            return _whole_product(parser, directions)
     first = parser.factor()
     after_first = parser.place
     depends = mentions(first, symbol)
@@ -162,6 +167,21 @@ def _operate(parser: Parser, directions: list[Direction]) -> Term:
     if not any(mentions(factor, symbol) for factor in parser.last_factors):
         _refuse_other_point(first, directions)
     return term
+
+
+@contextmanager
+def _defined_if_undeclared(body: Nodes) -> Iterator[None]:
+    """Declared with `let`, the L of ∂L/∂w would be a constant, and its derivative 0."""
+    try:
+        yield
+    except Undeclared as error:
+        name = str(error).partition(" is not declared")[0]
+        if not latex(body).startswith(name) or not SCRIPTS.issuperset(texts(body[1:2])):
+            raise
+        raise Unreadable(
+            f"{name} is not declared; it is differentiated, so give its formula with "
+            f"`% vml: define {name} = ...`"
+        ) from None
 
 
 def _refuse_or_pass(body: Term, directions: list[Direction], depends: bool) -> None:

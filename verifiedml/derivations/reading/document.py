@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from verifiedml.derivations.documents.items import Directive, Display
-from verifiedml.derivations.documents.tokens import Token, as_written
-from verifiedml.derivations.reading.claims import NO_RELATION, Claim, ClaimReader, claims_of
-from verifiedml.derivations.reading.cleaning import clean
+from verifiedml.derivations.documents.tokens import FAULT, Token, as_written
+from verifiedml.derivations.reading.accounting import lost_tokens
+from verifiedml.derivations.reading.chains import Chain
+from verifiedml.derivations.reading.claims import Claim, claims_of
 from verifiedml.derivations.reading.declarations import DECLARING, cast_doubt, declare
 from verifiedml.derivations.reading.formulas import formula
 from verifiedml.derivations.reading.layout import Layout, lay_out
+from verifiedml.derivations.reading.meanings import NO_RELATION, ClaimReader
+from verifiedml.derivations.reading.remarks import Role
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.refusals import MAX_IN_FORCE, Unreadable
 from verifiedml.derivations.steps import Document, Step
-from verifiedml.derivations.vocabulary import FUNCTIONS, REDUCTIONS
 from verifiedml.errors import TooLarge
 
 _ABOUT_NEXT_DISPLAY = ("use", "expect", "skip")
@@ -113,20 +116,21 @@ class _Reader:
         for directive in self._waiting:
             self._report(directive, f"no display follows this `{directive.keyword}`")
 
-    def _is_name(self, name: str) -> bool:
-        return name in self._scope.names or name in FUNCTIONS or name in REDUCTIONS
-
     def display(self, display: Display) -> None:
         self._displays += 1
-        tokens = clean(display.tokens)
-        layout = lay_out(tokens, self._is_name, one_formula=display.environment == "multline")
+        layout = lay_out(display.tokens, self._scope, one_formula=display.environment == "multline")
         self._continue_last_display(layout)
         claims = [claim for statement in layout.statements for claim in claims_of(statement)]
-        self._problem = display.problem or self._problem
+        lost = lost_tokens(display.tokens, layout, claims)
+        faults = [token.text.removeprefix(FAULT) for token in lost if token.text.startswith(FAULT)]
+        self._problem = display.problem or next(iter(faults), self._problem)
+        if lost and not faults:
+            problem = f"the sign {lost[0].text} stands in no step; write its relation in full"
+            claims.append(Claim(Chain(sides=[lost]), 0, problem=problem))
         by_row = display.environment in _NUMBERED_BY_ROW or len({r for r, _ in layout.labels}) > 1
         reader = ClaimReader(self._scope)
         labels: dict[int, list[str]] = {}
-        for row, label in sorted(layout.labels):
+        for row, label in sorted((row, token.text) for row, token in layout.labels):
             labels.setdefault(row if by_row else 0, []).append(label[label.index("{") + 1 : -1])
         labelled: dict[str, list[Step]] = {}
         self._previous = []
@@ -147,36 +151,37 @@ class _Reader:
         if first.relations and not first.sides[0]:
             first.sides[0] = self._last_side
         last = layout.statements[-1]
-        is_plain = not last.problem and len(last.clauses[-1].chains) == 1
-        self._last_side = last.clauses[-1].chains[-1].sides[-1] if is_plain else []
+        chain, *others = last.clauses[-1].chains
+        is_in_doubt = any(r.role is Role.UNCLEAR for r in chain.remarks.get(chain.last_link, ()))
+        self._last_side = [] if last.problem or others or is_in_doubt else chain.sides[-1]
 
     def _step(
         self, display: Display, claim: Claim | None, reader: ClaimReader, label: str | None
     ) -> Step:
         marks = {directive.keyword: directive.argument for directive in self._waiting}
-        relation, assumptions = None, self._scope.assumptions
-        reason = marks.get("skip") or self._problem
-        if claim and not reason:
-            try:
-                relation, premises = reader.read(claim)
-                assumptions += tuple(premises)
-            except Unreadable as error:
-                reason = str(error)
-        elif not reason:
-            reason = NO_RELATION
         place = claim.place if claim else display.place
-        return Step(
+        remarks = [remark.text for remark in claim.remarks] if claim else []
+        blank = Step(
             file=place.source.name,
             cell=place.source.cell,
             line=place.line,
             text=claim.text if claim else as_written(display.tokens[:200]),
             label=label,
-            relation=relation,
-            reason=reason,
-            assumptions=assumptions,
+            assumptions=self._scope.assumptions,
+            remarks=tuple(dict.fromkeys(remarks)),
             uses=tuple(dict.fromkeys(self._uses)),
             expect_refuted="expect" in marks,
             skipped="skip" in marks,
             display=self._displays,
             latex=formula(claim) if claim else "",
         )
+        reason = marks.get("skip") or self._problem
+        if reason or claim is None:
+            return replace(blank, reason=reason or NO_RELATION)
+        try:
+            return reader.read(claim, blank)
+        except Unreadable as error:
+            quantifiers = filter(
+                None, map(as_written, (claim.premise_quantifier, claim.quantifier))
+            )
+            return replace(blank, reason=str(error), remarks=(*blank.remarks, *quantifiers))

@@ -4,26 +4,25 @@ from collections.abc import Iterator, Sequence
 
 from verifiedml.derivations.documents.tokens import FAULT, Token
 from verifiedml.derivations.reading.claims import Claim
-from verifiedml.derivations.reading.layout import Chain
-from verifiedml.derivations.vocabulary import EVALUATED_AT
+from verifiedml.derivations.reading.cleaning import MIXED_TEXT
+from verifiedml.derivations.vocabulary import EVALUATED_AT, QUALIFIED
 
 _MAX_TOKENS = 2_000
 
 
 def formula(claim: Claim) -> str:
     """The claim as LaTeX. Empty if a part of it could not be read, or it is too long to show."""
-    given = claim.premise.chains if claim.premise else []
-    links = [_link(chain, number) for chain in given for number in range(len(chain.relations))]
-    links.append(_link(claim.chain, claim.number))
+    given = claim.given
+    links = [_link(chain.link(number)) for chain, number in [*given, (claim.chain, claim.number)]]
     if claim.problem or not all(links):
         return ""
     return rf"{', '.join(links[:-1])} \implies {links[-1]}" if given else links[-1]
 
 
-def _link(chain: Chain, number: int) -> str:
-    left, *right = chain.sides[number : number + 2]
-    tokens = [*left, *chain.relations[number : number + 1], *(right[0] if right else ())]
-    if len(tokens) > _MAX_TOKENS or any(token.text.startswith(FAULT) for token in tokens):
+def _link(tokens: list[Token]) -> str:
+    if len(tokens) > _MAX_TOKENS or any(
+        token.text.startswith((FAULT, QUALIFIED)) for token in tokens
+    ):
         return ""
     # A space matters only after a command.
     return "".join(text + " " * (text[1:].isalpha()) for text in _spelled(tokens)).strip()
@@ -43,6 +42,6 @@ def _spelled(tokens: Sequence[Token]) -> Iterator[str]:
             text = closers.pop()
         elif text == EVALUATED_AT:
             text = "" if previous == r"\right|" else r"\Big|"
-        if text != r"\quad":
+        if text != r"\quad" and text not in MIXED_TEXT:
             yield text
         previous = text

@@ -57,6 +57,10 @@ def function(parser: Parser, name: str) -> Term:
         after = parser.scripts()
         if after and name == r"\log":
             raise Unreadable(r"\log(x)^p is ambiguous; write (\log x)^p or \log(x^p)")
+        if not after and name in (r"\log", r"\mathrm{tr}") and parser.peek() in GROUPING:
+            raise Unreadable(
+                rf"{name}(a)(b) is ambiguous; write {name}((a)(b)) or {name}(a) \cdot (b)"
+            )
     else:
         head = parser.peek()
         argument = parser.factor()
@@ -167,7 +171,7 @@ def reduction(parser: Parser, name: str) -> Term:
             raise Unreadable(f"{name} needs an index, as in {name}_{{i=1}}^n")
         return _extreme(parser, "max" if operator == "max" else "min")
     with parser.context.binding():
-        binding = Binding(parser, lower, upper)
+        binding = Binding(parser, lower, upper, counts=operator in ("sum", "product"))
         body = parser.signed_product()
         factors = parser.last_factors
         binders = binding.binders()
@@ -199,6 +203,11 @@ def cases(parser: Parser, content: Nodes) -> Term:
     rows = [_case(parser, row) for row in split(content, (ROW_BREAK,)) if row]
     if not rows or not rows[0][0] or not all(tests for tests, _ in rows[:-1]):
         raise Unreadable("every case but the last needs a condition")
+    conditional = [row for row in rows if row[0]]
+    if not _are_in_order([tests for tests, _ in conditional]):
+        context = parser.context
+        context.overlapping = max(context.overlapping, len(conditional))
+        rows.insert(0, rows.pop(context.first_case % len(conditional)))
     model = next((value for _, value in rows if not is_zero(value)), rows[0][1])
     result: Term | None = None
     branches: list[tuple[t.Relation, Term]] = []
@@ -214,6 +223,17 @@ def cases(parser: Parser, content: Nodes) -> Term:
                 value = t.Cases(model.shape, ((test, value),), rest)
             result, branches = value, []
     return t.Cases(model.shape, tuple(branches), result) if branches or not result else result
+
+
+def _are_in_order(conditions: list[list[t.Relation]]) -> bool:
+    """Whether they are steps of one ladder, as in t < 0, t < 1. Each then means `else if`."""
+    tests = [test for condition in conditions for test in condition]
+    orders = {test.operator for test in tests} - {"="}
+    return len(conditions) == 1 or (
+        len(tests) == len(conditions)
+        and all(test.left == tests[0].left for test in tests)
+        and (orders <= {"<", "≤"} or orders <= {">", "≥"})
+    )
 
 
 def _case(parser: Parser, row: Nodes) -> tuple[list[t.Relation], Term]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.context import range_text
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
+from verifiedml.derivations.reading.order import IndexOrder, as_index
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import MAX_INDEX, PastLimit, Unreadable
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 ORDERS = frozenset("=≠<≤>≥")
 _DOTS = ("..", r"\dots")
+# Stands for a comma between the first terms of a range.
+_THEN = ", "
 
 
 def index_name(nodes: Nodes) -> Name | None:
@@ -35,7 +38,7 @@ def read_index(parser: Parser, nodes: Nodes, span: Range | None = None) -> Index
     term = parser.read(nodes)
     if isinstance(term, t.Binary):
         check_size(term)
-    index = _as_index(term)
+    index = as_index(term)
     if index is None:
         raise Unreadable(f"{latex(nodes)} is not an index or size, plus or minus a whole number")
     if abs(index.offset) > MAX_INDEX:
@@ -50,24 +53,6 @@ def stray(name: Name, span: Range | None) -> Unreadable:
         f"stray index {name}: no sum binds it here (a sum ends at the next + or -); "
         f"for a fixed index, add `% vml: let {name} \\in {range_text(span)}`"
     )
-
-
-def _as_index(term: t.Term) -> Index | None:
-    match term:
-        case t.IndexValue():
-            return term.index
-        case t.Number() if term.value.denominator == 1 and term.shape == t.SCALAR:
-            return Index(None, int(term.value))
-        case t.Unary(operator="-", argument=t.Number()):
-            inner = _as_index(term.argument)
-            return inner and Index(None, -inner.offset)
-        case t.Binary(operator="+" | "-"):
-            left, right = _as_index(term.left), _as_index(term.right)
-            if left and right and right.variable is None:
-                return left.plus(right.offset if term.operator == "+" else -right.offset)
-            if left and right and left.variable is None and term.operator == "+":
-                return right.plus(left.offset)
-    return None
 
 
 def index_parts(nodes: Nodes, expected: int) -> list[Nodes]:
@@ -94,28 +79,69 @@ def is_range(nodes: Nodes) -> bool:
 
 
 def read_range(parser: Parser, nodes: Nodes) -> Range:
-    """1..n, [n] or \\{1, \\dots, n\\}."""
+    """1..n, n..1, [n] or \\{1, \\dots, n\\}."""
     if texts(nodes) == ["["] and is_range(nodes):
         return Range(ONE, read_index(parser, nodes[0].children))
     inside = nodes[0].children if texts(nodes) == [r"\{"] else nodes
     ends = split(_joined_ranges(inside), _DOTS)
     if len(ends) != 2:
         raise Unreadable(f"{latex(nodes)} is not a range such as 1..n")
-    return Range(read_index(parser, ends[0]), read_index(parser, ends[1]))
+    first, *following = (read_index(parser, part) for part in split(ends[0], (_THEN,)))
+    last = read_index(parser, ends[1])
+    descends = _descends(first, last)
+    step = -1 if descends else 1
+    if following != [first.plus(step * count) for count in range(1, len(following) + 1)]:
+        raise Unreadable(f"{latex(nodes)} does not count in steps of 1")
+    if not descends:
+        return Range(first, last)
+    # The first may be the last plus one, or stand for a parameter of a definition.
+    if first.variable is last.variable:
+        may_be_empty = first == last.plus(1) or parser.context.is_in_definition
+    else:
+        may_be_empty = last.variable is None and last.offset > 2
+    if may_be_empty and not following:
+        raise Unreadable(f"{latex(nodes)} may be empty or count down; put the smaller end first")
+    return Range(last, first)
+
+
+def _descends(first: Index, last: Index) -> bool:
+    """Whether the first is the larger once the sizes are large, as in n..1, n..k and k..1."""
+    if first.variable is last.variable:
+        return first.offset > last.offset
+    if first.variable is None:
+        return False
+    if last.variable is None and first.variable.range is None:
+        return True
+    return IndexOrder().at_most(Index(last.variable, min(last.offset, 0)), Index(first.variable))
 
 
 def _joined_ranges(nodes: Nodes) -> Nodes:
-    """Writes 1, 2, \\dots, n as 1..n, so that the commas which remain part the items of a list."""
+    """Takes the commas out of 1, 2, \\dots, n, so that those which remain part a list's items."""
     result: list[Node] = []
     for node in nodes:
         if node.text in _DOTS:
             if result and result[-1].text == ",":
                 result.pop()
-            if texts(tuple(result[-3:])) in (["1", ",", "2"], ["0", ",", "1"]):
-                del result[-2:]
+            for place in reversed(range(len(result))):
+                if result[place].text in ("=", r"\in"):
+                    break
+                if result[place].text == ",":
+                    result[place] = Node(_THEN)
         if not (node.text == "," and result and result[-1].text in _DOTS):
             result.append(node)
     return tuple(result)
+
+
+def _with_shared_bounds(items: list[Nodes]) -> list[Nodes]:
+    """Writes 1 ≤ i, j ≤ n as 1 ≤ i ≤ n, 1 ≤ j ≤ n."""
+    (low, *first), below = split_at(items[0], ORDERS)
+    (*last, high), above = split_at(items[-1], ORDERS)
+    if len(items) < 2 or len(below) != 1 or len(above) != 1 or not low or not low[0].is_number:
+        return items
+    names = [*first, *items[1:-1], *last]
+    if not {*below, *above} <= {"<", "≤"} or not all(map(index_name, names)):
+        return items
+    return [(*low, Node(below[0]), *name, Node(above[0]), *high) for name in names]
 
 
 def read_condition(parser: Parser, left: Nodes, order: str, right: Nodes) -> IndexCondition:
@@ -123,9 +149,17 @@ def read_condition(parser: Parser, left: Nodes, order: str, right: Nodes) -> Ind
 
 
 class Binding:
-    """Reads a list of indices with their ranges and conditions, and binds them in the context."""
+    """Reads a list of indices with their ranges and conditions, and binds them in the context.
 
-    def __init__(self, parser: Parser, nodes: Nodes, upper: Nodes | None = None) -> None:
+    With `counts`, as under a sum, even `0 ≤ t ≤ 1` can only be about whole numbers.
+    """
+
+    def __init__(
+        self, parser: Parser, nodes: Nodes, upper: Nodes | None = None, *, counts: bool = False
+    ) -> None:
+        self._counts = counts
+        # No range shows that these are whole numbers, so the body must use them as indices.
+        self._may_be_real: list[IndexVariable] = []
         self._parser = parser
         self._context = parser.context
         self._upper = read_index(parser, upper) if upper else None
@@ -137,7 +171,8 @@ class Binding:
         self._paired: list[Name] = []
         self._hidden: dict[IndexVariable, Range | None] = {}
         waiting: list[Name] = []
-        for item in split(_joined_ranges(nodes), (",", ":", ";", r"\mathrm{and}")):
+        items = split(_joined_ranges(nodes), (",", ":", ";", r"\mathrm{and}"))
+        for item in _with_shared_bounds(items):
             name = index_name(item)
             if name:
                 waiting.append(name)
@@ -147,6 +182,8 @@ class Binding:
         self._bind_all(waiting, None)
         if not self._variables:
             raise Unreadable(f"{latex(nodes)} names no index")
+        self._context.order.local += tuple(self._conditions)
+        self._context.as_numbers.difference_update(self._variables)
 
     def _item(self, item: Nodes, waiting: list[Name]) -> None:
         sides, orders = split_at(item, ORDERS | {r"\in"})
@@ -155,19 +192,34 @@ class Binding:
             self._bind_all([*waiting, first], read_range(self._parser, sides[1]))
         elif first and orders == ["="] and self._upper and first not in self.names:
             self._upper_is_used = True
-            self._bind_all(
-                [*waiting, first], Range(read_index(self._parser, sides[1]), self._upper)
-            )
+            self._bind_all([*waiting, first], self._limits(sides[1], self._upper))
         elif not orders or r"\in" in orders or (orders == ["="] and not self.names + waiting):
             raise Unreadable(f"{latex(item)} is not an index with a range such as i = 1..n")
-        elif len(orders) > 1 and set(orders) <= {"<", "≤"} and not self.names + waiting:
+        elif len(orders) > 1 and set(orders) <= {"<", "≤"} and self._opens(sides, waiting):
             self._between(sides, orders)
+        elif len(orders) > 1 and set(orders) <= {">", "≥"} and self._opens(sides, waiting):
+            self._between(sides[::-1], ["<" if order == ">" else "≤" for order in orders[::-1]])
         else:
             if waiting and first and first not in waiting and self._is_known(first):
                 raise Unreadable(f"it is unclear whether {first} is bound; give each index a range")
             self._bind_all(waiting, None)
             self._bind_compared(sides, alone=not self.names)
             self._compare(sides, orders)
+
+    def _limits(self, lower: Nodes, upper: Index) -> Range:
+        low = read_index(self._parser, lower)
+        if _descends(low, upper) and low != upper.plus(1):
+            raise Unreadable(
+                f"from {range_text(Range(low, upper))} may be empty or count down; "
+                "put the smaller limit below"
+            )
+        return Range(low, upper)
+
+    def _opens(self, sides: list[Nodes], waiting: list[Name]) -> bool:
+        """Whether a chain of inequalities brings in the names in its middle."""
+        names = [index_name(side) for side in sides[1:-1]]
+        are_new = all(name and not self._is_known(name) for name in names)
+        return not waiting and (not self.names or are_new)
 
     def _between(self, sides: list[Nodes], orders: list[str]) -> None:
         """1 ≤ i < j ≤ n."""
@@ -177,7 +229,7 @@ class Binding:
             name = index_name(side)
             if name is None:
                 raise Unreadable(f"{latex(side)} is not the name of an index")
-            self._bind_all([name], Range(low, high))
+            self._bind_all([name], Range(low, high), is_listed=False)
         self._compare(sides[1:-1], orders[1:-1])
 
     def _is_known(self, name: Name) -> bool:
@@ -211,14 +263,17 @@ class Binding:
         for left, order, right in zip(sides, orders, sides[1:], strict=False):
             self._conditions.append(read_condition(self._parser, left, order, right))
 
-    def _bind_all(self, names: list[Name], span: Range | None) -> None:
+    def _bind_all(self, names: list[Name], span: Range | None, *, is_listed: bool = True) -> None:
         for name in names:
             if name in self.names:
                 raise Unreadable(f"the index {name} is bound twice")
             variable = IndexVariable(str(name), span)
+            hidden = self._context.find(name)
+            meaning = hidden.meaning if hidden else None
+            is_whole = isinstance(meaning, Index) or (self._counts and meaning is None)
+            if not (is_whole or (span and is_listed)):
+                self._may_be_real.append(variable)
             if span is None:
-                hidden = self._context.find(name)
-                meaning = hidden.meaning if hidden else None
                 if isinstance(meaning, Index) and meaning.variable:
                     self._hidden[variable] = meaning.variable.range
                 self._context.inferred.add(variable)
@@ -232,6 +287,13 @@ class Binding:
             if name in self._paired and variable.range is None:
                 raise stray(name, self._variables[0].range)
             self._settle_range(variable)
+        for variable in self._may_be_real:
+            if variable in self._context.as_numbers and variable not in self._context.as_indices:
+                raise Unreadable(
+                    f"{variable.name} is no index here, so it may run over a real interval; write "
+                    rf"whole numbers as {variable.name} \in 1..n, and state a claim about reals "
+                    r"with \forall and a `let` of its variable"
+                )
         binders = []
         conditions = self._conditions
         for variable in reversed(self._variables):

@@ -1,137 +1,73 @@
-"""Sorting the rows and columns of a display into chains of relations."""
+"""Sorting the rows and columns of a display into chains of relations, with their remarks."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass, replace
 
-from verifiedml.derivations.documents.tokens import Token
-from verifiedml.derivations.reading import remarks
-from verifiedml.derivations.reading.cleaning import LABELS, TEXT
+from verifiedml.derivations.documents.tokens import FAULT, Token, spelled
+from verifiedml.derivations.reading import remarks, wording
+from verifiedml.derivations.reading.chains import Chain, Clause, Statement
+from verifiedml.derivations.reading.cleaning import MIXED_TEXT, Note, clean
+from verifiedml.derivations.reading.cursor import Cursor
 from verifiedml.derivations.reading.nodes import upright_name
+from verifiedml.derivations.reading.remarks import Part, Remark, Role
+from verifiedml.derivations.reading.rows import Row, Unit, rows_of
+from verifiedml.derivations.reading.scope import Scope
+from verifiedml.derivations.reading.signs import letters_in, shares_bounds
 from verifiedml.derivations.vocabulary import (
     ANY_RELATION,
     ARROWS,
-    BRACKETS,
-    CLOSERS,
+    FUNCTIONS,
     GAPS,
     OPERATORS,
-    ROW_BREAK,
+    REDUCTIONS,
 )
 
-# One token, or a bracket with all that is in it.
-Unit: TypeAlias = list[Token]
-
-_PUNCTUATION = frozenset(",;.")
-_JOINERS = ANY_RELATION | ARROWS
-
-
-@dataclass
-class Chain:
-    """`rows` has the row where each side ends."""
-
-    sides: list[list[Token]] = field(default_factory=lambda: [[]])
-    relations: list[Token] = field(default_factory=list)
-    relation_rows: list[int] = field(default_factory=list)
-    rows: list[int] = field(default_factory=lambda: [0])
-
-    def __bool__(self) -> bool:
-        return bool(self.relations or self.sides[0])
-
-
-@dataclass
-class Clause:
-    """Chains that are claimed together, for every index that `quantifier` names."""
-
-    chains: list[Chain] = field(default_factory=lambda: [Chain()])
-    quantifier: list[Token] = field(default_factory=list)
-    quantifier_leads: bool = False
-
-
-@dataclass
-class Statement:
-    """Clauses with arrows between them. A `problem` makes all of it unreadable."""
-
-    clauses: list[Clause] = field(default_factory=lambda: [Clause()])
-    arrows: list[Token] = field(default_factory=list)
-    problem: str = ""
+# How many remarks of the rows above are kept in mind.
+_MOST_IN_PREAMBLE = 8
 
 
 @dataclass
 class Layout:
+    """`labels` has each with its row. `names` are the remarks that have no effect."""
+
     statements: list[Statement]
-    labels: list[tuple[int, str]]
+    labels: list[tuple[int, Token]]
+    names: list[Remark]
 
 
-def lay_out(tokens: list[Token], is_name: Callable[[str], bool], *, one_formula: bool) -> Layout:
+def lay_out(tokens: list[Token], scope: Scope, *, one_formula: bool) -> Layout:
     """With `one_formula`, as in multline, a new row never starts a new equation."""
-    rows, labels = _rows(tokens)
-    sorter = _Sorter(is_name, one_formula)
-    provisos = {row: label[5:-1] for row, label in labels if _is_proviso(label)}
+    cleaned, notes = clean(tokens)
+    rows = rows_of(cleaned)
+    sorter = _Sorter(scope, notes, one_formula)
     for number, row in enumerate(rows):
         sorter.add_row(number, row)
-        if number in provisos:
-            sorter.refuse(remarks.objection_to(provisos[number]))
-    return Layout(sorter.statements, labels)
-
-
-def _is_proviso(label: str) -> bool:
-    return label.startswith(r"\tag{") and remarks.has_proviso(label[5:-1])
-
-
-def _rows(tokens: list[Token]) -> tuple[list[list[Unit]], list[tuple[int, str]]]:
-    rows: list[list[Unit]] = [[]]
-    labels: list[tuple[int, str]] = []
-    opened: list[str] = []
-    for place, token in enumerate(tokens):
-        text = token.text
-        if text.startswith(LABELS):
-            labels.append((len(rows) - 1, text))
-        elif text == ROW_BREAK and (
-            not opened or _left_open(opened, tokens[place + 1 : place + 60])
-        ):
-            opened.clear()
-            rows.append([])
-        else:
-            if opened:
-                rows[-1][-1].append(token)
-            else:
-                rows[-1].append([token])
-            if text in BRACKETS or text.startswith(r"\begin{"):
-                opened.append(text)
-            elif opened and (text in CLOSERS or text.startswith(r"\end{")):
-                opened.pop()
-    return rows, labels
-
-
-def _left_open(opened: list[str], ahead: list[Token]) -> bool:
-    """Whether the next row has a step of its own, which a bracket left open must not swallow."""
-    if any(text.startswith(r"\begin") for text in opened[-50:]):
-        return False
-    previous = "&"
-    for token in ahead:
-        if token.text == ROW_BREAK or token.text.startswith(r"\begin"):
-            break
-        if previous == "&" and token.text in ANY_RELATION:
-            return True
-        previous = token.text
-    return False
+    sorter.finish()
+    labels = [(number, label) for number, row in enumerate(rows) for label in row.labels]
+    return Layout(sorter.statements, labels, sorter.names)
 
 
 class _Sorter:
-    def __init__(self, is_name: Callable[[str], bool], one_formula: bool) -> None:
-        self.is_name = is_name
+    def __init__(self, scope: Scope, notes: list[Note], one_formula: bool) -> None:
+        self.scope = scope
+        self.notes = notes
         self.one_formula = one_formula
         self.statements = [Statement()]
+        self.names: list[Remark] = []
         self.number = 0
-        self.units: list[Unit] = []
-        self.heads: list[str] = []
-        self.place = self.last_relation = 0
+        self.cursor = Cursor([], self._is_name)
         self.gap = ""
-        # A remark that starts a row may govern the rows after it.
+        self.starts_row = True
+        # A remark above a row belongs to the next link, and may govern all that come after.
+        self.for_next_link: list[Remark] = []
+        self.preamble: list[Remark] = []
         self.problem_from_here = ""
+        # The remark that ends just here, with no gap after it.
+        self.last_remark: Remark | None = None
         self.ended = self.has_columns = self.had_columns = False
+        # The chains that only a comma parts from the one before.
+        self.listed: list[tuple[Statement, Chain, Chain]] = []
 
     @property
     def clause(self) -> Clause:
@@ -147,75 +83,98 @@ class _Sorter:
         side = self.chain.sides[-1]
         return bool(side) and (side[-1].text not in OPERATORS or _is_script(side))
 
-    def add_row(self, number: int, units: list[Unit]) -> None:
-        self.number, self.units, self.place, self.gap = number, units, 0, ""
-        self.heads = heads = [unit[0].text for unit in units]
-        self.last_relation = max((at for at, h in enumerate(heads) if h in _JOINERS), default=-1)
-        self.had_columns, self.has_columns = self.has_columns, False
-        starts_row = True
-        while self.place < len(units):
-            unit, head = units[self.place], heads[self.place]
-            self.place += 1
-            if head in GAPS:
-                self.gap += head
-                continue
-            if head in _PUNCTUATION and not self._is_inside_number(unit[0]):
-                self.ended = True
-            elif head == r"\forall":
-                self._quantifier()
-            elif (remark := self._remark_in(unit)) is not None:
-                self._remark(remark, unit, starts_row=starts_row)
-            elif self._range_follows():
-                self.place -= 1
-                self._quantifier()
-            else:
-                self._mathematics(unit, starts_row=starts_row)
-                starts_row = self.ended = False
-            self.gap = ""
+    def _is_name(self, words: str) -> bool:
+        name = upright_name(words)
+        return name in self.scope.names or name in FUNCTIONS or name in REDUCTIONS
 
-    def refuse(self, problem: str) -> None:
+    def add_row(self, number: int, row: Row) -> None:
+        self.number, self.gap, self.starts_row, self.last_remark = number, "", True, None
+        self.cursor = cursor = Cursor(row.units, self._is_name)
+        self.had_columns, self.has_columns = self.has_columns, False
+        notes = [(place, self.notes[index]) for place, index in reversed(row.notes)]
+        # Wherever a tag is written, it stands at the end of its row.
+        notes.sort(key=lambda pair: pair[1].place != "tag")
+        while cursor:
+            while notes and notes[-1][0] <= cursor.place and notes[-1][1].place != "tag":
+                self._note(notes.pop()[1])
+            self._next_unit()
+        for _, note in reversed(notes):
+            self._note(note)
+
+    def _next_unit(self) -> None:
+        cursor = self.cursor
+        if cursor.peek() in GAPS:
+            self.gap += cursor.take()[0].text
+            self.last_remark = None
+            return
+        if cursor.at_punctuation():
+            cursor.take()
+            self.ended = True
+            return
+        is_apart = self.is_complete and bool(self.gap or self.ended)
+        if cursor.at_remark(is_apart=is_apart):
+            self._remark()
+        elif is_apart and self.chain.relations and cursor.at_range():
+            self._add_indices(cursor.take_indices(leads=False))
+        else:
+            self._mathematics(cursor.take())
+            self.starts_row = self.ended = False
+            self.last_remark = None
+        self.gap = ""
+
+    def finish(self) -> None:
+        for remark in self.for_next_link:
+            if remark.role is Role.REASON:
+                self.chain.attach(remark, self.chain.last_link)
+        for statement, first, second in self.listed:
+            are_single = len(first.relations) == len(second.relations) == 1
+            if are_single and shares_bounds(first.link(0), second.link(0)):
+                statement.problem = statement.problem or (
+                    r"0 < a, b < 1 is ambiguous; part two claims with \quad, "
+                    "or give each term both bounds"
+                )
+
+    def _refuse(self, problem: str) -> None:
         self.statements[-1].problem = self.statements[-1].problem or problem
 
-    def _is_inside_number(self, token: Token) -> bool:
-        """A decimal point, the comma of 1,000, or a full stop that does not end anything."""
-        following = self.units[self.place][0] if self.place < len(self.units) else None
-        if following is None or following.text in GAPS or following.text.startswith(TEXT):
-            return False
-        if token.text == ".":
-            return True
-        previous = self.heads[self.place - 2] if self.place > 1 else ""
-        return previous.isdigit() and following.text.isdigit() and not following.spaced
-
-    def _mathematics(self, unit: Unit, *, starts_row: bool) -> None:
+    def _mathematics(self, unit: Unit) -> None:
         token = unit[0]
         if token.text in ARROWS:
             self.statements[-1].arrows.append(token)
             self.statements[-1].clauses.append(Clause())
             return
         if token.text in ANY_RELATION:
-            if self.had_columns and (starts_row or self.gap.count("&") > 1):
-                self._start_statement()
-                self.refuse("it is unclear which column this row continues; repeat its left side")
-            self.chain.relations.append(token)
-            self.chain.relation_rows.append(self.number)
-            self.chain.sides.append([])
-            self.chain.rows.append(self.number)
+            self._relation(token)
             return
         side = self.chain.sides[-1]
-        if self.is_complete and starts_row:
+        if self.is_complete and self.starts_row:
             self._start_row(token)
-        elif starts_row and side and token.text == side[-1].text == "-":
+        elif self.starts_row and side and token.text == side[-1].text == "-":
             self._blur(token, "a minus stands at the end of one row and at the start of the next")
         elif self.chain and self.ended:
             self.clause.chains.append(Chain())
+            if not self.gap and self.cursor.peek(-2) == ",":
+                self.listed.append((self.statements[-1], self.clause.chains[-2], self.chain))
         elif self.is_complete and self.gap:
             self._cross_gap(token)
         self.chain.sides[-1] += unit
         self.chain.rows[-1] = self.number
 
+    def _relation(self, token: Token) -> None:
+        if self.had_columns and (self.starts_row or self.gap.count("&") > 1):
+            self._start_statement()
+            self._refuse("it is unclear which column this row continues; repeat its left side")
+        chain = self.chain
+        chain.relations.append(token)
+        chain.relation_rows.append(self.number)
+        chain.sides.append([])
+        chain.rows.append(self.number)
+        while self.for_next_link:
+            chain.attach(self.for_next_link.pop(0), chain.last_link)
+
     def _start_row(self, token: Token) -> None:
         """Decides whether a row that starts with a term goes on with the term before it."""
-        has_relation = self.last_relation >= self.place
+        has_relation = self.cursor.has_relation_ahead
         is_minus = token.text == "-"
         if token.text in OPERATORS and not (is_minus and has_relation):
             return
@@ -231,16 +190,8 @@ class _Sorter:
             self._blur(token, "a row that starts with a term may be new or go on with the last")
 
     def _start_statement(self) -> None:
-        self.statements.append(Statement(problem=self.problem_from_here))
-
-    def _range_follows(self) -> bool:
-        """Whether the row ends in a range with no \\forall, as in `, i = 1, \\dots, n`."""
-        if not (self.chain.relations and self.is_complete and (self.gap or self.ended)):
-            return False
-        rest = self.heads[self.place - 1 : self.place + 30]
-        if rest[1:2] not in (["="], [r"\in"]) or not OPERATORS.isdisjoint(rest[:4]):
-            return False
-        return rest[3:5] in ([".", "."], [",", r"\dots"]) or rest[3:7] == [",", "2", ",", r"\dots"]
+        preamble = self.preamble[-_MOST_IN_PREAMBLE:]
+        self.statements.append(Statement(problem=self.problem_from_here, preamble=preamble))
 
     def _blur(self, token: Token, doubt: str) -> None:
         advice = r"end the last with a comma, or go on with + or \cdot"
@@ -249,78 +200,154 @@ class _Sorter:
     def _cross_gap(self, token: Token) -> None:
         if token.text in OPERATORS and token.text != "-":
             return
-        if self.chain.relations and self.last_relation >= self.place:
+        if self.chain.relations and self.cursor.has_relation_ahead:
             self.has_columns = self.has_columns or "&" in self.gap
             self.clause.chains.append(Chain())
         elif token.text != "-" and (self.chain.relations or self.gap != "&"):
             self._blur(token, "a term is set apart, and may be a remark or a factor")
 
-    def _quantifier(self) -> None:
-        leads = not self.chain or (self.ended and self.place <= 2 and ":" in self.heads)
+    def _note(self, note: Note) -> None:
+        parts = remarks.parts_of(note.tokens, self._is_name)
+        remark = remarks.of_note(note, parts, self.scope.declares)
+        chain = self.chain
+        if remark.role is Role.NAME or note.place == "tag":
+            self._end_row_with(remark, parts)
+        elif note.place == "between":
+            self.for_next_link.append(remark)
+            self.preamble.append(remark)
+            self.statements[-1].preamble.append(remark)
+        elif note.place == "brace":
+            chain.attach(remark, *{chain.last_link, len(chain.relations)})
+        else:
+            chain.attach(remark, chain.last_link)
+
+    def _remark(self) -> None:
+        cursor, start = self.cursor, self.cursor.place
+        unit = cursor.take()
+        is_bracket = len(unit) > 1 and unit[0].text not in MIXED_TEXT
+        parts = remarks.parts_of(unit[1:-1] if is_bracket else unit, self._is_name)
+        words = wording.core(parts[0].words) if len(unit) == 1 else None
+        follows_reason = self.last_remark is not None and self.last_remark.role is Role.REASON
+        if words is not None and wording.SEPARATOR.fullmatch(words) and "(" not in unit[0].text:
+            self.ended = self.ended or ")" not in unit[0].text
+            return
+        if words and wording.FOR_ALL.fullmatch(words) and not follows_reason and self._quantifier():
+            return
+        if not self.is_complete:
+            self._misplaced(remarks.of_text(unit, parts, self.scope.declares))
+            return
+        is_open = not is_bracket and not parts[-1].formula and self._take_rest(parts)
+        remark = remarks.of_text(cursor.taken_since(start), parts, self.scope.declares)
+        opening = parts[0].words
+        is_apart = self.gap or self.ended or self.last_remark or opening.startswith(("(", "["))
+        may_be_a_term = not (is_apart or wording.STARTS_REASON.match(opening)) or cursor.at_term()
+        if remark.is_premise and follows_reason:
+            remark = Remark(remark.written, Role.REASON)
+        elif any(token.text.startswith(FAULT) for token in remark.written) or (
+            cursor.at_term()
+            if remark.is_premise
+            else may_be_a_term or (is_open and remarks.may_hide_a_step(parts[-1]))
+        ):
+            remark = replace(remark, role=Role.UNCLEAR)
+            # The chain may go on from the formula of the remark.
+            self.chain.attach(remark, len(self.chain.relations))
+        if self.starts_row and (remark.is_premise or remark.role is Role.UNCLEAR):
+            remark = replace(remark, role=Role.UNCLEAR)
+            self.chain.attach(remark, len(self.chain.relations))
+            self.problem_from_here = remark.objection
+        self._end_row_with(remark, parts)
+        self.last_remark = remark
+
+    def _take_rest(self, parts: list[Part]) -> bool:
+        """Adds the formulas that follow the last words in the row, and says if there were any."""
+        cursor, words = self.cursor, parts[-1].words
+        lead = wording.core(words)
+        if words.endswith((")", "]")):
+            return False
+        if wording.IF.fullmatch(lead) or wording.FOR_ALL.fullmatch(lead) or wording.qualifies(lead):
+            cursor.skip_gaps()
+        start = cursor.place
+        if not cursor.at_term():
+            return False
+        if not (wording.STARTS_REASON.match(words) and cursor.take_references()):
+            cursor.take_formulas()
+        taken = remarks.parts_of(cursor.taken_since(start), self._is_name)
+        formula = list(taken[0].formula)
+        for part in taken[1:]:
+            formula += [formula[-1].reading(","), *part.formula]
+        parts[-1] = Part(words, formula)
+        return True
+
+    def _misplaced(self, remark: Remark) -> None:
+        """A remark where a term should be. At the start of a row, it may govern all the rest."""
+        if not self.chain and remark.role is Role.NAME and self.cursor.peek() in GAPS:
+            self.names.append(remark)
+            return
+        first, *_, last = *remark.written, remark.written[-1]
+        fault = first.fault(remark.objection)._replace(end=max(first.end, last.end))
+        if self.chain or self.cursor.peek() in ANY_RELATION:
+            self.chain.sides[-1].append(fault)
+        else:
+            self._refuse(remark.objection)
+            self.clause.remarks.append(replace(remark, role=Role.UNCLEAR))
+            self.problem_from_here = remark.objection
+
+    def _end_row_with(self, remark: Remark, parts: list[Part]) -> None:
+        """Gives it to the links that end in this row, and as a premise only to the last chain."""
+        if remark.role is Role.NAME:
+            self.names.append(remark)
+            return
+        if remark.role is Role.QUANTIFIER and self._names_indices(parts[0].formula):
+            for part in parts:
+                self._add_indices(part.formula)
+            return
+        own = self.chain
+        own.attach(remark, *(self._links_in_row(own) or [own.last_link]))
+        for chain in self.clause.chains[-_MOST_IN_PREAMBLE:-1]:
+            if chain.last_link not in chain.remarks:
+                chain.attach(replace(remark, role=Role.REASON), *self._links_in_row(chain))
+
+    def _links_in_row(self, chain: Chain) -> range:
+        first = len(chain.relations)
+        while first and chain.rows[first] == self.number:
+            first -= 1
+        return range(first, len(chain.relations))
+
+    def _quantifier(self) -> bool:
+        """Takes one that names indices or leads its claim. Any other is a remark like the rest."""
+        cursor, start = self.cursor, self.cursor.place
+        leads = not self.chain or (self.ended and start <= 2 and ":" in cursor.heads)
+        tokens = cursor.take_indices(leads=leads)
         if leads and self.chain:
             self._start_statement()
+        if not tokens:
+            self._refuse(r"\forall names no index")
+        elif self._names_indices(tokens):
+            self._add_indices(tokens)
+        elif leads:
+            written, parts = cursor.taken_since(start - 1), [Part("for all", tokens)]
+            self.clause.remarks.append(remarks.of_text(written, parts, self.scope.declares))
+        else:
+            cursor.place = start
+            return False
         self.clause.quantifier_leads |= leads
-        quantifier = self.clause.quantifier
-        if quantifier:
-            quantifier.append(self.units[self.place - 1][0].reading(","))
-        while self.place < len(self.units):
-            unit, head = self.units[self.place], self.heads[self.place]
-            if head in ARROWS or self._remark_in(unit) is not None:
-                break
-            self.place += 1
-            if leads and (head in GAPS or head == ":"):
-                break
-            if head not in GAPS and head != r"\forall":
-                quantifier += unit
-        while quantifier and quantifier[-1].text in _PUNCTUATION:
-            quantifier.pop()
-        if not quantifier:
-            self.refuse(r"\forall names no index")
         self.ended = not leads
+        return True
 
-    def _remark_in(self, unit: Unit) -> str | None:
-        head = unit[0].text
-        if head.startswith(TEXT):
-            words = head[len(TEXT) : -1]
-            is_script = self.place > 1 and self.heads[self.place - 2] in ("^", "_")
-            return None if is_script or self.is_name(upright_name(words)) else words
-        if head in ("(", "[", "{") and len(unit) > 1 and self.is_complete and self.gap:
-            words = unit[1].text[len(TEXT) : -1]
-            if unit[1].text.startswith(TEXT) and not self.is_name(upright_name(words)):
-                pieces = [t.text[len(TEXT) : -1] if TEXT in t.text else t.text for t in unit[1:-1]]
-                return f"({' '.join(pieces)})"
-        return None
+    def _names_indices(self, tokens: list[Token]) -> bool:
+        """Whether a quantifier is over whole numbers, and not over values that are declared."""
+        subject, written = next(iter(letters_in(tokens)), ""), spelled(tokens)
+        if r"\dots" in written or ".." in written or not self.scope.declares_value(subject):
+            return True
+        claim = "".join(token.text for side in self.chain.sides[-2:] for token in side)
+        return any(f"{script}{subject}" in claim for script in ("_", "_{", "^{("))
 
-    def _remark(self, words: str, unit: Unit, *, starts_row: bool) -> None:
-        core = words.strip(" ,;.")
-        is_apart = self.gap or self.ended or remarks.gives_reason(core) or core[:1] in ("(", "[")
-        following = self.heads[self.place] if self.place < len(self.heads) else ","
-        if core in ("", "and"):
-            self.ended = True
-        elif remarks.is_for_all(core) and self.chain:
-            self._quantifier()
-        elif not (is_apart and self.is_complete and remarks.is_harmless(core)):
-            self.refuse(remarks.objection_to(words))
-            if starts_row:
-                self.problem_from_here = remarks.objection_to(words)
-            self.ended = self.is_complete
-            if not self.ended:
-                self.chain.sides[-1] += unit
-        elif remarks.leads_on(core):
-            self._skip_reason()
-        elif following not in _JOINERS | GAPS | _PUNCTUATION and TEXT not in following:
-            self.refuse(remarks.objection_to(words))
-            self.problem_from_here = remarks.objection_to(words) if starts_row else ""
-
-    def _skip_reason(self) -> None:
-        """Passes over the formula in a remark such as `\\text{since } a > 0`."""
-        while self.place < len(self.units) and self.heads[self.place] not in GAPS:
-            head = self.heads[self.place]
-            self.place += 1
-            if head.startswith(TEXT) and remarks.has_proviso(head[:-1]):
-                self.refuse(remarks.objection_to(head[len(TEXT) : -1]))
-            if head.startswith(TEXT) and ")" in head:
-                break
+    def _add_indices(self, tokens: list[Token]) -> None:
+        quantifier = self.clause.quantifier
+        if quantifier and tokens:
+            quantifier.append(tokens[0].reading(","))
+        quantifier += tokens
+        self.ended = True
 
 
 def _is_script(side: list[Token]) -> bool:

@@ -6,13 +6,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from verifiedml.derivations.reading.context import range_text
+from verifiedml.derivations.reading.algebra import index_text
 from verifiedml.derivations.reading.indices import index_name, index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
-from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Name, Script
+from verifiedml.derivations.reading.scope import Broken, Declaration, Name, Script
 from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Symbol
-from verifiedml.derivations.vocabulary import GREEK, SCRIPTS, UNSUPPORTED
+from verifiedml.derivations.vocabulary import SCRIPTS
 
 if TYPE_CHECKING:
     from verifiedml.derivations.reading.expressions import Parser
@@ -50,7 +50,7 @@ class Match:
 
     @property
     def family(self) -> tuple[Range, ...]:
-        return _family(self.declaration)
+        return self.declaration.family
 
     @property
     def is_out_of_range(self) -> bool:
@@ -60,11 +60,6 @@ class Match:
             or (index.variable is span.high.variable and index.offset > span.high.offset)
             for index, span in zip(self.indices, self.family, strict=True)
         )
-
-
-def _family(declaration: Declaration) -> tuple[Range, ...]:
-    meaning = declaration.meaning
-    return meaning.family if isinstance(meaning, Symbol | Definition) else ()
 
 
 def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
@@ -91,6 +86,7 @@ def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
     context.note_use(best.declaration)
     for index, span in zip(best.indices, best.family, strict=True):
         context.note_range(index, span)
+    _refuse_namesake(parser, best)
     return best
 
 
@@ -121,7 +117,7 @@ def _match(parser: Parser, declaration: Declaration, scripts: list[Node]) -> Mat
                 written.append(part)
             elif fixed != latex(part):
                 return None
-    spans = _family(declaration)
+    spans = declaration.family
     indices = [read_index(parser, part, span) for part, span in zip(written, spans, strict=True)]
     return Match(declaration, tuple(indices), rest)
 
@@ -185,34 +181,23 @@ def _refuse_bound_script(parser: Parser, name: Name) -> None:
                 )
 
 
-def undeclared(parser: Parser, base: str, scripts: list[Node]) -> Unreadable:
-    """The refusal of a name, with a declaration to paste."""
-    if base in UNSUPPORTED:
-        return Unreadable(f"{base} is not supported: {UNSUPPORTED[base]}")
-    if base[0] == "\\" and base not in GREEK and "{" not in base:
-        return Unreadable(f"unknown notation {base}; if it is a macro, define it in the document")
-    decorations = [
-        node
-        for node in scripts
-        if node.text != "^" or texts(node.children) in (["*"], [r"\star"], ["("])
-    ]
-    name = latex([Node(base), *decorations])
-    clauses = [clause for node in decorations for clause in _ranges_in(parser, node.children)]
-    family = f" for {', '.join(clauses)}" if clauses else ""
-    advice = rf"add `% vml: let {name} \in \mathbb{{R}}{family}`, with its shape"
-    if any(_family(other) for other in parser.context.candidates(base)):
-        advice = f"the family {base} needs its indices, or else {advice}"
-    elif parser.peek() == "(":
-        advice += rf", or `% vml: function {name}: \mathbb{{R}} \to \mathbb{{R}}`"
-    return Unreadable(f"{name} is not declared; {advice}")
-
-
-def _ranges_in(parser: Parser, script: Nodes) -> list[str]:
-    clauses = []
-    for node in script[0].children if texts(script) == ["("] else script:
-        found = parser.context.find(Name(node.text))
-        if found and isinstance(found.meaning, Index) and found.meaning.variable:
-            span = found.meaning.variable.range
-            if span or parser.context.is_local(found):
-                clauses.append(f"{node.text} = {range_text(span) if span else '1..n'}")
-    return clauses
+def _refuse_namesake(parser: Parser, match: Match) -> None:
+    """In Σ w_i, the member w_0 may be a name of its own, which the family knows nothing of."""
+    name, order = match.declaration.name, parser.context.order
+    if len(match.indices) != 1 or match.indices[0].variable is None or len(name.scripts) != 1:
+        return
+    is_later = False
+    for other in parser.context.candidates(name.base):
+        is_later = is_later or other is match.declaration
+        mark, script = next(iter(other.name.scripts), ("", Script((None,))))
+        number = script.parts[0] or ""
+        if len(script.parts) > 1 or mark != name.scripts[0][0] or not number.isdecimal():
+            continue
+        member = Index(None, int(number))
+        # A family that is declared later replaces the members that it has.
+        is_replaced = not is_later and order.within(member, match.family[0])
+        if not is_replaced and not order.differ(match.indices[0], member):
+            raise Unreadable(
+                f"{other.name} is declared apart from the family {name}, and the index "
+                f"{index_text(match.indices[0])} may reach it; take that member apart"
+            )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from verifiedml.derivations.documents.tokens import FAULT, Stream, Token
-from verifiedml.derivations.reading.cleaning import TEXT
+from verifiedml.derivations.reading.cleaning import MIXED_TEXT, TEXT
 from verifiedml.derivations.refusals import (
     MAX_DIGITS,
     MAX_NESTING,
@@ -35,6 +36,10 @@ from verifiedml.derivations.vocabulary import (
 _DIGITS = frozenset("0123456789")
 _FONT_SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal", r"\sf": r"\mathsf"}
 _TRANSPOSES = frozenset({r"\mathrm{T}", r"\mathsf{T}", r"\mathrm{\top}", r"\mathsf{\top}"})
+# What follows the 2 of 2e-3, in any font. A difference is written 2e - 3.
+_E = r" ?(\\mathrm ?|\\text ?|\\mathtt ?)?\{?(\\rm )?[eE]\}?"
+_EXPONENT = re.compile(_E + r"(\\text)?\{?[-+]?\}?\d")
+_TIMES_E = re.compile(_E + r"[ ^{]*[-+]")
 _BESIDE_A_GAP = OPERATORS | ANY_RELATION | GAPS | {",", ":", ROW_BREAK}
 
 
@@ -139,7 +144,7 @@ class _Builder:
             or nodes[-1].text in _BESIDE_A_GAP
             or following in _BESIDE_A_GAP
             or following in CLOSERS
-            or following.startswith(TEXT)
+            or following.startswith((TEXT, MIXED_TEXT[0]))
         ):
             raise Unreadable(rf"only {text} stands between two terms; for a product, write \cdot")
 
@@ -167,13 +172,12 @@ class _Builder:
             text += stream.take().text
             if len(text) > MAX_DIGITS:
                 raise PastLimit(f"a number has more than {MAX_DIGITS} digits")
-        exponent = stream.peek(2) if stream.peek(1) in SIGNS else stream.peek(1)
-        if (
-            stream.peek() in ("e", "E")
-            and exponent in _DIGITS
-            and not any(token.spaced for token in stream.waiting[-2:])
-        ):
-            raise Unreadable(rf"write {text}e... as {text} \cdot 10^{{...}}")
+        if stream.peek()[:1] in ("e", "E", "{", "\\"):
+            ahead = "".join(" " * token.spaced + token.text for token in stream.waiting[:-10:-1])
+            if _EXPONENT.match(ahead) or (text == "1" and _TIMES_E.match(ahead)):
+                raise Unreadable(
+                    rf"write {text}e-3 as {text} \cdot 10^{{-3}}, or a product with \cdot"
+                )
         return Node(text)
 
     def _argument(self) -> Nodes:
@@ -220,6 +224,8 @@ class _Builder:
             return tuple(Node(",") if node.text == ROW_BREAK else node for node in rows)
         if text == r"\begin{cases}":
             return (Node(r"\cases", self.sequence(r"\end{cases}", keep_layout=True)),)
+        if text == MIXED_TEXT[0]:
+            return self.sequence(MIXED_TEXT[1])
         if text.startswith(r"\begin{"):
             raise Unreadable(f"{text} is not supported: declare a matrix or vector by name")
         if text.startswith(TEXT):

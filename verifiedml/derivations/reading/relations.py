@@ -5,13 +5,14 @@ from typing import TypeVar, cast
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import number
+from verifiedml.derivations.reading.applying import refuse_differentials
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.expressions import Parser
-from verifiedml.derivations.reading.nodes import Nodes
+from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at
 from verifiedml.derivations.reading.scope import Declaration, Scope
 from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
-from verifiedml.derivations.vocabulary import RELATIONS
+from verifiedml.derivations.vocabulary import ANY_RELATION, RELATIONS
 
 Result = TypeVar("Result")
 
@@ -40,6 +41,8 @@ def read_relation(
     """`shape` is that of the rest of the chain, for sides such as I that have none of their own."""
     if operator not in RELATIONS:
         raise Unreadable(f"the relation {operator} is not supported")
+    if operator == "=":
+        refuse_differentials(left, right)
     algebra = parser.algebra
     first, second = algebra.alike(parser.read(left), parser.read(right), "compare")
     if shape:
@@ -52,6 +55,34 @@ def read_relation(
             first, second = second, first
         return t.Relation(first, "≻" if operator in "≻≺" else "⪰", second)
     return t.Relation(first, cast(t.Order, operator), second)
+
+
+def comparisons(nodes: Nodes) -> list[tuple[Nodes, str, Nodes]]:
+    """Those of a list of chains, where a, b > 0 is about both."""
+    found: list[tuple[Nodes, str, Nodes]] = []
+    waiting: list[Nodes] = []
+    lone_bound = ""
+    for item in split(nodes):
+        sides, operators = split_at(item, ANY_RELATION)
+        if not operators:
+            waiting.append(item)
+            continue
+        if waiting and (found or len(operators) > 1):
+            break
+        if len(operators) == 1 and operators[0] in lone_bound and _is_name(sides[0]):
+            raise Unreadable("0 < a, b < 1 is ambiguous; give each assumption its own line")
+        found += [(left, operators[0], sides[1]) for left in waiting]
+        found += zip(sides, operators, sides[1:], strict=False)
+        waiting = []
+        is_open = len(operators) == 1 and _is_name(sides[1]) and not _is_name(sides[0])
+        lone_bound = next((way for way in ("<≤", ">≥") if is_open and operators[0] in way), "")
+    if waiting:
+        raise Unreadable(f"{latex(waiting[0]) or 'it'} has no relation")
+    return found
+
+
+def _is_name(nodes: Nodes) -> bool:
+    return bool(nodes) and nodes[0].is_name and all(node.text in "_^'" for node in nodes[1:])
 
 
 def read_invertible(parser: Parser, nodes: Nodes) -> t.Relation:

@@ -1,51 +1,185 @@
-"""Telling a remark that only explains a step from one that may change what it claims."""
+"""What a remark does to the step that it stands beside.
+
+A remark is words and formulas. Only one that is certainly a name, such as (Jensen), has no effect.
+"""
+
+from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
 
-_REASON = re.compile(r"\W*(by|since|because|using|from|see|cf)\b", re.IGNORECASE)
-_PROVISO = re.compile(
-    r"\b(if|iff|when|whenever|unless|provided|assuming)\b|\bfor\W*(\$|$)", re.IGNORECASE
-)
-_CONDITION = re.compile(
-    r"""\b(for|where|assume|suppose|supposing|only|otherwise|else|subject|such\ that|except|up\ to
-        |almost|mod|modulo|holds?|valid|true|false|s\.t|a\.s|a\.e|w\.p|w\.h\.p|approx\w*)\b
-    | ^\W*(at|with|as|on|in|or|not|then|case|given|some|under|near)\b
-    | \b(at|with|as|on|given)\ \$
-    | [=<>≤≥≠≻⪰] | \\([lgn]eq?|in|to|succ|succeq)\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_LEADS_ON = re.compile(r"\b(by|since|because|using|from|of|and|that)$|\([^)]*$", re.IGNORECASE)
-_FOR_ALL = re.compile(r"for( all| every| each| any)?", re.IGNORECASE)
+from verifiedml.derivations.documents.tokens import FAULT, Token, as_written, spelled
+from verifiedml.derivations.reading import wording
+from verifiedml.derivations.reading.cleaning import MIXED_TEXT, TEXT, Note, words_of
+from verifiedml.derivations.reading.signs import is_bound, items_of, shares_bounds, signs_in
+from verifiedml.derivations.vocabulary import ANY_RELATION, GAPS, JOINERS
+
+_LABEL = re.compile(r"[(\[] ?([A-Za-z]? ?[\d.]*[a-z']?|[ivx]+|\*+|\\star|\\dagger) ?[)\]]")
 
 
-def gives_reason(remark: str) -> bool:
-    return bool(_REASON.match(remark))
+class Role(Enum):
+    NAME = auto()  # It has no effect.
+    HIDDEN = auto()  # The page does not show it. It is only reported.
+    REASON = auto()  # It is reported. A proof does without it, and a counterexample must meet it.
+    CONDITION = auto()  # It is a premise.
+    QUANTIFIER = auto()  # It is a premise, and replaces what is assumed about its variables.
+    UNCLEAR = auto()  # The step is unsupported.
 
 
-def has_proviso(remark: str) -> bool:
-    return bool(_PROVISO.search(remark))
+class Part(NamedTuple):
+    """Words, and the formula after them. Either may be empty."""
+
+    words: str
+    formula: list[Token]
 
 
-def is_harmless(remark: str) -> bool:
-    return not has_proviso(remark) and (gives_reason(remark) or not _CONDITION.search(remark))
+@dataclass(frozen=True, eq=False)
+class Remark:
+    """`facts` are its relations, one by one; None if it may say more than they do."""
 
+    written: Sequence[Token]
+    role: Role
+    facts: list[list[Token]] | None = None
 
-def leads_on(remark: str) -> bool:
-    """Whether the formula after it is part of it, as after "since"."""
-    return bool(_LEADS_ON.search(remark))
+    @property
+    def text(self) -> str:
+        return as_written(self.written).rstrip(" ,;.")
 
+    @property
+    def is_premise(self) -> bool:
+        return self.role in (Role.CONDITION, Role.QUANTIFIER)
 
-def is_for_all(remark: str) -> bool:
-    return bool(_FOR_ALL.fullmatch(remark))
-
-
-def objection_to(remark: str) -> str:
-    if remark.isalpha() and is_harmless(remark):
+    @property
+    def objection(self) -> str:
+        faults = [token.text for token in self.written if token.text.startswith(FAULT)]
+        if faults:
+            return faults[0].removeprefix(FAULT)
         return (
-            rf"\text{{{remark}}} is neither a declared name nor a remark; "
-            r"set a remark apart after the step, as in \quad \text{(...)}"
+            f'the remark "{self.text}" may change what is claimed; state a condition with '
+            r"`% vml: assume` or \implies, give a claim its own row, "
+            r"and set a reason apart as in \quad \text{(by ...)}"
         )
+
+
+def parts_of(tokens: Sequence[Token], is_name: Callable[[str], bool]) -> list[Part]:
+    parts = [Part("", [])]
+    for before, token in pairwise([None, *tokens]):
+        assert token is not None
+        words = "for all" if token.text == r"\forall" else words_of(token)
+        is_script = before is not None and before.text in ("_", "^", "{")
+        if token.text in MIXED_TEXT or token.text in GAPS:
+            continue
+        if words is None or (parts[-1].formula and is_script) or is_name(words):
+            parts[-1].formula.append(token)
+        elif parts[-1].formula:
+            parts.append(Part(words, []))
+        else:
+            parts[-1] = Part(f"{parts[-1].words} {words}".strip(), [])
+    return parts
+
+
+def is_label(tokens: Sequence[Token]) -> bool:
+    """Such as (3), (a) and (*)."""
+    return len(tokens) < 12 and bool(_LABEL.fullmatch(spelled(tokens)))
+
+
+def of_text(
+    written: Sequence[Token], parts: list[Part], is_declared: Callable[[str], bool]
+) -> Remark:
+    """A remark in the row itself."""
+    remark = _reason(written, parts, is_declared)
+    lead, *links = (wording.core(part.words) for part in parts)
+    formulas = [part.formula for part in parts if part.formula]
+    if formulas and set(links) <= {"", "and"}:
+        if wording.IF.fullmatch(lead):
+            return Remark(written, Role.CONDITION, _facts(formulas))
+        if wording.FOR_ALL.fullmatch(lead):
+            return Remark(written, Role.QUANTIFIER, _facts(formulas))
+    if wording.qualifies(_sentence(parts)) or _draws_a_conclusion(parts):
+        return Remark(written, Role.UNCLEAR, remark.facts)
+    return remark
+
+
+def of_note(note: Note, parts: list[Part], is_declared: Callable[[str], bool]) -> Remark:
+    """Notes are freer in their wording than the rows are, so less is refused."""
+    written = note.written
+    if note.place == "hidden":
+        return Remark(written, Role.HIDDEN)
+    words = _sentence(parts)
+    is_proviso = bool(wording.PROVISO.search(words))
+    has_sign = wording.has_sign(words) or any(t.text in JOINERS for t in note.tokens)
+    only_names = note.place == "brace" or not any(part.words for part in parts)
+    if only_names and not (has_sign or is_proviso):
+        return Remark(written, Role.NAME)
+    remark = of_text(written, parts, is_declared)
+    if note.place != "between" and (remark.is_premise or is_proviso or _draws_a_conclusion(parts)):
+        return remark
+    if remark.role is Role.NAME:
+        return remark
+    return Remark(written, Role.REASON, remark.facts or None)
+
+
+def _sentence(parts: list[Part]) -> str:
+    return " ".join(wording.core(part.words) + (" $" if part.formula else "") for part in parts)
+
+
+def _draws_a_conclusion(parts: list[Part]) -> bool:
+    return any(signs_in(p.formula) and wording.CONSEQUENCE.search(p.words) for p in parts)
+
+
+def _reason(
+    written: Sequence[Token], parts: list[Part], is_declared: Callable[[str], bool]
+) -> Remark:
+    words = " ".join(wording.core(part.words) for part in parts)
+    stated = [part for part in parts if not _only_refers(part)]
+    if wording.may_state_a_fact(words, is_declared):
+        return Remark(written, Role.REASON)
+    if not stated:
+        return Remark(written, Role.NAME, [])
+    leads = [wording.core(part.words) for part in stated]
+    if wording.NEGATION.search(words) or not all(
+        wording.ENDS_IN_REASON.search(lead) or wording.ENDS_IN_FACT.search(lead) for lead in leads
+    ):
+        return Remark(written, Role.REASON)
+    return Remark(written, Role.REASON, _facts([part.formula for part in stated]))
+
+
+def _only_refers(part: Part) -> bool:
+    """Whether its formula, if any, is a number, a label, or the subject of a definition."""
+    if any(token.text in JOINERS for token in part.formula):
+        return False
     return (
-        f'the remark "{remark}" may change what is claimed; state a condition with '
-        r"`% vml: assume` or \implies, and start a reason with \text{by ...}"
+        all(token.text in "0123456789.,;()[]" for token in part.formula)
+        or is_label(part.formula)
+        or bool(wording.CITES_DEFINITION.search(part.words))
     )
+
+
+def _facts(formulas: list[list[Token]]) -> list[list[Token]] | None:
+    """None if a chain may have run on into them, or they can be read in two ways."""
+    items = [item for formula in formulas for item in items_of(formula)]
+    for item in items:
+        signs = signs_in(item)
+        is_interval = set(signs) <= set("<≤") or set(signs) <= set(">≥")
+        if not ANY_RELATION.issuperset(signs) or (len(signs) > 1 and not is_interval):
+            return None
+    return None if any(shares_bounds(*pair) for pair in pairwise(items)) else items
+
+
+def may_hide_a_step(part: Part) -> bool:
+    """For a formula that follows words in the row, with no bracket to show where they end."""
+    signs, lead = signs_in(part.formula), wording.core(part.words)
+    if not signs:
+        return not (wording.STARTS_REASON.match(part.words) or part.words.count("("))
+    if not wording.ENDS_IN_REASON.search(lead) and part.words.count("(") <= part.words.count(")"):
+        return True
+    if len(signs) > 1:
+        return not all(map(is_bound, items_of(part.formula)))
+    # In `by 3.1 = x`, the left side is only a reference.
+    left = spelled(part.formula[: [t.text for t in part.formula].index(signs[0])])
+    is_reference = not re.search("[A-Za-z]", left) or left.startswith((r"\mathrm", TEXT))
+    return is_reference and left not in ("0", "1") and lead.lower().endswith(("by", "from"))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import index_text
+from verifiedml.derivations.steps import Assumption, Step
 
 
 def show(subject: t.Relation | t.Term) -> str:
@@ -14,6 +17,21 @@ def show(subject: t.Relation | t.Term) -> str:
     """
     renderer = _Renderer()
     return renderer.relation(subject) if isinstance(subject, t.Relation) else renderer.term(subject)
+
+
+def show_step(step: Step, variables: Iterable[t.IndexVariable]) -> str:
+    """Its relation, the ranges of the free indices among `variables`, and its premises."""
+    assert step.relation is not None
+    renderer = _Renderer()
+    free = [t.Binder(variable) for variable in variables if variable.range]
+    text = renderer.quantified(step.relation, free)
+    premises = [renderer.quantified(given.relation, given.binders) for given in step.premises]
+    return f"{text}, given {' and '.join(premises)}" if premises else text
+
+
+def show_ranges(assumption: Assumption) -> str:
+    """Such as `for all i = 1..n`. Empty if it binds no index."""
+    return _Renderer().for_all(assumption.binders)
 
 
 class _Renderer:
@@ -43,6 +61,21 @@ class _Renderer:
 
     def _condition(self, test: t.IndexCondition) -> str:
         return f"{self._index(test.left)} {test.operator} {self._index(test.right)}"
+
+    def _binder(self, binder: t.Binder) -> str:
+        span = binder.variable.range
+        ends = f" = {self._index(span.low)}..{self._index(span.high)}" if span else ""
+        return ", ".join(
+            [self._name(binder.variable) + ends, *map(self._condition, binder.conditions)]
+        )
+
+    def for_all(self, binders: Sequence[t.Binder]) -> str:
+        return f"for all {', '.join(map(self._binder, binders))}" if binders else ""
+
+    def quantified(self, relation: t.Relation, binders: Sequence[t.Binder]) -> str:
+        # First, so that the free indices keep their plain names.
+        ranges = self.for_all(binders)
+        return f"{self.relation(relation)} {ranges}".rstrip()
 
     def relation(self, relation: t.Relation) -> str:
         left, right = self.term(relation.left), self.term(relation.right)
@@ -100,11 +133,6 @@ class _Renderer:
 
     def _reduction(self, term: t.Reduction) -> str:
         variable = term.binder.variable
-        span = variable.range
-        ends = f" = {self._index(span.low)}..{self._index(span.high)}" if span else ""
-        name = self._name(variable)
-        head = ", ".join([name + ends, *map(self._condition, term.binder.conditions)])
-        text = f"{term.operator}({head}: {self.term(term.body)})"
-        del self._names[variable]
-        self._taken.discard(name)
+        text = f"{term.operator}({self._binder(term.binder)}: {self.term(term.body)})"
+        self._taken.discard(self._names.pop(variable))
         return text

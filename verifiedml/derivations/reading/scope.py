@@ -9,6 +9,7 @@ from typing import TypeAlias
 from verifiedml.derivations.reading.nodes import Nodes
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.terms import Function, Index, Range, Symbol
+from verifiedml.derivations.vocabulary import ACCENTS, FONTS
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ class Declaration:
     name: Name
     meaning: Symbol | Index | Function | Definition | Broken
 
+    @property
+    def family(self) -> tuple[Range, ...]:
+        return self.meaning.family if isinstance(self.meaning, Symbol | Definition) else ()
+
 
 # By their base, oldest first.
 Names: TypeAlias = dict[str, tuple[Declaration, ...]]
@@ -102,6 +107,18 @@ class Scope:
 
     def find(self, name: Name) -> Declaration | None:
         return next((old for old in self.names.get(name.base, ()) if old.name == name), None)
+
+    def declares(self, base: str) -> bool:
+        return base in self.names
+
+    def declares_value(self, letter: str) -> bool:
+        """Whether the letter, in some font, names a size or anything else that is no index."""
+        bases = (letter, *(f"{command}{{{letter}}}" for command in FONTS | ACCENTS))
+        meanings = [each.meaning for base in bases for each in self.names.get(base, ())]
+        return any(
+            not (isinstance(each, Index) and each.variable and each.variable.range)
+            for each in meanings
+        )
 
     def declare(self, new: Declaration) -> None:
         old = self.find(new.name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.advice import Undeclared, is_word
 from verifiedml.derivations.reading.algebra import describe, transpose
 from verifiedml.derivations.reading.indices import index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
@@ -82,7 +83,13 @@ def _raised(parser: Parser, term: Term, script: Nodes) -> Term:
             f"^{{{latex(script)}}} is read only as the index of a declared family; "
             "write a power without the brackets"
         )
-    return parser.algebra.power(term, parser.read(script))
+    try:
+        return parser.algebra.power(term, parser.read(script))
+    except Undeclared as error:
+        label = "if the superscript is a label or an index, declare the name with it"
+        if is_word(written[0]):
+            raise Unreadable(f"^{{{latex(script)}}} is not read as a power; {label}") from None
+        raise Unreadable(f"{error}; but {label}") from None
 
 
 def _letter_is_transpose(parser: Parser, term: Term) -> bool:

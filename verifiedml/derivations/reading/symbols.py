@@ -5,14 +5,27 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading.algebra import describe, exponential, is_zero, number
+from verifiedml.derivations.reading.advice import undeclared
+from verifiedml.derivations.reading.algebra import (
+    describe,
+    exponential,
+    index_text,
+    is_zero,
+    number,
+)
+from verifiedml.derivations.reading.applying import (
+    refuse_applied_constant,
+    refuse_applied_value,
+    refuse_operator,
+)
+from verifiedml.derivations.reading.context import range_text
 from verifiedml.derivations.reading.indices import (
     ORDERS,
     index_parts,
     read_condition,
     read_index,
 )
-from verifiedml.derivations.reading.names import Match, look_up, undeclared
+from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
@@ -31,14 +44,18 @@ def read_name(parser: Parser, base: str) -> Term:
     scripts = parser.scripts()
     match = look_up(parser, base, scripts)
     if match is None:
-        return _constant(parser, base, scripts)
+        term = _constant(parser, base, scripts)
+        refuse_applied_constant(parser, base, scripts)
+        return term
     meaning = match.declaration.meaning
+    refuse_operator(base, meaning)
     if is_function(match):
         return apply_scripts(parser, call(parser, match), parser.scripts())
     if isinstance(meaning, t.Symbol):
-        term: Term = t.Variable(meaning.shape, meaning, match.indices)
+        term = t.Variable(meaning.shape, meaning, match.indices)
     elif isinstance(meaning, Index):
         term = t.IndexValue(SCALAR, meaning)
+        parser.context.as_numbers.update(filter(None, [meaning.variable]))
     else:
         term = written_out(parser, match, [])
     if term.shape == SCALAR and "_" in texts(tuple(match.rest)):
@@ -48,6 +65,8 @@ def read_name(parser: Parser, base: str) -> Term:
             raise ShapeMismatch(str(undeclared(parser, base, scripts)))
     if Node("'") in match.rest:
         raise undeclared(parser, base, scripts)
+    if not match.rest:
+        refuse_applied_value(parser, match, term)
     return apply_scripts(parser, term, match.rest)
 
 
@@ -61,8 +80,13 @@ def is_function(match: Match) -> bool:
 def written_out(parser: Parser, match: Match, parameters: list[t.Symbol]) -> Term:
     name, definition = match.declaration.name, match.declaration.meaning
     assert isinstance(definition, Definition)
-    if match.is_out_of_range:
-        raise Unreadable(f"an index of {name} is outside the range that it is defined for")
+    for index, span in zip(match.indices, match.family, strict=True):
+        if not (parser.context.is_trial or parser.context.order.within(index, span)):
+            raise Unreadable(
+                f"the index {index_text(index)} of {name} may be outside the range "
+                f"{range_text(span)} that it is defined for; "
+                "take that member apart, or `assume` a bound on the index"
+            )
     with parser.context.inside(name, definition):
         for index_name, index in zip(definition.indices, match.indices, strict=True):
             parser.context.bind(index_name, index)
@@ -200,7 +224,9 @@ def subscripted_constant(parser: Parser, base: str, script: Nodes) -> Term | Non
     if base in _INDICATORS and not ORDERS.isdisjoint(texts(test)):
         return _indicator(parser, test)
     if base == r"\delta" and len(parts := index_parts(script, 2)) == 2:
-        return t.Indicator(SCALAR, read_condition(parser, parts[0], "=", parts[1]))
+        same = read_condition(parser, parts[0], "=", parts[1])
+        parser.context.as_indices.update(filter(None, (same.left.variable, same.right.variable)))
+        return t.Indicator(SCALAR, same)
     if base in ("I", r"\mathbf{I}"):
         sizes = [read_index(parser, part) for part in split(script, (r"\times",))]
         if len(sizes) <= 2 and sizes[0] == sizes[-1] and _is_size(parser, sizes[0]):
@@ -218,6 +244,7 @@ def subscripted_constant(parser: Parser, base: str, script: Nodes) -> Term | Non
     span = index.variable.range if index.variable else None
     if span and span.low == ONE and not span.high.offset < 0 and _is_size(parser, span.high):
         size = span.high
+        parser.context.as_indices.update(filter(None, [index.variable]))
     else:
         size = parser.algebra.open_size()
         parser.context.note_range(index, Range(ONE, size))

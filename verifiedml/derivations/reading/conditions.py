@@ -1,0 +1,56 @@
+"""Reading the formulas of a remark as assumptions."""
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.documents.tokens import Token
+from verifiedml.derivations.reading.domains import read_domain
+from verifiedml.derivations.reading.expressions import Parser
+from verifiedml.derivations.reading.names import declared_name
+from verifiedml.derivations.reading.nodes import latex, split, structure
+from verifiedml.derivations.reading.relations import comparisons, read_relation
+from verifiedml.derivations.reading.remarks import Remark, Role
+from verifiedml.derivations.reading.scope import Declaration
+from verifiedml.derivations.reading.signs import is_number, sides_of, signs_in
+from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
+from verifiedml.derivations.steps import Assumption
+
+
+def assumptions_of(parser: Parser, remark: Remark) -> list[Assumption]:
+    if remark.facts is None:
+        raise Unreadable("it may say more than its relations do")
+    # As in `for all x`.
+    facts = [fact for fact in remark.facts if signs_in(fact) or remark.role is not Role.QUANTIFIER]
+    relations = [relation for fact in facts for relation in _relations(parser, fact)]
+    return [Assumption(relation, remark.text) for relation in relations]
+
+
+def _relations(parser: Parser, fact: list[Token]) -> list[t.Relation]:
+    if signs_in(fact) != [r"\in"]:
+        return [read_relation(parser, *each) for each in comparisons(structure(fact))]
+    members, where = sides_of(fact)
+    domain = read_domain(parser, where)
+    relations = []
+    for nodes in split(structure(members)):
+        member = parser.read(nodes)
+        if member.shape != domain.shape:
+            raise ShapeMismatch(f"shape mismatch: {latex(nodes)} is declared with another shape")
+        relations += domain.relations(member)
+    return relations
+
+
+def quantified_by(parser: Parser, remark: Remark) -> set[Declaration]:
+    """The symbols that a quantifier runs over: t in `t > 0`, `0 < t` and `a < t < b`."""
+    found = set()
+    for fact in remark.facts or ():
+        sides = sides_of(fact)
+        subjects = sides[1:-1] or [side for side in sides if not is_number(side)][:1]
+        for nodes in (nodes for side in subjects for nodes in split(structure(side))):
+            try:
+                declaration = parser.context.find(declared_name(nodes)[0])
+            except Unreadable:
+                # It is only a condition, such as ‖x‖ ≤ 1.
+                declaration = None
+            if declaration:
+                found.add(declaration)
+            elif len(sides) == 1:
+                raise Unreadable(f"{latex(nodes)} is not a declared name")
+    return found

@@ -1,0 +1,146 @@
+"""Moving along one row, and finding where each of its remarks starts and ends."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from verifiedml.derivations.documents.tokens import Token
+from verifiedml.derivations.reading import wording
+from verifiedml.derivations.reading.cleaning import MIXED_TEXT, words_of
+from verifiedml.derivations.reading.remarks import is_label
+from verifiedml.derivations.reading.rows import Unit
+from verifiedml.derivations.reading.signs import is_bound, items_of, signs_in
+from verifiedml.derivations.vocabulary import ARROWS, GAPS, JOINERS, OPERATORS
+
+PUNCTUATION = frozenset(",;.")
+
+
+class Cursor:
+    """`place` counts the units that are taken. `is_name` tells a \\text that is mathematics."""
+
+    def __init__(self, units: list[Unit], is_name: Callable[[str], bool]) -> None:
+        self.units = units
+        self.heads = [unit[0].text for unit in units]
+        self.place = 0
+        self._is_name = is_name
+        self._last_relation = max(
+            (at for at, head in enumerate(self.heads) if head in JOINERS), default=-1
+        )
+
+    def __bool__(self) -> bool:
+        return self.place < len(self.units)
+
+    def peek(self, ahead: int = 0) -> str:
+        place = self.place + ahead
+        return self.heads[place] if 0 <= place < len(self.heads) else ""
+
+    def take(self) -> Unit:
+        self.place += 1
+        return self.units[self.place - 1]
+
+    def taken_since(self, start: int) -> list[Token]:
+        return [token for unit in self.units[start : self.place] for token in unit]
+
+    def skip_gaps(self) -> None:
+        while self.peek() in GAPS:
+            self.place += 1
+
+    @property
+    def has_relation_ahead(self) -> bool:
+        return self._last_relation >= self.place
+
+    def at_punctuation(self) -> bool:
+        """Not a decimal point, the comma of 1,000, or a full stop that does not end anything."""
+        if self.peek() not in PUNCTUATION:
+            return False
+        if self.peek(1) in ("", *GAPS) or self._is_text(self.units[self.place + 1][0]):
+            return True
+        following = self.units[self.place + 1][0]
+        in_number = self.peek(-1).isdigit() and following.text.isdigit() and not following.spaced
+        return self.peek() != "." and not in_number
+
+    def at_range(self) -> bool:
+        """Whether a range with no \\forall follows, as in `i = 1, \\dots, n`."""
+        if self.peek(1) not in ("=", r"\in"):
+            return False
+        rest = self.heads[self.place + 2 : self.place + 14]
+        if rest[:1] == [r"\{"]:
+            return self.peek(1) == r"\in" and any(
+                token.text == r"\dots" for token in self.units[self.place + 2]
+            )
+        for count, head in enumerate(rest):
+            if head in JOINERS or head in GAPS:
+                break
+            if rest[count : count + 2] in ([".", "."], [",", r"\dots"]):
+                return True
+        return False
+
+    def _is_text(self, token: Token) -> bool:
+        words = words_of(token)
+        return token.text in MIXED_TEXT or (words is not None and not self._is_name(words))
+
+    def at_remark(self, *, is_apart: bool = False) -> bool:
+        """A bracket is one only if it `is_apart` from a whole term."""
+        if not self or self.peek(-1) in ("^", "_"):
+            return False
+        head, *inside = self.units[self.place]
+        if head.text == r"\forall" or self._is_text(head):
+            return True
+        if not (is_apart and inside and head.text in ("(", "[", "{")):
+            return False
+        has_words = self._is_text(inside[0]) or inside[0].text == r"\forall"
+        return has_words or (head.text != "{" and bool(signs_in(inside[:-1])))
+
+    def at_term(self) -> bool:
+        ends = self.peek() in JOINERS or self.peek() in GAPS or self.peek() in PUNCTUATION
+        return bool(self) and not ends and not self.at_remark()
+
+    def _take_formula(self) -> None:
+        while self and not (self.peek() in GAPS or self.peek() in ARROWS or self.at_remark()):
+            self.place += 1
+
+    def _at_and(self) -> bool:
+        return bool(self) and wording.core(words_of(self.units[self.place][0]) or "") == "and"
+
+    def take_references(self) -> bool:
+        """Takes the labels of `by (3) and (4)`, unless one is the start of a term."""
+        start = end = self.place
+        while self and (is_label(self.units[self.place]) or self.peek() == "," or self._at_and()):
+            end = self.place + 1 if is_label(self.units[self.place]) else end
+            self.place += 1
+        self.place = end
+        if self.at_term() or self.peek() in OPERATORS:
+            self.place = start
+        return self.place > start
+
+    def take_formulas(self) -> None:
+        """Takes a formula, those that `and` joins to it, and any mere bounds after a gap."""
+        self._take_formula()
+        while True:
+            end = self.place
+            self.skip_gaps()
+            if self._at_and():
+                self.place += 1
+                self.skip_gaps()
+            is_apart, start = not GAPS.isdisjoint(self.heads[end : self.place]), self.place
+            if not self.at_term():
+                break
+            self._take_formula()
+            if is_apart and (
+                self.at_remark() or not all(map(is_bound, items_of(self.taken_since(start))))
+            ):
+                break
+        self.place = end
+
+    def take_indices(self, *, leads: bool) -> list[Token]:
+        """What a quantifier says. One that `leads` its claim ends at a gap or a colon."""
+        tokens: list[Token] = []
+        while self and self.peek() not in ARROWS and not self.at_remark():
+            unit = self.take()
+            if leads and (unit[0].text in GAPS or unit[0].text == ":"):
+                break
+            if unit[0].text not in GAPS:
+                tokens += unit
+        while tokens and tokens[-1].text in PUNCTUATION:
+            tokens.pop()
+        return tokens

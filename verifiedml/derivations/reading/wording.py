@@ -1,0 +1,72 @@
+"""What the English words of a remark say about the step that it stands beside."""
+
+import re
+from collections.abc import Callable
+
+from verifiedml.derivations.vocabulary import GREEK, JOINERS, SYNONYMS
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE | re.VERBOSE)
+
+
+_REASON = r"by|since|because|because\ of|using|from|see|cf"
+_IF = r"if|when|whenever|provided(\ that)?|assuming(\ that)?|as\ long\ as"
+_FOR_ALL = r"for(\ all|\ every|\ each|\ any)?"
+_SO = r"so(\ that)?|hence|thus|therefore|i\.e|that\ is|which\ (gives|implies|means)"
+
+IF = _pattern(_IF)
+FOR_ALL = _pattern(_FOR_ALL)
+# What follows these words is another claim.
+SEPARATOR = _pattern(rf"(and\ )?({_SO})|and|")
+CONSEQUENCE = _pattern(rf"\b({_SO}|then|implies|gives|yields|get|obtain|have)\b")
+STARTS_REASON = _pattern(rf"\W*({_REASON})\b")
+ENDS_IN_REASON = _pattern(rf"(\b({_REASON}|fact\ that)|^\W*(and)?)$")
+# The formula after these words is said to hold.
+ENDS_IN_FACT = _pattern(rf"\b({_IF}|{_FOR_ALL}|as|with|where|let|suppose|assume|that|and)$")
+IS_CONNECTIVE = _pattern(rf"\W*({_REASON}|{_IF}|for|and|where|s\.t)(\s|\W*$)")
+NEGATION = _pattern(r"\b(not|or|unless|except|only|some)\b")
+CITES_DEFINITION = _pattern(r"\bdef(inition|n)?\b")
+PROVISO = _pattern(r"\b(if|iff|when|whenever|unless|provided|assuming)\b | \bfor\W*(\$|$)")
+_QUALIFIER = _pattern(
+    r"""\b(for|where|assume|suppose|supposing|only|otherwise|else|subject|such\ that|except|up\ to
+        |almost|mod|modulo|holds?|valid|true|false|s\.t|a\.s|a\.e|w\.p|w\.h\.p|approx\w*)\b
+    | ^\W*(at|with|as|on|in|or|not|then|case|given|some|under|near)\b
+    | \b(at|with|as|on|given)\ \$"""
+)
+_PROPERTY = _pattern(
+    r"""\b((non-?)?(positive|negative|zero|singular)|symmetric|invertible|(semi-?)?definite|psd
+    |orthogonal|orthonormal|diagonal|commute|small|large)\b"""
+)
+_REFERENCE = _pattern(r"\\([a-z]*ref|cite[a-z]*|label)\*?(\[[^]]*\])?\ ?\{[^{}]*\}")
+# A letter that labels a part or a lemma, or the article a.
+_NO_VARIABLE = _pattern(
+    r"""\(\w\) | ^\W*\w\W*$ | \b(lemma|theorem|appendix|assumption|property|part|step)\ \w\b
+    | \b(by|using|from|is|of)\ a\ (?=\w) | \\\W\{?\w | \w(\.\w)+ | '\w"""
+)
+_WORD = re.compile(r"\\[A-Za-z]+|\w+|\S")
+
+
+def core(words: str) -> str:
+    """Without the references, and the punctuation around it."""
+    return " ".join(_REFERENCE.sub("1", words).split()).strip(" ,;.:()[]")
+
+
+def qualifies(words: str) -> bool:
+    """Whether they may change what is claimed. A formula among them is written $."""
+    if PROVISO.search(words):
+        return True
+    return not STARTS_REASON.match(words) and bool(_QUALIFIER.search(words) or has_sign(words))
+
+
+def has_sign(words: str) -> bool:
+    return any(SYNONYMS.get(word, word) in JOINERS for word in _WORD.findall(words))
+
+
+def may_state_a_fact(words: str, is_declared: Callable[[str], bool]) -> bool:
+    """Whether they hold mathematics, or name a property such as `symmetric`."""
+    if has_sign(words) or _PROPERTY.search(words):
+        return True
+    found = _WORD.findall(_NO_VARIABLE.sub(" ", words))
+    has_variable = any(word in GREEK or is_declared(word) for word in found)
+    return has_variable and not CITES_DEFINITION.search(words)
