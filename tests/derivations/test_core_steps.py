@@ -10,6 +10,7 @@ from verifiedml.derivations.core.polynomials import OutOfReach
 from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.tactics import attempt_proof
+from verifiedml.derivations.tactics.relevance import definitions_first
 from verifiedml.derivations.tactics.search import Search
 from verifiedml.derivations.terms import SCALAR, Term
 
@@ -317,7 +318,7 @@ def test_a_proof_names_the_assumption_that_it_needs(assumption, step):
 
 def proof_of(step):
     proof = Proof(partial(Search, relation=step.relation), rewrite=True)
-    proof.assume(step.assumptions)
+    proof.assume(definitions_first(step.assumptions))
     return proof
 
 

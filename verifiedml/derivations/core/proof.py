@@ -44,10 +44,10 @@ class Proof:
         self._inverted: set[str] = set()
 
     def assume(self, assumptions: Sequence[Assumption]) -> None:
-        """Takes in those that can be proved defined. Leaving one out can only lose a proof."""
+        """Takes in, in turn, those that can be proved defined. Leaving one out is sound."""
         for assumption in assumptions:
             self._note_structure(assumption)
-        waiting = sorted(assumptions, key=lambda each: self._defined_symbol(each) is None)
+        waiting = list(assumptions)
         for _ in range(2):
             waiting = [each for each in waiting if not self._try_to_assume(each)]
 

@@ -7,9 +7,9 @@ from functools import partial
 from verifiedml.derivations.core.polynomials import OutOfReach
 from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.tactics.relevance import relevant
+from verifiedml.derivations.tactics.relevance import defined_symbol, definitions_first, relevant
 from verifiedml.derivations.tactics.search import Search
-from verifiedml.derivations.terms import Relation, Variable
+from verifiedml.derivations.terms import Relation
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,12 @@ class Attempt:
 def attempt_proof(relation: Relation, assumptions: Sequence[Assumption]) -> Attempt:
     """Tries with assumed equations as rewriting rules, and then as plain facts."""
     chosen = relevant(relation, assumptions)
-    has_rules = any(
-        a.relation.operator == "=" and isinstance(a.relation.left, Variable) for a in chosen
-    )
+    has_rules = any(map(defined_symbol, chosen))
     obstacle = ""
     for rewrite in (True, False) if has_rules else (False,):
         proof = Proof(partial(Search, relation=relation), rewrite=rewrite)
         try:
-            proof.assume(chosen)
+            proof.assume(definitions_first(chosen) if rewrite else chosen)
             proof.establish(relation)
         except OutOfReach as error:
             obstacle = obstacle or str(error)

@@ -20,9 +20,9 @@ _MAX_REWRITES = 120
 
 
 def instances(
-    kernel: Kernel, facts: Sequence[Theorem], goals: Sequence[Polynomial]
+    kernel: Kernel, facts: Sequence[Theorem], goals: Sequence[Polynomial], links: int = 3
 ) -> list[Theorem]:
-    """Instances and sums of the facts that share an atom with the goals, or with each other."""
+    """Instances and sums of the facts that shared atoms tie to the goals, in that many links."""
     indices, places = kernel.algebra.indices, places_in([*goals, *(f.polynomial for f in facts)])
     in_use = frozenset().union(*(goal.free for goal in goals))
     places = [place for place in places if place[0] not in indices.generic or place[0] in in_use]
@@ -54,8 +54,10 @@ def instances(
     known, chosen = set(atoms_of(goals)), []
     if any(atom.kind == "delta" for atom in known):
         known.update(atoms_of(kernel.algebra.index(p) for a in list(known) for p in a.indices))
-    for _ in range(3):
+    for _ in range(links):
         more = [c for c in candidates if not known.isdisjoint(c.polynomial.all_atoms())]
+        if not more:
+            break
         candidates = [c for c in candidates if c not in more]
         known.update(atoms_of(c.polynomial for c in more))
         chosen += more

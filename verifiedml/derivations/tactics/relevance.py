@@ -50,6 +50,32 @@ def relevant(relation: t.Relation, assumptions: Sequence[Assumption]) -> list[As
     return [each for each in assumptions if each in chosen]
 
 
+def defined_symbol(assumption: Assumption) -> t.Symbol | None:
+    """The symbol that stands alone on the left of an equation."""
+    left, operator = assumption.relation.left, assumption.relation.operator
+    return left.symbol if operator == "=" and isinstance(left, t.Variable) else None
+
+
+def definitions_first(assumptions: Sequence[Assumption]) -> list[Assumption]:
+    """Each after the definitions of its symbols, since a definition rewrites only what follows it.
+
+    A definition comes as late as it can, after the conditions that may show it to be defined.
+    """
+    symbols = {
+        each: {part for part in parts(each.relation) if isinstance(part, t.Symbol)}
+        - {defined_symbol(each)}
+        for each in assumptions
+    }
+    waiting = sorted(assumptions, key=lambda each: defined_symbol(each) is not None)
+    ordered = []
+    while waiting:
+        undefined = set(map(defined_symbol, waiting))
+        ready = [each for each in waiting if symbols[each].isdisjoint(undefined)]
+        ordered += ready or [next(filter(defined_symbol, waiting))]
+        waiting = [each for each in waiting if each not in ordered]
+    return ordered
+
+
 def vectors(node: Any) -> Iterator[tuple[t.Term, t.Index, t.IndexVariable | None]]:
     """Vectors that stand in a norm or a product, and terms whose squares are summed from 1.
 

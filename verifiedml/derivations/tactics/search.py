@@ -128,6 +128,12 @@ class Search:
         sums = [atom for atom in atoms_of([*goals, *_statements(found)]) if atom.kind == "sum"]
         return _distinct(found + [lemma for atom in sums for lemma in self.sign_of_sum(atom)])
 
+    def _far_facts(self, goal: Polynomial, known: list[Theorem]) -> list[Theorem]:
+        """The rest of a long chain of assumptions, which `_ground` follows only a few links."""
+        near, facts = set(_statements(known)), self.proof.facts
+        chain = instances.instances(self.kernel, facts, [goal], links=len(facts))
+        return [fact for fact in chain if fact.polynomial not in near]
+
     def _batches(
         self,
         goal: Polynomial,
@@ -152,6 +158,7 @@ class Search:
             yield squares.quadratic_forms(self, in_sight(), given), True
         if quickly:
             return
+        yield self._far_facts(goal, known), False
         yield instances.shifts(kernel, in_sight()), True
         if order == "≠":
             signs = (self.prove(goal.scaled(sign), ">", given) for sign in (1, -1))
