@@ -27,7 +27,9 @@ DECLARATIONS = [
 
 def step(display: str, *directives: str) -> Step:
     """A directive that starts with no keyword is an assumption."""
-    lines = [d if d.startswith(("let ", "define ")) else f"assume {d}" for d in directives]
+    lines = [
+        d if d.startswith(("let ", "define ", "function ")) else f"assume {d}" for d in directives
+    ]
     comments = "".join(f"% vml: {line}\n" for line in DECLARATIONS + lines)
     [found] = read_text(f"{comments}\\[ {display} \\]\n").steps
     assert found.relation is not None, found.reason

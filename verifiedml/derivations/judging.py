@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from verifiedml.derivations.refuter import Evidence, Refuter
+from verifiedml.derivations.refuter import ENOUGH_INSTANCES, Evidence, Refuter
 from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.tactics import attempt_proof
@@ -12,8 +12,6 @@ from verifiedml.reporting import Result
 
 INTERNAL_ERROR = "INTERNAL ERROR in verifiedml, please report it"
 
-# Low, since few points can be constructed where the assumptions are equations.
-_ENOUGH_INSTANCES = 5
 _NO_VALUES = "no values were found that meet the assumptions"
 
 
@@ -63,4 +61,4 @@ def _refuted(blank: Result, evidence: Evidence) -> Result:
 def _instances_needed(relation: Relation) -> int:
     """A relation between constants has only one."""
     free = mentions(relation)
-    return _ENOUGH_INSTANCES if free.unknowns or free.variables else 1
+    return ENOUGH_INSTANCES if free.unknowns or free.variables else 1

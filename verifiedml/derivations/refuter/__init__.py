@@ -1,9 +1,10 @@
 """Counterexamples to steps, independent of the prover.
 
 A step is refuted only at a point that provably meets every assumption, and at which the step, as
-written, is provably false or undefined. That verdict rests on `scalars`, `matrices`, `evaluation`
-and `relations`, and for irrational solutions of equations on `polynomials`, `algebra`, `gram`,
-`roots` and `equations`. Sampling, numerical search and z3 only propose points.
+written, is provably false or undefined. That verdict rests on `scalars`, `matrices`, `functions`,
+`evaluation` and `relations`; for long sums on `series`; for sides that touch on `closed_forms`; and
+for irrational solutions of equations on `polynomials`, `algebra`, `gram`, `roots` and `equations`.
+Sampling, numerical search and z3 only propose points.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from typing import Any
 from flint import ctx
 
 from verifiedml.derivations.refuter.budget import Budget
-from verifiedml.derivations.refuter.hunt import Hunt
+from verifiedml.derivations.refuter.hunt import ENOUGH_INSTANCES, Hunt
 from verifiedml.derivations.refuter.inquiry import Failure, Inquiry
 from verifiedml.derivations.refuter.premises import Premises
 from verifiedml.derivations.refuter.shrinking import Shrinker
@@ -22,11 +23,11 @@ from verifiedml.derivations.refuter.witness import message, witness
 from verifiedml.derivations.steps import Step
 from verifiedml.numerics.precision import decide
 
-__all__ = ["Counterexample", "Evidence", "Refuter"]
+__all__ = ["ENOUGH_INSTANCES", "Counterexample", "Evidence", "Refuter"]
 
 _BITS = 512
 # Each stage has a limit of its own, and together they stay below this.
-_WORK = 16_000_000
+_WORK = 26_000_000
 
 
 @dataclass(frozen=True)

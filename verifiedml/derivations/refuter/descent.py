@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from verifiedml.derivations.refuter.region import Region
-from verifiedml.derivations.refuter.relations import Outcome, clipped
+from verifiedml.derivations.refuter.relations import UNDEFINED_SLACK, clipped
 from verifiedml.derivations.refuter.scalars import Undecided, from_float
 from verifiedml.derivations.refuter.space import Constraint, Point, read
 
 MAX_CELLS = 48
 _ITERATIONS = 40
-_UNDEFINED_SLACK = -1e3
 # How far inside the assumptions the search stays, so that rounding does not take it out.
 _MARGIN = 1e-7
 
@@ -26,28 +25,28 @@ class _Reached(Exception):
         self.point = point
 
 
-def least_slack(outcome: Outcome) -> float:
-    return min(outcome.slacks(), default=_UNDEFINED_SLACK)
-
-
 def descend(
     region: Region,
     start: Point,
     objective: Callable[[Point], float],
     within: Sequence[Constraint],
     rng: Random,
+    pinned: int = 0,
 ) -> None:
-    """Calls `objective` at points that lower it, each moved onto the equations of the region."""
+    """Calls `objective` at points that lower it, each moved onto the equations of the region.
+
+    The first `pinned` cells keep their values.
+    """
     from scipy.optimize import minimize
 
     space = region.space
-    cells = space.cells(space.members)
+    cells = space.cells(space.members)[pinned:]
     if not 0 < len(cells) <= MAX_CELLS:
         return
     plan = region.plan(start, rng)
 
     def slacks(point: Point) -> list[float]:
-        return [least_slack(space.judge(constraint, point)) for constraint in within]
+        return [space.judge(constraint, point).least_slack() for constraint in within]
 
     margins = np.clip(slacks(start), 0, _MARGIN)
 
@@ -82,7 +81,7 @@ def enter(region: Region, start: Point, rng: Random) -> Point | None:
         lacks = [
             (0 if outcome.operator == "=" else clearance) - slack
             for outcome in outcomes
-            for slack in outcome.slacks() or [_UNDEFINED_SLACK]
+            for slack in outcome.slacks() or [UNDEFINED_SLACK]
         ]
         return float(np.linalg.norm(np.maximum(lacks, 0)))
 

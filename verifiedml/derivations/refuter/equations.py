@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Container, Sequence
 from contextlib import suppress
+from itertools import chain
 from random import Random
 
-from flint import fmpq
-
-from verifiedml.derivations.refuter import algebra, functions, gram, roots
+from verifiedml.derivations.refuter import algebra, gram, roots
 from verifiedml.derivations.refuter.planning import Plan
 from verifiedml.derivations.refuter.polynomials import Polynomial
 from verifiedml.derivations.refuter.sampling import structured_matrices
@@ -21,7 +21,6 @@ from verifiedml.derivations.refuter.scalars import (
     rounded,
 )
 from verifiedml.derivations.refuter.space import Block, Cell, Constraint, Point, Space, read
-from verifiedml.derivations.terms import Function
 
 _MAX_NEWTON_CELLS = 16
 
@@ -39,11 +38,16 @@ class Solver:
 
     def follow(self, plan: Plan, point: Point, rng: Random) -> Point:
         """The point moved onto as many of the equations as could be solved."""
-        stuck = False
+        stuck, point = False, Point(dict(point.values), dict(point.constructed))
         for block, equations in plan:
-            if not self._meets(equations, point):
-                solved = self.solve(block, equations, point, rng)
-                point, stuck = solved or point, stuck or solved is None
+            local = point.part(chain(block, *(e.reads for e in equations)), equations)
+            if self._meets(equations, local):
+                continue
+            if solved := self.solve(block, equations, local, rng):
+                point.values.update(solved.values)
+                point.constructed.update(solved.constructed)
+            else:
+                stuck = True
         if stuck:
             together = [equation for _, equations in plan for equation in equations]
             members = dict.fromkeys(member for equation in together for member in equation.reads)
@@ -115,18 +119,23 @@ class Solver:
                 raise Undecided
             solution = algebra.on_quadric(curved[0], linear, start, rng)
         else:
-            try:
-                solution = algebra.projection(linear, list(map(self._weight, cells, start)))(start)
-            except Undecided:
-                solution = algebra.projection(linear, [UNIT] * len(cells))(start)
+            solution = self._projected(linear, cells, start)
         return self._space.assign(point, cells, map(bounded, solution))
 
-    def _weight(self, cell: Cell, value: fmpq) -> fmpq:
-        """How freely a cell moves, so that signs and the curvature of a function tend to stay."""
-        (unknown, _), position = cell
-        if isinstance(unknown, Function):
-            return UNIT if position <= functions.arity(unknown, self._space.indices) else ZERO
-        return abs(value) if cell in self._confined else UNIT
+    def _projected(
+        self, linear: Sequence[Polynomial], cells: list[Cell], start: list[Scalar]
+    ) -> list[Scalar]:
+        """If it can, it keeps signs and a function's curvature, or at least adds no bump."""
+        degrees = [self._space.degree(cell) for cell in cells]
+        gentle = [
+            ZERO if degree > 1 else abs(value) if cell in self._confined else UNIT
+            for cell, value, degree in zip(cells, start, degrees, strict=True)
+        ]
+        without_bumps = [UNIT if degree < math.inf else ZERO for degree in degrees]
+        for weights in [gentle, without_bumps] if math.inf in degrees else [gentle]:
+            with suppress(Undecided):
+                return algebra.projection(linear, weights)(start)
+        return algebra.projection(linear, [UNIT] * len(cells))(start)
 
     def _bracketed(
         self, cells: list[Cell], equation: Constraint, point: Point, rng: Random

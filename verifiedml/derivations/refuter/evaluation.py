@@ -9,15 +9,18 @@ from typing import Any, TypeAlias
 from flint import arb, fmpq
 
 from verifiedml.derivations import terms
-from verifiedml.derivations.refuter import functions, matrices, scalars
+from verifiedml.derivations.refuter import closed_forms, functions, matrices, scalars, series
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.indices import (
     ORDERS,
     Indices,
     bindings,
+    count,
     dimensions,
     locate,
     meets,
+    runs,
+    span,
 )
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.scalars import (
@@ -42,6 +45,8 @@ _FOLDS: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
     "min": scalars.minimum,
 }
 _SCALAR_FUNCTIONS = {"exp": scalars.exp, "log": scalars.log, "abs": scalars.absolute}
+# A longer sum is enclosed in a ball, where its term allows it.
+_MAX_TERMS_ADDED = 1024
 
 
 class Undefined(Exception):
@@ -89,6 +94,10 @@ class Evaluator:
     def _number(self, term: terms.Number, indices: Indices) -> Entries:
         return self._filled(term, indices, fmpq(*term.value.as_integer_ratio()))
 
+    def _index_value(self, term: terms.IndexValue, indices: Indices) -> Entries:
+        value = locate(term.index, indices)
+        return [value if isinstance(value, series.Series) else fmpq(value)]
+
     def _variable(self, term: terms.Variable, indices: Indices) -> Entries:
         member = member_of(term, indices)
         value = self._overrides.get(member) or self._values.get(member)
@@ -97,7 +106,10 @@ class Evaluator:
         return value
 
     def _entry(self, term: terms.Entry, indices: Indices) -> Entries:
-        matrix = self.value(term.matrix, indices)
+        if isinstance(term.matrix, terms.Variable):  # looked up, at no cost for its size
+            matrix = self._variable(term.matrix, indices)
+        else:
+            matrix = self.value(term.matrix, indices)
         return [matrix[p] for p in _positions(term, term.matrix, (term.row, term.column), indices)]
 
     def _binary(self, term: terms.Binary, indices: Indices) -> Entries:
@@ -175,6 +187,10 @@ class Evaluator:
             raise Undefined(term, indices, error.requirement, term.argument) from None
 
     def _reduction(self, term: terms.Reduction, indices: Indices) -> Entries:
+        assert term.binder.variable.range is not None
+        values = span(term.binder.variable.range, indices)
+        if count(values) > _MAX_TERMS_ADDED and _is_enclosable(term):
+            return [self._enclosed(term, indices)]
         choices = bindings([term.binder], indices, self._budget)
         parts = [self.value(term.body, choice) for choice in choices]
         if not parts:
@@ -185,10 +201,30 @@ class Evaluator:
             return [scalars.bounded(scalars.total(entry)) for entry in zip(*parts, strict=True)]
         return [reduce(_FOLDS[term.operator], (part[0] for part in parts))]
 
+    def _enclosed(self, term: terms.Reduction, indices: Indices) -> Scalar:
+        is_sum = term.operator == "sum"
+
+        def body(index: Scalar) -> Scalar:
+            return self.value(term.body, {**indices, term.binder.variable: index})[0]
+
+        def logarithm(index: Scalar) -> Scalar:
+            try:
+                return scalars.log(body(index))
+            except OutsideDomain:
+                raise Undecided from None
+
+        total = ZERO
+        for run in runs(term.binder, indices):
+            # What is undefined for every index is reported at the first.
+            body(run.start)
+            total += series.enclose_sum(body if is_sum else logarithm, run, self._budget)
+        return total if is_sum else scalars.exp(total)
+
     def _call(self, term: terms.Call, indices: Indices) -> Entries:
         arguments = [x for argument in term.arguments for x in self.value(argument, indices)]
         coefficients = self._values[term.function, ()]
-        self._spend(2 * len(coefficients))
+        bumps = functions.bumps(coefficients, len(arguments))
+        self._spend(2 * len(coefficients) + 4 * len(bumps) * (2 + len(arguments)))
         return [functions.call(coefficients, arguments)]
 
     def _at(self, term: terms.At, indices: Indices) -> Entries:
@@ -224,20 +260,24 @@ class Evaluator:
 
     def _partial(self, term: terms.Derivative, indices: Indices, position: int) -> Entries | None:
         epsilon = Perturbation(self._depth + 1)
-        forward = self._slopes(term, indices, position, epsilon, UNIT)
+        forward = self._beside(term, indices, position, epsilon, UNIT)
         if not epsilon.one_sided:
-            return forward
-        backward = self._slopes(term, indices, position, epsilon, -UNIT)
-        if forward is None or backward is None:
-            return None
-        if any(scalars.known_sign(a + b) for a, b in zip(forward, backward, strict=True)):
-            raise Undefined(term, indices, "its one-sided derivatives differ")
+            return None if forward is None else [x.slope for x in forward]
+        backward = self._beside(term, indices, position, epsilon, -UNIT)
+        here = self.value(term.body, indices)
+        for side in filter(None, (forward, backward)):
+            if any(scalars.known_sign(a.value - b) for a, b in zip(side, here, strict=True)):
+                raise Undefined(term, indices, "its body jumps here")
+        if forward and backward:
+            pairs = zip(forward, backward, strict=True)
+            if any(scalars.known_sign(a.slope + b.slope) for a, b in pairs):
+                raise Undefined(term, indices, "its one-sided derivatives differ")
         return None
 
-    def _slopes(
+    def _beside(
         self, term: terms.Derivative, indices: Indices, position: int, by: Perturbation, way: fmpq
-    ) -> Entries | None:
-        """The one-sided derivative of the body as one entry of the variable moves that way."""
+    ) -> list[Dual] | None:
+        """The one-sided limit and slope of the body as one entry of the variable moves that way."""
         moved = list(self.value(term.variable, indices))
         moved[position] = Dual(by, moved[position], way)
         self._depth += 1
@@ -254,7 +294,35 @@ class Evaluator:
             raise Undefined(term, indices, "its body is not defined all around here") from None
         finally:
             self._depth -= 1
-        return [x.slope if type(x) is Dual and x.epsilon is by else ZERO for x in body]
+        return [x if type(x) is Dual and x.epsilon is by else Dual(by, x, ZERO) for x in body]
+
+
+class ExactEvaluator(Evaluator):
+    """Gives closed forms in place of balls, and so can tell that a value is exactly 0."""
+
+    def value(self, term: Term, indices: Indices) -> Entries:
+        if isinstance(term, terms.Pi):
+            return [closed_forms.PI]
+        entries = [closed_forms.lift(x) for x in super().value(term, indices)]
+        self._spend(sum(12 * len(scalars.primal(x).terms) for x in entries))
+        return entries
+
+
+def _is_enclosable(term: terms.Reduction) -> bool:
+    """Whether it is a sum or product of scalars that depend on the index only as on a number."""
+    running = term.binder.variable
+
+    def allows(part: Term) -> bool:
+        match part:
+            case terms.Number() | terms.Pi() | terms.IndexValue() | terms.Identity():
+                return True
+            case terms.Variable():
+                return all(index.variable is not running for index in part.indices)
+            case terms.Binary() | terms.Unary() | terms.Call() | terms.At():
+                return all(map(allows, terms.children(part)))
+        return False
+
+    return term.operator in ("sum", "product") and term.shape == terms.SCALAR and allows(term.body)
 
 
 def member_of(variable: terms.Variable, indices: Indices) -> Member:
@@ -285,7 +353,7 @@ def _positions(
 _RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
     terms.Number: Evaluator._number,
     terms.Pi: lambda _, term, indices: [arb.pi()],
-    terms.IndexValue: lambda _, term, indices: [fmpq(locate(term.index, indices))],
+    terms.IndexValue: Evaluator._index_value,
     terms.Indicator: lambda _, term, indices: [UNIT if meets(term.condition, indices) else ZERO],
     terms.Variable: Evaluator._variable,
     terms.Identity: lambda _, term, indices: matrices.identity(locate(term.shape[0], indices)),

@@ -1,18 +1,32 @@
-"""An unknown function is taken to be a polynomial, whose coefficients are further unknowns."""
+"""An unknown function is a combination of fixed ones, whose coefficients are further unknowns.
+
+Monomials come first. Then come bumps 1/(1 + ‖u − centre‖²): they are exact at rational points, no
+derivative of theirs is identically 0, and enough of them take any values at given points.
+"""
 
 import math
 from functools import lru_cache
 from itertools import combinations_with_replacement
 
+from flint import fmpq
+
 from verifiedml.derivations.refuter.indices import Indices, dimensions
 from verifiedml.derivations.refuter.matrices import Entries
-from verifiedml.derivations.refuter.scalars import Scalar, bounded, is_zero, total
+from verifiedml.derivations.refuter.scalars import Scalar, bounded, is_zero, reciprocal, total
 from verifiedml.derivations.terms import Function
+
+_SPARE_BUMPS = 2
+_MAX_CONDITIONS = 40
 
 
 def arity(function: Function, indices: Indices) -> int:
     """The number of scalars in all of its arguments."""
     return sum(math.prod(dimensions(shape, indices)) for shape in function.arguments)
+
+
+def coefficient_count(variables: int, conditions: int) -> int:
+    """More than there are conditions on the function, so that those do not fix it."""
+    return max(len(monomials(variables)), min(conditions, _MAX_CONDITIONS)) + _SPARE_BUMPS
 
 
 @lru_cache(maxsize=64)
@@ -29,10 +43,24 @@ def monomials(variables: int) -> tuple[tuple[int, ...], ...]:
     return (*mixed, *((j,) * degree for degree in degrees for j in range(variables)))
 
 
+def centre(bump: int, variables: int) -> list[int]:
+    """Its coordinates differ, so that a bump is not symmetric in its arguments."""
+    return [bump + j + 1 for j in range(variables)]
+
+
+def bumps(coefficients: Entries, variables: int) -> list[tuple[Scalar, list[int]]]:
+    """The height and the centre of each bump that is present."""
+    heights = enumerate(coefficients[len(monomials(variables)) :])
+    return [(height, centre(k, variables)) for k, height in heights if not is_zero(height)]
+
+
 def call(coefficients: Entries, arguments: Entries) -> Scalar:
-    terms = (
+    terms = [
         math.prod((arguments[j] for j in factors), start=coefficient)
-        for coefficient, factors in zip(coefficients, monomials(len(arguments)), strict=True)
+        for coefficient, factors in zip(coefficients, monomials(len(arguments)), strict=False)
         if not is_zero(coefficient)
-    )
+    ]
+    for height, place in bumps(coefficients, len(arguments)):
+        offsets = [x - fmpq(c) for x, c in zip(arguments, place, strict=True)]
+        terms.append(height * reciprocal(total(x * x for x in offsets) + fmpq(1)))
     return bounded(total(terms))

@@ -7,26 +7,34 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 
 from verifiedml.derivations.refuter import descent, models, sizes
+from verifiedml.derivations.refuter.growth import Growth
 from verifiedml.derivations.refuter.indices import Indices
 from verifiedml.derivations.refuter.inquiry import Inquiry
 from verifiedml.derivations.refuter.region import Region
-from verifiedml.derivations.refuter.relations import Outcome, Truth, clipped
+from verifiedml.derivations.refuter.relations import STRICT_ORDERS, Outcome, Truth, clipped
 from verifiedml.derivations.refuter.sampling import STYLES, Style
-from verifiedml.derivations.refuter.space import Constraint, Point
+from verifiedml.derivations.refuter.scalars import from_float
+from verifiedml.derivations.refuter.space import Constraint, Point, read
 from verifiedml.derivations.refuter.structure import edges
+from verifiedml.derivations.refuter.touching import exact_points_near
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.terms import SCALAR, Order
+
+# Low, since few points can be constructed where the assumptions are equations.
+ENOUGH_INSTANCES = 5
 
 _STAGE_WORK = 300_000
 _TRIAL_WORK = 60_000
 _LAST_RESORT_WORK = 6_000_000
+_TOUCHING = 1e-6
+_SNAPS = 12
+_PINNED = 3
 _MOVES = 10
 _SAMPLES = 450
 _EDGE_SAMPLES = 150
 _DESCENTS = 16
 _MODELS = 5
 _LOOSE = ("≤", "≥", "⪰")
-_LARGE_STYLES: tuple[Style, ...] = ("positive", "tied", "generic", "sparse", "constants", "whole")
 
 
 @dataclass
@@ -53,12 +61,17 @@ class Hunt:
         self._inquiry, self._budget, self._rng = inquiry, inquiry.budget, inquiry.rng
         self._sites: dict[tuple[int, ...], _Site] = {}
         self._edges: list[Assumption] = []
+        self._snaps_left = _SNAPS
 
     def run(self) -> None:
-        stages = (self._survey, self._sample, self._tighten, self._grow, self._descend, self._solve)
+        growth = Growth(self._inquiry)
+        stages = self._survey, self._sample, self._tighten, growth.climb, self._descend, self._solve
         for stage in stages:
             with self._budget.portion(_STAGE_WORK):
                 stage()
+        growth.go_far()
+        with self._budget.portion(_LAST_RESORT_WORK // 2):
+            self._gather_instances()
         if self._inquiry.instances == 0:
             # Large fixed dimensions: one evaluation is dearer than a whole stage.
             for indices, point in self._inquiry.known[:1]:
@@ -77,21 +90,15 @@ class Hunt:
                 site.points.append((point, inquiry.outcome(indices, point)))
         # Repeated, for other values of the fixed indices.
         for pattern in patterns * 4:
-            for indices in self._choices(pattern):
-                if self._key(indices) not in self._sites and len(self._sites) < 40:
-                    with self._budget.portion(_TRIAL_WORK):
-                        self._sites[self._key(indices)] = _Site(inquiry.region(indices))
+            chosen = inquiry.choice(pattern)
+            if (
+                chosen is not None
+                and self._key(chosen) not in self._sites
+                and len(self._sites) < 40
+            ):
+                with self._budget.portion(_TRIAL_WORK):
+                    self._sites[self._key(chosen)] = _Site(inquiry.region(chosen))
         self._edges = edges(inquiry.relation, self._budget)
-
-    def _choices(self, pattern: sizes.Pattern) -> list[Indices]:
-        """At most one. The sizes that the step has no part in may stay at values known to work."""
-        inquiry = self._inquiry
-        own = sizes.sizes_of(inquiry.scope)
-        patterns = [pattern]
-        for indices, _ in inquiry.known[:2]:
-            rest = [indices[size] for size in sizes.sizes_of(inquiry.everything)[len(own) :]]
-            patterns.insert(-1, [*islice(cycle(pattern), len(own)), *rest] or pattern)
-        return list(islice(filter(inquiry.allows, inquiry.choices(patterns)), 1))
 
     def _by_size(self) -> list[_Site]:
         own = sizes.sizes_of(self._inquiry.scope)
@@ -99,8 +106,20 @@ class Hunt:
 
     def _try(self, site: _Site, style: Style, extra: Sequence[Constraint] = ()) -> None:
         site.misses += 1
-        if point := site.region.find(style, self._rng, _MOVES, extra):
-            site.points.append((point, self._inquiry.examine(site.indices, point)))
+        point = site.region.find(style, self._rng, _MOVES, extra)
+        if point is None and site.points and not extra:
+            point = site.region.neighbour(self._rng.choice(site.points)[0], style, self._rng)
+        if point:
+            outcome = self._inquiry.examine(site.indices, point)
+            site.points.append((point, outcome))
+            # An irrational point at an edge of the step: balls cannot tell on which side it lies.
+            if extra and outcome.truth is Truth.UNKNOWN and point.is_inexact and self._snaps_left:
+                self._snaps_left -= 1
+                self._snap(site, point, (1e-12,))
+
+    def _snap(self, site: _Site, point: Point, tolerances: Sequence[float]) -> None:
+        for exact in exact_points_near(site.region, point, tolerances, self._rng):
+            self._inquiry.examine(site.indices, exact)
 
     def _sample(self) -> None:
         sites = self._by_size()
@@ -110,6 +129,13 @@ class Hunt:
                 if not site.is_barren:
                     with self._budget.portion(_TRIAL_WORK):
                         self._try(site, style)
+
+    def _gather_instances(self) -> None:
+        """Under long chains of assumptions, one point is dearer than the other stages allow."""
+        for site, style in zip(cycle(self._fertile()[:2]), STYLES * 2, strict=False):
+            if self._inquiry.instances < ENOUGH_INSTANCES:
+                with self._budget.portion(_STAGE_WORK):
+                    self._try(site, style)
 
     def _fertile(self) -> list[_Site]:
         return [site for site in self._by_size() if site.points and site.region.space.members]
@@ -124,7 +150,9 @@ class Hunt:
                 extra = []
                 if self._edges and rng.random() < 0.6:
                     extra += self._some(site.region.space.instances(rng.choice(self._edges)))
-                loose = [g for g in site.region.groups if g and g[0].relation.operator in _LOOSE]
+                loose = [
+                    g for g in site.region.space.groups if g and g[0].relation.operator in _LOOSE
+                ]
                 for group in rng.sample(loose, rng.randint(0, min(len(loose), 4))):
                     extra += self._some(group)
                 if extra:
@@ -135,15 +163,6 @@ class Hunt:
         if constraints and self._rng.random() < 0.5:
             return [self._rng.choice(constraints)]
         return constraints
-
-    def _grow(self) -> None:
-        inquiry = self._inquiry
-        for pattern in sizes.large(inquiry.everything, len(sizes.sizes_of(inquiry.scope))):
-            with self._budget.portion(min(_TRIAL_WORK, self._budget.left // 3)):
-                for indices in self._choices(pattern):
-                    site = _Site(inquiry.region(indices))
-                    for style in _LARGE_STYLES if inquiry.scope.unknowns else STYLES[:1]:
-                        self._try(site, style)
 
     def _descend(self) -> None:
         sites = self._fertile()[:6]
@@ -160,13 +179,16 @@ class Hunt:
         """Lowers the slack of the guard, or else that of the step."""
         region, inquiry = site.region, self._inquiry
         # A relative slack does not lead a homogeneous inequality to 0, where it is merely tight.
-        measure = _relative_slack if visit % 2 and guard is None else descent.least_slack
+        measure = Outcome.relative_slack if visit % 2 and guard is None else Outcome.least_slack
+        visited: list[tuple[float, Point]] = []
 
         def objective(point: Point) -> float:
             outcome = inquiry.outcome(site.indices, point)
             if outcome.truth is Truth.FALSE and region.admits(point):
                 inquiry.examine(site.indices, point)
-            return measure(outcome if guard is None else region.space.judge(guard, point))
+            slack = measure(outcome if guard is None else region.space.judge(guard, point))
+            visited.append((abs(slack), point))
+            return slack
 
         moderate = [entry for entry in site.points if _is_moderate(entry[0])] or site.points
         if visit < 2:
@@ -174,7 +196,18 @@ class Hunt:
         else:
             start, _ = self._rng.choice(moderate)
         within = [c for c in region.constraints if c.relation.operator not in ("=", "≠")]
-        descent.descend(region, start, objective, within, self._rng)
+        may_touch = guard is not None or inquiry.relation.operator in STRICT_ORDERS
+        # Where the sides touch along a curve, pinning some cells leaves one point of it.
+        for pinned in range(_PINNED + 1):
+            visited.clear()
+            descent.descend(region, start, objective, within, self._rng, pinned)
+            gap, lowest = min(visited, key=lambda entry: entry[0], default=(1.0, start))
+            if not (may_touch and gap < _TOUCHING):
+                return
+            self._snap(site, lowest, (1e-5, 1e-3, 3e-2))
+            cell = region.space.cells(region.space.members)[pinned : pinned + 1]
+            plain = [from_float(clipped(x), 1) for x in read(lowest, cell)]
+            start = region.space.assign(lowest, cell, plain)
 
     def _solve(self) -> None:
         sites = self._by_size()
@@ -198,8 +231,3 @@ def _with_operator(constraint: Constraint, operator: Order) -> Constraint:
 def _is_moderate(point: Point) -> bool:
     magnitudes = (abs(clipped(x)) for values in point.values.values() for x in values)
     return all(size == 0 or 1e-3 < size < 20 for size in magnitudes)
-
-
-def _relative_slack(outcome: Outcome) -> float:
-    scale = max((abs(clipped(x)) for x in (*outcome.left, *outcome.right)), default=1.0)
-    return descent.least_slack(outcome) / (scale or 1.0)

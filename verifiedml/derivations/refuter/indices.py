@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 from verifiedml.derivations.refuter.budget import Budget
@@ -39,6 +40,19 @@ def dimensions(shape: Shape, indices: Indices) -> tuple[int, int]:
 def meets(condition: IndexCondition, indices: Indices) -> bool:
     left, right = locate(condition.left, indices), locate(condition.right, indices)
     return ORDERS[condition.operator](left, right)
+
+
+def runs(binder: Binder, indices: Indices) -> Iterator[range]:
+    """The values that meet the binder's conditions, as ranges that are not empty."""
+    assert binder.variable.range is not None
+    values, at_zero = span(binder.variable.range, indices), {**indices, binder.variable: 0}
+    gaps = [locate(c.right, at_zero) - locate(c.left, at_zero) for c in binder.conditions]
+    # A condition changes its truth only at the value where its sides meet, and after it.
+    cuts = {way * gap + after for gap in gaps for way in (1, -1) for after in (0, 1)}
+    starts = sorted(cut for cut in {values.start, *cuts} if cut in values)
+    for start, stop in pairwise([*starts, values.stop]):
+        if all(meets(c, {**indices, binder.variable: start}) for c in binder.conditions):
+            yield range(start, stop)
 
 
 def bindings(binders: Sequence[Binder], indices: Indices, budget: Budget) -> Iterator[Indices]:

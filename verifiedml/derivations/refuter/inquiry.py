@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from random import Random
 
 from verifiedml.derivations.refuter import sizes
@@ -108,6 +108,14 @@ class Inquiry:
                 if indices is not None and all(self._point(g, indices, 0, False) for g in plain):
                     yield indices
                     break
+
+    def choice(self, pattern: sizes.Pattern) -> Indices | None:
+        """One that the rest allow. Sizes that the step has no part in may stay at known values."""
+        own, patterns = len(sizes.sizes_of(self.scope)), [pattern]
+        for indices, _ in self.known[:2]:
+            rest = [indices[size] for size in sizes.sizes_of(self.everything)[own:]]
+            patterns.insert(-1, [*islice(cycle(pattern), own), *rest] or pattern)
+        return next(filter(self.allows, self.choices(patterns)), None)
 
     def spot_check(self) -> None:
         for thorough in (False, True):

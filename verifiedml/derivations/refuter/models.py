@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import reduce
 from itertools import combinations
@@ -13,22 +13,23 @@ from typing import Any
 
 from flint import fmpq
 
-from verifiedml.derivations.refuter import functions, matrices
-from verifiedml.derivations.refuter.indices import ORDERS, Indices
-from verifiedml.derivations.refuter.polynomials import Ring
+from verifiedml.derivations.refuter import matrices
+from verifiedml.derivations.refuter.indices import ORDERS
+from verifiedml.derivations.refuter.polynomials import Polynomial, Ring
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS
 from verifiedml.derivations.refuter.scalars import ZERO, Scalar, Undecided, rounded
-from verifiedml.derivations.refuter.space import Cell, Constraint, Point
-from verifiedml.derivations.terms import Function
+from verifiedml.derivations.refuter.space import Constraint, Point, read
 
 MAX_CELLS = 16
+_MAX_LINEAR_CELLS = 500
 _MAX_DEGREE = 6
 _MAX_TERMS = 120
 _MAX_ORDER = 3
 # Both kept low: z3's operations on algebraic numbers grow far dearer as its search goes on.
 _RESOURCE_LIMIT = 50_000
 _MAX_ROOT_DEGREE = 8
+_LINEAR_RESOURCE_LIMIT = 2_000_000
 _PINS = 4
 _WORK = 20_000
 
@@ -39,9 +40,10 @@ def model(region: Region, rng: Random, failing: Constraint | None = None) -> Poi
 
     space = region.space
     every = space.cells(space.members)
-    cells = [cell for cell in every if not _is_beyond_quadratic(cell, space.indices)]
+    # A function's higher coefficients stay 0, which keeps the degrees within z3's reach.
+    cells = [cell for cell in every if space.degree(cell) <= 2]
     if not 0 < len(cells) <= MAX_CELLS:
-        return None
+        return linear_model(region, rng, failing)
     space.budget.spend(_WORK)
     point = space.assign(region.sample("generic", rng), every, [ZERO] * len(every))
     ring, symbolic = space.freed(point, cells)
@@ -68,6 +70,46 @@ def model(region: Region, rng: Random, failing: Constraint | None = None) -> Poi
     return None
 
 
+def linear_model(region: Region, rng: Random, failing: Constraint | None = None) -> Point | None:
+    """The same for many more unknowns, if every constraint is linear in them."""
+    space = region.space
+    cells = space.cells(space.members)
+    if not 0 < len(cells) <= _MAX_LINEAR_CELLS:
+        return None
+    start = region.sample("generic", rng)
+    ring, symbolic = space.freed(start, cells)
+    constraints = [*region.constraints, *filter(None, [failing])]
+    with suppress(Undecided):
+        gaps = [_linear(map(ring.lift, space.gaps(c, symbolic)), c) for c in constraints]
+        import z3
+
+        space.budget.spend(_WORK // 4)
+        translation = _Translation(ring)
+        solver = z3.SimpleSolver(translation.context)
+        solver.set("rlimit", _LINEAR_RESOURCE_LIMIT)
+        for constraint, gap in zip(constraints, gaps, strict=True):
+            formula = translation.relation(constraint.relation.operator, gap)
+            solver.add(z3.Not(formula) if constraint is failing else formula)
+        variables = [translation.variable(j) for j in range(len(cells))]
+        # Some cells are drawn towards the sample, so that the models differ from call to call.
+        for j in rng.sample(range(len(cells)), min(_PINS, len(cells))):
+            pin = variables[j] == translation.constant(read(start, [cells[j]])[0])
+            if solver.check(pin) == z3.sat:
+                solver.add(pin)
+        if values := _rational_model(solver, variables):
+            point = space.assign(start, cells, values)
+            return point if region.admits(point) else None
+    return None
+
+
+def _linear(gaps: Iterable[Polynomial], constraint: Constraint) -> list[Polynomial]:
+    found = list(gaps)
+    is_linear = all(gap.is_plain and gap.degree <= 1 for gap in found)
+    if not is_linear or constraint.relation.operator in MATRIX_ORDERS:
+        raise Undecided
+    return found
+
+
 def _rational_model(solver: Any, variables: list[Any]) -> list[fmpq]:
     """Irrational values are pinned to nearby rationals while that works, and then just rounded."""
     import z3
@@ -83,14 +125,6 @@ def _rational_model(solver: Any, variables: list[Any]) -> list[fmpq]:
         solver.add(variables[irrational] == values[irrational].approx(2))
     values = [x.approx(12) if z3.is_algebraic_value(x) else x for x in values]
     return [fmpq(x.numerator_as_long(), x.denominator_as_long()) for x in values]
-
-
-def _is_beyond_quadratic(cell: Cell, indices: Indices) -> bool:
-    """Such coefficients of a function stay 0, which keeps the degrees within z3's reach."""
-    (unknown, _), position = cell
-    if not isinstance(unknown, Function):
-        return False
-    return len(functions.monomials(functions.arity(unknown, indices))[position]) > 2
 
 
 class _Translation:
@@ -127,16 +161,17 @@ class _Translation:
 
     def _expression(self, value: Scalar) -> Any:
         polynomial = self._ring.lift(value)
-        if polynomial.degree > _MAX_DEGREE or len(polynomial.terms) > _MAX_TERMS:
+        is_long = polynomial.degree > 1 and len(polynomial.terms) > _MAX_TERMS
+        if polynomial.degree > _MAX_DEGREE or is_long:
             raise Undecided
         self._ring.budget.spend(60 * len(polynomial.terms) * (1 + polynomial.degree))
         terms = [
-            reduce(mul, map(self.variable, monomial), self._constant(coefficient))
+            reduce(mul, map(self.variable, monomial), self.constant(coefficient))
             for monomial, coefficient in polynomial.terms.items()
         ]
-        return self._z3.Sum(self._constant(ZERO), *terms)
+        return self._z3.Sum(self.constant(ZERO), *terms)
 
-    def _constant(self, value: Scalar) -> Any:
+    def constant(self, value: Scalar) -> Any:
         return self._z3.RealVal(str(rounded(value, 15)), self.context)
 
     def relation(self, operator: str, gaps: Sequence[Scalar]) -> Any:

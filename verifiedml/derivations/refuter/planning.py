@@ -1,5 +1,6 @@
 """Which unknowns to solve equations for, and in what order."""
 
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from random import Random
@@ -15,6 +16,7 @@ from verifiedml.derivations.terms import Variable
 Plan: TypeAlias = list[tuple[Block, list[Constraint]]]
 
 _BEYOND_QUADRATIC = 3
+_MANY = 12
 
 
 class _Form(NamedTuple):
@@ -31,32 +33,52 @@ class Planner:
 
     def plan(self, equations: Sequence[Constraint], point: Point, rng: Random) -> Plan:
         """Works backwards: the block that is easiest to solve for is solved last."""
-        remaining = [equation for equation in equations if equation.reads]
+        readers: dict[Member, list[Constraint]] = {}
+        for equation in equations:
+            self._space.budget.spend(4 * len(equation.reads))
+            for member in equation.reads:
+                readers.setdefault(member, []).append(equation)
         whims: dict[Block, float] = {}
         spread = rng.choice((0.4, 0.4, 0.4, 3.0))
         plan: Plan = []
-        while remaining:
-            readers: dict[Block, list[Constraint]] = {}
-            for equation in remaining:
-                self._space.budget.spend(2 * len(equation.reads))
-                for member in equation.reads:
-                    readers.setdefault((member,), []).append(equation)
-            block = next((b for b, found in readers.items() if _is_given_by(b[0], found)), None)
-            if block is None:
-                for unknown in dict.fromkeys(b[0][0] for b in readers):
-                    family = self._space.families[unknown]
-                    readers[family] = [
-                        e for e in remaining if any(m[0] is unknown for m in e.reads)
-                    ]
+        unchecked = deque(readers)
+        while readers:
+            if unchecked:
+                member = unchecked.popleft()
+                if member not in readers or not _is_given_by(member, readers[member]):
+                    continue
+                block: Block = (member,)
+                solved = list(readers[member])
+            else:
+                options = self._options(readers)
                 scores = {
                     b: self._difficulty(b, found, point)
                     + whims.setdefault(b, spread * rng.random())
-                    for b, found in readers.items()
+                    for b, found in options.items()
                 }
                 block = min(scores, key=scores.__getitem__)
-            plan.append((block, readers[block]))
-            remaining = [equation for equation in remaining if equation not in readers[block]]
+                solved = options[block]
+            plan.append((block, solved))
+            for equation in solved:
+                for member in equation.reads:
+                    readers[member].remove(equation)
+                    unchecked.append(member)
+                    if not readers[member]:
+                        del readers[member]
         return plan[::-1]
+
+    def _options(self, readers: dict[Member, list[Constraint]]) -> dict[Block, list[Constraint]]:
+        """Each member and each whole family, with the equations that read it."""
+        options: dict[Block, list[Constraint]] = {
+            (member,): list(found)
+            for member, found in readers.items()
+            # Weighing each member of a long sum would take quadratic work.
+            if min(len(self._space.families[member[0]]), *(len(e.reads) for e in found)) <= _MANY
+        }
+        for unknown in dict.fromkeys(member[0] for member in readers):
+            family = self._space.families[unknown]
+            options[family] = list(dict.fromkeys(e for m in family for e in readers.get(m, ())))
+        return options
 
     def _difficulty(self, block: Block, equations: list[Constraint], point: Point) -> float:
         cells = len(self._space.cells(block))

@@ -70,18 +70,6 @@ class Polynomial(Symbolic):
                 terms[monomial] = terms.get(monomial, ZERO) + a * b
         return Polynomial(self.ring, terms)
 
-    def __neg__(self) -> Scalar:
-        return self * -UNIT
-
-    def __sub__(self, other: Scalar) -> Scalar:
-        return self + -other
-
-    def __rsub__(self, other: Scalar) -> Scalar:
-        return -self + other
-
-    __radd__ = __add__
-    __rmul__ = __mul__
-
     def apply(self, operation: str, *operands: Scalar) -> Scalar:
         if operation == "power" and operands[1].q == 1:
             if operands[1] > MAX_DEGREE:

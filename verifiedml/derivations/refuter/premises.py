@@ -17,6 +17,7 @@ from verifiedml.derivations.steps import Assumption
 
 _QUICK_WORK = 120_000
 _THOROUGH_WORK = 600_000
+_MANY_CONSTRAINTS = 8
 _QUICK_STYLES: tuple[Style, ...] = ("generic", "generic", "positive", "generic")
 _THOROUGH_STYLES: tuple[Style, ...] = ("generic", "whole", "positive", "special", "scaled", "tied")
 
@@ -53,7 +54,13 @@ class Group:
 def _quickly(region: Region, rng: Random) -> Point | None:
     if not region.space.members:
         return Point({}) if region.admits(Point({})) else None
-    return next(filter(None, (region.find(style, rng, 12) for style in _QUICK_STYLES)), None)
+    for attempt, style in enumerate(_QUICK_STYLES):
+        point = region.find(style, rng, 12)
+        if not point and attempt == 0 and len(region.constraints) >= _MANY_CONSTRAINTS:
+            point = models.linear_model(region, rng)
+        if point:
+            return point
+    return None
 
 
 def _thoroughly(region: Region, rng: Random) -> Point | None:

@@ -5,24 +5,30 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from random import Random
 
 from flint import fmpq
 
+from verifiedml.derivations.refuter import chains, matrices
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.equations import Solver
-from verifiedml.derivations.refuter.evaluation import Unknown
+from verifiedml.derivations.refuter.evaluation import Member, Unknown
 from verifiedml.derivations.refuter.indices import Indices
 from verifiedml.derivations.refuter.planning import Plan, Planner
-from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, Outcome
+from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, Outcome, Truth
 from verifiedml.derivations.refuter.sampling import Bounds, Sampler, Style
-from verifiedml.derivations.refuter.scalars import UNIT, Undecided, known_sign, rounded
+from verifiedml.derivations.refuter.scalars import UNIT, Undecided, from_float, known_sign, rounded
 from verifiedml.derivations.refuter.space import Cell, Constraint, Point, Space, read
 from verifiedml.derivations.refuter.structure import Mentions
+from verifiedml.derivations.refuter.symmetry import SEMIDEFINITE_ORDERS, implied_equation
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.terms import Variable
 
 _BOUND_WORK = 20_000
+# More broken constraints than this are taken for a chain.
+_FEW_BREACHES = 3
+_NEARNESS = (1, 4, 64, 4096)
 _SCALES = [fmpq(-1), *(fmpq(f) ** way for f in (2, 2, 4, 4, 10, 100) for way in (1, -1))]
 _OVERSHOOTS = [UNIT, fmpq(101, 100), fmpq(9, 8), fmpq(5, 4), fmpq(3, 2), fmpq(2)]
 
@@ -32,14 +38,13 @@ class Region:
         self, assumptions: Sequence[Assumption], scope: Mentions, indices: Indices, budget: Budget
     ) -> None:
         self.space = Space(scope.unknowns, assumptions, indices, budget)
-        self.groups = [self.space.instances(assumption) for assumption in assumptions]
-        self.constraints = [constraint for group in self.groups for constraint in group]
+        self.constraints = [constraint for group in self.space.groups for constraint in group]
         self.equations = [c for c in self.constraints if c.relation.operator == "="]
         self.bounds: dict[Cell, Bounds] = {}
         definite: set[Unknown] = {
             a.relation.left.symbol
             for a in assumptions
-            if a.relation.operator in ("⪰", "≻") and isinstance(a.relation.left, Variable)
+            if a.relation.operator in SEMIDEFINITE_ORDERS and isinstance(a.relation.left, Variable)
         }
         constants = [fmpq(*constant.as_integer_ratio()) for constant in scope.constants]
         self._sampler = Sampler(self.space, self.bounds, definite, constants)
@@ -49,7 +54,22 @@ class Region:
         for constraint in self.constraints:
             if len(constraint.reads) == 1 and constraint.relation.operator in ("<", "≤", ">", "≥"):
                 with suppress(Undecided), budget.portion(_BOUND_WORK):
-                    self._note_bounds(constraint, blank)
+                    self._note_bounds(constraint, blank.part(constraint.reads))
+        self.equations += self._symmetry_equations()
+
+    def _symmetry_equations(self) -> list[Constraint]:
+        """Those that ⪰ and ≻ imply, unless they hold of themselves."""
+        space = self.space
+        implied = [
+            replace(c, relation=implied_equation(c.relation))
+            for c in self.constraints
+            if c.relation.operator in SEMIDEFINITE_ORDERS
+            if any(member[0] not in space.symmetric for member in c.reads)
+        ]
+        if not implied:
+            return []
+        generic = Sampler(space, self.bounds, set(), []).point(space.members, "generic", Random(0))
+        return [c for c in implied if space.judge(c, generic).truth is Truth.FALSE]
 
     def _note_bounds(self, constraint: Constraint, blank: Point) -> None:
         cells = self.space.cells(constraint.reads)
@@ -87,6 +107,10 @@ class Region:
         plan = self.plan(point, rng, extra)
         point = self.complete(point, plan, rng)
         breaches = self._breaches(point)
+        if len(breaches) > _FEW_BREACHES:
+            swept = self.complete(chains.sweep(self.space, self._solver, point, rng), plan, rng)
+            if len(remaining := self._breaches(swept)) < len(breaches):
+                point, breaches = swept, remaining
         for _ in range(moves):
             if not breaches:
                 break
@@ -97,6 +121,19 @@ class Region:
                 if sum(remaining.values()) <= sum(breaches.values()):
                     point, breaches = moved, remaining
         return None if breaches else point
+
+    def neighbour(self, point: Point, style: Style, rng: Random) -> Point | None:
+        """Another admissible point, with one member moved some of the way to a new sample."""
+        member = rng.choice(list(self.space.members))
+        cells, plan = self.space.cells([member]), self.plan(point, rng)
+        target = self._sampler.point([member], style, rng)
+        with suppress(Undecided):
+            ends = list(zip(map(rounded, read(point, cells)), read(target, cells), strict=True))
+            for nearness in _NEARNESS:
+                moved = self.space.assign(point, cells, [a + (b - a) / nearness for a, b in ends])
+                if self.admits(moved := self.complete(moved, plan, rng)):
+                    return moved
+        return None
 
     def _breaches(self, point: Point) -> dict[Constraint, float]:
         outcomes = ((c, self.space.breach(c, point)) for c in self.constraints)
@@ -124,10 +161,24 @@ class Region:
                 return self.space.assign(
                     point, cells, [rounded(a + factor * (b - a)) for a, b in ends]
                 )
+        rows, columns = self.space.shapes[member[0]]
+        if choice < 0.8 and operator in SEMIDEFINITE_ORDERS and rows == columns:
+            return self._shifted(point, member, broken, rng)
         if choice > 0.8 and len(cells) > 2:
             return self.space.assign(point, cells, sorted(start, reverse=rng.random() < 0.5))
         scale = rng.choice(_SCALES)
         return self.space.assign(point, cells, [x * scale for x in start])
+
+    def _shifted(self, point: Point, member: Member, broken: Constraint, rng: Random) -> Point:
+        """A square member plus or minus the multiple of I that the constraint lacks."""
+        lack = from_float(self.space.judge(broken, point).least_slack(), 2)
+        shift = lack * rng.choice(_OVERSHOOTS[2:]) or UNIT
+        unit = matrices.identity(self.space.shapes[member[0]][0])
+        pairs = list(zip(point.values[member], unit, strict=True))
+        moved = (
+            point.updated({member: [x + s * one for x, one in pairs]}) for s in (shift, -shift)
+        )
+        return max(moved, key=lambda each: self.space.judge(broken, each).least_slack())
 
 
 def _severity(outcome: Outcome) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import combinations
@@ -11,7 +12,7 @@ from flint import arb, fmpq
 
 from verifiedml.derivations.refuter import matrices
 from verifiedml.derivations.refuter.budget import Budget
-from verifiedml.derivations.refuter.evaluation import Evaluator, Member, Undefined
+from verifiedml.derivations.refuter.evaluation import Evaluator, ExactEvaluator, Member, Undefined
 from verifiedml.derivations.refuter.indices import ORDERS, Indices
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.scalars import (
@@ -24,9 +25,12 @@ from verifiedml.derivations.refuter.scalars import (
     subtract,
     to_float,
 )
-from verifiedml.derivations.terms import Relation
+from verifiedml.derivations.terms import Binary, Relation
 
 MATRIX_ORDERS = ("⪰", "≻", "invertible")
+STRICT_ORDERS = ("<", ">", "≠")
+UNDEFINED_SLACK = -1e3
+_EXACT_WORK = 10_000
 _TIGHT = fmpq(1, 1 << 100)
 _HUGE = 1e100
 
@@ -65,6 +69,13 @@ class Outcome:
             return [float(np.linalg.svd(matrix, compute_uv=False)[-1])]
         return [float(np.linalg.eigvalsh(matrix)[0] - np.abs(matrix - matrix.T).max())]
 
+    def least_slack(self) -> float:
+        return min(self.slacks(), default=UNDEFINED_SLACK)
+
+    def relative_slack(self) -> float:
+        scale = max((abs(clipped(x)) for x in (*self.left, *self.right)), default=1.0)
+        return self.least_slack() / (scale or 1.0)
+
 
 def clipped(x: Scalar) -> float:
     """A finite float, even for a ball that is not finite."""
@@ -82,6 +93,10 @@ def judge(
     except Undefined as undefined:
         return Outcome(Truth.FALSE, operator, undefined=undefined)
     except Undecided:
+        try:
+            _exact_gaps(relation, indices, values, budget)
+        except Undefined as undefined:
+            return Outcome(Truth.FALSE, operator, undefined=undefined)
         return Outcome(Truth.UNKNOWN, operator)
     if operator in MATRIX_ORDERS:
         order = math.isqrt(len(left))
@@ -89,9 +104,25 @@ def judge(
         gap = [a if b == 0 else subtract(a, b) for a, b in zip(left, right, strict=True)]
         truth = _invertible(gap, order) if operator == "invertible" else _definite(gap, operator)
     else:
-        truths = [compare(a, operator, b) for a, b in zip(left, right, strict=True)]
+        pairs = list(zip(left, right, strict=True))
+        truths = [compare(a, operator, b) for a, b in pairs]
+        may_touch = operator in STRICT_ORDERS and Truth.UNKNOWN in truths
+        if may_touch and any(compare(a, "=", b) is Truth.CLOSE for a, b in pairs):
+            with suppress(Undefined, Undecided):
+                for j, exact in enumerate(_exact_gaps(relation, indices, values, budget)):
+                    truths[j] = Truth.FALSE if known_sign(exact) == 0 else truths[j]
         truth = max(truths) if operator == "≠" else min(truths)
     return Outcome(truth, operator, left, right)
+
+
+def _exact_gaps(
+    relation: Relation, indices: Indices, values: Mapping[Member, Entries], budget: Budget
+) -> Entries:
+    """left − right in closed form, for where balls overlap. Empty if that is not to be had."""
+    with suppress(Undecided), budget.portion(_EXACT_WORK):
+        difference = Binary(relation.left.shape, "-", relation.left, relation.right)
+        return ExactEvaluator(values, budget).value(difference, indices)
+    return ()
 
 
 def compare(left: Scalar, operator: str, right: Scalar) -> Truth:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from random import Random
 from typing import Literal, TypeAlias
 
@@ -12,12 +13,23 @@ from flint import fmpq
 from verifiedml.derivations.refuter import functions, matrices
 from verifiedml.derivations.refuter.evaluation import Member, Unknown
 from verifiedml.derivations.refuter.matrices import Entries
+from verifiedml.derivations.refuter.profiles import PROFILES, Profile, normalized
 from verifiedml.derivations.refuter.scalars import HALF, UNIT, ZERO, Scalar, total
 from verifiedml.derivations.refuter.space import Cell, Point, Space
-from verifiedml.derivations.terms import Function
+from verifiedml.derivations.terms import ONE, SCALAR, Function, Symbol
 
 Style: TypeAlias = Literal[
-    "generic", "whole", "positive", "special", "tied", "sparse", "scaled", "wild", "constants"
+    "generic",
+    "whole",
+    "positive",
+    "special",
+    "tied",
+    "sparse",
+    "scaled",
+    "wild",
+    "constants",
+    "regular",
+    "extreme",
 ]
 STYLES: tuple[Style, ...] = (
     "generic",
@@ -29,6 +41,8 @@ STYLES: tuple[Style, ...] = (
     "sparse",
     "wild",
     "constants",
+    "regular",
+    "extreme",
 )
 # The lower and the upper bound of a cell, either of which may be absent.
 Bounds: TypeAlias = tuple[fmpq | None, fmpq | None]
@@ -49,19 +63,21 @@ class Sampler:
         self._constants = [UNIT, *constants]
 
     def point(self, members: Iterable[Member], style: Style, rng: Random) -> Point:
-        draws: dict[Unknown, Draw] = {}
+        """In the style "regular", equal states of `rng` give like points at different sizes."""
+        unknowns = self._space.families
         shared = self._draw(style, rng) if rng.random() < 0.3 else None
+        draws = {unknown: shared or self._draw(style, rng) for unknown in unknowns}
+        regular = self._regular_arrays(rng) if style == "regular" else {}
         values: dict[Member, Entries] = {}
         for member in members:
             unknown = member[0]
-            if unknown not in draws:
-                draws[unknown] = shared or self._draw(style, rng)
             self._space.budget.spend(5 + 4 * math.prod(self._space.shapes[unknown]))
+            entries = regular.get(member) or self._entries(unknown, draws[unknown], style, rng)
             values[member] = [
                 _confine(x, self._bounds[member, position], style, rng)
                 if (member, position) in self._bounds
                 else x
-                for position, x in enumerate(self._entries(unknown, draws[unknown], style, rng))
+                for position, x in enumerate(entries)
             ]
         return Point(values)
 
@@ -79,11 +95,11 @@ class Sampler:
             nudge = rng.choice((0, 0, fmpq(1, 1000), fmpq(-1, 1000), 1, -1))
             return rng.choice((1, 1, -1)) * rng.choice(self._constants) + nudge
 
-        if style == "tied":
+        if style in ("tied", "regular"):
             value = rng.choice((special, special, generic))()
             return lambda: value
-        if style == "scaled":
-            scale = magnitude()
+        if style in ("scaled", "extreme"):
+            scale = magnitude() ** (1 if style == "scaled" else rng.choice((3, 10, 30)))
             return lambda: scale * generic()
         draws: dict[Style, Draw] = {
             "generic": generic,
@@ -98,9 +114,13 @@ class Sampler:
 
     def _entries(self, unknown: Unknown, draw: Draw, style: Style, rng: Random) -> Entries:
         if isinstance(unknown, Function):
-            return _coefficients(functions.arity(unknown, self._space.indices), draw, rng)
+            polynomial = _coefficients(functions.arity(unknown, self._space.indices), draw, rng)
+            # Mostly without bumps, since a polynomial is easier to solve for and to read.
+            has_bumps = style != "generic" and rng.random() < 0.25
+            bumps = range(self._space.shapes[unknown][0] - len(polynomial))
+            return [*polynomial, *(draw() if has_bumps else ZERO for _ in bumps)]
         rows, columns = self._space.shapes[unknown]
-        if unknown in self._definite:
+        if unknown in self._definite and (unknown in self._space.symmetric or rng.random() < 0.5):
             self._space.budget.spend(rows**3)
             return _gram(rows, rows if style == "generic" else rng.randint(1, rows + 1), draw)
         entries = [draw() for _ in range(rows * columns)]
@@ -108,6 +128,37 @@ class Sampler:
         if unknown in self._space.symmetric or by_chance:
             return [entries[min(i, j) * rows + max(i, j)] for i in range(rows) for j in range(rows)]
         return entries
+
+    def _regular_arrays(self, rng: Random) -> dict[Member, Entries]:
+        """Mostly all have one profile. Under assumptions, some are scaled to a norm of 1."""
+        space = self._space
+        arrays: dict[Member, Entries] = {}
+        common = PROFILES[int(len(PROFILES) * rng.random() ** 2)]
+        for symbol, family in space.families.items():
+            if isinstance(symbol, Function) or (symbol.shape == SCALAR and not symbol.family):
+                continue
+            space.budget.spend(3 * len(family) * math.prod(space.shapes[symbol]))
+            profile = common if rng.random() < 0.7 else rng.choice(PROFILES)
+            norm = rng.choice((None, None, 1, 2)) if any(space.groups) else None
+            entries = [self._regular(symbol, place, profile) for _, place in family]
+            if norm and symbol.shape == SCALAR:
+                entries = [[x] for x in normalized([x for [x] in entries], norm)]
+            elif norm:
+                entries = [normalized(each, norm) for each in entries]
+            arrays.update(zip(family, entries, strict=True))
+        return arrays
+
+    def _regular(self, symbol: Symbol, place: tuple[int, ...], profile: Profile) -> Entries:
+        rows, columns = self._space.shapes[symbol]
+        if symbol in self._definite:
+            return matrices.diagonal([abs(profile([i + 1])) for i in range(rows)])
+        first = self._space.families[symbol][0][1]
+        axes: list[Sequence[int]] = [[i - i0 + 1] for i, i0 in zip(place, first, strict=True)]
+        lengths = zip(symbol.shape, (rows, columns), strict=True)
+        axes += [range(1, length + 1) for dimension, length in lengths if dimension != ONE]
+        if symbol in self._space.symmetric:
+            return [profile([*at[:-2], *sorted(at[-2:])]) for at in product(*axes)]
+        return [profile(at) for at in product(*axes)]
 
 
 def _confine(x: fmpq, bounds: Bounds, style: Style, rng: Random) -> fmpq:
@@ -117,6 +168,9 @@ def _confine(x: fmpq, bounds: Bounds, style: Style, rng: Random) -> fmpq:
         return x
     if style in ("special", "sparse", "constants") and rng.random() < 0.5:
         return rng.choice([end for end in bounds if end is not None])
+    if style == "regular":
+        margin = fmpq(1, 10**6) * (UNIT if low is None or high is None else high - low)
+        return low + margin if low is not None and x <= low else high - margin
     depth = abs(x) or UNIT
     if low is None:
         return high - depth

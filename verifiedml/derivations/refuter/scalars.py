@@ -21,6 +21,7 @@ Scalar: TypeAlias = Any
 ZERO, UNIT, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 MAX_EXACT_BITS = 4096
 MAX_LOGARITHM = 1 << 40
+_GROUP = 8
 
 
 class Undecided(Exception):
@@ -35,11 +36,39 @@ class OutsideDomain(Exception):
 
 
 class Symbolic:
-    """A value that depends on unknowns still to be solved for."""
+    """A value with an arithmetic of its own, such as a polynomial."""
+
+    def __add__(self, other: Scalar) -> Scalar:
+        raise NotImplementedError
+
+    def __mul__(self, other: Scalar) -> Scalar:
+        raise NotImplementedError
 
     def apply(self, operation: str, *operands: Scalar) -> Scalar:
         """The result of an operation that is not a sum or a product."""
         raise NotImplementedError
+
+    def known_sign(self) -> int | None:
+        return None
+
+    def simplified(self) -> Scalar:
+        """The same value, as a rational if it is known to be one."""
+        return self
+
+    def __radd__(self, other: Scalar) -> Scalar:
+        return self.__add__(other)
+
+    def __rmul__(self, other: Scalar) -> Scalar:
+        return self.__mul__(other)
+
+    def __neg__(self) -> Scalar:
+        return self * -UNIT
+
+    def __sub__(self, other: Scalar) -> Scalar:
+        return self + -other
+
+    def __rsub__(self, other: Scalar) -> Scalar:
+        return -self + other
 
 
 @dataclass(eq=False)
@@ -106,7 +135,7 @@ def known_sign(x: Scalar) -> int | None:
     """The sign at the point itself, if it is provable."""
     x = primal(x)
     if isinstance(x, Symbolic):
-        return None
+        return x.known_sign()
     return 1 if x > 0 else -1 if x < 0 else 0 if x == 0 else None
 
 
@@ -134,8 +163,11 @@ def subtract(a: Scalar, b: Scalar) -> Scalar:
 
 
 def total(terms: Iterable[Scalar]) -> Scalar:
-    remaining = iter(terms)
-    return sum(remaining, next(remaining, ZERO))
+    parts = list(terms)
+    # In groups, since adding to a long polynomial copies it.
+    while len(parts) > 4 * _GROUP:
+        parts = [total(parts[i : i + _GROUP]) for i in range(0, len(parts), _GROUP)]
+    return sum(parts[1:], parts[0]) if parts else ZERO
 
 
 def bounded(x: Scalar) -> Scalar:
@@ -145,11 +177,16 @@ def bounded(x: Scalar) -> Scalar:
     return arb(x) if type(x) is fmpq and x.height_bits() > MAX_EXACT_BITS else x
 
 
+def _is_open(x: Scalar) -> bool:
+    """Whether it stands for many values, so that its sign is no question to ask."""
+    return isinstance(primal(x), Symbolic) and known_sign(x) is None
+
+
 def _require_nonzero(x: Scalar, requirement: str) -> None:
     if known_sign(x) == 0 and type(x) is Dual:
         # A case split may keep the point itself away from this operation.
         raise Undecided
-    if not isinstance(primal(x), Symbolic) and sign(x) == 0:
+    if not _is_open(x) and sign(x) == 0:
         raise OutsideDomain(requirement)
 
 
@@ -214,6 +251,8 @@ def minimum(a: Scalar, b: Scalar) -> Scalar:
 
 
 def power(base: Scalar, exponent: Scalar) -> Scalar:
+    if isinstance(exponent, Symbolic):
+        exponent = exponent.simplified()
     if type(exponent) is not fmpq:
         return _real_power(base, exponent)
     if exponent == 0:
@@ -223,7 +262,7 @@ def power(base: Scalar, exponent: Scalar) -> Scalar:
     if exponent.q == 1:
         if exponent < 0:
             return power(reciprocal(base), -exponent)
-    elif not isinstance(primal(base), Symbolic):
+    elif not _is_open(base):
         side = sign_nearby(base)
         if side < 0 or (side == 0 and exponent < 0):
             raise OutsideDomain("≥ 0" if exponent > 0 else "> 0")
@@ -262,7 +301,7 @@ def _rational_power(base: Scalar, exponent: fmpq) -> Scalar:
 
 
 def _real_power(base: Scalar, exponent: Scalar) -> Scalar:
-    if isinstance(primal(base), Symbolic) or sign(base) > 0:
+    if _is_open(base) or sign(base) > 0:
         return exp(log(base) * exponent)
     if type(exponent) is arb and type(base) is not Dual:
         if sign(base) == 0:

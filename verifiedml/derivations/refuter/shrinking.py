@@ -8,8 +8,11 @@ from contextlib import suppress
 from flint import fmpq
 
 from verifiedml.derivations.refuter import sizes
-from verifiedml.derivations.refuter.indices import Indices
+from verifiedml.derivations.refuter.evaluation import Member
+from verifiedml.derivations.refuter.functions import arity
+from verifiedml.derivations.refuter.indices import Indices, dimensions
 from verifiedml.derivations.refuter.inquiry import Failure, Inquiry
+from verifiedml.derivations.refuter.matrices import Entries, split_rows
 from verifiedml.derivations.refuter.planning import Plan
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import Truth
@@ -24,9 +27,12 @@ from verifiedml.derivations.refuter.scalars import (
     to_float,
 )
 from verifiedml.derivations.refuter.space import Cell, Point, read
-from verifiedml.derivations.terms import IndexVariable
+from verifiedml.derivations.terms import Function, IndexVariable
 
 _STAGE_WORK = 250_000
+_SMALL = 3
+# Only a regular array fails at such a size, and it reads best as it is.
+_MANY_CELLS = 200
 _STYLES: tuple[Style, ...] = ("whole", "generic", "positive", "special", "tied", "whole")
 _PLAIN = (ZERO, UNIT, -UNIT, fmpq(2), HALF)
 _BALL_LENGTH = 200
@@ -53,23 +59,48 @@ class Shrinker:
 
     def _lower_sizes(self) -> None:
         for size in sizes.sizes_of(self._inquiry.scope):
-            while self._lower(size):
-                pass
+            self._lower(size)
 
-    def _lower(self, size: IndexVariable) -> bool:
-        inquiry, current = self._inquiry, self._failure.indices[size]
-        smaller = {1, 2, 3, *(current - (current >> k) for k in range(1, current.bit_length()))}
-        for value in sorted(value for value in smaller if value < current):
-            changed = self._failure.indices | {size: value}
-            pattern = [changed[other] for other in sizes.sizes_of(inquiry.everything)]
-            if any(map(self._fails_at, filter(inquiry.allows, inquiry.choices([pattern])))):
-                return True
-        return False
+    def _lower(self, size: IndexVariable) -> None:
+        """Tries the smallest values, and then bisects."""
+        held = 0
+        while (failed := self._failure.indices[size]) > held + 1:
+            value = held + 1 if held < _SMALL else sizes.between(held, failed)
+            if not self._fails_with(size, value):
+                held = value
+
+    def _fails_with(self, size: IndexVariable, value: int) -> bool:
+        inquiry, changed = self._inquiry, self._failure.indices | {size: value}
+        pattern = [changed[other] for other in sizes.sizes_of(inquiry.everything)]
+        return any(map(self._fails_at, filter(inquiry.allows, inquiry.choices([pattern]))))
 
     def _fails_at(self, indices: Indices) -> bool:
-        region = self._inquiry.region(indices)
-        points = (region.find(style, self._inquiry.rng, 6) for style in _STYLES * 2)
+        region, rng = self._inquiry.region(indices), self._inquiry.rng
+        if corner := self._corner(region):
+            corner = region.complete(corner, region.plan(corner, rng), rng)
+            if region.admits(corner) and self._adopt(indices, corner):
+                return True
+        if not 0 < len(region.space.cells(region.space.members)) <= _MANY_CELLS:
+            return False
+        points = (region.find(style, rng, 6) for style in _STYLES * 2)
         return any(self._adopt(indices, point) for point in points if point)
+
+    def _corner(self, region: Region) -> Point | None:
+        """The failing point, with each array cut down to the region's smaller size."""
+        failure = self._failure
+        values: dict[Member, Entries] = {}
+        for member in region.space.members:
+            unknown, entries = member[0], failure.point.values.get(member)
+            rows, columns = region.space.shapes[unknown]
+            if isinstance(unknown, Function):
+                arities = {arity(unknown, at) for at in (failure.indices, region.space.indices)}
+                entries, width = entries if len(arities) == 1 else None, 1
+            else:
+                width = dimensions(unknown.shape, failure.indices)[1]
+            if entries is None or len(entries) < rows * columns:
+                return None
+            values[member] = [x for row in split_rows(entries, width)[:rows] for x in row[:columns]]
+        return Point(values)
 
     def _resample(self) -> None:
         """Where equations tie the values together, a new start does more than rounding."""
@@ -83,12 +114,15 @@ class Shrinker:
         region = self._inquiry.region(self._failure.indices)
         space = region.space
         plan = region.plan(self._failure.point, self._inquiry.rng)
-        blocks = [*space.families.values(), *((member,) for member in space.members)]
+        is_small = len(space.cells(space.members)) <= _MANY_CELLS
+        blocks = [*space.families.values(), *((member,) for member in space.members if is_small)]
         for block in dict.fromkeys(blocks):
             cells = space.cells(block)
             any(self._set(region, plan, cells, value) for value in (ZERO, UNIT))
         cells = space.cells(space.members)
-        for cell in cells * 2:
+        # A function reads best without its bumps and high powers.
+        cells.sort(key=space.degree, reverse=True)
+        for cell in cells * 2 if is_small else ():
             space.budget.spend(len(cells))
             [current] = read(self._failure.point, [cell])
             # The failure may rest on a tie.

@@ -1,5 +1,6 @@
 """Values for the sizes and the fixed indices."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import cycle, product
 from random import Random
@@ -15,6 +16,8 @@ Pattern: TypeAlias = Sequence[int]
 UNEQUAL: list[Pattern] = [(2, 3, 4), (3, 2, 1), (1, 2, 3), (3, 1, 2), (4, 2, 3), (2, 4, 3)]
 EQUAL: list[Pattern] = [(2,), (3,), (1,), (4,), (5,)]
 LADDER = (4, 5, 6, 7, 8, 10, 13, 17, 24, 32, 50, 101, 300, 1001)
+# For steps that cost little at any size. First the leaps, in case the work runs out.
+FAR = tuple(10**k for k in (4, 6, 9, 18, 50, 100, 1000, 5, 7, 8, 10, 12, 15, 21, 25, 30, 40))
 _MAX_SIZE = 10**9
 _PATTERNS_DRAWN = 800
 
@@ -49,15 +52,24 @@ def small(number: int) -> list[Pattern]:
     return [*sorted(patterns, key=sum), (4, 2), (2, 4), (5, 1)]
 
 
-def large(scope: Mentions, number: int) -> Iterator[Pattern]:
-    """Each of the first `number` sizes large in turn, then all of them, the smallest first."""
+def between(low: int, high: int) -> int:
+    """For bisection: first of the number of digits, and then of the value."""
+    return math.isqrt(low * high) if high > 4 * low else (low + high) // 2
+
+
+def ladder(scope: Mentions) -> list[int]:
+    return sorted({*LADDER, *(mark for mark in landmarks(scope) if mark > 3)})
+
+
+def large(scope: Mentions, number: int, size: int) -> list[Pattern]:
+    """Each of the first `number` sizes at `size` in turn, and then all of them."""
     width = len(sizes_of(scope))
-    for size in sorted({*LADDER, *(mark for mark in landmarks(scope) if mark > 3)}):
-        for position in range(number):
-            for rest in (1, 2)[:width]:
-                yield [size if j == position else rest for j in range(width)]
-        if width > 1:
-            yield (size,)
+    alone = [
+        [size if j == position else rest for j in range(width)]
+        for position in range(number)
+        for rest in (1, 2)[:width]
+    ]
+    return [*alone, (size,)] if number and width > 1 else [*alone]
 
 
 def scattered(scope: Mentions, rng: Random) -> Iterator[Pattern]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import TypeAlias
 
-from verifiedml.derivations import terms
+from flint import fmpq
+
 from verifiedml.derivations.refuter import functions
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.evaluation import Evaluator, Member, Undefined, Unknown
@@ -18,6 +19,7 @@ from verifiedml.derivations.refuter.polynomials import Polynomial, Ring
 from verifiedml.derivations.refuter.relations import Outcome, Truth, judge
 from verifiedml.derivations.refuter.scalars import Scalar, Undecided, subtract
 from verifiedml.derivations.refuter.structure import members_read
+from verifiedml.derivations.refuter.symmetry import symmetric_symbols
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.terms import Function, Relation
 
@@ -43,6 +45,15 @@ class Point:
     values: dict[Member, Entries]
     constructed: dict[Constraint, list[Entries]] = field(default_factory=dict)
 
+    @property
+    def is_inexact(self) -> bool:
+        return any(type(x) is not fmpq for entries in self.values.values() for x in entries)
+
+    def part(self, members: Iterable[Member], equations: Iterable[Constraint] = ()) -> Point:
+        """Just these members, so that a change need not copy a point with thousands of them."""
+        solved = {e: self.constructed[e] for e in equations if e in self.constructed}
+        return Point({member: self.values[member] for member in members}, solved)
+
     def updated(self, values: dict[Member, Entries]) -> Point:
         return Point(self.values | values, self.constructed)
 
@@ -62,7 +73,10 @@ class Point:
 
 
 class Space:
-    """All members of the unknowns. A matrix assumed symmetric has one cell for mirrored entries."""
+    """All members of the unknowns. A matrix assumed symmetric has one cell for mirrored entries.
+
+    `groups` has the instances of each assumption.
+    """
 
     def __init__(
         self,
@@ -72,20 +86,34 @@ class Space:
         budget: Budget,
     ) -> None:
         self.indices, self.budget = indices, budget
-        self.symmetric = {symbol for a in assumptions for symbol in _symmetric(a.relation)}
+        self.symmetric = symmetric_symbols(assumptions)
         self.shapes: dict[Unknown, tuple[int, int]] = {}
         self.families: dict[Unknown, tuple[Member, ...]] = {}
         for unknown in unknowns:
             if isinstance(unknown, Function):
-                budget.spend(4 * (arity := functions.arity(unknown, indices)))
-                shape, spans = (len(functions.monomials(arity)), 1), []
-            else:
-                shape = dimensions(unknown.shape, indices)
-                spans = [span(extent, indices) for extent in unknown.family]
+                self.families[unknown] = ((unknown, ()),)
+                continue
+            shape = dimensions(unknown.shape, indices)
+            spans = [span(extent, indices) for extent in unknown.family]
             budget.spend(math.prod(shape) * math.prod(max(count(s), 1) for s in spans))
             self.shapes[unknown] = shape
             self.families[unknown] = tuple((unknown, place) for place in product(*spans))
         self.members = dict.fromkeys(m for family in self.families.values() for m in family)
+        self.groups = [self.instances(assumption) for assumption in assumptions]
+        for unknown in self.families:
+            if isinstance(unknown, Function):
+                self.shapes[unknown] = self._coefficient_count(unknown), 1
+
+    def _coefficient_count(self, function: Function) -> int:
+        arity = functions.arity(function, self.indices)
+        self.budget.spend(8 * arity)
+        conditions = sum(
+            math.prod(dimensions(constraint.relation.left.shape, constraint.indices))
+            for group in self.groups
+            for constraint in group
+            if (function, ()) in constraint.reads
+        )
+        return functions.coefficient_count(arity, conditions)
 
     def instances(self, assumption: Assumption) -> list[Constraint]:
         relation, found = assumption.relation, []
@@ -104,6 +132,14 @@ class Space:
             for position in range(math.prod(self.shapes[member[0]]))
             if position <= self._mirror(member, position)
         ]
+
+    def degree(self, cell: Cell) -> float:
+        """For a function's coefficient, that of its monomial, or infinity for a bump. Else 0."""
+        (unknown, _), position = cell
+        if not isinstance(unknown, Function):
+            return 0
+        monomials = functions.monomials(functions.arity(unknown, self.indices))
+        return len(monomials[position]) if position < len(monomials) else math.inf
 
     def layouts(self, block: Block) -> list[list[tuple[int, int]]]:
         """The ways to see the cells as (vector, coordinate): as members, or as rows or columns."""
@@ -168,12 +204,3 @@ class Space:
 
 def read(point: Point, cells: Iterable[Cell]) -> list[Scalar]:
     return [point.values[member][position] for member, position in cells]
-
-
-def _symmetric(relation: Relation) -> Iterable[Unknown]:
-    """The matrices that the relation suggests making symmetric."""
-    for side, other in ((relation.left, relation.right), (relation.right, relation.left)):
-        if isinstance(side, terms.Variable) and side.shape[0] == side.shape[1]:
-            is_mirrored = other == terms.Unary(side.shape, "transpose", side)
-            if relation.operator in ("⪰", "≻") or (relation.operator == "=" and is_mirrored):
-                yield side.symbol

@@ -112,6 +112,17 @@ def members_read(term: Term, indices: Indices, budget: Budget) -> Iterator[Membe
             yield from members_read(child, indices, budget)
 
 
+def balanced(relation: Relation) -> Relation:
+    """The same relation, but that a − b against 0 is a against b, whose ratio says more."""
+    left, operator, right = relation.left, relation.operator, relation.right
+    match left, right:
+        case terms.Binary(operator="-"), terms.Number(value=0):
+            return Relation(left.left, operator, left.right)
+        case terms.Number(value=0), terms.Binary(operator="-"):
+            return Relation(right.right, operator, right.left)
+    return relation
+
+
 def edges(relation: Relation, budget: Budget) -> list[Assumption]:
     """Equations that hold where the relation is tight, or a part of it may break down."""
     found = [Assumption(Relation(relation.left, "=", relation.right), "")]

@@ -14,8 +14,8 @@ from verifiedml.derivations.refuter.evaluation import Undefined, Unknown
 from verifiedml.derivations.refuter.indices import Indices, dimensions, span
 from verifiedml.derivations.refuter.inquiry import Failure
 from verifiedml.derivations.refuter.matrices import Entries
-from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, Truth, compare
-from verifiedml.derivations.refuter.scalars import Scalar, is_zero
+from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, compare
+from verifiedml.derivations.refuter.scalars import Scalar, is_zero, known_sign
 from verifiedml.derivations.refuter.structure import Mentions, term_mentions
 from verifiedml.derivations.terms import ONE, SCALAR, Function, Relation, Shape
 
@@ -30,8 +30,10 @@ _MATRIX_FAULTS = {
 
 
 def witness(failure: Failure, scope: Mentions) -> dict[str, Any]:
-    """Sizes, indices and values by name. A family is a list, and a function a polynomial."""
-    named: list[tuple[str, Any]] = [(v.name, failure.indices[v]) for v in scope.variables]
+    """Sizes, indices and values by name. A family is a list, and a function a formula."""
+    named: list[tuple[str, Any]] = [
+        (variable.name, _exact(fmpq(failure.indices[variable]))) for variable in scope.variables
+    ]
     for unknown in scope.unknowns:
         family = () if isinstance(unknown, Function) else unknown.family
         spans = [span(extent, failure.indices) for extent in family]
@@ -53,7 +55,7 @@ def _members(
         return [_members(failure, unknown, spans[1:], (*place, i)) for i in spans[0]]
     entries = failure.point.values[unknown, place]
     if isinstance(unknown, Function):
-        return _polynomial(entries, functions.arity(unknown, failure.indices))
+        return _formula(entries, functions.arity(unknown, failure.indices))
     return _nested([_exact(x) for x in entries], unknown.shape, failure.indices)
 
 
@@ -83,15 +85,18 @@ def _approximate(x: Scalar, digits: int) -> str:
     return "≈" + str(arb(x).mid().str(digits, radius=False))
 
 
-def _polynomial(coefficients: Entries, arity: int) -> str:
+def _formula(coefficients: Entries, arity: int) -> str:
     names = ["u"] if arity == 1 else [f"u{j + 1}" for j in range(arity)]
     terms = []
-    for coefficient, monomial in zip(coefficients, functions.monomials(arity), strict=True):
+    for coefficient, monomial in zip(coefficients, functions.monomials(arity), strict=False):
         powers = {names[j]: monomial.count(j) for j in monomial}
         factors = [name if power == 1 else f"{name}^{power}" for name, power in powers.items()]
         if not is_zero(coefficient):
             scale = [] if factors and coefficient == 1 else [str(_exact(coefficient))]
             terms.append("·".join(scale + factors))
+    for height, centre in functions.bumps(coefficients, arity):
+        squares = [f"({name} - {c})^2" for name, c in zip(names, centre, strict=True)]
+        terms.append(f"{_exact(height)}/(1 + {' + '.join(squares)})")
     return f"({', '.join(names)}) ↦ {' + '.join(terms).replace('+ -', '- ') or 0}"
 
 
@@ -103,13 +108,15 @@ def message(failure: Failure, relation: Relation, scope: Mentions) -> str:
     is_matrix_order = relation.operator in MATRIX_ORDERS
     if len(left) > _MAX_ENTRIES_SHOWN and not is_matrix_order:
         truths = [compare(a, relation.operator, b) for a, b in zip(left, right, strict=True)]
-        position = truths.index(Truth.FALSE)
+        position = truths.index(min(truths))
         row, column = divmod(position, dimensions(shape, indices)[1])
         where = f"in entry {row + 1 if shape[1] == ONE else (row + 1, column + 1)}, "
         left, right, shape = [left[position]], [right[position]], SCALAR
     for digits in _DIGITS:
         sides = [_side(entries, shape, indices, digits) for entries in (left, right)]
-        if sides[0] != sides[1] or all(a is b or a == b for a, b in zip(left, right, strict=True)):
+        if sides[0] != sides[1] or not any(
+            known_sign(a - b) for a, b in zip(left, right, strict=True)
+        ):
             break
     fault = f"; left − right {_MATRIX_FAULTS[relation.operator]}" if is_matrix_order else ""
     return f"{where}the left side is {sides[0]} and the right side is {sides[1]}{fault}"

@@ -1,0 +1,92 @@
+"""Values for a long chain of constraints, found link by link. Random moves would take ages."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from random import Random
+
+from flint import fmpq
+
+from verifiedml.derivations.refuter.equations import Solver
+from verifiedml.derivations.refuter.evaluation import Member, member_of
+from verifiedml.derivations.refuter.scalars import UNIT, Undecided, rounded
+from verifiedml.derivations.refuter.space import Constraint, Point, Space, read
+from verifiedml.derivations.terms import Variable
+
+_LINKS = ("=", "<", "≤", ">", "≥")
+_DIGITS = 15
+
+
+def sweep(space: Space, solver: Solver, point: Point, rng: Random) -> Point:
+    """Takes the members in turn, and moves each to meet the constraints that end at it."""
+    links = [c for group in space.groups for c in group if c.relation.operator in _LINKS]
+    turn = {member: position for position, member in enumerate(_in_turn(space, links))}
+    ending_at: dict[Member, list[Constraint]] = {member: [] for member in turn}
+    for link in links:
+        if link.reads:
+            ending_at[max(link.reads, key=turn.__getitem__)].append(link)
+    # Short strides leave room for the whole chain below a bound.
+    stride = fmpq(1, 2 * len(turn) ** rng.choice((0, 1, 1, 2, 2)))
+    # A taut chain is where a bound on its end is nearest to failing.
+    is_taut = rng.random() < 0.4
+
+    def is_met(constraints: Sequence[Constraint], at: Point) -> bool:
+        return all(space.breach(constraint, at) is None for constraint in constraints)
+
+    values = dict(point.values)
+    for member, constraints in ending_at.items():
+        local = Point({m: values[m] for constraint in constraints for m in constraint.reads})
+        broken = [c for c in constraints if not is_met([c], local)]
+        pulled = [c for c in constraints if is_taut and len(c.reads) > 1 and c not in broken]
+        moves = (
+            moved
+            for constraint in broken + pulled
+            for moved in _moves(space, solver, local, member, constraint, stride, rng)
+        )
+        if mended := next((moved for moved in moves if is_met(constraints, moved)), None):
+            values[member] = mended.values[member]
+        elif broken:
+            break
+    return point.updated(values)
+
+
+def _in_turn(space: Space, links: Sequence[Constraint]) -> list[Member]:
+    """By rising index. Within one, a member that stands alone on a side follows the other side."""
+    earlier: dict[Member, list[Member]] = {member: [] for member in space.members}
+    for link in links:
+        sides = (link.relation.left, link.relation.right)
+        greater_first = sides[::-1] if link.relation.operator in ("<", "≤") else sides
+        alone = (member_of(s, link.indices) for s in greater_first if isinstance(s, Variable))
+        if (last := next(alone, None)) in earlier:
+            earlier[last] += [m for m in link.reads if m != last and m[1] == last[1]]
+    members = list(space.members)
+    with suppress(CycleError):
+        members = list(TopologicalSorter(earlier).static_order())
+    return sorted(members, key=lambda member: member[1])
+
+
+def _moves(
+    space: Space,
+    solver: Solver,
+    point: Point,
+    member: Member,
+    constraint: Constraint,
+    stride: fmpq,
+    rng: Random,
+) -> Iterator[Point]:
+    """The member moved past the constraint's boundary by less and less, and then onto it."""
+    tight = solver.solve((member,), [constraint], point, rng)
+    if tight is None:
+        return
+    if constraint.relation.operator != "=":
+        cells = space.cells([member])
+        with suppress(Undecided):
+            start, end = ([rounded(x, _DIGITS) for x in read(p, cells)] for p in (point, tight))
+            ahead = [b - a for a, b in zip(start, end, strict=True)]
+            if not (length := max(map(abs, ahead))):
+                ahead, length = [UNIT] * len(cells), UNIT
+            step = stride * (max(map(abs, end)) or UNIT) / length
+            for factor in (step, -step, step / 16, step / 4096):
+                past = (rounded(x + factor * d, _DIGITS) for x, d in zip(end, ahead, strict=True))
+                yield space.assign(point, cells, past)
+    yield tight
