@@ -144,8 +144,8 @@ def test_single_numbers_compare_as_arrays_do(compare):
         try:
             compare(check, *numbers, "")
         except Violation as violation:
-            return str(violation)
-        return check.count, check.worst_ratio
+            return str(violation).removesuffix(" at index [0]")
+        return check.count, check.worst_ratio, check.doubt
 
     values = [0, 0.0, 5e-324, 0.5, 1.0, -1.0, 1e308, -1e308, math.inf, -math.inf, math.nan]
     for numbers in product(values, repeat=3):

@@ -14,8 +14,7 @@ import numpy as np
 
 from verifiedml.errors import InvalidInput
 from verifiedml.testing.claims import Instance
-
-_LARGE = 2**15
+from verifiedml.testing.integers import IntegerList, exact_array, holds_integers
 
 
 def encode(instance: Instance) -> str:
@@ -39,16 +38,27 @@ def decode(text: str) -> Instance:
     """The instance that `encode` wrote."""
     try:
         fields = json.loads(text, object_hook=_special)
-        return {name: _array(v) if isinstance(v, list) else v for name, v in fields.items()}
+        return {
+            name: _array(v) if isinstance(v, list) else _nested(v) for name, v in fields.items()
+        }
     except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
         raise InvalidInput(f"the instance is not a JSON object of plain data: {error}") from None
 
 
 def _array(values: list[Any]) -> Any:
-    """Integers too large for labels or indices stay Python's, so that they cannot wrap around."""
-    array = np.array(values)
-    is_large = array.dtype.kind in "iu" and max(-int(array.min()), int(array.max())) >= _LARGE
-    return array.astype(object) if is_large else array
+    entries = np.array(values, object)
+    return exact_array(entries) if entries.size and holds_integers(entries) else np.array(values)
+
+
+def _nested(value: Any) -> Any:
+    """The lists inside a dictionary stay lists, since they may be ragged."""
+    if isinstance(value, dict):
+        return {name: _nested(part) for name, part in value.items()}
+    if not isinstance(value, list):
+        return value
+    parts = list(map(_nested, value))
+    is_whole = parts and all(type(part) in (int, IntegerList) for part in parts)
+    return IntegerList(parts) if is_whole else parts
 
 
 def _field(field: tuple[str, object]) -> str:

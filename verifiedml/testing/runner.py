@@ -19,7 +19,7 @@ from verifiedml.errors import Inconclusive, InvalidInput, NoOptimum
 from verifiedml.numerics.arrays import whole_number
 from verifiedml.reporting import Result, Verdict
 from verifiedml.reporting.wording import crash
-from verifiedml.testing.checks import Check, PrintedStatementFails
+from verifiedml.testing.checks import Check, PrintedStatementFails, Undefined
 from verifiedml.testing.claims import Claim, Instance
 from verifiedml.testing.plain import canonical, decode
 from verifiedml.testing.tolerances import SHARP
@@ -256,6 +256,8 @@ class _Run:
             self.doubt = str(doubt)
         except UnsatisfiedAssumption:
             return _Outcome(rejected=not check.count)
+        except Undefined as undefined:
+            return _Outcome(failure=_Failure("unsupported", str(undefined), instance))
         except AssertionError as violation:
             refutes = isinstance(violation, PrintedStatementFails) == self.claim.is_erratum
             verdict: Verdict = "refuted" if refutes else "unsupported"
@@ -267,6 +269,9 @@ class _Run:
         if finished and isinstance(returned, bool | np.bool_):
             reason = "the function returns a condition; pass it to check.true instead"
             return _Outcome(failure=_Failure("unsupported", reason, instance))
+        if check.doubt:
+            self.doubt = check.doubt
+            return _Outcome(gave_up=True)
         checked, cross_checked = check.count > 0, finished and check.cvxpy.agreed
         counts = cross_checked if self.claim.cross_check else finished and checked
         if finished and not counts and not self.claim.is_erratum:
