@@ -17,7 +17,7 @@ from verifiedml.cli import outputs, typed
 from verifiedml.cli.interruption import Interruption
 from verifiedml.cli.outputs import Html, Json, Junit, Markdown
 from verifiedml.errors import InvalidInput, VerifiedMLError
-from verifiedml.testing import WITNESS_FOLDER
+from verifiedml.testing import TIMEOUT_SECONDS, WITNESS_FOLDER
 
 if TYPE_CHECKING:
     from verifiedml.reporting import Report, Result
@@ -40,6 +40,13 @@ def verify(
     ] = None,
     budget: Annotated[
         str | None, typer.Option(metavar="TIME", help="Keep drawing for this long: 90s, 10m or 8h.")
+    ] = None,
+    timeout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help=f"The time for one instance. Default: the claim's own, or {TIMEOUT_SECONDS:g}s.",
+        ),
     ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: every core.")] = None,
     scheduler: Annotated[
@@ -71,10 +78,12 @@ def verify(
     pages = [reports / "verification.md", reports / "errata.md"] if reports else []
     outputs.protect([], json, junit, markdown, html, *pages)
     seconds = None if budget is None else typed.seconds(budget, "--budget")
+    limit = None if timeout is None else typed.seconds(timeout, "--timeout")
     from verifiedml.workers import ONE_THREAD
+    from verifiedml.workers.watchdog import may_end_process
 
     os.environ.update(ONE_THREAD)  # before numpy loads
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, may_end_process():
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = scratch  # not the user's folder
         from verifiedml.reporting import terminal
         from verifiedml.testing.campaign import Campaign
@@ -85,12 +94,13 @@ def verify(
             _list(selection)
             return
         if replay is not None:
-            report, status = _replay(selection, replay, seed), None
+            report, status = _replay(selection, replay, seed, limit), None
         else:
             campaign = Campaign(
                 selection,
                 seed=seed,
                 examples=examples,
+                timeout=limit,
                 budget=seconds,
                 store=None if no_witnesses else Store(witnesses, Path.cwd()),
                 jobs=jobs,
@@ -131,14 +141,16 @@ def _list(selection: Selection) -> None:
     print_table(("claim", "source", "statement"), rows, text_columns=3)
 
 
-def _replay(selection: Selection, instance: str, seed: int) -> Report:
+def _replay(selection: Selection, instance: str, seed: int, timeout: float | None) -> Report:
     from verifiedml.reporting import Report
-    from verifiedml.testing import campaign, rounds
+    from verifiedml.testing import campaign, replay_claim
+    from verifiedml.testing.claims import with_timeout
 
     claims = list(selection.claims.values())
     if len(claims) != 1:
         raise InvalidInput(f"--replay needs the id of one claim, but {len(claims)} are selected")
-    return Report((campaign.with_replay(rounds.replay(claims[0], instance), selection),), seed)
+    result = replay_claim(with_timeout(claims[0], timeout), instance)
+    return Report((campaign.with_replay(result, selection),), seed)
 
 
 def _run(campaign: Campaign, claims: int) -> tuple[Report, int | None]:

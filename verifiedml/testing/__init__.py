@@ -12,6 +12,7 @@ from verifiedml._lazy import lazy_exports
 
 DECLARED = "__verifiedml_claims__"
 WITNESS_FOLDER = ".verifiedml/witnesses"
+TIMEOUT_SECONDS = 30.0
 
 _DIRECTIVE = rb"(?im)(?:%|<!--|^)[- \t]*vml[ \t]*:"
 

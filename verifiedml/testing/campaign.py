@@ -7,13 +7,14 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from verifiedml.errors import InvalidInput
 from verifiedml.reporting import Report, Result
 from verifiedml.testing.claims import Claim
 from verifiedml.testing.loading import import_checked, module_claims
-from verifiedml.testing.rounds import Outcome, Round, run_round, unfinished, with_derivation
+from verifiedml.testing.rounds import Outcome, Round, lost_round, run_round, with_derivation
 from verifiedml.testing.snapshot import Snapshot
 from verifiedml.testing.suite import Selection, shipped_claims
 from verifiedml.testing.tally import Seen, Tally
@@ -33,12 +34,14 @@ class Campaign:
         *,
         seed: int = 0,
         examples: int | None = None,
+        timeout: float | None = None,
         budget: float | None = None,
         store: Store | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        self._selection, self._seed, self._examples = selection, seed, examples
+        self._selection, self._seed = selection, seed
+        self._round = partial(Round, seed=seed, examples=examples, timeout=timeout)
         self._budget, self._store, self._jobs, self._scheduler = budget, store, jobs, scheduler
         seen = Seen()
         self._tallies = {id: Tally(seen) for id in selection.claims}
@@ -63,7 +66,11 @@ class Campaign:
         if self._scheduler is None and not (self._budget or self._selection.files):
             jobs = min(jobs or usable_cores(), len(self._tallies))
         worker = _Worker(self._selection)
-        with closing(run_tasks(worker, self._plan(), jobs=jobs, scheduler=self._scheduler)) as done:
+        isolate = jobs is None and bool(self._selection.files)  # also where there is one core
+        done = run_tasks(
+            worker, self._plan(), jobs=jobs, scheduler=self._scheduler, isolate=isolate
+        )
+        with closing(done):
             for round, outcome in done:
                 yield self._record(round, outcome)
 
@@ -87,7 +94,7 @@ class Campaign:
         for id in claims:
             # A cluster may not see the user's .tex, nor the files which that includes.
             derivation = self._scheduler is None or id not in self._selection.files
-            yield Round(id, self._seed, self._examples, 0, saved[id], derivation, listed)
+            yield self._round(id, saved=saved[id], derivation=derivation, listed=listed)
         if self._budget is None:
             return
         drawing = [id for id, claim in claims.items() if claim.instances is not None]
@@ -97,7 +104,7 @@ class Campaign:
             for id in filter(self._wants_more, drawing):
                 if self.budget_spent >= 1:
                     return
-                yield Round(id, self._seed, self._examples, number, derivation=False, listed=True)
+                yield self._round(id, number=number, derivation=False, listed=True)
 
     def _wants_more(self, id: str) -> bool:
         return not (self._tallies[id].failed or self._tallies[id].exhausted)
@@ -105,8 +112,8 @@ class Campaign:
     def _record(self, round: Round, outcome: Outcome | Lost) -> Result | None:
         claim, tally = self._selection.claims[round.id], self._tallies[round.id]
         if isinstance(outcome, Lost):
-            self._lost = True
-            outcome = Outcome(unfinished(claim, f"it could not be run: {outcome.reason}"))
+            self._lost |= not outcome.timed_out
+            outcome = lost_round(claim, round, outcome)
         if round.number == 0 and not round.derivation:
             outcome = replace(outcome, result=with_derivation(outcome.result, claim, self._seed))
         decides = tally.add(round.number, outcome)

@@ -29,6 +29,10 @@ class Undefined(Violation):
     """Both sides are NaN. That fails the claim, but does not show it to be false."""
 
 
+class CheckMisuse(TypeError):
+    """A method of `Check` was called wrongly. The code under test is not to blame."""
+
+
 class Check:
     """The first argument of a property. `what` says in words what should hold.
 
@@ -48,7 +52,7 @@ class Check:
     def true(self, condition: bool | np.bool_, what: str) -> None:
         """An exact condition holds."""
         if not isinstance(condition, bool | np.bool_):
-            raise TypeError(
+            raise CheckMisuse(
                 f"the condition for {what!r} is a {type(condition).__name__}, not a bool"
             )
         if not condition:
@@ -131,7 +135,7 @@ class Check:
         one_sided: bool,
     ) -> None:
         if not 0 <= relative < math.inf:
-            raise ValueError(f"relative must be a finite number of at least 0, not {relative}")
+            raise CheckMisuse(f"relative must be a finite number of at least 0, not {relative}")
         # Most comparisons are of single numbers that pass, for which numpy is ten times too slow.
         if isinstance(tolerance, float) and _is_double(actual) and _is_double(other):
             error = float(actual) - float(other)
@@ -141,10 +145,12 @@ class Check:
                 self.count += 1
                 return
         if isinstance(tolerance, str):
-            raise TypeError(f"the third argument is the tolerance; write what={tolerance!r}")
+            raise CheckMisuse(f"the third argument is the tolerance; write what={tolerance!r}")
         left, right, allowed = lossless_array(actual), lossless_array(other), np.asarray(tolerance)
         if right.ndim and left.shape != right.shape:
             self._fail(f"{what}: got shape {left.shape}, expected {right.shape}")
+        if one_sided and "c" in (left.dtype.kind, right.dtype.kind):
+            raise CheckMisuse("complex numbers have no order; compare their real parts or moduli")
         if not left.size:
             return
         worst = compare(left, right, allowed, relative, one_sided=one_sided)

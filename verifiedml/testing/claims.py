@@ -5,13 +5,14 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from verifiedml.errors import InvalidInput
-from verifiedml.testing import DECLARED, has_directive
+from verifiedml.testing import DECLARED, TIMEOUT_SECONDS, has_directive
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 # The keyword arguments of a property: numbers, strings, None, Fractions and numpy arrays.
 Instance: TypeAlias = Mapping[str, Any]
 Property: TypeAlias = Callable[..., object]
+
+# A year. The system's timers have a limit.
+_LONGEST_TIMEOUT = 365 * 86_400
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,6 +37,7 @@ class Claim:
     examples: int = 0
     pinned: Sequence[Instance] = ()
     cross_check: bool = True
+    timeout: float = TIMEOUT_SECONDS
     corrected_by: str | None = None
     file: Path | None = None
 
@@ -72,6 +77,7 @@ def claim(
     examples: int = 250,
     pinned: Sequence[Instance] = (),
     cross_check: bool = True,
+    timeout: float = TIMEOUT_SECONDS,
 ) -> Callable[[Property], Claim]:
     """Declare `function(check, **instance)` as a theorem, with its docstring as the statement.
 
@@ -81,6 +87,7 @@ def claim(
         examples: how many drawn instances a default run checks.
         pinned: fixed instances, checked first in every run.
         cross_check: whether an instance counts only if it was compared through `check.cvxpy`.
+        timeout: the seconds that one instance may take.
     """
     from hypothesis.strategies import SearchStrategy
 
@@ -103,6 +110,7 @@ def claim(
         examples=wanted,
         pinned=pinned,
         cross_check=cross_check,
+        timeout=time_limit(timeout, f"{id}: timeout"),
     )
 
 
@@ -124,6 +132,18 @@ def erratum(
         pinned=[witness],
         corrected_by=corrected_by.id,
     )
+
+
+def time_limit(seconds: float, name: str) -> float:
+    """A checked timeout."""
+    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not seconds > 0:
+        raise InvalidInput(f"{name} must be a positive number of seconds, not {seconds!r:.60}")
+    return float(min(seconds, _LONGEST_TIMEOUT))
+
+
+def with_timeout(claim: Claim, seconds: float | None) -> Claim:
+    """The claim, under the time limit of a run if that sets one."""
+    return claim if seconds is None else replace(claim, timeout=time_limit(seconds, "the timeout"))
 
 
 def declare(claims: Sequence[Claim]) -> None:

@@ -40,8 +40,11 @@ class Comparison:
 def lossless_array(values: Numbers) -> Array:
     """As `np.asarray`, which would round the integers of [2⁶³ + 1, −1] to doubles."""
     array = np.asarray(values)
-    if isinstance(values, list | tuple) and array.dtype.kind == "f":
-        return np.array(values, object) if (abs(array) >= _LARGEST_EXACT).any() else array
+    is_mixed = isinstance(values, list | tuple) and array.dtype.kind == "f"
+    if is_mixed and (is_large := abs(array) >= _LARGEST_EXACT).any():
+        entries = np.array(values, object)
+        if any(isinstance(entry, int | np.integer) for entry in entries[is_large]):
+            return entries
     return array
 
 
@@ -58,8 +61,6 @@ def compare(
 ) -> Comparison:
     """Holds where the error is at most `tolerance` + `relative`·|expected|. No digit is lost."""
     kinds = {actual.dtype.kind, expected.dtype.kind}
-    if "c" in kinds and one_sided:
-        raise TypeError("complex numbers have no order; compare their real parts or moduli")
     floor = UNDERFLOW if relative and kinds & {"f", "c"} else 0.0
     left, right, allowed, share, least = _in_one_type(actual, expected, tolerance, relative, floor)
     is_valid, doubt = allowed >= 0, ""

@@ -13,15 +13,22 @@ from pathlib import Path
 import pytest
 
 from verifiedml.errors import InvalidInput
-from verifiedml.testing import DECLARED, WITNESS_FOLDER, has_directive
+from verifiedml.testing import DECLARED, TIMEOUT_SECONDS, WITNESS_FOLDER, has_directive
 
 _DERIVATIONS = pytest.StashKey[set[Path]]()
+STDERR = pytest.StashKey[int]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     option = parser.getgroup("verifiedml").addoption
     option("--vml-seed", type=int, default=0, help="seed for claims and steps (default 0)")
     option("--vml-examples", type=int, help="instances to check for each claim")
+    option(
+        "--vml-timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"the time for one instance (default: the claim's own, or {TIMEOUT_SECONDS:g})",
+    )
     option("--vml-replay", metavar="JSON", help="check only this instance of a claim")
     option(
         "--vml-witnesses",
@@ -50,6 +57,11 @@ def pytest_configure(config: pytest.Config) -> None:
     options, here = config.option, config.invocation_params.dir
     if options.vml_examples is not None and options.vml_examples < 1:
         raise pytest.UsageError("--vml-examples must be at least 1")
+    if options.vml_timeout is not None and not options.vml_timeout > 0:
+        raise pytest.UsageError("--vml-timeout must be a positive number of seconds")
+    # While a test runs, descriptor 2 is captured, and would be lost with the process.
+    config.stash[STDERR] = os.dup(2)
+    config.add_cleanup(lambda: os.close(config.stash[STDERR]))
     asked = {
         "json": options.vml_json,
         "junit": options.vml_junit,

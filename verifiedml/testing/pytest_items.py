@@ -13,6 +13,8 @@ import pytest
 
 from verifiedml.errors import InvalidInput
 from verifiedml.reporting import Result, wording
+from verifiedml.testing.plugin import STDERR
+from verifiedml.workers.watchdog import may_end_process
 
 if TYPE_CHECKING:
     from verifiedml.testing.claims import Claim
@@ -47,7 +49,8 @@ class ClaimItem(CheckedItem):
 
     def runtest(self) -> None:
         try:
-            result = self._run()
+            with may_end_process(self.config.stash[STDERR]):
+                result = self._run()
         except InvalidInput as error:
             result = self.unfinished(str(error))
         if result.witness is not None:
@@ -72,13 +75,15 @@ class ClaimItem(CheckedItem):
         return self.path, code.co_firstlineno - 1 if code and is_here else 0, self.claim.id
 
     def _run(self) -> Result:
-        from verifiedml.testing import rounds, witnesses
+        from verifiedml.testing import replay_claim, rounds, witnesses
+        from verifiedml.testing.claims import with_timeout
 
-        claim, options = self.claim, self.config.option
+        options = self.config.option
+        claim = with_timeout(self.claim, options.vml_timeout)
         if self.objection:
             raise InvalidInput(self.objection)
         if options.vml_replay is not None:
-            return rounds.replay(claim, options.vml_replay)
+            return replay_claim(claim, options.vml_replay)
         store = None
         if not options.vml_no_witnesses:
             store = witnesses.Store(Path(options.vml_witnesses), self.config.invocation_params.dir)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from verifiedml.errors import InvalidInput
 from verifiedml.reporting import Result, Verdict
-from verifiedml.reporting.wording import crash
-from verifiedml.testing.claims import Claim, Instance
+from verifiedml.testing import accidents
+from verifiedml.testing.claims import Claim, Instance, with_timeout
 from verifiedml.testing.plain import canonical, decode, encode
-from verifiedml.testing.runner import replay_claim, run_claim
+from verifiedml.testing.runner import run_claim
 from verifiedml.testing.witnesses import Saved, Witness
+from verifiedml.workers import Lost
 
 # Far apart, so that campaigns with neighbouring seeds share no round.
 _SEED_STRIDE = 2**32
@@ -25,6 +26,7 @@ class Round:
 
     Attributes:
         listed: whether to report which instances were drawn.
+        timeout: in place of the claim's own.
     """
 
     id: str
@@ -34,6 +36,7 @@ class Round:
     saved: Saved = field(default_factory=Saved)
     derivation: bool = True
     listed: bool = False
+    timeout: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,19 +57,22 @@ class Outcome:
 def run_round(claim: Claim, round: Round) -> Outcome:
     """The outcome. Nothing that a claim raises, not even `SystemExit`, ends the run."""
     try:
-        return _run_round(claim, round)
+        return _run_round(with_timeout(claim, round.timeout), round)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return Outcome(unfinished(claim, crash("the claim", error)))  # type: ignore[arg-type]
+        return Outcome(unfinished(claim, accidents.crashed(error)))
 
 
-def replay(claim: Claim, instance: str) -> Result:
-    """As `replay_claim`, but a claim that calls `sys.exit(0)` does not pass."""
-    try:
-        return replay_claim(claim, instance)
-    except SystemExit as error:
-        return unfinished(claim, crash("the claim", error))  # type: ignore[arg-type]
+def lost_round(claim: Claim, round: Round, lost: Lost) -> Outcome:
+    """The outcome of a round that took its worker with it."""
+    if lost.timed_out:
+        seconds = with_timeout(claim, round.timeout).timeout
+        reason = accidents.timed_out(seconds, drawing=not lost.subject)
+    else:
+        reason = f"{accidents.CRASHED if lost.subject else 'it could not be run'}: {lost.reason}"
+    result = replace(unfinished(claim, reason), witness=lost.subject and json.loads(lost.subject))
+    return Outcome(result, is_news=_is_news(claim, result))
 
 
 def unfinished(claim: Claim, reason: str) -> Result:

@@ -6,7 +6,8 @@ import math
 import shlex
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
 
 import hypothesis
@@ -19,10 +20,12 @@ from verifiedml.errors import Inconclusive, InvalidInput, NoOptimum
 from verifiedml.numerics.arrays import whole_number
 from verifiedml.reporting import Result, Verdict
 from verifiedml.reporting.wording import crash
-from verifiedml.testing.checks import Check, PrintedStatementFails, Undefined
+from verifiedml.testing import accidents
+from verifiedml.testing.checks import Check, CheckMisuse, PrintedStatementFails, Undefined
 from verifiedml.testing.claims import Claim, Instance
 from verifiedml.testing.plain import canonical, decode
 from verifiedml.testing.tolerances import SHARP
+from verifiedml.workers.watchdog import TimedOut, Watchdog
 
 # Every step of shrinking may call a solver, so their number is capped.
 _MAX_SHRINK_CHECKS = 400
@@ -57,9 +60,10 @@ def _run_instances(claim: Claim, seed: int, examples: int | None) -> Result:
     wanted = claim.examples if examples is None else whole_number(examples, "examples", 1)
     run = _Run(claim)
     try:
-        run.check_all(map(run.text_of, claim.pinned))
-        if not run.failure and claim.instances is not None:
-            _check_drawn(run, seed, wanted)
+        with run.watched():
+            run.check_all(map(run.text_of, claim.pinned))
+            if not run.failure and claim.instances is not None:
+                _check_drawn(run, seed, wanted)
     except _Misuse as misuse:
         run.failure = run.failure or _Failure("unsupported", str(misuse), None)
     return run.result()
@@ -74,7 +78,8 @@ def _check_drawn(run: "_Run", seed: int, wanted: int) -> None:
     def tallied(draw: st.DrawFn) -> Instance:
         nonlocal started
         started += 1
-        return draw(instances)
+        with run.timing(None):
+            return draw(instances)
 
     def attempt(instance: Instance) -> None:
         nonlocal accepted
@@ -118,7 +123,8 @@ def replay_claim(claim: Claim, instance: str) -> Result:
         text = run.text_of(arguments)
     except _Misuse as error:
         raise InvalidInput(f"that is not an instance of {claim.id}: {error}") from None
-    run.check_all([text])
+    with run.watched():
+        run.check_all([text])
     if not run.failure and not run.counted and not claim.is_erratum:
         run.fall_short(f"the instance was not {run.standard}")
     return run.result()
@@ -164,6 +170,23 @@ class _Run:
         self._outcomes: dict[str, _Outcome] = {}
         self._shrink_checks = 0
         self._started = time.perf_counter()
+        self._watchdog = Watchdog(claim.timeout)
+        self._timed: str | None = None
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """A timeout ends the run, since each step of shrinking would wait as long again."""
+        try:
+            with closing(self._watchdog):
+                yield
+        except TimedOut as error:
+            reason = accidents.timed_out(self.claim.timeout, drawing=not self._timed, error=error)
+            self.failure = self.failure or _Failure("unsupported", reason, self._timed)
+
+    def timing(self, instance: str | None) -> AbstractContextManager[None]:
+        """The time limit on checking an instance or, for None, on drawing one."""
+        self._timed = instance
+        return self._watchdog.timing(instance)
 
     def text_of(self, instance: Instance) -> str:
         try:
@@ -244,7 +267,7 @@ class _Run:
             # From the plain data, so that a replay sees exactly the same arguments.
             arguments = decode(instance)
             # A warning filter must not change a verdict, and NaN passes no check in any case.
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), self.timing(instance):
                 returned = self.claim.function(check, **arguments)
             finished = True
             if check.violation:  # the function caught it
@@ -264,8 +287,10 @@ class _Run:
             return _Outcome(
                 failure=_Failure(verdict, str(violation) or "an assertion failed", instance)
             )
-        except Exception as error:
-            return _Outcome(failure=_Failure("unsupported", crash("the check", error), instance))
+        except CheckMisuse as misuse:
+            return _Outcome(failure=_Failure("unsupported", str(misuse), instance))
+        except (Exception, SystemExit) as error:
+            return _Outcome(failure=_Failure("unsupported", accidents.crashed(error), instance))
         if finished and isinstance(returned, bool | np.bool_):
             reason = "the function returns a condition; pass it to check.true instead"
             return _Outcome(failure=_Failure("unsupported", reason, instance))

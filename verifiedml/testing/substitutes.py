@@ -14,6 +14,7 @@ from verifiedml.errors import InvalidInput
 from verifiedml.multiclass.codewords import as_codewords
 from verifiedml.numerics.arrays import Floats, Numbers, finite_floats
 from verifiedml.reporting.wording import crash
+from verifiedml.testing.accidents import CRASHED
 from verifiedml.testing.checks import Check, Violation
 from verifiedml.testing.claims import Claim, declare
 from verifiedml.testing.suite import shipped_claims
@@ -113,7 +114,7 @@ class _Library:
         except SystemExit:
             raise self._fault("called sys.exit") from None
         except Exception as error:
-            raise Violation(f"failed: {crash(self.usage(), error)}") from error
+            raise Violation(f"{CRASHED}: {crash(self.usage(), error)}") from error
         for parameter, before, after in zip(self.parameters, arguments, lent, strict=True):
             if not np.array_equal(before, after):
                 raise self._fault(f"changed its argument {parameter}")

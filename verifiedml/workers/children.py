@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,7 @@ from typing import Any, BinaryIO
 import cloudpickle
 
 from verifiedml.workers.pool import ONE_THREAD, WorkerDied
+from verifiedml.workers.watchdog import Activity, may_end_process
 
 
 class Children:
@@ -42,21 +44,26 @@ class Children:
             self._all.add(child)
         assert child.stdin is not None
         assert child.stdout is not None
+        activity: Activity | None = None
+        since = time.monotonic()
         try:
             for message in messages:
                 pickle.dump(message, child.stdin)
             child.stdin.flush()
-            outcome: bytes = pickle.load(child.stdout)
+            while not isinstance(reply := pickle.load(child.stdout), bytes):
+                activity, since = reply, time.monotonic()
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            timed_out = activity is not None and time.monotonic() - since > activity.seconds
             with suppress(subprocess.TimeoutExpired):
                 child.wait(5)  # for its own exit status
             with self._lock:
                 self._all.discard(child)
             _stop(child)
-            return _failure(WorkerDied(f"its process {_ending(child.returncode)}"))
+            reason = f"its process {_ending(child.returncode)}"
+            return _failure(WorkerDied(reason, 1, activity and activity.subject, timed_out))
         with self._lock:
             self._idle.append(child)
-        return outcome
+        return reply
 
     def close(self) -> None:
         """Kill every process."""
@@ -132,11 +139,16 @@ def serve() -> None:
     inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     function = Loaded(inbox.get())
-    while True:
-        outcome = function.call(inbox.get())
-        sys.stdout.flush()
-        pickle.dump(outcome, replies)
+
+    def send(reply: Activity | bytes | None) -> None:
+        pickle.dump(reply, replies)
         replies.flush()
+
+    with may_end_process(tell_parent=send):
+        while True:
+            outcome = function.call(inbox.get())
+            sys.stdout.flush()
+            send(outcome)
 
 
 def _listen(requests: BinaryIO, inbox: SimpleQueue[bytes]) -> None:

@@ -22,9 +22,15 @@ _LOOK_UP_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Lost:
-    """In place of the result of a task that kept killing its workers."""
+    """In place of the result of a task that kept killing its workers, or that hung one.
+
+    Attributes:
+        subject, timed_out: as in `WorkerDied`.
+    """
 
     reason: str
+    subject: Any = None
+    timed_out: bool = False
 
 
 def usable_cores() -> int:
@@ -41,6 +47,7 @@ def run_tasks(
     jobs: int | None = None,
     scheduler: str | None = None,
     threads: bool = False,
+    isolate: bool = False,
 ) -> Generator[tuple[T, R | Lost], None, None]:
     """Each task with its result, in order of completion.
 
@@ -53,13 +60,14 @@ def run_tasks(
         scheduler: the address of a Dask scheduler.
         threads: run `function` in threads, here or on the cluster, and not in processes of its
             own. A thread cannot be killed: on closing it is abandoned with its task.
+        isolate: use a worker even for one job.
 
     Raises:
         ClusterError: at the start, or later if the scheduler or every worker has gone.
     """
     if jobs is not None and jobs < 1:
         raise InvalidInput(f"jobs must be at least 1, not {jobs}")
-    if scheduler is None and (jobs or usable_cores()) == 1:
+    if scheduler is None and (jobs or usable_cores()) == 1 and not isolate:
         yield from ((task, function(task)) for task in tasks)
         return
     with closing(_pool(function, jobs, scheduler, threads)) as pool:
@@ -114,8 +122,11 @@ class _Loop(Generic[T]):
             return [(attempt.task, future.result())]
         except WorkerDied as death:
             attempt.deaths += death.times
+            if death.timed_out:
+                return [(attempt.task, Lost(death.reason, death.subject, timed_out=True))]
             if attempt.alone:
-                return [(attempt.task, Lost(f"{death.reason}, {attempt.deaths} times in a row"))]
+                reason = f"{death.reason}, {attempt.deaths} times in a row"
+                return [(attempt.task, Lost(reason, death.subject))]
             attempt.alone = attempt.deaths >= _DEATHS - 1
             self._retries.append(attempt)
             return []

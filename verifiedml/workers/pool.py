@@ -14,11 +14,18 @@ class ClusterError(VerifiedMLError):
 
 
 class WorkerDied(Exception):
-    """The outcome of a task whose worker ended under it, `times` times."""
+    """The outcome of a task whose worker ended under it, `times` times.
 
-    def __init__(self, reason: str, times: int = 1) -> None:
-        super().__init__(reason, times)
-        self.reason, self.times = reason, times
+    Attributes:
+        subject: that of the block which a `Watchdog` was timing, if any.
+        timed_out: whether that block had overrun its limit.
+    """
+
+    def __init__(
+        self, reason: str, times: int = 1, subject: Any = None, timed_out: bool = False
+    ) -> None:
+        super().__init__(reason, times, subject, timed_out)
+        self.reason, self.times, self.subject, self.timed_out = reason, times, subject, timed_out
 
 
 class Pool(Protocol):
