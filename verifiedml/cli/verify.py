@@ -17,6 +17,7 @@ from verifiedml.cli import outputs, typed
 from verifiedml.cli.interruption import Interruption
 from verifiedml.cli.outputs import Html, Json, Junit, Markdown
 from verifiedml.errors import InvalidInput, VerifiedMLError
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.testing import TIMEOUT_SECONDS, WITNESS_FOLDER
 
 if TYPE_CHECKING:
@@ -108,12 +109,13 @@ def verify(
             )
             report, status = _run(campaign, len(selection.claims))
     # The files first: the Ctrl-C that ended a run may have ended the reader of its output too.
-    try:
-        outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
-        if pages:
-            _write_pages(report, *pages)
-    finally:
-        terminal.print_report(report)
+    with ieee_defaults():  # or a subnormal number in a witness would be written as 0
+        try:
+            outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
+            if pages:
+                _write_pages(report, *pages)
+        finally:
+            terminal.print_report(report)
     raise typer.Exit(status or (0 if report.ok else 1))
 
 
@@ -141,6 +143,7 @@ def _list(selection: Selection) -> None:
     print_table(("claim", "source", "statement"), rows, text_columns=3)
 
 
+@ieee_defaults()
 def _replay(selection: Selection, instance: str, seed: int, timeout: float | None) -> Report:
     from verifiedml.reporting import Report
     from verifiedml.testing import campaign, replay_claim
@@ -153,6 +156,7 @@ def _replay(selection: Selection, instance: str, seed: int, timeout: float | Non
     return Report((campaign.with_replay(result, selection),), seed)
 
 
+@ieee_defaults()
 def _run(campaign: Campaign, claims: int) -> tuple[Report, int | None]:
     """The report, and the exit status if the run was cut short."""
     with Interruption() as interruption:

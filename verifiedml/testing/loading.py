@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from verifiedml.errors import InvalidInput
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.testing import DECLARED, has_directive
 from verifiedml.testing.claims import Claim
 
@@ -128,7 +129,7 @@ class Loader:
 def import_checked(name: str, shown: str) -> ModuleType:
     """Import a user's module. Whatever stops it, even `sys.exit(0)`, is `InvalidInput`."""
     try:
-        with contextlib.chdir(Path.cwd()):
+        with contextlib.chdir(Path.cwd()), ieee_defaults():
             return importlib.import_module(name)
     except KeyboardInterrupt:
         raise

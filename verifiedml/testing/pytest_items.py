@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from verifiedml.errors import InvalidInput
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.reporting import Result, wording
 from verifiedml.testing.plugin import STDERR
 from verifiedml.workers.watchdog import may_end_process
@@ -47,6 +48,7 @@ class ClaimItem(CheckedItem):
         self.claim = claim
         self.objection = ""
 
+    @ieee_defaults()
     def runtest(self) -> None:
         try:
             with may_end_process(self.config.stash[STDERR]):

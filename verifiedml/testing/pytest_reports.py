@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from verifiedml.errors import InvalidInput
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.reporting import Report
 from verifiedml.reporting.results import Format
 from verifiedml.testing.pytest_items import CheckedItem
@@ -48,14 +49,16 @@ class Reporter:
             if not results:
                 reason = "pytest skipped it" if report.skipped else "pytest could not run it"
                 results = (replace(item.unfinished(reason), skipped=report.skipped),)
-            part = Report(results, None, {}, item.notes).to_json()
+            with ieee_defaults():
+                part = Report(results, None, {}, item.notes).to_json()
             vars(report)["verifiedml"] = [self._places[item], self._expected, part]
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if carried := getattr(report, "verifiedml", None):
             place, self._expected, part = carried
-            self._parts[place] = Report.from_json(part)
+            with ieee_defaults():
+                self._parts[place] = Report.from_json(part)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if hasattr(self._config, "workerinput"):
@@ -66,7 +69,8 @@ class Reporter:
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         for format, path in self._paths.items():
             try:
-                report.write(path, format)
+                with ieee_defaults():
+                    report.write(path, format)
                 self._lines.append(f"Wrote {path}")
             except InvalidInput as error:
                 self._lines.append(f"error: {error}")

@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass, field, replace
 
 from verifiedml.errors import InvalidInput
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.reporting import Result, Verdict
 from verifiedml.testing import accidents
 from verifiedml.testing.claims import Claim, Instance, with_timeout
@@ -96,6 +97,7 @@ def with_derivation(result: Result, claim: Claim, seed: int) -> Result:
     return replace(result, steps=checked.steps, prose=checked.prose, seconds=seconds)
 
 
+@ieee_defaults()
 def _run_round(claim: Claim, round: Round) -> Outcome:
     witnesses = [witness for witness in round.saved.witnesses if _fits(claim, witness)]
     notes = [

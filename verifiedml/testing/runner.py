@@ -7,7 +7,7 @@ import shlex
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 import hypothesis
@@ -18,11 +18,13 @@ from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 
 from verifiedml.errors import Inconclusive, InvalidInput, NoOptimum
 from verifiedml.numerics.arrays import whole_number
+from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.reporting import Result, Verdict
 from verifiedml.reporting.wording import crash
 from verifiedml.testing import accidents
 from verifiedml.testing.checks import Check, CheckMisuse, PrintedStatementFails, Undefined
 from verifiedml.testing.claims import Claim, Instance
+from verifiedml.testing.float_mode import restore_ieee_defaults
 from verifiedml.testing.plain import canonical, decode
 from verifiedml.testing.tolerances import SHARP
 from verifiedml.workers.watchdog import TimedOut, Watchdog
@@ -33,6 +35,7 @@ _MAX_SHRINK_CHECKS = 400
 _MAX_SET_ASIDE = 2
 
 
+@ieee_defaults()
 def run_claim(
     claim: Claim, *, seed: int = 0, examples: int | None = None, derivation: bool = True
 ) -> Result:
@@ -116,6 +119,7 @@ def _check_drawn(run: "_Run", seed: int, wanted: int) -> None:
         run.fall_short(f"{run.undecided} instances were not {run.standard}, against {run.counted}")
 
 
+@ieee_defaults()
 def replay_claim(claim: Claim, instance: str) -> Result:
     """Check one instance, given as the JSON that a failure prints."""
     run, arguments = _Run(claim), decode(instance)
@@ -183,10 +187,15 @@ class _Run:
             reason = accidents.timed_out(self.claim.timeout, drawing=not self._timed, error=error)
             self.failure = self.failure or _Failure("unsupported", reason, self._timed)
 
-    def timing(self, instance: str | None) -> AbstractContextManager[None]:
+    @contextmanager
+    def timing(self, instance: str | None) -> Iterator[None]:
         """The time limit on checking an instance or, for None, on drawing one."""
         self._timed = instance
-        return self._watchdog.timing(instance)
+        try:
+            with self._watchdog.timing(instance):
+                yield
+        finally:
+            restore_ieee_defaults()
 
     def text_of(self, instance: Instance) -> str:
         try:
