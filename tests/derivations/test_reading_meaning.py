@@ -25,6 +25,7 @@ pr | a + a &= 2a && \text{(Jensen)} \\ &= 3a && \text{(Jensen)}
 prr | a + a \overset{(a)}{=} 2a \stackrel{\text{def}}{=} 3a \overset{CS}{\leq} 2a
 rr | a &= 2a \tag{$\star$} \\ &= 3a \tag{A}
 r | a = 2a \quad \text{(by a direct computation, see Lemma A.1 and \eqref{if:a=b})}
+r | a = 2a \quad \text{by (a) and (b)}
 r | a = 2a \quad \text{(by the definition of $a$)}
 pr | a + a &= 2a \intertext{Expanding the square, we get} &= 3a
 r | \underbrace{a}_{T_1} = \underbrace{2a}_{\text{bias of $a$}}
@@ -37,6 +38,8 @@ p | \sqrt{a^2} = a \quad \text{if} \quad a > 0
 p | \sqrt{a^2} = a \quad \mathrm{if}\ a > 0
 p | \sqrt{a^2} = a \quad \text{(for $a > 0$)}
 p | \sqrt{a^2} = a \quad (\text{when } a > 0).
+p | \sqrt{a^2} = a \quad {\rm if}\ a > 0
+p | \sqrt{a^2} = a \quad if \ a > 0
 p | \sqrt{a^2} = a \tag{if $a > 0$}
 p | |ab| = ab \text{ if } a > 0 \text{ and } b > 0
 p | |ab| = ab \quad \text{for } a > 0, \quad b > 0
@@ -45,6 +48,9 @@ p | n - 1 > 0 \quad \text{for } n > 1
 r | \sqrt{a^2} = 2a \quad \text{if } a > 0
 pp | |a| = a \text{ if } a > 0, \quad |a| = -a \text{ if } a < 0
 ppr | \sqrt{a^2} &= |a| \\ &= a && \text{if } a > 0 \\ &= 2a
+pr | \sqrt{a^2} &= a \\ &\qquad \text{(if $a > 0$)} \\ &= 2a
+p | \sqrt{a^2} = a \quad \text{if } a \text{ is non-negative}
+pur | \nabla_x x^\top A x &= 2 A x && \text{(if $A$ is symmetric)} \\ &= 2 A^\top x \\ &= A x
 
 % What may be a condition never causes a refutation
 u | \sqrt{a^2} \overset{a > 0}{=} a
@@ -56,6 +62,10 @@ u | \sqrt{a^2} = a \quad \because a > 0
 u | \sqrt{a^2} = a \quad \text{(a is at least nought)}
 u | \sqrt{a^2} = a \quad \text{(positive numbers)}
 u | \sqrt{a^2} = a \quad \text{falls } a > 0
+u | \sqrt{a^2} = a \quad \text{falls} \quad a > 0
+u | \sqrt{a^2} = a \quad \text{since} \quad a > 0
+u | \sqrt{a^2} \stackrel{\text{$a$ positive}}{=} a
+u | \sum_i p_i \geq 0 \text{ if } p_i \geq 0 \quad \forall i
 u | \sqrt{a^2} = a \\ \text{when } a > 0
 u | \nabla_x x^\top A x = 2 A x \quad \text{($A$ symmetric)}
 u | \nabla_x x^\top A x \overset{A = A^\top}{=} 2 A x
@@ -86,12 +96,15 @@ u | (a+b)^2 = (a+b)(a+b) \quad \text{since } a > 0 = a^2 + b^2
 u | (a+b)^2 = (a+b)(a+b) \quad \text{if } a > 0 = a^2 + b^2
 u | a + a = 2a \quad \text{since } a > 0, a^2 + b^2 \geq 3ab
 u | a + a = 2a \quad \text{(Jensen)} + b
+u | a + a = 2a, \quad \forall t > 0, t^2 > 1
 u | a + a = 2a \quad \text{(by Jensen, so $a^2 + b^2 \geq 3ab$)}
 u | a + a = 2a \tag{hence $a^2 + b^2 \geq 3ab$}
 u | |a| = a \text{ if } a \geq 0, |a| = a \text{ if } a \leq 0
 pr | (a-b)^2 \geq 0 \quad \text{so that } a^2 + b^2 \geq 3ab
 pr | (a-b)^2 \geq 0 \quad \text{and hence $a^2 + b^2 \geq 3ab$}
-pr | (a-b)^2 \geq 0 \quad \text{and that is all} \quad a^2 + b^2 \geq 3ab
+u | (a-b)^2 \geq 0 \quad \text{but $a^2 + b^2 \geq 3ab$}
+u | (a-b)^2 \geq 0 \quad (a^2 + b^2 \geq 3ab)
+pr | a + a = 2a \quad \text{(since } b > 0) = 3a
 """
 
 RANGES = r"""
@@ -99,6 +112,8 @@ RANGES = r"""
 r | (1-t)^2 \leq 1 - 2t \quad \text{for } 0 \leq t < 1
 r | t^2 = t \quad \forall t \in [0, 1]
 p | t^2 \leq t \quad \forall t \in [0, 1]
+p | t^2 \leq t, \quad t \in [0, 1]
+u | a \leq 1, \quad a \in [0, 1]
 p | \forall t \in [0, 1]: t^2 \leq t
 pp | t^3 &\leq t^2 \\ &\leq t \quad \text{for all } t \in [0, 1]
 p | x^\top x \geq 0 \quad \forall x \in \mathbb{R}^d
@@ -111,6 +126,7 @@ uu | assume a \geq s (1 - s) for 0 \leq s \leq 1; a > 0
 p | \max_{1 \leq i \leq n} p_i = \max_{i=1}^n p_i
 p | \sum_{0 \leq i \leq 2} i = 3
 p | \sum_{1 \leq i, j \leq n} z_i z_j = (\sum_{i=1}^n z_i)^2
+p | z_i z_j = z_j z_i, \quad i, j = 1, \dots, n
 p | z_t^2 \geq 0 \quad \forall t
 
 % Counting down
@@ -122,6 +138,7 @@ r | let k \in 1..n; i p_i = p_i \quad \forall i = k..1
 p | \sum_{i \in \{3, \dots, 1\}} i = 6
 p | assume z_{i-1} = 2 z_i for i = n..1; z_0 = 2 z_1
 u | \sum_{i=n}^1 p_i = \sum_{i=1}^n p_i
+p | let k \in 1..3; \sum_{i=k}^3 1 = 4 - k
 u | \prod_{i=3}^1 i = 1
 u | p_i^2 \geq 0, \quad i = 1, 3, \dots, n
 u | define S_k = \sum_{j \in 3..k} j for k = 1..3; S_1 = 6

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.remarks import Remark
 
+# How many links a remark may bear on in each direction, which keeps long chains quick to read.
+REACH = 12
+
 
 @dataclass
 class Chain:

@@ -7,11 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from verifiedml.derivations.documents.tokens import Token, as_written
-from verifiedml.derivations.reading.chains import Chain, Clause, Statement
+from verifiedml.derivations.reading.chains import REACH, Chain, Clause, Statement
 from verifiedml.derivations.reading.remarks import Remark, Role
-
-# How many links before and after its own a remark may still bear on.
-_REACH = 12
 
 
 @dataclass
@@ -90,9 +87,9 @@ def _claims_in(statement: Statement, clause: Clause, template: Claim) -> Iterato
     for place, (chain, number) in enumerate(links):
         own = attached[place] + inherited
         closing = [r for r in attached[-1] if r.role is Role.QUANTIFIER and r not in own]
-        around = attached[max(place - _REACH, 0) : place + _REACH + 1]
-        others = [*statement.preamble[-_REACH:], *(r for remarks in around for r in remarks)]
-        nearby = [r for r in dict.fromkeys(others) if r.facts and r not in own + closing]
+        around = attached[max(place - REACH, 0) : place + REACH + 1]
+        others = [*statement.preamble[-REACH:], *(r for remarks in around for r in remarks)]
+        nearby = [*{r.text: r for r in others if r.facts and r not in own + closing}.values()]
         yield replace(
             template, chain=chain, number=number, remarks=own, closing=closing, nearby=nearby
         )

@@ -10,6 +10,7 @@ from verifiedml.derivations.reading.signs import is_number, signs_in
 from verifiedml.derivations.refusals import Unreadable, raised_evaluation
 from verifiedml.derivations.vocabulary import (
     EVALUATED_AT,
+    GAPS,
     JOINERS,
     OPERATORS,
     QUALIFIED,
@@ -118,6 +119,16 @@ class _Cleaner:
         elif text in _INVISIBLE:
             if stream:
                 stream.put_back([stream.take()._replace(spaced=True)])
+        elif (
+            text == r"\rm"
+            and self.result
+            and self.result[-1].text == "{"
+            and self._is_connective(0)
+        ):
+            stream.put_back([self.result.pop()])
+            self._text(token)
+        elif text.isalpha() and self.result and self.result[-1].text in GAPS:
+            self._letter_after_gap(token)
         elif text[0] == "\\":
             self._command(token)
         elif text in self.subjects:
@@ -170,18 +181,27 @@ class _Cleaner:
             self._environment(token)
         elif text == r"\mathrm":
             stream.accept("*")
-            self._upright(token)
+            if stream.peek() == "{" and self._is_connective(1):
+                self._text(token)
+            else:
+                self.result.append(token)
         else:
             self.result.append(token)
 
-    def _upright(self, command: Token) -> None:
-        """\\mathrm{if} is a remark, and \\mathrm{KL} a name."""
-        ahead = [self.stream.peek(count) for count in range(16)]
-        inside = ahead[1 : ahead.index("}")] if ahead[0] == "{" and "}" in ahead else []
-        if wording.IS_CONNECTIVE.match("".join(" " if t in _INVISIBLE else t for t in inside)):
-            self._text(command)
+    def _is_connective(self, start: int) -> bool:
+        """Whether the braces ahead hold such a word as `if`, and not a name."""
+        ahead = "".join(self.stream.peek(count) for count in range(start, 16)).partition("}")[0]
+        return bool(wording.IS_CONNECTIVE.match(re.sub(r"\\[ ,;:]|~", " ", ahead)))
+
+    def _letter_after_gap(self, letter: Token) -> None:
+        """A condition is sometimes typed with no \\text, as in `\\quad if \\; a > 0`."""
+        ahead = spelled([letter, *self.stream.waiting[:-7:-1]])
+        if word := re.match(r"(if|for|when|where|since)\b", ahead):
+            for _ in word[0][1:]:
+                self.stream.take()
+            self._emit(letter, f"{TEXT}{word[0]}}}")
         else:
-            self.result.append(command)
+            self.result.append(letter)
 
     def _row_break(self, token: Token) -> None:
         stream = self.stream

@@ -9,7 +9,7 @@ from verifiedml.derivations.reading.nodes import latex, split, structure
 from verifiedml.derivations.reading.relations import comparisons, read_relation
 from verifiedml.derivations.reading.remarks import Remark, Role
 from verifiedml.derivations.reading.scope import Declaration
-from verifiedml.derivations.reading.signs import is_number, sides_of, signs_in
+from verifiedml.derivations.reading.signs import is_bound, is_number, sides_of, signs_in
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption
 
@@ -17,8 +17,12 @@ from verifiedml.derivations.steps import Assumption
 def assumptions_of(parser: Parser, remark: Remark) -> list[Assumption]:
     if remark.facts is None:
         raise Unreadable("it may say more than its relations do")
-    # As in `for all x`.
-    facts = [fact for fact in remark.facts if signs_in(fact) or remark.role is not Role.QUANTIFIER]
+    facts = remark.facts
+    if remark.role is Role.QUANTIFIER:
+        if not all(map(is_bound, facts[1:])):
+            raise Unreadable("only its first relation is surely a range; give a claim its own row")
+        # `for all x` assumes nothing.
+        facts = [fact for fact in facts if signs_in(fact)]
     relations = [relation for fact in facts for relation in _relations(parser, fact)]
     return [Assumption(relation, remark.text) for relation in relations]
 

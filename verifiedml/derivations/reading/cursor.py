@@ -61,19 +61,24 @@ class Cursor:
 
     def at_range(self) -> bool:
         """Whether a range with no \\forall follows, as in `i = 1, \\dots, n`."""
-        if self.peek(1) not in ("=", r"\in"):
-            return False
-        rest = self.heads[self.place + 2 : self.place + 14]
-        if rest[:1] == [r"\{"]:
-            return self.peek(1) == r"\in" and any(
-                token.text == r"\dots" for token in self.units[self.place + 2]
-            )
-        for count, head in enumerate(rest):
+        sign = self._after_names()
+        rest = self.heads[self.place + sign + 1 : self.place + sign + 13]
+        for count, head in enumerate(rest if self.peek(sign) in ("=", r"\in") else ()):
             if head in JOINERS or head in GAPS:
                 break
             if rest[count : count + 2] in ([".", "."], [",", r"\dots"]):
                 return True
         return False
+
+    def at_membership(self) -> bool:
+        """Whether such as `s, t \\in [0, 1]` follows."""
+        return self.peek(self._after_names()) == r"\in"
+
+    def _after_names(self) -> int:
+        ahead = 1
+        while ahead < 9 and self.peek(ahead) == "," and self.peek(ahead - 1).isalpha():
+            ahead += 2
+        return ahead
 
     def _is_text(self, token: Token) -> bool:
         words = words_of(token)
@@ -98,6 +103,9 @@ class Cursor:
     def _take_formula(self) -> None:
         while self and not (self.peek() in GAPS or self.peek() in ARROWS or self.at_remark()):
             self.place += 1
+            if self.peek(-1) == ")":
+                # It closes the bracket that the words opened.
+                break
 
     def _at_and(self) -> bool:
         return bool(self) and wording.core(words_of(self.units[self.place][0]) or "") == "and"
@@ -116,6 +124,8 @@ class Cursor:
     def take_formulas(self) -> None:
         """Takes a formula, those that `and` joins to it, and any mere bounds after a gap."""
         self._take_formula()
+        if self and wording.property_named(words_of(self.units[self.place][0]) or ""):
+            self.place += 1
         while True:
             end = self.place
             self.skip_gaps()
@@ -123,7 +133,7 @@ class Cursor:
                 self.place += 1
                 self.skip_gaps()
             is_apart, start = not GAPS.isdisjoint(self.heads[end : self.place]), self.place
-            if not self.at_term():
+            if self.heads[end - 1] == ")" or not self.at_term():
                 break
             self._take_formula()
             if is_apart and (

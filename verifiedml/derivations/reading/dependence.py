@@ -13,15 +13,13 @@ from verifiedml.derivations.steps import Assumption, Step
 def hidden_dependence(step: Step) -> str:
     """Why a derivative of the step may be meant to go through another symbol, if it may."""
     assert step.relation is not None
-    derivatives = _derivatives(step.relation)
+    equations = [given for given in step.assumptions if given.relation.operator == "="]
+    derivatives = _derivatives(step.relation) if equations else []
     if not derivatives:
         return ""
-    equations = [
-        given
-        for given in step.assumptions
-        if given.relation.operator == "=" and not _derivatives(given.relation)
-    ]
-    for derivative in derivatives if equations else ():
+    # One such as f'(x) = 0 names a point.
+    equations = [given for given in equations if not _derivatives(given.relation)]
+    for derivative in derivatives:
         if tie := _tie_to_another_member(derivative, equations) or _tie(derivative, equations):
             return (
                 f'"{tie.text}" ties what is differentiated to {derivative.variable.symbol.name}, '

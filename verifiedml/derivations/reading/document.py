@@ -147,8 +147,9 @@ class _Reader:
         self._waiting, self._uses, self._problem = [], [], ""
 
     def _continue_last_display(self, layout: Layout) -> None:
-        first = layout.statements[0].clauses[0].chains[0]
-        if first.relations and not first.sides[0]:
+        clause = layout.statements[0].clauses[0]
+        first = clause.chains[0]
+        if first.relations and not first.sides[0] and not clause.quantifier_leads:
             first.sides[0] = self._last_side
         last = layout.statements[-1]
         chain, *others = last.clauses[-1].chains

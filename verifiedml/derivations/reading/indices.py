@@ -110,8 +110,8 @@ def _descends(first: Index, last: Index) -> bool:
         return first.offset > last.offset
     if first.variable is None:
         return False
-    if last.variable is None and first.variable.range is None:
-        return True
+    if last.variable is None:
+        return first.variable.range is None or IndexOrder().at_most(last, Index(first.variable))
     return IndexOrder().at_most(Index(last.variable, min(last.offset, 0)), Index(first.variable))
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from verifiedml.derivations.documents.tokens import FAULT, Token, spelled
 from verifiedml.derivations.reading import remarks, wording
-from verifiedml.derivations.reading.chains import Chain, Clause, Statement
-from verifiedml.derivations.reading.cleaning import MIXED_TEXT, Note, clean
+from verifiedml.derivations.reading.chains import REACH, Chain, Clause, Statement
+from verifiedml.derivations.reading.cleaning import MIXED_TEXT, TEXT, Note, clean
 from verifiedml.derivations.reading.cursor import Cursor
 from verifiedml.derivations.reading.nodes import upright_name
 from verifiedml.derivations.reading.remarks import Part, Remark, Role
@@ -22,9 +22,6 @@ from verifiedml.derivations.vocabulary import (
     OPERATORS,
     REDUCTIONS,
 )
-
-# How many remarks of the rows above are kept in mind.
-_MOST_IN_PREAMBLE = 8
 
 
 @dataclass
@@ -116,6 +113,8 @@ class _Sorter:
             self._remark()
         elif is_apart and self.chain.relations and cursor.at_range():
             self._add_indices(cursor.take_indices(leads=False))
+        elif is_apart and self.chain.relations and cursor.at_membership() and not self.starts_row:
+            self._membership()
         else:
             self._mathematics(cursor.take())
             self.starts_row = self.ended = False
@@ -190,7 +189,7 @@ class _Sorter:
             self._blur(token, "a row that starts with a term may be new or go on with the last")
 
     def _start_statement(self) -> None:
-        preamble = self.preamble[-_MOST_IN_PREAMBLE:]
+        preamble = self.preamble[-REACH:]
         self.statements.append(Statement(problem=self.problem_from_here, preamble=preamble))
 
     def _blur(self, token: Token, doubt: str) -> None:
@@ -237,7 +236,7 @@ class _Sorter:
             self._misplaced(remarks.of_text(unit, parts, self.scope.declares))
             return
         is_open = not is_bracket and not parts[-1].formula and self._take_rest(parts)
-        remark = remarks.of_text(cursor.taken_since(start), parts, self.scope.declares)
+        remark = remarks.in_row(cursor.taken_since(start), parts, self.scope.declares)
         opening = parts[0].words
         is_apart = self.gap or self.ended or self.last_remark or opening.startswith(("(", "["))
         may_be_a_term = not (is_apart or wording.STARTS_REASON.match(opening)) or cursor.at_term()
@@ -251,12 +250,26 @@ class _Sorter:
             remark = replace(remark, role=Role.UNCLEAR)
             # The chain may go on from the formula of the remark.
             self.chain.attach(remark, len(self.chain.relations))
-        if self.starts_row and (remark.is_premise or remark.role is Role.UNCLEAR):
+        is_comment = self.gap and not cursor and (remark.is_premise or is_bracket or "(" in opening)
+        if (
+            self.starts_row
+            and not is_comment
+            and (remark.is_premise or remark.role is Role.UNCLEAR)
+        ):
             remark = replace(remark, role=Role.UNCLEAR)
             self.chain.attach(remark, len(self.chain.relations))
             self.problem_from_here = remark.objection
         self._end_row_with(remark, parts)
         self.last_remark = remark
+
+    def _membership(self) -> None:
+        """The t ∈ [0, 1] after a step is its range, unless the step gives the value of t."""
+        cursor, start = self.cursor, self.cursor.place
+        is_value = spelled(self.chain.sides[0]) == cursor.peek()
+        cursor.take_formulas()
+        parts = [Part("for", cursor.taken_since(start))]
+        remark = remarks.of_text(parts[0].formula, parts, self.scope.declares)
+        self._end_row_with(replace(remark, role=Role.UNCLEAR) if is_value else remark, parts)
 
     def _take_rest(self, parts: list[Part]) -> bool:
         """Adds the formulas that follow the last words in the row, and says if there were any."""
@@ -264,10 +277,12 @@ class _Sorter:
         lead = wording.core(words)
         if words.endswith((")", "]")):
             return False
-        if wording.IF.fullmatch(lead) or wording.FOR_ALL.fullmatch(lead) or wording.qualifies(lead):
+        end = cursor.place
+        if wording.ENDS_IN_REASON.search(lead) or not wording.STARTS_REASON.match(words):
             cursor.skip_gaps()
         start = cursor.place
         if not cursor.at_term():
+            cursor.place = end
             return False
         if not (wording.STARTS_REASON.match(words) and cursor.take_references()):
             cursor.take_formulas()
@@ -280,12 +295,13 @@ class _Sorter:
 
     def _misplaced(self, remark: Remark) -> None:
         """A remark where a term should be. At the start of a row, it may govern all the rest."""
-        if not self.chain and remark.role is Role.NAME and self.cursor.peek() in GAPS:
+        first, last = remark.written[0], remark.written[-1]
+        is_name, is_apart = remark.role is Role.NAME, self.cursor.peek() in GAPS
+        if not self.chain and is_name and is_apart and first.text.startswith(f"{TEXT}("):
             self.names.append(remark)
             return
-        first, *_, last = *remark.written, remark.written[-1]
         fault = first.fault(remark.objection)._replace(end=max(first.end, last.end))
-        if self.chain or self.cursor.peek() in ANY_RELATION:
+        if self.chain or self.cursor.peek() in ANY_RELATION or (is_name and not is_apart):
             self.chain.sides[-1].append(fault)
         else:
             self._refuse(remark.objection)
@@ -303,13 +319,13 @@ class _Sorter:
             return
         own = self.chain
         own.attach(remark, *(self._links_in_row(own) or [own.last_link]))
-        for chain in self.clause.chains[-_MOST_IN_PREAMBLE:-1]:
+        for chain in self.clause.chains[-REACH:-1]:
             if chain.last_link not in chain.remarks:
                 chain.attach(replace(remark, role=Role.REASON), *self._links_in_row(chain))
 
     def _links_in_row(self, chain: Chain) -> range:
         first = len(chain.relations)
-        while first and chain.rows[first] == self.number:
+        while first > max(len(chain.relations) - REACH, 0) and chain.rows[first] == self.number:
             first -= 1
         return range(first, len(chain.relations))
 

@@ -126,11 +126,14 @@ class ClaimReader:
         conditions, rebound = _conditions(parser, claim)
         relation = self._link(parser, claim.chain, claim.number)
         heeded = _heeded(parser, claim) if reasons else {}
+        conditions += [fact for facts in heeded.values() for fact in facts]
         free = binding.binders() if binding else ()
-        sides = relation.left, relation.right
-        if claim.quantifier_follows_premise and not any(
-            mentions_index(side, binder.variable) for side in sides for binder in free
-        ):
+        if any(_mentions(given.relation, free) for given in conditions):
+            raise Unreadable(
+                "its condition may be meant for one index or for all; "
+                r"state it with `% vml: assume` or \implies"
+            )
+        if claim.quantifier_follows_premise and not _mentions(relation, free):
             premises = [replace(given, binders=free) for given in premises]
             free = ()
         else:
@@ -138,7 +141,7 @@ class ClaimReader:
                 left, right = (t.IndexValue(t.SCALAR, end) for end in (test.left, test.right))
                 text = as_written(claim.quantifier)
                 premises.append(Assumption(t.Relation(left, test.operator, right), text))
-        premises += conditions + [fact for facts in heeded.values() for fact in facts]
+        premises += conditions
         indices = tuple(binder.variable for binder in free)
         return _Meaning(relation, premises, indices, rebound, list(heeded), context.overlapping)
 
@@ -169,6 +172,11 @@ class ClaimReader:
                 f"the relation {as_written([chain.relations[number]])} is not supported"
             )
         return read_relation(parser, self._nodes[id(left)], operator, self._nodes[id(right)], shape)
+
+
+def _mentions(relation: t.Relation, binders: tuple[t.Binder, ...]) -> bool:
+    sides = relation.left, relation.right
+    return any(mentions_index(side, binder.variable) for side in sides for binder in binders)
 
 
 def _check_remarks(claim: Claim) -> None:

@@ -7,15 +7,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from verifiedml.derivations.documents.tokens import FAULT, Token, as_written, spelled
 from verifiedml.derivations.reading import wording
 from verifiedml.derivations.reading.cleaning import MIXED_TEXT, TEXT, Note, words_of
-from verifiedml.derivations.reading.signs import is_bound, items_of, shares_bounds, signs_in
+from verifiedml.derivations.reading.signs import (
+    are_names,
+    is_bound,
+    items_of,
+    shares_bounds,
+    signs_in,
+)
 from verifiedml.derivations.vocabulary import ANY_RELATION, GAPS, JOINERS
 
 _LABEL = re.compile(r"[(\[] ?([A-Za-z]? ?[\d.]*[a-z']?|[ivx]+|\*+|\\star|\\dagger) ?[)\]]")
@@ -45,7 +52,7 @@ class Remark:
     role: Role
     facts: list[list[Token]] | None = None
 
-    @property
+    @cached_property
     def text(self) -> str:
         return as_written(self.written).rstrip(" ,;.")
 
@@ -58,6 +65,12 @@ class Remark:
         faults = [token.text for token in self.written if token.text.startswith(FAULT)]
         if faults:
             return faults[0].removeprefix(FAULT)
+        word = words_of(self.written[0]) if len(self.written) == 1 else None
+        if word and word.isalpha() and not wording.qualifies(word):
+            return (
+                rf"\text{{{word}}} is neither a declared name nor a remark; "
+                r"set a remark apart after the step, as in \quad \text{(...)}"
+            )
         return (
             f'the remark "{self.text}" may change what is claimed; state a condition with '
             r"`% vml: assume` or \implies, give a claim its own row, "
@@ -75,6 +88,10 @@ def parts_of(tokens: Sequence[Token], is_name: Callable[[str], bool]) -> list[Pa
             continue
         if words is None or (parts[-1].formula and is_script) or is_name(words):
             parts[-1].formula.append(token)
+        elif (stated := wording.property_named(words)) and are_names(parts[-1].formula):
+            name = list(parts[-1].formula)
+            for text in stated:
+                parts[-1].formula.extend(name if text == "#" else [token.reading(text)])
         elif parts[-1].formula:
             parts.append(Part(words, []))
         else:
@@ -90,7 +107,6 @@ def is_label(tokens: Sequence[Token]) -> bool:
 def of_text(
     written: Sequence[Token], parts: list[Part], is_declared: Callable[[str], bool]
 ) -> Remark:
-    """A remark in the row itself."""
     remark = _reason(written, parts, is_declared)
     lead, *links = (wording.core(part.words) for part in parts)
     formulas = [part.formula for part in parts if part.formula]
@@ -104,6 +120,18 @@ def of_text(
     return remark
 
 
+def in_row(
+    written: Sequence[Token], parts: list[Part], is_declared: Callable[[str], bool]
+) -> Remark:
+    """A relation in it may be a claim, unless it is a mere bound or is given as a reason."""
+    remark = of_text(written, parts, is_declared)
+    if remark.role is Role.REASON and not wording.STARTS_REASON.match(parts[0].words):
+        items = [item for part in parts for item in items_of(part.formula)]
+        if any(signs_in(item) and not is_bound(item) for item in items):
+            return replace(remark, role=Role.UNCLEAR)
+    return remark
+
+
 def of_note(note: Note, parts: list[Part], is_declared: Callable[[str], bool]) -> Remark:
     """Notes are freer in their wording than the rows are, so less is refused."""
     written = note.written
@@ -111,7 +139,7 @@ def of_note(note: Note, parts: list[Part], is_declared: Callable[[str], bool]) -
         return Remark(written, Role.HIDDEN)
     words = _sentence(parts)
     is_proviso = bool(wording.PROVISO.search(words))
-    has_sign = wording.has_sign(words) or any(t.text in JOINERS for t in note.tokens)
+    has_sign = wording.has_sign(words) or any(t.text in JOINERS for p in parts for t in p.formula)
     only_names = note.place == "brace" or not any(part.words for part in parts)
     if only_names and not (has_sign or is_proviso):
         return Remark(written, Role.NAME)
@@ -136,7 +164,7 @@ def _reason(
 ) -> Remark:
     words = " ".join(wording.core(part.words) for part in parts)
     stated = [part for part in parts if not _only_refers(part)]
-    if wording.may_state_a_fact(words, is_declared):
+    if wording.may_state_a_fact(" ".join(part.words for part in parts), is_declared):
         return Remark(written, Role.REASON)
     if not stated:
         return Remark(written, Role.NAME, [])

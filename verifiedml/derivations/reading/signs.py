@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from verifiedml.derivations.documents.tokens import Token
-from verifiedml.derivations.vocabulary import BRACKETS, CLOSERS, GREEK, JOINERS, SYNONYMS
+from verifiedml.derivations.vocabulary import BRACKETS, CLOSERS, GREEK, JOINERS, RESERVED, SYNONYMS
 
 _DIRECTIONS = {"<": "≤", "≤": "≤", ">": "≥", "≥": "≥", "≺": "⪯", "⪯": "⪯", "≻": "⪰", "⪰": "⪰"}
 _IN_A_NUMBER = frozenset("0123456789.-{}/") | {r"\frac", r"\infty"}
@@ -55,12 +55,21 @@ def is_number(tokens: Sequence[Token]) -> bool:
     return bool(tokens) and all(token.text in _IN_A_NUMBER for token in tokens)
 
 
+def are_names(tokens: Sequence[Token]) -> bool:
+    """Such as `a, \\mathbf{x}_i`: there is no operation."""
+    return bool(tokens) and all(
+        token.text in "_{}," or (token.text.lstrip("\\").isalnum() and token.text not in RESERVED)
+        for token in tokens
+    )
+
+
 def is_bound(item: list[Token]) -> bool:
-    """Whether it only confines something, as a > 0 and 0 < t ≤ 1 do."""
+    """Whether it only confines a name, as a > 0 and 0 < t ≤ 1 do."""
     signs = signs_in(item)
     if signs == [r"\in"]:
         return True
-    return bool(signs) and "=" not in signs and any(map(is_number, sides_of(item)))
+    others = [side for side in sides_of(item) if not is_number(side)]
+    return "=" not in signs and len(others) <= len(signs) and any(map(are_names, others))
 
 
 def shares_bounds(first: list[Token], second: list[Token]) -> bool:

@@ -26,7 +26,7 @@ ENDS_IN_REASON = _pattern(rf"(\b({_REASON}|fact\ that)|^\W*(and)?)$")
 ENDS_IN_FACT = _pattern(rf"\b({_IF}|{_FOR_ALL}|as|with|where|let|suppose|assume|that|and)$")
 IS_CONNECTIVE = _pattern(rf"\W*({_REASON}|{_IF}|for|and|where|s\.t)(\s|\W*$)")
 NEGATION = _pattern(r"\b(not|or|unless|except|only|some)\b")
-CITES_DEFINITION = _pattern(r"\bdef(inition|n)?\b")
+CITES_DEFINITION = _pattern(r"\b(def(inition|n)?|dfn)\b")
 PROVISO = _pattern(r"\b(if|iff|when|whenever|unless|provided|assuming)\b | \bfor\W*(\$|$)")
 _QUALIFIER = _pattern(
     r"""\b(for|where|assume|suppose|supposing|only|otherwise|else|subject|such\ that|except|up\ to
@@ -38,11 +38,21 @@ _PROPERTY = _pattern(
     r"""\b((non-?)?(positive|negative|zero|singular)|symmetric|invertible|(semi-?)?definite|psd
     |orthogonal|orthonormal|diagonal|commute|small|large)\b"""
 )
+# What `$A$ is symmetric` says of A, which # stands for.
+_PROPERTIES = {
+    "symmetric": r"= # ^ \top",
+    "positive definite": "≻ 0",
+    "positive semidefinite": "⪰ 0",
+    "positive": "> 0",
+    "nonnegative": "≥ 0",
+    "negative": "< 0",
+    "nonzero": "≠ 0",
+}
 _REFERENCE = _pattern(r"\\([a-z]*ref|cite[a-z]*|label)\*?(\[[^]]*\])?\ ?\{[^{}]*\}")
 # A letter that labels a part or a lemma, or the article a.
 _NO_VARIABLE = _pattern(
     r"""\(\w\) | ^\W*\w\W*$ | \b(lemma|theorem|appendix|assumption|property|part|step)\ \w\b
-    | \b(by|using|from|is|of)\ a\ (?=\w) | \\\W\{?\w | \w(\.\w)+ | '\w"""
+    | (\b(by|using|from|is|of)|,)\ a\ (?=\w) | \\\W\{?\w | \w(\.\w)+ | '\w"""
 )
 _WORD = re.compile(r"\\[A-Za-z]+|\w+|\S")
 
@@ -59,12 +69,18 @@ def qualifies(words: str) -> bool:
     return not STARTS_REASON.match(words) and bool(_QUALIFIER.search(words) or has_sign(words))
 
 
+def property_named(words: str) -> list[str]:
+    """The tokens that follow a name in the relation that the words state of it, if they do."""
+    return _PROPERTIES.get(core(words).replace("-", "").removeprefix("is "), "").split()
+
+
 def has_sign(words: str) -> bool:
     return any(SYNONYMS.get(word, word) in JOINERS for word in _WORD.findall(words))
 
 
 def may_state_a_fact(words: str, is_declared: Callable[[str], bool]) -> bool:
     """Whether they hold mathematics, or name a property such as `symmetric`."""
+    words = _REFERENCE.sub("1", words)
     if has_sign(words) or _PROPERTY.search(words):
         return True
     found = _WORD.findall(_NO_VARIABLE.sub(" ", words))
