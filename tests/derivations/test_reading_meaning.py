@@ -45,6 +45,7 @@ p | |ab| = ab \text{ if } a > 0 \text{ and } b > 0
 p | |ab| = ab \quad \text{for } a > 0, \quad b > 0
 p | |ab| = ab \quad \text{for $a, b \in (0, 1]$}
 p | n - 1 > 0 \quad \text{for } n > 1
+p | assume p_i > 0 for i = 1..n; (n - 1) \sum_i p_i > 0 \quad \text{for } n > 1
 r | \sqrt{a^2} = 2a \quad \text{if } a > 0
 pp | |a| = a \text{ if } a > 0, \quad |a| = -a \text{ if } a < 0
 ppr | \sqrt{a^2} &= |a| \\ &= a && \text{if } a > 0 \\ &= 2a
@@ -83,6 +84,7 @@ p | a + a = 2a \quad \text{using } \log y \leq y - 1
 p | a + a = 2a \quad \text{since } p_i > 0 \ \forall i
 pur | \sqrt{a^2} &= |a| \intertext{and if $a > 0$,} &= a \\ &= 2a
 rur | a &= 2a \\ &= 2 |a| && \text{if $f$ is convex} \\ &= 3a
+ur | a &= 2a \quad \text{where } b > 0 \\ &= 3a
 ruur | a = 2a = a + \text{const} = 3a = 4a
 
 % A remark swallows no claim
@@ -117,6 +119,7 @@ u | a \leq 1, \quad a \in [0, 1]
 p | \forall t \in [0, 1]: t^2 \leq t
 pp | t^3 &\leq t^2 \\ &\leq t \quad \text{for all } t \in [0, 1]
 p | x^\top x \geq 0 \quad \forall x \in \mathbb{R}^d
+p | \nabla_x x^\top x = 2x \quad \forall x
 u | s^2 = s \quad \text{for } 0 \leq s \leq 1
 u | assume t \leq 1; t^2 \leq t \quad \forall t \in [0, 2]
 u | \max_{0 \leq t \leq 1} t (1 - t) = 0

@@ -17,7 +17,7 @@ from verifiedml.derivations.reading.indices import Binding, index_name
 from verifiedml.derivations.reading.nodes import Nodes, split, structure
 from verifiedml.derivations.reading.relations import read_in, read_relation
 from verifiedml.derivations.reading.remarks import Remark, Role
-from verifiedml.derivations.reading.scope import Declaration, Scope
+from verifiedml.derivations.reading.scope import Declaration, Fact, Scope
 from verifiedml.derivations.reading.walking import mentions_index
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.steps import Assumption, Proviso, Step
@@ -73,7 +73,7 @@ class ClaimReader:
     def _filled(self, blank: Step, meaning: _Meaning) -> Step:
         assumptions = blank.assumptions
         if meaning.rebound:
-            facts = [f for f in self._scope.facts if f.about.isdisjoint(meaning.rebound)]
+            facts = [f for f in self._scope.facts if not _is_replaced(f, meaning.rebound)]
             assumptions = tuple(fact.assumption for fact in facts if fact.assumption)
         premises = tuple(meaning.premises)
         return replace(
@@ -89,7 +89,7 @@ class ClaimReader:
         replaced = [
             fact.assumption.text
             for fact in (self._scope.facts if meaning.rebound else ())
-            if fact.assumption and not fact.about.isdisjoint(meaning.rebound)
+            if fact.assumption and _is_replaced(fact, meaning.rebound)
         ]
         if not (reasons or claim.nearby or replaced):
             return None
@@ -172,6 +172,12 @@ class ClaimReader:
                 f"the relation {as_written([chain.relations[number]])} is not supported"
             )
         return read_relation(parser, self._nodes[id(left)], operator, self._nodes[id(right)], shape)
+
+
+def _is_replaced(fact: Fact, rebound: set[Declaration]) -> bool:
+    """`for n > 1` replaces the bounds on a size n, but not what holds for i = 1..n."""
+    values = {each for each in fact.about if not isinstance(each.meaning, t.Index)}
+    return not rebound.isdisjoint(values or fact.about)
 
 
 def _mentions(relation: t.Relation, binders: tuple[t.Binder, ...]) -> bool:
