@@ -197,6 +197,8 @@ u | assume a^2 + b^2 = 1; \frac{d}{da} (a b) = b
 u | assume v = A x; \nabla_x v^\top x = v
 u | let k \in 1..n; assume z_i = 2 z_{i-1} for i = 1..n; \frac{\partial z_k}{\partial z_{k-1}} = 0
 u | \frac{\partial b}{\partial a} = 0 \quad \text{since } b = a^2
+u | \frac{\partial c}{\partial a} = 2 \frac{\partial c}{\partial b} \frac{\partial b}{\partial a}
+pp | \frac{d}{da} (a + b) = 1 + \partial_a b, \quad \partial_a b = 0
 p | assume a = b + c; \frac{d}{da} (a - b - c)^2 = 0
 p | assume A x = 2 v; \nabla_x \|A x - 2 v\|^2 = 0
 

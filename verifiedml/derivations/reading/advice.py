@@ -79,11 +79,15 @@ def _why_no_number(parser: Parser, base: str, name: str) -> str:
     if parser.peek() in GROUPING:
         if objection := applied_operator(base):
             return f"{objection}; {product}"
+        # f'(x) is the derivative of f.
+        name = name.replace("'", "")
         return (
             f"for a function, give its formula as in `% vml: define {name}(t) = ...`, or declare "
             f"it with `function` if the step holds for every smooth one; {product}"
         )
-    if parser.at_factor() and (base in DIFFERENCES or base in ("d", "E") or is_word(base)):
+    if parser.at_factor() and (
+        base in DIFFERENCES or base == "d" or letters == "E" or is_word(base)
+    ):
         return f"an operator, a difference or a differential is not read; {product}"
     if is_word(base) and (not re.fullmatch(r"[A-Za-z]\w*", letters) or letters.startswith("const")):
         return "words are not read as a term; write the term out"

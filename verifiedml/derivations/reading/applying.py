@@ -110,7 +110,7 @@ def _fits_its_variable(parser: Parser, match: Match, value: t.Term, is_sum: bool
         argument = argument.left
     # A sum must start from the variable, as w - ηg does.
     starts_from_it = isinstance(argument, t.Variable) and [argument.symbol] == fitting
-    return starts_from_it if is_sum else len(fitting) == 1
+    return starts_from_it if is_sum else bool(fitting)
 
 
 def _may_be_a_call(parser: Parser, name: str) -> Unreadable:

@@ -1,4 +1,4 @@
-"""Derivatives that have two readings, since an equation in force ties their symbols together.
+"""Derivatives that have two readings, since one symbol may be meant to depend on another.
 
 A derivative holds every other symbol fixed. Beside b = a², an author who differentiates b in a
 means the opposite. An equation that only says where the derivative is taken, such as the normal
@@ -13,12 +13,15 @@ from verifiedml.derivations.steps import Assumption, Step
 def hidden_dependence(step: Step) -> str:
     """Why a derivative of the step may be meant to go through another symbol, if it may."""
     assert step.relation is not None
-    equations = [given for given in step.assumptions if given.relation.operator == "="]
-    derivatives = _derivatives(step.relation) if equations else []
+    derivatives = _derivatives(step.relation)
     if not derivatives:
         return ""
     # One such as f'(x) = 0 names a point.
-    equations = [given for given in equations if not _derivatives(given.relation)]
+    equations = [
+        given
+        for given in step.assumptions
+        if given.relation.operator == "=" and not _derivatives(given.relation)
+    ]
     for derivative in derivatives:
         if tie := _tie_to_another_member(derivative, equations) or _tie(derivative, equations):
             return (
@@ -26,7 +29,27 @@ def hidden_dependence(step: Step) -> str:
                 "so the derivative may be partial or total; in place of the equation, write a "
                 r"`% vml: define`, or set the point with \left. ... \right|_{...}"
             )
+    if constant := _constant_taken_for_function(step.relation):
+        return (
+            f"{constant.name} is declared with `let`, so its derivative is 0; "
+            "give its formula with `% vml: define`"
+        )
     return ""
+
+
+def _constant_taken_for_function(relation: t.Relation) -> t.Symbol | None:
+    """The L of ∂L/∂w, where that is a factor, or is said to equal more than a number."""
+    sides = relation.left, relation.right
+    suspects = [] if any(isinstance(side, t.Number) for side in sides) else list(sides)
+    for part in (part for side in sides for part in parts(side)):
+        if isinstance(part, t.Binary) and part.operator in "*⊙":
+            suspects += part.left, part.right
+    for term in suspects:
+        if isinstance(term, t.Derivative):
+            symbol = _lone_symbol(term.body)
+            if symbol and symbol is not term.variable.symbol:
+                return symbol
+    return None
 
 
 def _derivatives(relation: t.Relation) -> list[t.Derivative]:
