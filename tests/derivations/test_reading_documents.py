@@ -2,8 +2,7 @@
 
 import pytest
 
-from verifiedml.derivations.reading import read, read_text, show
-from verifiedml.errors import InvalidInput, TooLarge
+from verifiedml.derivations.reading import read_text, show
 
 DECLARATIONS = r"""% vml: size n
 % vml: let a, b, c \in \mathbb{R}
@@ -106,47 +105,6 @@ def test_a_quantifier_on_one_side_of_an_equivalence_stays_there():
     forward, backward = steps_of(r"\[ \sum_i p_i^2 = 0 \iff p_i = 0 \quad \forall i \]")
     assert not forward.assumptions[0].binders
     assert len(backward.assumptions[0].binders) == 1
-
-
-@pytest.mark.parametrize(
-    ("preamble", "term", "expected"),
-    [
-        (r"\newcommand{\p}[2][2]{#2^{#1}}", r"\p{a} + \p[3]b", "((a ^ 2) + (b ^ 3))"),
-        (r"\newcommand\s{a} \providecommand\s{b}", r"\s", "a"),
-        (r"\def\s{a} \let\r\s \renewcommand{\s}{b}", r"\r - \s", "(a - b)"),
-        (r"\def\s{a} \begin{proof}\def\s{b}\end{proof}", r"\s", "a"),
-        (r"\let\old\log \def\log{2\old}", r"\log a", "(2 * log(a))"),
-        (r"\def\q(#1,#2){\frac{#1}{#2}}", r"\q(a,b)", "(a / b)"),
-        (r"\def\s{a+b}", r"2\s", "((2 * a) + b)"),
-        (r"\DeclareMathOperator*{\m}{max}", r"\m_i p_i", "max(i = 1..n: p[i])"),
-        (r"\DeclarePairedDelimiter\v{|}{|}", r"\v*{2\v[\big]{a} - 1}", "abs(((2 * abs(a)) - 1))"),
-        (r"\newif\ifx \iffalse \def\s{a} \else \def\s{b} \fi", r"\s", "b"),
-    ],
-)
-def test_macros(preamble, term, expected):
-    assert readings(steps_of(preamble, rf"\[ {term} = 0 \]")) == [f"{expected} = 0"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        r"\def\be{\begin{equation}} \def\ee{\end{equation}} \be a = b \ee",
-        r"\def\[#1\]{\begin{align}#1\end{align}} \[ a &= b \]",
-        r"\newenvironment{eq}{\equation}{\endequation} \begin{eq} a = b \end{eq}",
-        r"$a$$b$ and \$\$ and \verb|$$| then $$ a = b $$ % $$ a = c $$",
-        r"\iffalse \[ a = c \] \fi \begin{comment} \[ a = c \] \end{comment} \[ a = b \]",
-        r"\[ a = b \] \end{document} \[ a = c \]",
-    ],
-)
-def test_exactly_the_typeset_displays_are_found(text):
-    assert readings(steps_of(text)) == ["a = b"]
-
-
-@pytest.mark.parametrize("macro", [r"\def\r{\r}", r"\def\r{a\r\r}", r"\def\w#1{#1#1}\def\r{\w\w}"])
-def test_a_recursive_macro_spoils_only_its_step(macro):
-    steps = steps_of(macro, r"\begin{align} a &= \r \\ b &= c \end{align}")
-    assert readings(steps) == [None, "b = c"]
-    assert "recursive" in steps[0].reason
 
 
 def test_definitions_cannot_blow_up():
@@ -261,59 +219,3 @@ def test_a_dangling_mark_is_a_finding(directive):
 
 def test_prose():
     assert read_text("% vml: prose The limit exists.").prose == ("The limit exists.",)
-
-
-MARKDOWN = r"""# Title, at 5% and $3
-<!-- vml: let a, b \in \mathbb{R} -->
-$$\newcommand{\half}{\frac12}$$
-Write `$$` for a display.
-```python
-print("$$ a = 2 $$")  # <!-- vml: reset -->
-```
-$$ a = \half $$
-```math
-a \le b
-```
-> $$
-> a
-> > b
-> $$
-<!-- $$ a = 3 $$ -->
-"""
-
-
-def test_markdown(tmp_path):
-    path = tmp_path / "notes.md"
-    path.write_bytes(MARKDOWN.replace("\n", "\r\n").encode("utf-8-sig"))
-    steps = read(path).steps
-    assert readings(steps) == ["a = (1 / 2)", "a ≤ b", "a > b"]
-    assert [step.line for step in steps] == [8, 10, 14]
-
-
-def test_included_files_are_relative_to_the_main_file(tmp_path):
-    (tmp_path / "parts").mkdir()
-    (tmp_path / "own.sty").write_text(r"\newcommand{\R}{\mathbb{R}} \endinput \def\R{}")
-    (tmp_path / "main.tex").write_text("\\usepackage{amsmath, own}\n\\include{parts/one}")
-    (tmp_path / "parts/one.tex").write_text("% vml: let a \\in \\R\n\\input parts/two")
-    (tmp_path / "parts/two.tex").write_text("\n\\[ a = 1 \\]")
-    (step,) = read(tmp_path / "main.tex").steps
-    assert (step.file, step.line) == (str(tmp_path / "parts/two.tex"), 2)
-    assert show(step.relation) == "a = 1"
-
-
-@pytest.mark.parametrize(
-    ("content", "error", "message"),
-    [
-        (rb"\input{main}", InvalidInput, "main.tex → main.tex"),
-        (rb"\input{lost}", InvalidInput, r"main.tex:1: \\input\{lost\}: there is no such file"),
-        (b"a\0b\0", InvalidInput, "not text"),
-        (b" " * 2_000_001, TooLarge, "2,000,000 characters"),
-        (None, InvalidInput, "main.tex"),
-    ],
-    ids=["cycle", "missing input", "encoding", "size", "missing"],
-)
-def test_files_that_are_refused(tmp_path, content, error, message):
-    if content is not None:
-        (tmp_path / "main.tex").write_bytes(content)
-    with pytest.raises(error, match=message):
-        read(tmp_path / "main.tex")

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from verifiedml.derivations import checking
-from verifiedml.derivations.documents import scan_text
+from verifiedml.derivations.documents.formats import scan_text
 from verifiedml.derivations.documents.items import Display
 from verifiedml.derivations.reading import cleaning, read_text
 from verifiedml.derivations.reading.document import read_document
@@ -91,7 +91,7 @@ def test_every_sign_is_read_or_reported(results_of, rows):
 @seeded
 @given(displays, st.integers(1, 200))
 def test_a_fault_spoils_a_step_wherever_it_stands(rows, place):
-    *directives, display = scan_text(numbered(rows)[0], "a.tex", markdown=False)
+    *directives, display = scan_text(numbered(rows)[0], "a.tex", ".tex")
     assert isinstance(display, Display)
     tokens = list(display.tokens)
     place %= len(tokens)

@@ -1,61 +1,91 @@
-"""The files of one document."""
+"""The files of one document: opening them within its limits of size, and which are being read."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from verifiedml.derivations.documents.tokens import Source, Token
+from verifiedml.derivations.documents.tokens import (
+    END_OF_FILE,
+    Source,
+    Token,
+    doubted,
+    tokenize,
+)
 from verifiedml.derivations.refusals import MAX_DOCUMENT_CHARACTERS, MAX_FILES
 from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.files.text import errors_naming, open_text
 
 
+@dataclass
+class OpenFile:
+    """`folders` are searched before the main file's, innermost first, as with \\import.
+
+    `options` are a package's, each with any doubt about it, and `option_code` is what they run.
+    """
+
+    path: Path
+    folders: tuple[Path, ...] = ()
+    is_package: bool = False
+    only_preamble: bool = False
+    is_own_document: bool = False
+    options: dict[str, str] = field(default_factory=dict)
+    option_code: dict[str, list[Token]] = field(default_factory=dict)
+
+
 class Files:
-    """Opens the main file and those that it includes, which are named relative to `folder`."""
+    def __init__(self, main: Path) -> None:
+        self.folder = main.parent
+        self.being_read = [OpenFile(main)]
+        self._characters = self._count = 0
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._characters = 0
-        self._ancestry: dict[Source, tuple[Path, ...]] = {}
-        self._packages: set[str] = set()
+    @property
+    def current(self) -> OpenFile:
+        return self.being_read[-1]
 
-    def from_text(self, name: str, text: str) -> Source:
+    def from_text(self, name: str, text: str, cell: int | None = None) -> Source:
         self._characters += len(text)
         if self._characters > MAX_DOCUMENT_CHARACTERS:
             raise TooLarge(
                 f"{name}: the document has more than {MAX_DOCUMENT_CHARACTERS:,} characters"
             )
-        return Source(name, text)
+        return Source(name, text, cell)
 
-    def open(self, path: Path, ancestors: tuple[Path, ...] = ()) -> Source:
-        if len(self._ancestry) >= MAX_FILES:
+    def open(self, path: Path) -> Source:
+        self._count += 1
+        if self._count > MAX_FILES:
             raise TooLarge(f"{path}: the document includes more than {MAX_FILES} files")
         with errors_naming(path), open_text(path) as file:
             text = file.read(MAX_DOCUMENT_CHARACTERS + 1)
             if "\0" in text:
-                raise InvalidInput("it is not UTF-8 text; save it as UTF-8")
-        source = self.from_text(str(path), text)
-        self._ancestry[source] = (*ancestors, path.resolve())
+                raise InvalidInput("it is not a text file")
+        return self.from_text(str(path), text)
+
+    def enter(self, file: OpenFile, call: Token) -> Source:
+        """A file may come back once, since a guard at its top may then end it."""
+        paths = [each.path for each in self.being_read]
+        same = [at for at, path in enumerate(paths) if path.resolve() == file.path.resolve()]
+        if len(same) > 1:
+            cycle = " → ".join(path.name for path in paths[same[0] : same[1] + 1])
+            raise InvalidInput(f"{call.location}: the files include each other in a cycle: {cycle}")
+        source = self.open(file.path)
+        self.being_read.append(file)
         return source
 
-    def include(self, command: Token, name: str) -> Source:
-        place = f"{command.location}: {command.text}{{{name}}}"
-        path = self._find(name + ".tex") or self._find(name)
-        if path is None:
-            raise InvalidInput(f"{place}: there is no such file in {self._folder}")
-        ancestors = self._ancestry.get(command.source, ())
-        if path.resolve() in ancestors:
-            cycle = " → ".join(file.name for file in (*ancestors, path))
-            raise InvalidInput(f"{place}: the files include each other in a cycle: {cycle}")
-        return self.open(path, ancestors)
+    def enter_latex(self, file: OpenFile, call: Token) -> list[Token]:
+        tokens = doubted(tokenize(self.enter(file, call)), call.doubt)
+        return [*tokens, call.reading(END_OF_FILE)]
 
-    def package(self, name: str) -> Source | None:
-        """The author's own package of that name, the first time that it is asked for."""
-        path = None if name in self._packages else self._find(name + ".sty")
-        self._packages.add(name)
-        return self.open(path) if path else None
+    def leave(self) -> None:
+        self.being_read.pop()
 
-    def _find(self, name: str) -> Path | None:
-        path = self._folder / name
+
+def first_file(paths: Iterable[Path]) -> Path | None:
+    for path in paths:
         try:
-            return path if path.is_file() else None
-        except OSError:
-            return None
+            if path.is_file():
+                return path
+        except OSError:  # a name that is too long, say
+            continue
+    return None

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from verifiedml.derivations.documents.tokens import Token
-from verifiedml.derivations.vocabulary import commands
 
 DISPLAYS = frozenset(
-    command[1:]
-    for command in commands(
-        "equation align alignat xalignat flalign gather multline eqnarray displaymath dmath "
-        "IEEEeqnarray empheq"
-    )
+    {"equation", "displaymath", "dmath", "multline", "gather", "eqnarray", "IEEEeqnarray", "empheq"}
+    | {"align", "alignat", "xalignat", "flalign"}
+)
+# They belong inside a display, but Markdown takes them for one, and LaTeX does after an error.
+INNER_DISPLAYS = frozenset({"split", "aligned", "alignedat", "gathered", "multlined"})
+DISPLAY_COMMANDS = frozenset(
+    f"\\{end}{name}{star}" for name in DISPLAYS for end in ("", "end") for star in ("", "*")
 )
 
 

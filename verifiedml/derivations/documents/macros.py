@@ -1,145 +1,172 @@
-"""The author's macros: their definitions, and one round of expansion. Nothing is executed."""
+"""What a command can mean, and one round of a macro's expansion. Nothing is executed."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeAlias, assert_never
 
-from verifiedml.derivations.documents.tokens import Source, Stream, Token, spelled, tokenize
-from verifiedml.derivations.refusals import Unreadable
-from verifiedml.derivations.vocabulary import commands
-
-_COMMANDS = commands("newcommand renewcommand providecommand DeclareRobustCommand")
-_DOCUMENT_COMMANDS = commands("NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand")
-_ENVIRONMENTS = commands("newenvironment renewenvironment")
-_DEFS = commands("def gdef edef xdef")
-DEFINERS = (
-    _COMMANDS
-    | _DOCUMENT_COMMANDS
-    | _ENVIRONMENTS
-    | _DEFS
-    | commands("let DeclareMathOperator DeclarePairedDelimiter DeclarePairedDelimiterX")
+from verifiedml.derivations.documents.tokens import (
+    DIRECTIVE,
+    END_OF_BRANCH,
+    Stream,
+    Token,
+    doubted,
 )
-# The depth of a token that keeps its built-in meaning, as after \let\oldlog\log.
-BUILT_IN = -1
+from verifiedml.derivations.refusals import Unreadable
+
+# Before a command's name, for the meaning that LaTeX gives it, whatever the document does.
+BUILT_IN = r"\built-in "
 
 
 @dataclass(frozen=True)
+class Required:
+    """One token or group; or with an `ending`, all up to that."""
+
+    ending: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Bracketed:
+    default: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Star:
+    """Its argument is \\BooleanTrue or \\BooleanFalse."""
+
+
+Parameter: TypeAlias = Required | Bracketed | Star
+
+
+@dataclass(frozen=True, eq=False)
 class Macro:
-    """`endings` has, for each parameter, the tokens that end it; none for a usual argument."""
+    """`opening` must follow its name. `prefixes` are those of its definition, such as \\long.
+
+    It is `is_layout` if a package or class writes it with LaTeX's internal commands.
+    """
 
     body: list[Token]
-    endings: tuple[tuple[str, ...], ...] = ()
-    default: list[Token] | None = None
-    prefix: tuple[str, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    opening: tuple[str, ...] = ()
+    prefixes: frozenset[str] = field(default_factory=frozenset)
     takes_size: bool = False
+    is_layout: bool = False
+
+    @cached_property
+    def _identity(self) -> object:
+        body = tuple((token.text, token.doubt) for token in self.body)
+        return body, self.parameters, self.opening, self.prefixes, self.takes_size
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Macro) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
     def expand(self, call: Token, stream: Stream) -> list[Token]:
-        arguments = self._arguments(call, stream)
-        last = stream.last or call
-        end = max(call.end, last.end) if last.source is call.source else call.end
+        arguments = self.read_arguments(call, stream)
+        return doubted(self.substitute(arguments, _spanning(call, stream)), call.doubt)
+
+    def read_arguments(self, call: Token, stream: Stream) -> list[list[Token]]:
+        if self.takes_size and not stream.accept("*"):
+            stream.optional_argument()
+        if not all(stream.accept(text) for text in self.opening):
+            raise Unreadable(f"the use of {call.text} does not match its definition")
+        arguments: list[list[Token]] = []
+        try:
+            for parameter in self.parameters:
+                arguments.append(_read_argument(parameter, call, stream))
+        except Unreadable:
+            stream.put_back(_in_braces(arguments, call))
+            raise
+        return arguments
+
+    def substitute(self, arguments: list[list[Token]], call: Token) -> list[Token]:
+        numbered = {str(number): given for number, given in enumerate(arguments, 1)}
         result: list[Token] = []
         body = iter(self.body)
         for token in body:
             if token.text == "#":
                 token = next(body, token)
-                if token.text in arguments:
-                    result += [_deeper(given, call) for given in arguments[token.text]]
+                if token.text in numbered:
+                    result += numbered[token.text]
                     continue
-            depth = BUILT_IN if token.depth == BUILT_IN else call.depth + 1
-            spaced = token.spaced if result else call.spaced
-            result.append(Token(token.text, call.source, call.start, end, spaced, depth))
+            if token.text != DIRECTIVE:  # whose text is where it stands
+                spaced = token.spaced if result else call.spaced
+                token = Token(token.text, call.source, call.start, call.end, spaced, token.doubt)
+            result.append(token)
         return result
 
-    def _arguments(self, call: Token, stream: Stream) -> dict[str, list[Token]]:
-        if self.takes_size and not stream.accept("*"):
-            stream.optional_argument()
-        if not all(stream.accept(text) for text in self.prefix):
-            raise Unreadable(f"the use of {call.text} does not match its definition")
-        arguments: dict[str, list[Token]] = {}
-        for number, ending in enumerate(self.endings, 1):
-            if number == 1 and self.default is not None:
-                given = stream.optional_argument()
-                default = [call.reading(token.text) for token in self.default]
-                arguments["1"] = default if given is None else given
-            else:
-                arguments[str(number)] = stream.until(*ending) if ending else stream.argument()
-        return arguments
+
+@dataclass(frozen=True)
+class Doubtful:
+    """A command that has one of these meanings, or another that could not be read."""
+
+    candidates: tuple[Macro | str, ...]
+    doubt: str
+
+    @property
+    def is_layout(self) -> bool:
+        return any(isinstance(each, Macro) and each.is_layout for each in self.candidates)
+
+    def expand(self, call: Token, stream: Stream) -> list[Token]:
+        """All that any candidate would give, in doubt, so that no display is lost."""
+        macros = [
+            each if isinstance(each, Macro) else _alias(each, call) for each in self.candidates
+        ]
+        hungriest = max(macros, key=lambda macro: len(macro.parameters), default=Macro([]))
+        arguments = hungriest.read_arguments(call, stream)
+        call = _spanning(call, stream)
+        branches = [macro.substitute(arguments, call) for macro in macros] or [[]]
+        if any(macro.parameters != hungriest.parameters for macro in macros):
+            branches.append(_in_braces(arguments, call))
+        return one_of(branches, call, self.doubt)
 
 
-def _deeper(token: Token, call: Token) -> Token:
-    """Arguments count too, since a macro can recur through them alone."""
-    if token.depth == BUILT_IN or token.depth > call.depth:
-        return token
-    return Token(token.text, token.source, token.start, token.end, token.spaced, call.depth + 1)
+# A string is the character, or the command of LaTeX's own, that a command stands for.
+Meaning: TypeAlias = Macro | Doubtful | str
 
 
-def read_definition(definer: Token, stream: Stream, known: dict[str, Macro]) -> dict[str, Macro]:
-    """The macros that one defining command makes. An environment makes two."""
-    stream.accept("*")
-    name = stream.word()
-    if definer.text in _ENVIRONMENTS:
-        opening = _command(stream)
-        return {rf"\begin{{{name}}}": opening, rf"\end{{{name}}}": Macro(stream.argument())}
-    try:
-        macro = _macro(definer, stream, known)
-    except Unreadable as error:
-        macro = Macro([definer.fault(f"the definition of {name} cannot be read: {error}")])
-    if not name.startswith("\\") or (definer.text == r"\providecommand" and name in known):
-        return {}
-    return {name: macro}
+def either(first: Meaning, second: Meaning, doubt: str) -> Meaning:
+    if first == second:
+        return first
+    parts = (each.candidates if isinstance(each, Doubtful) else (each,) for each in (first, second))
+    return Doubtful(tuple(dict.fromkeys(each for part in parts for each in part)), doubt)
 
 
-def _macro(definer: Token, stream: Stream, known: dict[str, Macro]) -> Macro:
-    if definer.text in _COMMANDS:
-        return _command(stream)
-    if definer.text in _DEFS:
-        macro = _def(stream)
-        if definer.text in (r"\edef", r"\xdef") and any(t.text in known for t in macro.body):
-            raise Unreadable(rf"use \def in place of {definer.text}")
-        return macro
-    if definer.text in _DOCUMENT_COMMANDS:
-        kinds, body = stream.argument(), stream.argument()
-        if any(kind.text != "m" for kind in kinds):
-            raise Unreadable("only arguments of type m are read")
-        return Macro(body, ((),) * len(kinds))
-    if definer.text == r"\let":
-        stream.accept("=")
-        meaning = stream.take()
-        return known.get(meaning.text) or Macro([meaning._replace(depth=BUILT_IN)])
-    if definer.text == r"\DeclareMathOperator":
-        return Macro([*_latex(r"\operatorname{"), *stream.argument(), *_latex("}")])
-    count = _parameter_count(stream) or 1
-    left, right = stream.argument(), stream.argument()
-    inside = stream.argument() if definer.text.endswith("X") else _latex("#1")
-    body = [*_latex(r"\left"), *left, *inside, *_latex(r"\right"), *right]
-    return Macro(body, ((),) * count, takes_size=True)
+def unknown_outcome(test: Token) -> str:
+    return f"it depends on {test.text} at {test.location}, whose outcome is not known"
 
 
-def _latex(text: str) -> list[Token]:
-    return list(tokenize(Source("", text)))
+def one_of(branches: list[list[Token]], place: Token, doubt: str) -> list[Token]:
+    end = place.reading(END_OF_BRANCH)
+    return doubted((token for branch in branches for token in (*branch, end)), doubt)
 
 
-def _parameter_count(stream: Stream) -> int:
-    count = spelled(stream.optional_argument() or []) or "0"
-    if len(count) > 1 or count not in "0123456789":
-        raise Unreadable(f"{count} is not a number of arguments")
-    return int(count)
+def _alias(name: str, call: Token) -> Macro:
+    return Macro([call.reading(BUILT_IN + name)])
 
 
-def _command(stream: Stream) -> Macro:
-    count = _parameter_count(stream)
-    default = stream.optional_argument()
-    return Macro(stream.argument(), ((),) * count, default)
+def _read_argument(parameter: Parameter, call: Token, stream: Stream) -> list[Token]:
+    match parameter:
+        case Required(ending):
+            return stream.until(*ending) if ending else stream.argument()
+        case Bracketed(default):
+            given = stream.optional_argument()
+            return [call.reading(text) for text in default] if given is None else given
+        case Star():
+            return [call.reading(r"\BooleanTrue" if stream.accept("*") else r"\BooleanFalse")]
+    assert_never(parameter)
 
 
-def _def(stream: Stream) -> Macro:
-    parts: list[list[str]] = [[]]
-    pattern = iter(stream.until("{"))
-    for token in pattern:
-        if token.text == "#":
-            next(pattern, None)
-            parts.append([])
-        else:
-            parts[-1].append(token.text)
-    endings = tuple(tuple(part) for part in parts[1:])
-    return Macro(stream.until("}"), endings, prefix=tuple(parts[0]))
+def _in_braces(arguments: list[list[Token]], call: Token) -> list[Token]:
+    return [t for given in arguments for t in (call.reading("{"), *given, call.reading("}"))]
+
+
+def _spanning(call: Token, stream: Stream) -> Token:
+    """The call, stretched over the arguments that have just been taken."""
+    last = stream.last or call
+    if last.source is call.source and last.end > call.end:
+        return call._replace(end=last.end)
+    return call

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from verifiedml.derivations.documents import scan, scan_text
+from verifiedml.derivations.documents.formats import scan, scan_text
 from verifiedml.derivations.reading.document import read_document
 from verifiedml.derivations.reading.rendering import show
 from verifiedml.derivations.steps import Document
@@ -24,4 +24,4 @@ def read(path: Path) -> Document:
 
 def read_text(text: str, *, name: str = "<text>", markdown: bool = False) -> Document:
     """As `read`. Included files are looked for in the working directory."""
-    return read_document(scan_text(text, name, markdown=markdown))
+    return read_document(scan_text(text, name, ".md" if markdown else ".tex"))
