@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from verifiedml.cli import outputs
+from verifiedml.cli.interruption import Interruption
 
 if TYPE_CHECKING:
     from verifiedml.derivations.checking import CheckedFile
 
 
 def check(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="LaTeX or Markdown.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="LaTeX, Markdown, notebooks or reStructuredText."),
+    ],
     explain: Annotated[
         bool, typer.Option("--explain", help="Show how each step was read, and what proved it.")
     ] = False,
@@ -35,12 +42,23 @@ def check(
     outputs.protect(files, json, junit, markdown, html)
     checker = Checker(require=require, seed=seed)
     checked = []
-    for path in files:
-        checked.append(checker.check_file(path))
-        _print_findings(checked[-1], explain)
+    with Interruption() as interruption, suppress(KeyboardInterrupt):
+        for part in chain.from_iterable(map(checker.check_in_parts, files)):
+            # z3's bindings may turn the interruption into an error, and so spoil this part.
+            if interruption.signal:
+                break
+            checked.append(part)
+            _print_findings(part, explain)
+    interruption.disarm()
     report = report_of(checked, seed)
-    print(f"{wording.tally(report.results)} (seed {seed}).")
+    print(f"{wording.tally(report.results) or 'No step'} (seed {seed}).")
+    if interruption.signal:
+        note = "The run was interrupted."
+        report = replace(report, complete=False, notes=(*report.notes, note))
+        print(note)
     outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
+    if interruption.signal:
+        raise typer.Exit(interruption.exit_status)
     raise typer.Exit(2 if any(file.error for file in checked) else 0 if report.ok else 1)
 
 
