@@ -123,7 +123,7 @@ def test_the_limit_on_a_full_penalty(stored, monkeypatch):
 
 
 def test_a_large_singular_penalty_is_refused(monkeypatch):
-    monkeypatch.setattr(penalty, "MAX_EXACT_SIZE", 2)
+    monkeypatch.setattr(penalty, "MAX_EXACT_ENTRIES", 4)
     with pytest.raises(vml.TooLarge):
         penalty.Penalty(np.ones((3, 3)))
 

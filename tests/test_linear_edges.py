@@ -265,7 +265,7 @@ class TestPenalty:
         assert vml.teaching_dimension(pickle.loads(pickle.dumps(learner)), [3]) == 3
 
     def test_the_exact_limit_counts_entries(self, monkeypatch):
-        monkeypatch.setattr(penalty, "MAX_EXACT_SIZE", 3)
+        monkeypatch.setattr(penalty, "MAX_EXACT_ENTRIES", 9)
         assert penalty.Penalty(np.ones((3, 3))).nullity == 2
         assert penalty.Penalty(np.pad(np.ones((3, 3)), 2)).nullity == 6
         with pytest.raises(vml.TooLarge):

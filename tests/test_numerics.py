@@ -13,9 +13,11 @@ from scipy import sparse
 
 from verifiedml.numerics import products
 from verifiedml.numerics.balls import Ball, norm_bounds
-from verifiedml.numerics.definite import diagonal_floor, semidefinite_rank
+from verifiedml.numerics.definite import diagonal_floor
 from verifiedml.numerics.elementary import DECAY_ERROR, decay, softplus
 from verifiedml.numerics.products import Design
+from verifiedml.numerics.semidefinite import semidefinite_rank
+from verifiedml.numerics.sparse_rationals import SparseRationals
 from verifiedml.numerics.wide import Wide
 
 doubles = st.floats(-1e150, 1e150)
@@ -142,4 +144,4 @@ def test_no_floor_where_the_ball_holds_a_singular_matrix():
     ],
 )
 def test_semidefinite_rank(matrix, rank):
-    assert semidefinite_rank(exact(matrix)) == rank
+    assert semidefinite_rank(SparseRationals.symmetric_part(exact(matrix))) == rank

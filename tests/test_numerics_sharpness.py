@@ -15,9 +15,11 @@ from scipy import sparse
 
 from verifiedml.numerics import balls, products
 from verifiedml.numerics.balls import Ball, above, below, gamma, norm_bounds, sum_above
-from verifiedml.numerics.definite import diagonal_floor, semidefinite_rank
+from verifiedml.numerics.definite import diagonal_floor
 from verifiedml.numerics.elementary import DECAY_ERROR, decay, softplus
 from verifiedml.numerics.products import Design
+from verifiedml.numerics.semidefinite import semidefinite_rank
+from verifiedml.numerics.sparse_rationals import SparseRationals
 from verifiedml.numerics.wide import Wide
 
 U, LEAST_NORMAL = Fraction(1, 2**53), 2.0**-1022
@@ -243,7 +245,7 @@ def test_no_floor_unless_every_entry_is_positive(diagonal):
 @pytest.mark.parametrize(("gap", "rank"), [(1, 2), (0, 1), (-1, None)])
 def test_the_rank_of_a_matrix_that_doubles_cannot_tell_from_singular(unit, gap, rank):
     matrix = exact(unit) * exact([[1, 1], [1, 1 + Fraction(gap, 10**30)]])
-    assert semidefinite_rank(matrix) == rank
+    assert semidefinite_rank(SparseRationals.symmetric_part(matrix)) == rank
 
 
 def test_many_products_that_each_underflow():

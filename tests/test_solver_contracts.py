@@ -467,7 +467,8 @@ def test_each_stage_of_the_svm_ends_at_its_own_minimiser(seed, intercept):
     stage = svm._Stage(problem, X, problem.y, stiffness, low, high, held)
     point = rng.normal(size=3) * [1, 1, intercept]
     state = newton.Iterate(point, system.scores(X, point), rng.uniform(low, high))
-    multipliers = stage.minimise(state, rng.random(12) < seed / 12, 1e-15)
+    assert stage.minimise(state, rng.random(12) < seed / 12, 1e-15)
+    multipliers = state.multipliers
     left = system.pull(X, multipliers) + held - system.penalty_pull(problem, state.point)
     assert_allclose(left[: 2 + intercept], 0, atol=1e-10)
 
@@ -524,7 +525,7 @@ class TestEscalation:
     ):
         monkeypatch.setattr(locate, "_CHEAP_EXACTLY", 40)
         problem = problem_of("svm", False, (rows, 2), penalty=penalty)
-        assert (self.run(monkeypatch, [answer] * 2, problem)[0] < 1e-12) == is_exact
+        assert (self.run(monkeypatch, [answer] * 3, problem)[0] < 1e-12) == is_exact
 
     def test_where_nothing_is_proven_the_solvers_intercept_is_returned(self):
         learner = vml.Learner("ridge", intercept=True, penalty=[0, 0])

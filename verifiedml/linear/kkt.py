@@ -101,7 +101,7 @@ def _best_shares(problem: Problem, w: Floats, base: Floats, room: Floats, free: 
     scale = np.abs(system).max(axis=1) + TINY / UNIT
     A = problem.learner.A
     if A.is_full:  # or to cancellation in Aw
-        cancelled = np.abs(A.entries) @ np.abs(w) - np.abs(A.times(w))
+        cancelled = abs(A.ball.mid) @ np.abs(w) - np.abs(A.times(w))
         scale[:-1] += problem.learner.float_lam * np.abs(cancelled) / total_room.sum()
     scale[scale < np.abs(needed) * UNIT] = np.inf  # no multiplier can move these
     system, needed = system / scale[:, None], needed / scale

@@ -46,13 +46,16 @@ def locate(
 
     A `hint` that is right to about the working precision takes the solver's place.
     """
+    problem = problem.compressed()
     is_svm, centred = problem.learner.loss == "svm", Centred.of(problem)
     if hint is None:
         state = (minimise_svm if is_svm else minimise_smooth)(problem, centred.X)
         hint = Hint(Wide(centred.point(state.point), 0 * state.point), Wide(state.multipliers))
     attempts: list[Located] = []
-    for depth in _DEPTHS:
-        if attempts or is_svm:
+    unrefined = hint
+    # With a large penalty the plain attempt is seldom tight, and its check is the costly part.
+    for depth in _DEPTHS[1:] if problem.learner.A.is_sparse else _DEPTHS:
+        if depth > 1 or is_svm:
             hint = refine(problem, centred, hint, depth)
         found = enclose(problem, hint, depth)
         attempts.append(Located(found, float(hint.point.hi[-1]), hint.multipliers.hi))
@@ -61,10 +64,14 @@ def locate(
         if len(attempts) > 1 and not found.width < attempts[-2].enclosure.width / 2:
             break
 
+    if is_svm and not any(_is_narrow(attempt.enclosure) for attempt in attempts):
+        # With more rows on the margin than can be held there, refinement makes a hint worse.
+        found = enclose(problem, unrefined, 1)
+        attempts.append(Located(found, float(unrefined.point.hi[-1]), unrefined.multipliers.hi))
     best = min(attempts, key=lambda attempt: attempt.enclosure.width)
     verdicts = (a.enclosure.unique for a in attempts if a.enclosure.unique is not None)
     unique = next(verdicts, None)
-    is_usable = unique is not None and best.enclosure.width <= 1e-7 * best.enclosure.size
+    is_usable = unique is not None and _is_narrow(best.enclosure)
     is_worth_it = problem.X.size <= _CHEAP_EXACTLY or not is_usable
     if is_svm and not problem.learner.A.nullity and is_worth_it and exact.is_small(problem):
         proven = _locate_exactly(problem, best)
@@ -73,6 +80,10 @@ def locate(
     if unique is None and exact.has_flat_line(problem):
         unique = False
     return replace(best, enclosure=replace(best.enclosure, unique=unique))
+
+
+def _is_narrow(enclosure: Enclosure) -> bool:
+    return enclosure.width <= 1e-7 * enclosure.size
 
 
 def _locate_exactly(problem: Problem, start: Located) -> Located | None:

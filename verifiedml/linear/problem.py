@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,13 +22,17 @@ from verifiedml.numerics.arrays import (
     place,
     require_finite,
     require_ndim,
+    row_lengths,
 )
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Rationals, Real, nearest_float, unrounded
+from verifiedml.numerics.factors import narrow_order
 from verifiedml.numerics.products import Design
 
 # A square matrix of this many entries is small, however small the data is.
 _SMALL_SQUARE = 250_000
+# Sparse products beat BLAS on rows with up to this share of nonzeros.
+_SPARSE_SHARE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +83,28 @@ class Problem:
         """Whether a square matrix with this side is small beside the data."""
         # A sparse product passes through a sparse result, which takes more room than the dense one.
         data = self.X.size // 4 if is_sparse(self.X) else self.X.size
-        return bool(side**2 <= max(data, self.learner.A.entries.size, _SMALL_SQUARE))
+        A = self.learner.A
+        return bool(side**2 <= max(data, math.prod(A.ball.mid.shape), _SMALL_SQUARE))
+
+    def compressed(self) -> Problem:
+        """The same objective, with a dense X that is mostly zeros made sparse if A is."""
+        if not self.learner.A.is_sparse or is_sparse(self.X) or self.exact_X is not None:
+            return self
+        if np.count_nonzero(self.X) > _SPARSE_SHARE * self.X.size:
+            return self
+        from scipy.sparse import csr_array
+
+        return replace(self, X=csr_array(self.X))
+
+    @cached_property
+    def has_banded_hessian(self) -> bool:
+        """Whether XᵀX + A is quicker to form and to factorise as a sparse matrix."""
+        if not (self.learner.A.is_sparse and is_sparse(self.X) and self.exact_X is None):
+            return False
+        if np.sum(row_lengths(self.X) ** 2.0) > _SPARSE_SHARE * self.X.shape[1] * self.X.size:
+            return False
+        pattern = self.design.overlaps[:-1, :-1] + self.learner.A.ball.rad
+        return narrow_order(pattern) is not None
 
     @cached_property
     def design(self) -> Design:

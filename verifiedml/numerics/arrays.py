@@ -33,6 +33,22 @@ def dense(values: Any) -> Any:
     return values.toarray() if is_sparse(values) else values
 
 
+def row_lengths(matrix: Matrix) -> Any:
+    """How many entries each row stores; one number for a dense array."""
+    return np.diff(matrix.indptr) if is_sparse(matrix) else matrix.shape[-1]
+
+
+def shifted(matrix: Matrix, shift: float) -> Matrix:
+    """matrix + shift·I, with one rounding in each diagonal entry."""
+    if is_sparse(matrix):
+        from scipy.sparse import eye_array
+
+        return (matrix + shift * eye_array(matrix.shape[0])).tocsr()
+    result = matrix.copy()
+    result.flat[:: len(result) + 1] += shift
+    return result
+
+
 def equal_rows(X: Matrix, rows: Integers, row: int) -> Mask:
     """Which of `rows` hold the same numbers as `row`."""
     wanted = np.ravel(dense(X[[row]]))

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.arrays import Floats, is_sparse, row_lengths
 
 UNIT = 2.0**-53
 # The most that one operation loses to underflow, even where subnormal results are flushed.
@@ -43,7 +43,7 @@ def gamma(terms: int) -> float:
     return 1.01 * (terms + 2) * UNIT
 
 
-def blas_gamma(terms: int) -> float:
+def blas_gamma(terms: Size) -> Size:
     """`gamma` for any rounding direction: a directed rounding errs by up to twice as much."""
     return 1.01 * terms * 2 * UNIT
 
@@ -106,12 +106,14 @@ class Ball:
         return Ball(mid, above(UNIT * np.abs(mid) + spread))
 
     def __matmul__(self, other: Ball) -> Ball:
-        terms = self.mid.shape[-1]
+        terms = int(np.max(row_lengths(self.mid), initial=1))
         other_size, error = np.abs(other.mid), blas_gamma(terms)
         # No radius is below TINY, which covers a subnormal factor that is taken as zero.
-        own_rad, other_rad = np.broadcast_to(self.rad + TINY, self.mid.shape), other.rad + TINY
+        own_rad, other_rad = self.rad, other.rad + TINY
+        if not is_sparse(self.mid):
+            own_rad = np.broadcast_to(self.rad + TINY, self.mid.shape)
         # Scaled down only afterwards, so that this overflows if a directed rounding saturated.
-        size = np.abs(self.mid) @ above(other_size + other_rad / error) * (1 + error)
+        size = abs(self.mid) @ above(other_size + other_rad / error) * (1 + error)
         spread = error * size + own_rad @ above(other_size + other_rad) * (1 + error)
         return Ball(self.mid @ other.mid, above(spread + 8 * terms * TINY))
 

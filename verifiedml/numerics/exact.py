@@ -54,24 +54,27 @@ def rational(value: object, name: str) -> fmpq:
 def rationals(values: Numbers, name: str, *ndim: int) -> Rationals:
     """The exact values of an array of finite real numbers."""
     require_unmasked(values, name)
-    # As one array, a data frame's long integers would be rounded.
-    if is_pandas(values):
-        values = values.astype(object)
-    elif hasattr(values, "columns"):
-        values = list(zip(*(values[column] for column in values.columns), strict=True))
     if isinstance(values, np.ndarray) and values.dtype == np.float64:
         doubles = finite_floats(values, name, *ndim)
         entries = [fmpq(*x.as_integer_ratio()) for x in doubles.ravel().tolist()]
         return np.fromiter(entries, object, len(entries)).reshape(doubles.shape)
-    try:
-        # As objects, since numpy would round a long integer that stands beside a float.
-        array = np.array(values, dtype=object)
-    except ValueError:
-        raise InvalidInput(f"{name} has rows of unequal length") from None
+    array = as_objects(values, name)
     require_ndim(array, name, *ndim)
     for index, value in np.ndenumerate(array):
         array[index] = rational(value, place(name, index))
     return array
+
+
+def as_objects(values: Numbers, name: str) -> NDArray[np.object_]:
+    """A copy as objects. Any other array would round a long integer that stands beside a float."""
+    if is_pandas(values):
+        values = values.astype(object)
+    elif hasattr(values, "columns"):
+        values = list(zip(*(values[column] for column in values.columns), strict=True))
+    try:
+        return np.array(values, dtype=object)
+    except ValueError:
+        raise InvalidInput(f"{name} has rows of unequal length") from None
 
 
 def nearest_float(value: fmpq) -> float:
@@ -110,13 +113,13 @@ def exact_solution(matrix: Rationals, columns: Rationals) -> Rationals:
 
 def unrounded(values: Numbers, rounded: Floats, name: str) -> Rationals | None:
     """The exact `values`, or None if the doubles in `rounded` already are."""
-    if _fits_doubles(values, rounded):
+    if fits_doubles(values, rounded):
         return None
     exact = rationals(values, name)
     return None if np.array_equal(exact, rationals(rounded, name)) else exact
 
 
-def _fits_doubles(values: Numbers, rounded: Floats) -> bool:
+def fits_doubles(values: Numbers, rounded: Floats) -> bool:
     """Whether the types and sizes alone show that nothing was rounded."""
     if (dtypes := numeric_columns(values)) is not None:
         is_whole = np.array([dtype.kind in "iu" for dtype in dtypes], dtype=bool)

@@ -6,12 +6,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.arrays import Floats, Matrix, shifted
+from verifiedml.numerics.factors import cholesky
 
 LinearMap: TypeAlias = Callable[[Floats], Floats]
 
 # Makes a singular matrix solvable, at the size of its rounding errors.
 _JITTER = 1e-15
+# numpy factorises anew for each vector. Below this size, that costs less than to have the threads
+# of scipy's own BLAS compete with numpy's.
+_WORTH_KEEPING = 1000
 _TOLERANCE = 1e-7
 _ITERATIONS = 1000
 # The largest matrix that is formed when conjugate gradients stall.
@@ -19,11 +23,18 @@ MAX_RESCUE_SIZE = 4000
 
 
 def direct_inverse(matrix: Floats) -> LinearMap:
-    """Overwrites the matrix. Uses numpy's solver: scipy's BLAS threads would compete with it."""
+    """Overwrites the matrix."""
     scale = 1 / np.sqrt(matrix.diagonal())
     matrix *= scale
     matrix *= scale[:, None]
     matrix.flat[:: len(matrix) + 1] += _JITTER
+    if len(matrix) >= _WORTH_KEEPING:
+        from scipy.linalg import lapack
+
+        factors, pivots, is_singular = lapack.dgetrf(matrix.T, overwrite_a=True)
+        if is_singular:
+            return np.zeros_like
+        return lambda vector: scale * lapack.dgetrs(factors, pivots, scale * vector)[0]
 
     def inverse(vector: Floats) -> Floats:
         try:
@@ -32,6 +43,18 @@ def direct_inverse(matrix: Floats) -> LinearMap:
             return np.zeros_like(vector)
 
     return inverse
+
+
+def sparse_inverse(matrix: Matrix, damping: float = _JITTER) -> LinearMap:
+    """For a vector or columns. Adds `damping` times the diagonal, or more if a pivot needs it."""
+    diagonal = matrix.diagonal()
+    scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, diagonal.max()))
+    scaled = matrix * scale * scale[:, None]
+    attempts = (cholesky(shifted(scaled, damping * 100**power)) for power in range(3))
+    factor = next(filter(None, attempts), None)
+    if factor is None:
+        return np.zeros_like
+    return lambda right: (scale * factor.solve((scale * right.T).T).T).T
 
 
 def iterative_inverse(

@@ -23,6 +23,7 @@ from verifiedml.numerics.balls import (
     power_of_two_above,
     sum_above,
 )
+from verifiedml.numerics.sparse_balls import sparse_ball
 from verifiedml.numerics.wide import Wide
 
 # Entries that are worked on at once, so that the temporaries stay in the cache.
@@ -116,11 +117,38 @@ class Design:
     def gram_ball(self, roots: Floats) -> Ball:
         """`gram`, with Cauchy–Schwarz to bound the sums of absolute values."""
         total = self.gram(roots)
-        # The added term covers whatever underflows, in X, in the products and in the sums.
-        floor = (self.rows + 1) * 2.0**-900 * max(1.0, roots.max(initial=0.0)) ** 2
-        norms = np.sqrt(1.01 * total.diagonal() + floor)
+        norms = self._column_norms(total, roots)
         terms = self._longest_sum + min(self.features, _GRAM_ROWS) + 8
         return Ball(total, above(np.outer(blas_gamma(terms) * norms, norms)))
+
+    def sparse_gram(self, roots: Floats) -> Matrix:
+        """`gram` as a CSR matrix, for a sparse X."""
+        weighted = (self._with_ones * roots[:, None]).tocsr()
+        return (weighted.T @ weighted).tocsr()
+
+    def sparse_gram_ball(self, roots: Floats) -> Ball:
+        """`gram_ball` as a sparse ball, for a sparse X that is not rounded."""
+        total, terms = self.sparse_gram(roots), self.overlaps.tocoo()
+        norms, (rows, columns) = self._column_norms(total, roots), terms.coords
+        error = above(blas_gamma(terms.data + 2) * norms[rows] * norms[columns])
+        return sparse_ball(self.features + 1, rows, columns, Ball(total[rows, columns], error))
+
+    @cached_property
+    def overlaps(self) -> Matrix:
+        """For each two columns of a sparse [X, 1], the number of rows in which neither is zero."""
+        pattern = (self._with_ones != 0).astype(float)
+        return (pattern.T @ pattern).tocsr()
+
+    @cached_property
+    def _with_ones(self) -> Matrix:
+        from scipy.sparse import csr_array, hstack
+
+        return hstack([self.X, csr_array(np.ones((self.rows, 1)))], format="csr")
+
+    def _column_norms(self, gram: Matrix, roots: Floats) -> Floats:
+        # The added term covers whatever underflows, in X, in the products and in the sums.
+        floor = (self.rows + 1) * 2.0**-900 * max(1.0, roots.max(initial=0.0)) ** 2
+        return np.asarray(np.sqrt(1.01 * gram.diagonal() + floor))
 
     @property
     def _longest_sum(self) -> int:

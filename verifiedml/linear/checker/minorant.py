@@ -16,9 +16,10 @@ import numpy as np
 from verifiedml.linear.checker.enclosure import Enclosure, around
 from verifiedml.linear.checker.terms import penalty_floor
 from verifiedml.linear.problem import Problem
-from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.arrays import Floats, dense
 from verifiedml.numerics.balls import Ball, above, below, norm_above
 from verifiedml.numerics.definite import diagonal_floor
+from verifiedml.numerics.sparse_balls import entrywise, padded
 from verifiedml.numerics.wide import Wide
 
 
@@ -58,10 +59,7 @@ class Minorant:
         """‖Δ‖² = Σ fⱼΔⱼ², with diag(f) proven to lie below the whole quadratic form."""
         learner, features = problem.learner, problem.X.shape[1]
         size = features + learner.intercept
-        gram = problem.design.gram_ball(below(np.sqrt(self.curvatures)))
-        A = learner.A.ball if learner.A.is_full else learner.A.ball * Ball(np.eye(features))
-        padded = Ball(np.pad(A.mid, (0, 1)), np.pad(A.rad, (0, 1)))
-        hessian = gram + Ball.rounded(learner.float_lam) * padded
+        hessian = _hessian(problem, below(np.sqrt(self.curvatures)))
         floor = diagonal_floor(Ball(hessian.mid[:size, :size], hessian.rad[:size, :size]))
         if floor is None:
             return Enclosure(self.point.hi[:-1])
@@ -82,3 +80,15 @@ class Minorant:
         least_value = (self.value - Ball(above(radius * radius))).lower
         w_radius, b_radius = above(radius / w_roots.min()), above(radius * b_per_radius)
         return around(self.point, w_radius, b_radius, least_value)
+
+
+def _hessian(problem: Problem, roots: Floats) -> Ball:
+    """[X, 1]ᵀ·diag(roots²)·[X, 1] + λA."""
+    A, lam = problem.learner.A, Ball.rounded(problem.learner.float_lam)
+    if problem.has_banded_hessian:
+        gram, penalty = problem.design.sparse_gram_ball(roots), A.ball
+    else:
+        gram, penalty = problem.design.gram_ball(roots), Ball(dense(A.ball.mid), dense(A.ball.rad))
+    if not A.is_full:
+        penalty = penalty * Ball(np.eye(problem.X.shape[1]))
+    return entrywise(lambda data, prior: data + lam * prior, gram, padded(penalty))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from verifiedml.linear.penalty import MAX_EXACT_SIZE
+from verifiedml.linear.penalty import MAX_EXACT_ENTRIES
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball, below
@@ -29,7 +29,7 @@ def stationarity(problem: Problem, point: Wide, multipliers: Wide, depth: int) -
     """ρ = (λAw − Σ aᵢxᵢ, −Σ aᵢ). Without an intercept its last entry is 0."""
     pull, A = problem.design.transposed_times(multipliers, depth), problem.learner.A
     is_finite = np.isfinite([point.hi, point.lo, pull.hi, pull.lo]).all()
-    if depth > 1 and A.is_full and len(A.entries) <= MAX_EXACT_SIZE and is_finite:
+    if depth > 1 and A.is_full and A.ball.mid.size <= MAX_EXACT_ENTRIES and is_finite:
         # Rounding λAw would cost as many digits as A's condition number has.
         w, pulled = (rationals(v.hi, "") + rationals(v.lo, "") for v in (point, pull))
         pulled[:-1] -= problem.learner.exact_lam * A.times_exactly(w[:-1])

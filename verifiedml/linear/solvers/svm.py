@@ -24,6 +24,7 @@ from verifiedml.numerics.arrays import Floats, Integers, Mask, Matrix
 _NARROWING = 4.0
 # The first stage's rows outweigh the penalty by at most this, which keeps it well conditioned.
 _FIRST_LEVERAGE = 1e6
+_NARROW = 1e-9
 _MAX_STAGES = 80
 _MAX_STEPS = 150
 
@@ -56,8 +57,14 @@ def minimise_svm(problem: Problem, X: Matrix) -> Iterate:
         stage = _Stage(
             problem, X_near, kinks[rows], weights[rows] / band, low[rows], high[rows], pull(X, held)
         )
-        start = Iterate(state.point, state.scores[rows].copy(), state.multipliers[rows].copy())
-        state.multipliers[rows] = stage.minimise(start, inside[rows], resolution=1e-15 * unit)
+        trial = Iterate(
+            state.point.copy(), state.scores[rows].copy(), state.multipliers[rows].copy()
+        )
+        has_converged = stage.minimise(trial, inside[rows], resolution=1e-15 * unit)
+        # So narrow a band fails from rounding alone, and narrower ones would spoil the answer.
+        if not has_converged and band < _NARROW * unit:
+            break
+        state.point, state.multipliers[rows] = trial.point, trial.multipliers
 
         earlier, state.scores = state.scores, scores(X, state.point)
         travel = float(np.abs(state.scores - earlier).max())
@@ -89,8 +96,8 @@ class _Stage:
     high: Floats
     held_pull: Floats
 
-    def minimise(self, state: Iterate, inside: Mask, resolution: float) -> Floats:
-        """Moves `state.point` to the minimiser, and returns the multipliers there."""
+    def minimise(self, state: Iterate, inside: Mask, resolution: float) -> bool:
+        """Moves `state` to the minimiser. False if the steps ran out first."""
         problem, centre = self.problem, state.multipliers
 
         def unbounded(z: Floats) -> Floats:
@@ -117,13 +124,14 @@ class _Stage:
             state.point += length * step
             earlier, state.scores = state.scores, state.scores + length * moves
             was_inside, inside, guess = inside, curvatures > 0, multipliers
+            state.multipliers = multipliers
             # On one piece the objective is quadratic, so a full step that stays there is exact.
             stayed = length == 1 and np.array_equal(inside, was_inside)
             if stayed and (inside | (multipliers == base)).all():
-                break
+                return True
             if count and not np.abs(state.scores - earlier).max(initial=0.0) > resolution:
-                break
-        return multipliers
+                return True
+        return False
 
     def _newton_step(self, rows: Integers, r: Floats, q: Floats) -> Floats:
         X = self.X if len(rows) == len(self.kinks) else self.X[rows]

@@ -7,11 +7,14 @@ import numpy as np
 
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Matrix, dense, is_sparse
-from verifiedml.numerics.inverses import direct_inverse, iterative_inverse
+from verifiedml.numerics.inverses import direct_inverse, iterative_inverse, sparse_inverse
 from verifiedml.numerics.products import Design
+from verifiedml.numerics.sparse_balls import padded
 
 # (r, q) ↦ (Δθ, Δa) with (λAΔw, 0) − X̃ᵀΔa = r and Δa = q − h·X̃Δθ, where X̃ = [X, 1].
 StepSolver: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
+
+_MAX_SWEEPS = 10
 
 
 def scores(X: Matrix, point: Floats) -> Floats:
@@ -37,7 +40,10 @@ def penalty_pull(problem: Problem, point: Floats) -> Floats:
 
 def step_solver(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     """The solver for these rows, whose curvatures h are positive."""
-    return (_by_rows if _is_wide(problem, *X.shape) else _by_features)(problem, X, curvatures)
+    if not _is_wide(problem, *X.shape):
+        return _by_features(problem, X, curvatures)
+    solve = _by_rows(problem, X, curvatures)
+    return _undamped(problem, X, curvatures, solve) if problem.learner.A.is_sparse else solve
 
 
 def is_direct(problem: Problem, rows: int) -> bool:
@@ -58,7 +64,9 @@ def squared_lengths(problem: Problem, X: Matrix) -> Floats:
 
 
 def _is_wide(problem: Problem, rows: int, features: int) -> bool:
-    return 0 < rows < features and not problem.learner.A.nullity
+    A = problem.learner.A
+    is_invertible = A.is_sparse or not A.nullity  # a sparse one is damped
+    return 0 < rows < features and is_invertible and not problem.has_banded_hessian
 
 
 def _squared(X: Matrix) -> Matrix:
@@ -89,7 +97,13 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
         bent += penalty_pull(problem, step) + least * step
         return bent[:size]
 
-    if problem.fits_square(features):
+    if problem.has_banded_hessian or (learner.A.is_sparse and not len(curvatures)):
+        from scipy.sparse import csr_array, diags_array
+
+        hessian = Design(csr_array(X)).sparse_gram(np.sqrt(curvatures)) + diags_array(least)
+        hessian += learner.float_lam * padded(learner.A.ball).mid
+        inverse = sparse_inverse(hessian[:size, :size])
+    elif problem.fits_square(features):
         inverse = direct_inverse(matrix())
     else:
         diagonal = pull(_squared(X), curvatures) + penalised + least
@@ -143,7 +157,27 @@ def _by_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     return solve
 
 
+def _undamped(problem: Problem, X: Matrix, curvatures: Floats, damped: StepSolver) -> StepSolver:
+    """Iterative refinement, which makes a solver for a damped A one for A itself."""
+
+    def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
+        step, change = damped(r, q)
+        earlier = np.abs(step).max()
+        for _ in range(_MAX_SWEEPS):
+            more_step, more_change = damped(
+                r - penalty_pull(problem, step) + pull(X, change),
+                q - curvatures * scores(X, step) - change,
+            )
+            size = np.abs(more_step).max()
+            if not size < earlier / 2:
+                break
+            step, change, earlier = step + more_step, change + more_change, size
+        return step, change
+
+    return solve
+
+
 def _penalty_diagonal(problem: Problem) -> Floats:
     A = problem.learner.A
-    diagonal = A.entries.diagonal() if A.is_full else A.entries
+    diagonal = A.ball.mid.diagonal() if A.is_full else A.entries
     return np.full(problem.X.shape[1], problem.learner.float_lam) * diagonal
