@@ -12,10 +12,13 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 
 import verifiedml as vml
-from verifiedml.linear import penalty
+from verifiedml.linear import locate, penalty
+from verifiedml.linear.checker import Hint
+from verifiedml.linear.solvers import svm
 from verifiedml.numerics import semidefinite
 from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.products import Design
+from verifiedml.numerics.wide import Wide
 
 
 def differences(order, size):
@@ -154,12 +157,25 @@ def test_sparse_and_dense_storage_agree(loss, data, monkeypatch):
     assert check.distance[1] < 1e-6
 
 
-def test_a_degenerate_svm_keeps_its_best_stage():
-    X, rng = splines(100), np.random.default_rng(1)
+def test_an_svm_keeps_its_answer_when_late_stages_and_refinement_fail(monkeypatch):
+    """Splines put so many rows on the margin that both do. Here they are made to."""
+    X, rng, minimise = splines(100), np.random.default_rng(1), svm._Stage.minimise
     y = np.sign(X @ np.sin(np.arange(100) / 25) + 0.3 * rng.normal(size=400))
-    A = differences(2, 100) + 1e-3 * sparse.eye_array(100)
-    learner = vml.Learner("svm", 10, intercept=True, penalty=A)
-    assert vml.certify(learner, X, y, np.zeros(100), 0).distance[0] > 1
+    learner = vml.Learner("svm", 10, penalty=differences(2, 100) + 1e-3 * sparse.eye_array(100))
+    failures = []
+
+    def failing(stage, state, inside, resolution):
+        if stage.stiffness[0] < 1e5:
+            return minimise(stage, state, inside, resolution)
+        state.point += 1
+        failures.append(stage)
+        return False
+
+    monkeypatch.setattr(svm, "_NARROW", 1e-2)
+    monkeypatch.setattr(svm._Stage, "minimise", failing)
+    monkeypatch.setattr(locate, "refine", lambda *_: Hint(Wide(np.ones(101)), Wide(0 * y)))
+    assert vml.certify(learner, X, y, np.zeros(100)).distance[0] > 5
+    assert len(failures) == 1
 
 
 def test_teaching_with_a_band():

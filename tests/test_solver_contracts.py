@@ -525,7 +525,8 @@ class TestEscalation:
     ):
         monkeypatch.setattr(locate, "_CHEAP_EXACTLY", 40)
         problem = problem_of("svm", False, (rows, 2), penalty=penalty)
-        assert (self.run(monkeypatch, [answer] * 3, problem)[0] < 1e-12) == is_exact
+        attempts = 3 if answer[0] > 1e-6 else 2  # wide bounds also try the unrefined hint
+        assert (self.run(monkeypatch, [answer] * attempts, problem)[0] < 1e-12) == is_exact
 
     def test_where_nothing_is_proven_the_solvers_intercept_is_returned(self):
         learner = vml.Learner("ridge", intercept=True, penalty=[0, 0])

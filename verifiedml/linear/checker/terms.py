@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from verifiedml.linear.penalty import MAX_EXACT_ENTRIES
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball, below
 from verifiedml.numerics.elementary import softplus
 from verifiedml.numerics.exact import nearest_floats, rationals
 from verifiedml.numerics.wide import Wide
+
+# A product with a penalty that stores this many entries is quick in rationals.
+_CHEAP_EXACTLY = 90_000
 
 
 def penalty_gradient(problem: Problem, point: Ball) -> Ball:
@@ -29,7 +31,7 @@ def stationarity(problem: Problem, point: Wide, multipliers: Wide, depth: int) -
     """ρ = (λAw − Σ aᵢxᵢ, −Σ aᵢ). Without an intercept its last entry is 0."""
     pull, A = problem.design.transposed_times(multipliers, depth), problem.learner.A
     is_finite = np.isfinite([point.hi, point.lo, pull.hi, pull.lo]).all()
-    if depth > 1 and A.is_full and A.ball.mid.size <= MAX_EXACT_ENTRIES and is_finite:
+    if depth > 1 and A.is_full and A.ball.mid.size <= _CHEAP_EXACTLY and is_finite:
         # Rounding λAw would cost as many digits as A's condition number has.
         w, pulled = (rationals(v.hi, "") + rationals(v.lo, "") for v in (point, pull))
         pulled[:-1] -= problem.learner.exact_lam * A.times_exactly(w[:-1])
