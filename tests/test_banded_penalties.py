@@ -178,6 +178,13 @@ def test_an_svm_keeps_its_answer_when_late_stages_and_refinement_fail(monkeypatc
     assert len(failures) == 1
 
 
+@pytest.mark.parametrize("loss", ["ridge", "logistic", "svm"])
+def test_rows_without_weight_leave_a_singular_band_undecided(loss):
+    learner = vml.Learner(loss, penalty=differences(1, 320))
+    found = vml.certify(learner, np.eye(320)[:2], [1, -1], np.ones(320), sample_weight=0)
+    assert (found.distance, found.unique) == ((0, np.inf), False)
+
+
 def test_teaching_with_a_band():
     learner = vml.Learner("svm", penalty=differences(1, 400) + sparse.eye_array(400))
     assert len(vml.teach(learner, np.full(400, 0.125))) == 7

@@ -131,7 +131,8 @@ class Design:
         total, terms = self.sparse_gram(roots), self.overlaps.tocoo()
         norms, (rows, columns) = self._column_norms(total, roots), terms.coords
         error = above(blas_gamma(terms.data + 2) * norms[rows] * norms[columns])
-        return sparse_ball(self.features + 1, rows, columns, Ball(total[rows, columns], error))
+        sums = np.ravel(dense(total[rows, columns]))  # scipy keeps an empty selection sparse
+        return sparse_ball(self.features + 1, rows, columns, Ball(sums, error))
 
     @cached_property
     def overlaps(self) -> Matrix:
