@@ -41,6 +41,7 @@ def value_of(expression, x):
         *("np.prod(x.reshape(2, 4) ** 3, axis=1)", "[row.prod() ** 3 for row in x.reshape(2, 4)]"),
         *("np.sort(x) ** 20", "np.concatenate([x, x]).prod()", "np.where(x > 5, x, 1) ** 20"),
         *("np.vander(x, 12)", "np.polyval(x, 1000)", "np.prod(x.copy())"),
+        *("np.tile(x, 20) ** 7", "np.tile(x, 20) * 2**54", "np.tile(x, 20) << 60"),
         *("x[0] ** 30 + 1 > x[0] ** 30", "x**20 + 1 == x**20", "abs(-x.max()) ** 30"),
     ],
 )
@@ -67,6 +68,7 @@ def test_results_are_those_of_pythons_integers(expression):
         *("x.astype(float) ** 2", "np.histogram(x, 2)[0]", "np.isin(x, [3])", "np.shape(x)"),
         *("cp.sum(cp.multiply(x, np.ones(6))).value", "pickle.loads(pickle.dumps([x[0], x]))[1]"),
         *("np.average(x, weights=x)", "np.divmod(x, 2)", "sorted(x)", "x.take(0)", "x[0] != None"),
+        *("np.tile(x, 20) + 1", "np.tile(x, 20) / 2", "np.tile(x, 20) > 2"),
     ],
 )
 @pytest.mark.parametrize("offset", [0, 40_000])

@@ -65,9 +65,10 @@ class Check:
             left, right = lossless_array(actual), lossless_array(expected)
             if left.shape != right.shape:
                 self._fail(f"{what}: got shape {left.shape}, expected {right.shape}")
-            # As Python's numbers, which compare an integer with a double exactly.
-            if len(places := np.argwhere(left.astype(object) != right.astype(object))):
-                index = tuple(places[0].tolist())
+            if left.dtype != right.dtype:  # numpy would round an integer to a double
+                left, right = left.astype(object), right.astype(object)
+            if np.any(differs := left != right):
+                index = tuple(np.argwhere(differs)[0].tolist())
                 self._fail_at(index, left[index], right[index], what)
             self.count += bool(left.size)
         else:

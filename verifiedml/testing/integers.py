@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 # Larger entries are no labels or indices. As Python's integers, they stay exact even in np.asarray.
 _LARGE = 2**15
+_LONG = 100
 _INT64 = range(-(2**63), 2**63)
 # What numpy raises when an operation needs another type of number.
 _WRONG_TYPE = (TypeError, AttributeError, ValueError, ArithmeticError, IndexError)
@@ -28,6 +29,8 @@ class _Exact:
         return _exactly(function, args, kwargs)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **kwargs: Any) -> Any:
+        if method == "__call__" and not kwargs and _is_far_from_overflow(ufunc, args):
+            return _each(_adopt, ufunc(*map(_plain, args)))
         return _exactly(getattr(ufunc, method), args, kwargs)
 
 
@@ -57,13 +60,13 @@ class Integer(_Exact, int):
 
 def exact_array(entries: NDArray[Any]) -> IntegerArray:
     """An array of Python's integers, as a property is to get it."""
-    is_small = all(abs(entry) < _LARGE for entry in entries.flat)
+    is_small = entries.min(initial=0) > -_LARGE and entries.max(initial=0) < _LARGE
     return entries.astype(np.int64 if is_small else object).view(IntegerArray)
 
 
 def holds_integers(array: NDArray[Any]) -> bool:
     """Whether each entry is one of Python's integers."""
-    return all(isinstance(entry, int) and not isinstance(entry, bool) for entry in array.flat)
+    return set(map(type, array.flat)) <= {int, Integer}
 
 
 def _exactly(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
@@ -86,6 +89,16 @@ def _exactly(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) ->
             if _overflows(exact := call(_wide)):
                 result = exact
     return out if isinstance(out, np.ndarray) else _each(_adopt, result)
+
+
+def _is_far_from_overflow(ufunc: np.ufunc, args: Any) -> bool:
+    """A quick look in doubles, for long arrays. Within one entry's operation nothing cancels."""
+    is_long = any(isinstance(arg, np.ndarray) and arg.size >= _LONG for arg in args)
+    if not is_long or ufunc.signature or not all(_is_int64(np.asarray(arg)) for arg in args):
+        return False
+    with suppress(*_WRONG_TYPE), np.errstate(all="ignore"):
+        return bool(np.abs(ufunc(*(np.asarray(arg, float) for arg in args))).max() < 2**62)
+    return False
 
 
 def _require_room(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> None:
@@ -162,8 +175,10 @@ def _is_wide(value: Any) -> bool:
 
 
 def _overflows(value: Any) -> bool:
-    entries = np.asarray(value, object).flat
-    return any(isinstance(entry, int) and not _fits(entry) for entry in entries)
+    entries = np.asarray(value, object)
+    if not holds_integers(entries):
+        return False
+    return not (_fits(entries.min(initial=0)) and _fits(entries.max(initial=0)))
 
 
 def _operator(name: str) -> Callable[..., Any]:

@@ -46,8 +46,12 @@ def decode(text: str) -> Instance:
 
 
 def _array(values: list[Any]) -> Any:
-    entries = np.array(values, object)
-    return exact_array(entries) if entries.size and holds_integers(entries) else np.array(values)
+    array = np.array(values)
+    # numpy would round [2⁶³ + 1, −1] to doubles.
+    may_be_whole = array.dtype.kind in "iuO" or (array.dtype == float and (array >= 2**63).any())
+    if may_be_whole and holds_integers(entries := np.array(values, object)):
+        return exact_array(entries)
+    return array
 
 
 def _nested(value: Any) -> Any:
