@@ -136,7 +136,7 @@ class Conditionals:
                 elif previous not in _NAMING or meaning in CONDITIONS:
                     depth += self.is_opener(meaning, count + 1)
             previous = text
-        stream.searched_in_vain(count)
+        stream.spend_on_search(count)
         return []
 
     def _two_groups_follow(self, ahead: int) -> bool:
@@ -145,9 +145,10 @@ class Conditionals:
             ahead += 1
         if stream.peek(ahead) != "{":
             return False
-        depth = 1
+        depth, start = 1, ahead
         while depth and (text := stream.peek(ahead := ahead + 1)):
             depth += (text == "{") - (text == "}")
+        stream.spend_on_search(ahead - start)
         return stream.peek(ahead + 1 + (stream.peek(ahead + 1) == SPACE)) == "{"
 
     def _skip(self, count: int, cause: Token) -> None:

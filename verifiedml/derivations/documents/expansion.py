@@ -32,6 +32,8 @@ from verifiedml.derivations.refusals import (
 from verifiedml.errors import TooLarge
 
 _T = TypeVar("_T")
+# A call takes about as long as this many tokens.
+_WORK_OF_A_CALL = 5
 
 
 class Expander:
@@ -97,13 +99,19 @@ class Expander:
         return True
 
     def put_back(self, tokens: list[Token]) -> None:
-        self._work += len(tokens) + 1
+        self._work += len(tokens) + _WORK_OF_A_CALL
         if self._work > MAX_DOCUMENT_EXPANSION and self.stream.last:
             raise TooLarge(
                 f"{self.stream.last.location}: the macros of the document expand to more than "
                 f"{MAX_DOCUMENT_EXPANSION:,} tokens"
             )
         self.stream.put_back(tokens)
+
+    def discard(self, count: int, doubt: str) -> None:
+        """Drops tokens. If it is in doubt whether TeX does, they stay, in doubt themselves."""
+        taken = self.stream.take_many(count)
+        if doubt:
+            self.put_back(doubted(taken, doubt))
 
     @contextmanager
     def reading(self, tokens: list[Token]) -> Iterator[None]:
@@ -215,10 +223,11 @@ class Expander:
 
     def _distance_to_end_of_name(self) -> int:
         depth = 0
-        for count, token in zip(range(MAX_EXPANSION), reversed(self.stream.waiting), strict=False):
+        for count, token in enumerate(reversed(self.stream.waiting)):
             depth += (token.text in (r"\csname", r"\ifcsname")) - (token.text == r"\endcsname")
             if depth < 0:
                 return count
+        self.stream.spend_on_search(len(self.stream.waiting))
         raise Unreadable(r"a closing \endcsname is missing")
 
     def _command_by_name(self, call: Token) -> None:

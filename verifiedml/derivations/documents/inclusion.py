@@ -43,7 +43,7 @@ class Inclusion:
             r"\documentclass": self._document_class,
             r"\document": self._begin_document,
             r"\enddocument": self._end_document,
-            r"\@stop": lambda call: self._stream.discard(len(self._stream.waiting), call.doubt),
+            r"\@stop": lambda call: self._expander.discard(len(self._stream.waiting), call.doubt),
             **dict.fromkeys(self._hooks, self._add_to_hook),
             **self._packages.commands,
         }
@@ -143,7 +143,7 @@ class Inclusion:
             with suppress(Unreadable):
                 opening = [token.text for token in call.writing(r"\begin{document}")]
                 count = self._stream.distance_to(*opening, outside_braces=False)
-                self._stream.discard(count, call.doubt)
+                self._expander.discard(count, call.doubt)
             return
         options, doubt = self._expander.listed(self._stream.optional_argument() or [])
         name = self._expander.text(self._stream.argument())[0]
@@ -156,7 +156,7 @@ class Inclusion:
 
     def _begin_document(self, call: Token) -> None:
         if self._files.current.only_preamble:
-            self._stream.discard(self._rest_of_file(), call.doubt)
+            self._expander.discard(self._rest_of_file(), call.doubt)
         elif self._in_body:
             self._files.current.is_own_document = True
         else:
@@ -165,7 +165,7 @@ class Inclusion:
 
     def _end_document(self, call: Token) -> None:
         if self._files.current.is_own_document:
-            self._stream.discard(self._rest_of_file(), call.doubt)
+            self._expander.discard(self._rest_of_file(), call.doubt)
         else:
             hook = [] if call.doubt else self._hooks[r"\AtEndDocument"]
             self._expander.put_back([*hook, call.reading(r"\@stop")])

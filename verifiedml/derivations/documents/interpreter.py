@@ -178,7 +178,7 @@ class Interpreter:
         stream = self.expander.stream
         end = [token.text for token in call.writing(rf"\end{{{group.kind}}}")]
         try:
-            stream.discard(stream.distance_to(*end, outside_braces=False), call.doubt)
+            self.expander.discard(stream.distance_to(*end, outside_braces=False), call.doubt)
         except Unreadable as error:
             raise PastLimit(str(error)) from None
         return None

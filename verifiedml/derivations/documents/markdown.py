@@ -57,6 +57,11 @@ _INLINE = re.compile(
     re.VERBOSE,
 )
 _DOLLARS_END = re.compile(r"(?s:\\.|[^\\$]|\$(?!\$))*+")
+# Where Markdown takes one backslash for an escape, authors write two.
+_BEFORE_A_BRACKET = {
+    r"\[": re.compile(r"(?s:\\[^\[\]]|[^\\$]|\$(?!\$))*+"),
+    r"\\[": re.compile(r"(?s:\\{4}|(?!\\\\[\[\]]|\$\$).)*+"),
+}
 _LABEL_AFTER = re.compile(r"[ \t]*(?:\(([^\s()$]+)\)[ \t]*$|\{#([^\s{}]+)[^{}]*\})", re.MULTILINE)
 _BOOKDOWN_LABEL = re.compile(r"\(\\#(eq:[\w/-]+)\)")
 _MARGIN = re.compile(r"(?:[ \t>]|[-*+] |\d+[.)] )*")
@@ -222,8 +227,8 @@ class _Text:
             return self._environment(mark["environment"], start)
         elif text == "$$":
             return self._dollars(start)
-        elif text in (r"\[", r"\\["):
-            return self._brackets(text, start)
+        elif text in _BEFORE_A_BRACKET:
+            return self._brackets(text)
         return []
 
     def _inline(self, paragraph_end: int) -> Piece:
@@ -250,18 +255,20 @@ class _Text:
             return pieces.inline(formula)
         return pieces.display(formula, label and (label[1] or label[2]))
 
-    def _brackets(self, opener: str, start: int) -> Piece:
+    def _brackets(self, opener: str) -> Piece:
         """Around anything but a relation, they may be escaped brackets."""
-        resume, closer = self._at, re.escape(opener[:-1] + "]")
-        formula = self._up_to(closer, min(self._next_fence(), start + 20_000))
-        if formula and opener == r"\\[":
-            formula = formula.part(unescapeAll(formula.text), 0)
-        if formula and "$$" not in formula.text and has_relation(tokenize(formula)):
+        content = _BEFORE_A_BRACKET[opener].match(self._text, self._at, self._next_fence())
+        assert content
+        closer = opener[:-1] + "]"
+        if self._text.startswith(closer, content.end()):
+            formula = self._formula(*content.span())
+            if opener == r"\\[":
+                formula = formula.part(unescapeAll(formula.text), 0)
+            if not has_relation(tokenize(formula)):
+                return pieces.inline(formula)
+            self._at = content.end() + len(closer)
             return pieces.display(formula)
-        self._at = resume
-        if formula:
-            return pieces.inline(formula)
-        line = self._part(resume, self._line_starts[bisect_right(self._line_starts, start)])
+        line = self._part(self._at, self._at + len(content[0].partition("\n")[0]))
         is_display = not line.text.strip() or has_relation(tokenize(line))
         return pieces.display(line, closed=False) if is_display and "]" not in line.text else []
 

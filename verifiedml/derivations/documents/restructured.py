@@ -24,7 +24,7 @@ _CODE = re.compile(
     r"|jupyter-.*|plot|graphviz|tikz|mermaid"
 )
 _ROLE = re.compile(r":math:`([^`]+)`")
-_IN_A_TABLE = re.compile(r"(?:^\|(?=.*\|\s*$)|\S  ).*(?<!`)\.\. +math::")
+_IN_A_TABLE = re.compile(r"(\| *|\S  +)\.\. +math::")
 
 
 def restructured_pieces(

@@ -36,14 +36,16 @@ class Scanner:
 
     def scan(self, tokens: list[Token]) -> Iterator[Directive | Display]:
         self._tex.expander.stream.put_back(tokens)
-        stray = StrayMathematics()
+        stray, reported = StrayMathematics(), set()
         while token := self._tex.next():
             text, in_prose = token.text, not self._meanings.in_formula
             name = text[7:-1].rstrip("*") if text.startswith(r"\begin{") else ""
             if text == DIRECTIVE:
                 yield self._directive(token)
             elif text.startswith(FAULT) and in_prose:
-                yield Display(token, "", [token], text.removeprefix(FAULT))
+                if (text, token.location) not in reported:
+                    reported.add((text, token.location))
+                    yield Display(token, "", [token], text.removeprefix(FAULT))
             elif text == "$" and self._innermost_group() == _INLINE:
                 self._meanings.close(_INLINE, token)
             elif text == "$" and self._second_dollar():

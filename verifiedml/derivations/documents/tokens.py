@@ -173,7 +173,7 @@ class Stream:
     def __init__(self, tokens: Sequence[Token] = ()) -> None:
         self.waiting = list(reversed(tokens))
         self.last: Token | None = None
-        self._searched_in_vain = 0
+        self._searched = 0
 
     def __bool__(self) -> bool:
         return bool(self.waiting)
@@ -208,12 +208,6 @@ class Stream:
     def put_back(self, tokens: Sequence[Token]) -> None:
         self.waiting.extend(reversed(tokens))
 
-    def discard(self, count: int, doubt: str) -> None:
-        """Drops tokens. If it is in doubt whether TeX does, they stay, in doubt themselves."""
-        taken = self.take_many(count)
-        if doubt:
-            self.put_back(doubted(taken, doubt))
-
     def distance_to(self, *ending: str, outside_braces: bool = True) -> int:
         """How many tokens of this file come before `ending`."""
         depth = count = 0
@@ -233,12 +227,13 @@ class Stream:
                     raise too_deep()
                 if depth < 0 or (text == END_OF_BRANCH and depth == 0 and ending != ("}",)):
                     break
-        self.searched_in_vain(count)
+        self.spend_on_search(count)
         raise Unreadable(f"a closing {''.join(ending)} is missing")
 
-    def searched_in_vain(self, count: int) -> None:
-        self._searched_in_vain += count
-        if self._searched_in_vain > MAX_DOCUMENT_EXPANSION:
+    def spend_on_search(self, count: int) -> None:
+        """Counts tokens that were looked at and not taken, which could be done over and over."""
+        self._searched += count
+        if self._searched > MAX_DOCUMENT_EXPANSION:
             raise TooLarge(f"{self.waiting[-1].location}: too much is opened and never closed")
 
     def until(self, *ending: str) -> list[Token]:
