@@ -89,6 +89,7 @@ def test_a_recursive_macro_spoils_only_its_step(macro):
         r"\renewenvironment{comment}{}{} \begin{comment} \[ a = 1 \] \end{comment}",
         r"\NewDocumentEnvironment{hide}{+b}{}{} \begin{hide}\[ a = 2 \]\end{hide} \[ a = 1 \]",
         r"\lstnewenvironment{code}{}{} \begin{code} $$ a = 2 $$ \end{code} \[ a = 1 \]",
+        r"\newcommandx{\K}[3][1={1}, 3=]{#1#2#3} \[ a = \K\relax \]",
         r"\def\K{\@ifstar{2}{1}} \[ a = \K \]",
         r"\def\K{\ifmmode 1\else 2\fi} \[ a = \K \]",
         r"\def\each#1{\ifx\each#1\else\@namedef{v#1}{#1}\expandafter\each\fi} \each a1\each"
@@ -155,6 +156,7 @@ def test_doubt_spoils_only_its_own_step():
 @pytest.mark.parametrize(
     "text",
     [
+        r"\begin{tabular}{>{$}c<{$}} a^2 = \begin{cases} b \end{cases} \end{tabular}",
         r"\begin{theorem} Let n = 3. \end{theorem}",
         r"\begin{unheard} \parindent=0pt \includegraphics[width=1cm]{a} $a = b$ \end{unheard}",
         r"\begin{tikzpicture} \foreach \x in {1} \draw (\x^2, 0) let \p = (a); \end{tikzpicture}",

@@ -162,9 +162,9 @@ def test_exactly_the_displays_of_restructured_text_are_found(steps_of, text):
 
 
 def test_a_blank_line_parts_equations_in_restructured_text(steps_of):
-    text = "..\n   vml: assume b > 0\n\n.. math::\n   :label: x\n\n   a = 1\n\n   b = 2\n"
+    text = "..\n   vml: assume b > 0\n\n.. math::\n   :label: x\n\n   a = 1\n\n   b = \\begin{x}\n"
     steps = steps_of(text + "\n| .. math:: a = 3 |\n", ".rst")
-    assert [(step.line, step.text) for step in steps[:2]] == [(9, "a = 1"), (11, "b = 2")]
+    assert [(step.line, step.text) for step in steps[:2]] == [(9, "a = 1"), (11, r"b = \begin{x}")]
     assert len(steps[0].assumptions) == 1
     assert "in a table" in steps[2].reason
 

@@ -37,6 +37,23 @@ def _command(_: Token, stream: Stream) -> Macro:
     return Macro(stream.argument(), tuple(parameters), prefixes=_LONG)
 
 
+def _command_with_defaults(_: Token, stream: Stream) -> Macro:
+    """Of the package xargs, where [1=a, 3=b] makes the first and third arguments optional."""
+    parameters: list[Parameter] = [Required()] * _parameter_count(stream)
+    settings, body = stream.optional_argument() or [], stream.argument()
+    entries = Stream([*settings, *(token.reading(",") for token in settings[:1])])
+    while entries:
+        entry = Stream(entries.until(","))
+        number = entry.word()
+        if not (number.isdecimal() and 0 < int(number) <= len(parameters)):
+            raise UnreadDefinition("only the numbers of arguments are read as its settings", body)
+        entry.accept("=")
+        default = entry.argument() if entry.peek() == "{" else []
+        default += entry.take_many(len(entry.waiting))
+        parameters[int(number) - 1] = Bracketed(_texts(default))
+    return Macro(body, tuple(parameters), prefixes=_LONG)
+
+
 def _robust_command(definer: Token, stream: Stream) -> Macro:
     return replace(_command(definer, stream), prefixes=_PROTECTED)
 
@@ -116,6 +133,7 @@ _XPARSE = ("New", "Renew", "Provide", "Declare")
 COMMAND_DEFINERS: dict[str, CommandReader] = {
     **dict.fromkeys([r"\def", r"\gdef", r"\edef", r"\xdef", r"\protected@edef"], read_def),
     **{rf"\{verb}command": _command for verb in ("new", "renew", "provide")},
+    **{rf"\{verb}commandx": _command_with_defaults for verb in ("new", "renew", "provide")},
     **{rf"\{verb}robustcmd": _robust_command for verb in ("new", "renew", "provide")},
     **{rf"\{verb}DocumentCommand": _document_command for verb in _XPARSE},
     **{rf"\{verb}ExpandableDocumentCommand": _document_command for verb in _XPARSE},

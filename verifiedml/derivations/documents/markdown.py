@@ -108,12 +108,10 @@ class Markdown:
         braced, name, argument = info.groups() if info else ("", "", "")
         is_colons = block.type == "colon_fence"
         is_closed = is_colons or _is_closed(block, fence)
-        if name == "math":
-            body, label = pieces.without_options(body)
-            if argument.strip():
-                yield pieces.display(fence.part(argument, 0), label)
-            if body.text.strip() or not argument.strip():
-                yield pieces.display(body, label, closed=is_closed)
+        if name == "math" and braced and is_closed:
+            yield from pieces.equations(fence.part(f"{argument}\n{block.content}", 0))
+        elif name == "math":
+            yield pieces.display(body, closed=is_closed)
         elif braced and name == "include":
             yield from self.include(fence, argument.strip())
         elif braced and (child := re.search(r"\bchild\s*=\s*(c\([^)]*|\S+)", block.info)):

@@ -1,6 +1,7 @@
 """The mathematics of Markdown and reStructuredText, as the tokens of LaTeX that means the same."""
 
 import re
+from collections.abc import Iterator
 
 from verifiedml.derivations.documents.macros import BUILT_IN
 from verifiedml.derivations.documents.tokens import DIRECTIVE, PARAGRAPH, Source, Token, tokenize
@@ -48,9 +49,15 @@ def finding(source: Source, reason: str) -> Piece:
     return [Token("", source, 0, 0).fault(reason)]
 
 
-def without_options(body: Source) -> tuple[Source, str | None]:
-    """The body of a directive after its options, and the label among them."""
-    options = _OPTIONS.match(body.text)
-    end = options.end() if options else 0
-    label = _LABEL.search(body.text[:end])
-    return body.part(body.text[end:], end), label[1] if label else None
+def equations(directive: Source) -> Iterator[Piece]:
+    """Of Sphinx's `math`, from its argument on. Blank lines part them, unless it has `nowrap`."""
+    argument, _, body = directive.text.partition("\n")
+    options = _OPTIONS.match(body)
+    assert options
+    label, blanked = _LABEL.search(options[0]), "\n" * options[0].count("\n")
+    text = f"{argument}\n{blanked}{body[options.end() :]}"
+    formulas = directive.part(text, 0)
+    for formula in re.finditer(
+        r"(?s)\S.*" if "wrap:" in options[0] else r"\S.*(?:\n.*\S.*)*", text
+    ):
+        yield display(formulas.part(formula[0], formula.start()), label and label[1])

@@ -39,7 +39,8 @@ def restructured_pieces(
         end = _end_of_block(text, line.end(), indent) if has_block or is_literal else line.end()
         block, at = source.part(text[line.end() : end], line.end()), end + (not name)
         if name == "math":
-            yield from _equations(block)
+            argument, _, rest = block.text.partition("\n")
+            yield from pieces.equations(block.part(f"{argument}\n{textwrap.dedent(rest)}", 0))
         elif name == "vml":
             yield pieces.directives(block.part("vml:" + block.text, 0))
         elif name == "include" and not re.search(r":(literal|code):|^ *<", block.text):
@@ -62,13 +63,3 @@ def _end_of_block(text: str, start: int, indent: int) -> int:
     """The end of the last line before one that is indented no further than `indent`."""
     following = re.compile(rf"\n {{0,{indent}}}\S").search(text, start)
     return following.start() if following else len(text)
-
-
-def _equations(block: Source) -> Iterator[Piece]:
-    """Blank lines part the equations of one directive, unless it has environments of its own."""
-    argument, _, rest = block.text.partition("\n")
-    body, label = pieces.without_options(block.part(textwrap.dedent(rest), len(argument) + 1))
-    formulas = block.part(argument + "\n" * (body.line(0) - block.line(0)) + body.text, 0)
-    is_whole = "\\begin{" in formulas.text
-    for formula in re.finditer(r"(?s).+" if is_whole else r"(?:.*\S.*\n?)+", formulas.text):
-        yield pieces.display(formulas.part(formula[0], formula.start()), label)

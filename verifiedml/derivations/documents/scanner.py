@@ -7,7 +7,12 @@ from collections.abc import Iterator
 from verifiedml.derivations.documents.files import Files
 from verifiedml.derivations.documents.interpreter import Interpreter
 from verifiedml.derivations.documents.items import DISPLAYS, INNER_DISPLAYS, Directive, Display
-from verifiedml.derivations.documents.stray import UNREAD_DISPLAYS, StrayMathematics, unread
+from verifiedml.derivations.documents.stray import (
+    MATRICES,
+    UNREAD_DISPLAYS,
+    StrayMathematics,
+    unread,
+)
 from verifiedml.derivations.documents.tokens import (
     DIRECTIVE,
     END_OF_BRANCH,
@@ -42,6 +47,8 @@ class Scanner:
             name = text[7:-1].rstrip("*") if text.startswith(r"\begin{") else ""
             if text == DIRECTIVE:
                 yield self._directive(token)
+            elif name in MATRICES and self._in_table():
+                continue
             elif text.startswith(FAULT) and in_prose:
                 if (text, token.location) not in reported:
                     reported.add((text, token.location))
@@ -58,12 +65,16 @@ class Scanner:
                 yield from self._display(token, name, r"\end" + text[6:])
             elif text in _INLINE_CLOSERS and not in_prose:
                 self._meanings.close(_INLINE, token)
-            elif in_prose and not self._tex.inclusion.in_preamble:
+            elif in_prose and not (self._tex.inclusion.in_preamble or self._in_table()):
                 yield from stray.follow(token, self._tex.plain_text(), self._innermost_group())
         yield from stray.end_of_run()
 
     def _innermost_group(self) -> str:
         return self._meanings.groups[-1].kind if self._meanings.groups else ""
+
+    def _in_table(self) -> bool:
+        """Its cells may be inline formulas, by the type of their column."""
+        return any(group.has_cells for group in self._meanings.groups)
 
     def _second_dollar(self) -> bool:
         stream = self._tex.expander.stream

@@ -8,10 +8,16 @@ from verifiedml.derivations.documents.items import Display
 from verifiedml.derivations.documents.tokens import PARAGRAPH, SPACE, Token
 from verifiedml.derivations.vocabulary import ANY_RELATION, GREEK, REDUCTIONS, SYNONYMS, commands
 
-UNREAD_DISPLAYS = frozenset(
-    {"numcases", "subnumcases", "darray", "dseries", "xxalignat", "subeqnarray", "mathpar"}
-    | {"array", "cases", "dcases", "matrix", "pmatrix", "bmatrix"}
-)
+MATRICES = frozenset({"array", "cases", "dcases", "matrix", "pmatrix", "bmatrix"})
+UNREAD_DISPLAYS = MATRICES | {
+    "numcases",
+    "subnumcases",
+    "darray",
+    "dseries",
+    "xxalignat",
+    "subeqnarray",
+    "mathpar",
+}
 # LaTeX allows these only in mathematics.
 _MATHEMATICAL = (
     GREEK | REDUCTIONS | commands("frac sqrt nabla partial cdot left log exp") | {"^"}
