@@ -116,4 +116,5 @@ def test_an_unrelated_run_imports_only_the_hooks(tmp_path):
     write(tmp_path / "test_a.py", source, head="")
     output = subprocess.check_output([sys.executable, "-m", "pytest", "-qs"], cwd=tmp_path)
     modules = {name.removeprefix("verifiedml") for name in output.decode().split("\n")[0].split()}
-    assert modules == {"", "._lazy", ".errors", ".testing", ".testing.plugin"}
+    constants = {".derivations", ".derivations.suffixes"}
+    assert modules == {"", "._lazy", ".errors", ".testing", ".testing.plugin", *constants}

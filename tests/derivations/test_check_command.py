@@ -2,6 +2,9 @@
 
 import json
 import runpy
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -82,6 +85,34 @@ def test_a_failing_step_fails_its_claim_but_not_a_replay(tmp_path):
     assert "toy.tex:3: refuted" in wording.failure(result)
     assert run_claim(claim, derivation=False).ok
     assert replay_claim(claim, '{"n": 1}').ok
+
+
+def test_an_interrupted_check_keeps_its_results(tmp_path):
+    (tmp_path / "a.tex").write_text(LET + FALSE + "\\[ e^a \\geq 1 + a \\]\n" * 5_000)
+    command = [sys.executable, "-m", "verifiedml", "check", "a.tex", "--json", "r.json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
+        assert "a.tex:2: refuted" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=60)
+    report = Report.from_json((tmp_path / "r.json").read_text())
+    assert (process.returncode, errors, report.complete) == (130, "", False)
+    assert report.results[0].verdict == "refuted"
+    assert {result.verdict for result in report.results[1:]} <= {"proved"}
+
+
+def test_pytest_collects_each_format_and_names_a_notebooks_cell(pytester):
+    let, false = "vml: let a \\in \\mathbb{R}", "a^2 > 0"
+    cells = [{"cell_type": "markdown", "source": t} for t in (f"<!--\n{let}\n-->", f"$${false}$$")]
+    pytester.makefile(".ipynb", a=json.dumps({"cells": cells}))
+    pytester.makefile(".rst", b=f".. {let}\n\n.. math:: {false}", plain=f".. math:: {false}")
+    pytester.makefile(".qmd", c=f"<!-- {let} -->\n$${false}$$")
+    pytester.makefile(".txt", d="")
+    pytester.makeini("[pytest]\nvml_derivations = d.txt")
+    result = pytester.runpytest_subprocess("--vml-derivations")
+    result.assert_outcomes(failed=4)
+    places = ["a.ipynb:cell 2:1: refuted*", "b.rst:3: refuted*", "c.qmd:2: *", "*.txt file is not*"]
+    result.stdout.fnmatch_lines(places)
 
 
 def test_pytest_shows_a_failing_step(pytester):

@@ -37,6 +37,8 @@ class Interruption:
 
     def _handle(self, number: int, _: object) -> None:
         self.signal = self.signal or number
+        # A destructor, of which z3 runs many, would print the exception and go on.
+        sys.unraisablehook = lambda _: None
         # Not while the first is being handled.
         if self._armed and not isinstance(sys.exception(), KeyboardInterrupt | GeneratorExit):
             raise KeyboardInterrupt

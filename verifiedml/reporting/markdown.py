@@ -106,7 +106,7 @@ def _witness(result: Result) -> Iterator[str]:
 
 
 def _steps(steps: Sequence[Result]) -> str:
-    rows = [(str(s.line or ""), s.statement, wording.verdict(s), s.message) for s in steps]
+    rows = [(wording.position(s), s.statement, wording.verdict(s), s.message) for s in steps]
     table = _table(("line", "step", "verdict", "note"), "rlll", rows) if steps else ""
     return _joined(_code(wording.finding(step) for step in steps if not step.ok), table)
 

@@ -183,9 +183,15 @@ def deserves_mention(step: Result) -> bool:
     return not step.ok or step.verdict == "tested"
 
 
+def position(step: Result) -> str:
+    """Its line, or in a notebook such as `cell 3:2`, which only its id holds."""
+    cell = re.match(r":(cell \d+:)", step.id.removeprefix(step.file or ""))
+    return f"{cell[1] if cell else ''}{step.line or ''}"
+
+
 def finding(step: Result, *, explain: bool = False) -> str:
     """`file:line: verdict: message`, then the step and its witness."""
-    place = step.file if step.line is None else f"{step.file}:{step.line}"
+    place = ":".join(filter(None, (step.file, position(step))))
     details = [("step", step.statement)]
     if explain:
         details += [("read as", step.reading), *(("uses", fact) for fact in step.uses)]

@@ -14,12 +14,13 @@ DECLARED = "__verifiedml_claims__"
 WITNESS_FOLDER = ".verifiedml/witnesses"
 TIMEOUT_SECONDS = 30.0
 
-_DIRECTIVE = rb"(?im)(?:%|<!--|^)[- \t]*vml[ \t]*:"
+# In a notebook, a comment is part of a JSON string.
+_DIRECTIVE = rb'(?im)(%|<!--|\.\.|^|\\n|")[- \t]*vml[ \t]*:'
 
 
 def has_directive(file: Path) -> bool:
     """Whether a document is meant as a derivation."""
-    # Dropping the zeros lets UTF-16 get as far as its error message.
+    # Dropping the zeros lets the pattern match UTF-16 too.
     return bool(re.search(_DIRECTIVE, file.read_bytes().replace(b"\0", b"")))
 
 

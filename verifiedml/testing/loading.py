@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from verifiedml.derivations.suffixes import SUFFIXES
 from verifiedml.errors import InvalidInput
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.testing import DECLARED, has_directive
@@ -42,7 +43,7 @@ class Loader:
         if not path.exists():
             raise InvalidInput(f"{path}: there is no such file or folder")
         if not path.is_dir() and path.suffix != ".py":
-            advice = "; a derivation is for `verifiedml check`" * (path.suffix in (".tex", ".md"))
+            advice = "; a derivation is for `verifiedml check`" * (path.suffix.lower() in SUFFIXES)
             raise InvalidInput(f"{path}: claims stand in .py files{advice}")
         found = False
         for file in self._theorem_files(path) if path.is_dir() else [path]:

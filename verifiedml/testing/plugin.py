@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from verifiedml.derivations.suffixes import SUFFIXES
 from verifiedml.errors import InvalidInput
 from verifiedml.testing import DECLARED, TIMEOUT_SECONDS, WITNESS_FOLDER, has_directive
 
@@ -40,7 +41,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     option(
         "--vml-derivations",
         action="store_true",
-        help="also collect each .tex and .md file that has a vml: directive",
+        help="also collect each document that has a vml: directive",
     )
     option(
         "--vml-require",
@@ -97,8 +98,6 @@ def pytest_pycollect_makeitem(
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-    if file_path.suffix.lower() not in (".tex", ".md", ".markdown"):
-        return None
     if not _is_wanted(file_path, parent):
         return None
     from verifiedml.testing.pytest_items import DerivationFile
@@ -118,6 +117,8 @@ def _is_wanted(file: Path, parent: pytest.Collector) -> bool:
     config = parent.config
     if file in config.stash[_DERIVATIONS]:
         return True
+    if file.suffix.lower() not in SUFFIXES:
+        return False
     is_named, is_asked = parent.session.isinitpath(file), config.option.vml_derivations
     if is_named and is_asked:
         return True
