@@ -6,6 +6,7 @@ import pytest
 from test_refuter import refute, step
 
 from verifiedml.derivations.refuter import ENOUGH_INSTANCES, Refuter, growth
+from verifiedml.derivations.refuter.premises import Premises
 from verifiedml.derivations.tactics import attempt_proof
 
 H = r"function h: \mathbb{R} \times \mathbb{R} \to \mathbb{R}"
@@ -60,6 +61,7 @@ def test_a_large_witness_is_cut_down():
     "parts",
     [
         (r"\log t \le 60", "t > 0"),
+        (r"\log n \le 30", r"0 < a_i \le s for i = 1..n"),
         (r"\|u\| \le 45 \|u\|_\infty",),
         (TRACE + r" - 50 \|A\|_F^2 \le 0",),
         (r"-\sum_i p_i \log p_i \le 5", *SIMPLEX),
@@ -75,6 +77,8 @@ def test_a_large_witness_is_cut_down():
         (r"\frac{\partial^2}{\partial s^2} \frac{\partial^2}{\partial t^2} h(s, t) = 0", H),
         ("g(0) = 0", r"n \ge 12", "g(i) = 0 for i = 1..n"),
         (r"z_{19} > z_{0} + 0.001", *ORDERED),
+        ("z_{0} < 0.1", *ORDERED, " + ".join(f"z_{{{i}}}^2" for i in range(20)) + " = 1"),
+        ("f(x_n) < f(x_0) - 1", r"n \ge 15", "f(x_{i+1}) < f(x_i) for i = 0..n-1"),
         (r"z_{19} < 1", *links("#0^2 < #1", 19)),
         (r"z_{0} < z_{30}", *links("#0 + #1 < 2 #2", 29)),
         ("a_1 < 1/2", r"n \ge 100", "a_1 > 0", "a_n < 1", "a_i < a_{i+1} for i = 1..n-1"),
@@ -103,6 +107,26 @@ def test_a_true_neighbour_is_left_alone(parts):
     evidence = Refuter().search(step(*parts))
     assert evidence.counterexample is None
     assert evidence.instances >= ENOUGH_INSTANCES
+
+
+@pytest.mark.parametrize(
+    "assumptions",
+    [
+        ("0 < a_i < 3 - i for i = 1..n",),
+        ("0 < a_i < 3 - n for i = 1..n",),
+        ("a_i > 1 for i = 1..n", r"\sum_i a_i < 3"),
+        ("0 < a_i < 2 for i = 1..n", "a_{i+1} > a_i + 1 for i = 1..n-1"),
+        ("a_i^2 = 1 for i = 1..n", r"a_i \neq a_j for i = 1..n, j = 1..n, j \neq i"),
+        (r"let c_i \in \mathbb{R} for i = 3..n", "c_i^2 < 0 for i = 3..n"),
+        (r"let c_i \in \mathbb{R} for i = 1..2", "c_i > 0 for i = 1..n"),
+        ("y > \\mathbf{1}_n", r"\|y\|^2 < 3"),
+    ],
+)
+def test_no_size_is_a_witness_at_which_other_assumptions_cannot_be_met(assumptions):
+    limited = step(r"n \le 2", *assumptions)
+    groups = Premises(0).groups(limited.assumptions)
+    sizes = {size: 50 for group in groups for size in group.scope.variables}
+    assert all(group.attempt(group.reduced(sizes), 0, False).point is None for group in groups)
 
 
 def test_a_true_step_is_not_followed_to_dear_sizes(monkeypatch):

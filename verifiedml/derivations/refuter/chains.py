@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 from random import Random
 
 from flint import fmpq
@@ -11,15 +12,22 @@ from verifiedml.derivations.refuter.equations import Solver
 from verifiedml.derivations.refuter.evaluation import Member, member_of
 from verifiedml.derivations.refuter.scalars import UNIT, Undecided, rounded
 from verifiedml.derivations.refuter.space import Constraint, Point, Space, read
+from verifiedml.derivations.refuter.symmetry import SEMIDEFINITE_ORDERS
 from verifiedml.derivations.terms import Variable
 
-_LINKS = ("=", "<", "≤", ">", "≥")
+_LINKS = ("=", "<", "≤", ">", "≥", *SEMIDEFINITE_ORDERS)
+_MOST_IN_A_LINK = 6
 _DIGITS = 15
 
 
 def sweep(space: Space, solver: Solver, point: Point, rng: Random) -> Point:
-    """Takes the members in turn, and moves each to meet the constraints that end at it."""
-    links = [c for group in space.groups for c in group if c.relation.operator in _LINKS]
+    """Takes the members in turn, and moves each to meet the constraints that end at it.
+
+    An equation on the whole chain, such as a norm of 1, is then met by scaling.
+    """
+    every = [c for group in space.groups for c in group if c.relation.operator in _LINKS]
+    overall = [c for c in every if c.relation.operator == "=" and len(c.reads) > _MOST_IN_A_LINK]
+    links = [c for c in every if c not in overall]
     turn = {member: position for position, member in enumerate(_in_turn(space, links))}
     ending_at: dict[Member, list[Constraint]] = {member: [] for member in turn}
     for link in links:
@@ -41,13 +49,17 @@ def sweep(space: Space, solver: Solver, point: Point, rng: Random) -> Point:
         moves = (
             moved
             for constraint in broken + pulled
-            for moved in _moves(space, solver, local, member, constraint, stride, rng)
+            for moved in chain(
+                _beside_previous(space, local, member, constraint, stride, rng),
+                _moves(space, solver, local, member, constraint, stride, rng),
+            )
         )
         if mended := next((moved for moved in moves if is_met(constraints, moved)), None):
             values[member] = mended.values[member]
         elif broken:
             break
-    return point.updated(values)
+    swept = point.updated(values)
+    return (solver.rescaled(overall[0], swept, rng) or swept) if len(overall) == 1 else swept
 
 
 def _in_turn(space: Space, links: Sequence[Constraint]) -> list[Member]:
@@ -63,6 +75,20 @@ def _in_turn(space: Space, links: Sequence[Constraint]) -> list[Member]:
     with suppress(CycleError):
         members = list(TopologicalSorter(earlier).static_order())
     return sorted(members, key=lambda member: member[1])
+
+
+def _beside_previous(
+    space: Space, point: Point, member: Member, link: Constraint, stride: fmpq, rng: Random
+) -> Iterator[Point]:
+    """A short way to either side of a like member, which meets f(x) < f(y) without solving it."""
+    shape, cells = space.shapes[member[0]], space.cells([member])
+    alike = [m for m in link.reads if m != member and space.shapes[m[0]] == shape]
+    if alike and link.relation.operator != "=" and len(link.reads) > 2:
+        step = [stride * rng.choice((-1, 1)) for _ in cells]
+        previous = [point.values[alike[-1]][position] for _, position in cells]
+        for way in (1, -1):
+            moved = (x + way * d for x, d in zip(previous, step, strict=True))
+            yield space.assign(point, cells, moved)
 
 
 def _moves(
@@ -83,6 +109,9 @@ def _moves(
         with suppress(Undecided):
             start, end = ([rounded(x, _DIGITS) for x in read(p, cells)] for p in (point, tight))
             ahead = [b - a for a, b in zip(start, end, strict=True)]
+            if constraint.relation.operator in SEMIDEFINITE_ORDERS:
+                columns = space.shapes[member[0]][1]
+                ahead = [fmpq(int(j // columns == j % columns)) for _, j in cells]
             if not (length := max(map(abs, ahead))):
                 ahead, length = [UNIT] * len(cells), UNIT
             step = stride * (max(map(abs, end)) or UNIT) / length

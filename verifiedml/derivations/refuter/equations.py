@@ -81,6 +81,15 @@ class Solver:
                     return self._space.assign(point, cells, vectors).solving(equations)
         return self._newton(cells, equations, point)
 
+    def rescaled(self, equation: Constraint, point: Point, rng: Random) -> Point | None:
+        """A solution of a scalar equation, if possible a multiple of the values that it reads."""
+        cells = self._space.cells(equation.reads)
+        with suppress(Undecided):
+            point = self._space.assign(point, cells, (rounded(x, 15) for x in read(point, cells)))
+            if len(self._space.gaps(equation, point)) == 1:
+                return self._bracketed(cells, equation, point, rng).solving([equation])
+        return None
+
     def _newton(
         self, cells: list[Cell], equations: Sequence[Constraint], point: Point
     ) -> Point | None:

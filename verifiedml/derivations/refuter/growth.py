@@ -22,7 +22,7 @@ _DIP_WORK = 100_000
 _TRAIL_START_WORK = 150_000
 _TRAIL_WORK = 6_000_000
 _TRAILS_STARTED = 60
-_TRAILS_FOLLOWED = 5
+_FIRST_SIZES = [2**k for k in range(2, 11)]
 _MOVES = 10
 _STYLES: tuple[Style, ...] = ("positive", "tied", "generic", "regular", "constants", "whole")
 
@@ -108,30 +108,40 @@ class Growth:
 
     def _follow_trails(self) -> None:
         """Arrays of regular form, to the sizes at which they are expected to break the step."""
-        inquiry, budget = self._inquiry, self._budget
-        relation = balanced(inquiry.relation)
-
-        def evaluate(direction: int, seed: float, size: int) -> Outcome | None:
-            region = self._region(direction, size)
-            if not region or not (point := region.find("regular", Random(seed), 2)):
-                return None
-            outcome = judge(relation, region.space.indices, point.values, budget)
-            if outcome.truth is Truth.FALSE:
-                inquiry.examine(region.space.indices, point)
-            return outcome
-
-        seeds = [
-            self._rng.random() for _ in range(_TRAILS_STARTED if inquiry.scope.unknowns else 1)
-        ]
-        trails = [Trail(partial(evaluate, d, s), budget) for s in seeds for d in self._directions]
-        seen: set[object] = set()
-        with budget.portion(_TRAIL_START_WORK):
-            for position, trail in enumerate(trails):
-                with budget.portion(_TRAIL_START_WORK // 3):
+        trails: dict[tuple[object, str], Trail] = {}
+        with self._budget.portion(_TRAIL_START_WORK):
+            for kind, trail in self._trails():
+                with self._budget.portion(_TRAIL_START_WORK // 3):
                     # Many seeds give the same arrays.
-                    key = position % len(self._directions), trail.start()
-                    if key not in seen:
-                        seen.add(key)
+                    if trails.setdefault((kind, trail.start()), trail) is trail:
                         trail.measure()
-        for trail in sorted(trails, key=Trail.work_to_failure)[:_TRAILS_FOLLOWED]:
-            trail.follow()
+        hopeful = list(trails.values())
+        while hopeful := [t for t in hopeful if t.work_to_failure() <= self._budget.left]:
+            best = min(hopeful, key=Trail.work_to_failure)
+            if not best.advance():
+                hopeful.remove(best)
+
+    def _trails(self) -> Iterator[tuple[object, Trail]]:
+        """Each starts at the least size that is allowed. Only some solve for the assumptions."""
+        for number in range(_TRAILS_STARTED if self._inquiry.scope.unknowns else 1):
+            seed, solves = self._rng.random(), number % 4 == 3 and number > _TRAILS_STARTED // 4
+            for direction in self._directions:
+                if first := next((n for n in _FIRST_SIZES if self._region(direction, n)), None):
+                    evaluate = partial(self._regular_outcome, direction, seed, solves)
+                    yield (direction, solves), Trail(evaluate, first, self._budget)
+
+    def _regular_outcome(
+        self, direction: int, seed: float, solves: bool, size: int
+    ) -> Outcome | None:
+        if not (region := self._region(direction, size)):
+            return None
+        point = region.sample("regular", Random(seed))
+        if not region.admits(point):
+            if not (solves and (solved := region.find("regular", Random(seed), 2))):
+                return None
+            point = solved
+        indices = region.space.indices
+        outcome = judge(balanced(self._inquiry.relation), indices, point.values, self._budget)
+        if outcome.truth is Truth.FALSE:
+            self._inquiry.examine(indices, point)
+        return outcome

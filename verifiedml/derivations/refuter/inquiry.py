@@ -94,8 +94,8 @@ class Inquiry:
     def allows(self, indices: Indices) -> bool:
         """Whether the assumptions that are not connected to the step can be met."""
         return all(
-            self._point(group, indices, 0, False)
-            or (self._needs_thorough and self._point(group, indices, 0, True))
+            self._point(group, group.reduced(indices), 0, False)
+            or (self._needs_thorough and self._point(group, group.reduced(indices), 0, True))
             for group in self._others
         )
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 
 from verifiedml.derivations.refuter import descent, models
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.indices import Indices
 from verifiedml.derivations.refuter.region import Region
+from verifiedml.derivations.refuter.repetition import sufficient_sizes
 from verifiedml.derivations.refuter.sampling import Style
 from verifiedml.derivations.refuter.space import Point
 from verifiedml.derivations.refuter.structure import Mentions, mentions
@@ -36,6 +38,15 @@ class Group:
     scope: Mentions
     seed: int
     _points: dict[object, Attempt] = field(default_factory=dict)
+
+    @cached_property
+    def _sufficient_sizes(self) -> Indices:
+        return sufficient_sizes(self.assumptions, self.scope)
+
+    def reduced(self, indices: Indices) -> Indices:
+        """Sizes, no larger than these, such that values found there show that these have some."""
+        lowered = {size: min(indices[size], n) for size, n in self._sufficient_sizes.items()}
+        return indices | lowered
 
     def attempt(self, indices: Indices, variant: int, thorough: bool) -> Attempt:
         own = {variable: indices[variable] for variable in self.scope.variables}

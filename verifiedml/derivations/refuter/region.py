@@ -16,6 +16,7 @@ from verifiedml.derivations.refuter.equations import Solver
 from verifiedml.derivations.refuter.evaluation import Member, Unknown
 from verifiedml.derivations.refuter.indices import Indices
 from verifiedml.derivations.refuter.planning import Plan, Planner
+from verifiedml.derivations.refuter.polynomials import Ring
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, Outcome, Truth
 from verifiedml.derivations.refuter.sampling import Bounds, Sampler, Style
 from verifiedml.derivations.refuter.scalars import UNIT, Undecided, from_float, known_sign, rounded
@@ -51,10 +52,15 @@ class Region:
         self._planner = Planner(self.space)
         self._solver = Solver(self.space, self.bounds)
         blank = Point({m: [UNIT] * math.prod(self.space.shapes[m[0]]) for m in self.space.members})
+        freed: dict[Member, tuple[list[Cell], Ring, Point]] = {}
         for constraint in self.constraints:
             if len(constraint.reads) == 1 and constraint.relation.operator in ("<", "≤", ">", "≥"):
                 with suppress(Undecided), budget.portion(_BOUND_WORK):
-                    self._note_bounds(constraint, blank.part(constraint.reads))
+                    [member] = constraint.reads
+                    if member not in freed:
+                        cells = self.space.cells([member])
+                        freed[member] = cells, *self.space.freed(blank.part([member]), cells)
+                    self._note_bounds(constraint, *freed[member])
         self.equations += self._symmetry_equations()
 
     def _symmetry_equations(self) -> list[Constraint]:
@@ -71,9 +77,10 @@ class Region:
         generic = Sampler(space, self.bounds, set(), []).point(space.members, "generic", Random(0))
         return [c for c in implied if space.judge(c, generic).truth is Truth.FALSE]
 
-    def _note_bounds(self, constraint: Constraint, blank: Point) -> None:
-        cells = self.space.cells(constraint.reads)
-        for gap in self.space.polynomials([constraint], blank, cells):
+    def _note_bounds(
+        self, constraint: Constraint, cells: list[Cell], ring: Ring, symbolic: Point
+    ) -> None:
+        for gap in map(ring.lift, self.space.gaps(constraint, symbolic)):
             if gap.is_plain and gap.degree == 1 and len(gap.variables) == 1:
                 [j] = gap.variables
                 if not (slope := known_sign(gap.coefficient(j))):

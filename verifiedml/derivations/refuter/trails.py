@@ -11,8 +11,6 @@ from itertools import pairwise
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.relations import Outcome
 
-_FIRST_SIZE = 4
-_LAST_FIRST_SIZE = 2000
 _MAX_DOUBLINGS = 20
 _MEASURES_NEEDED = 3
 
@@ -20,25 +18,22 @@ _MEASURES_NEEDED = 3
 class Trail:
     """`evaluate` gives the step's outcome at the trail's point of a size, if there is one."""
 
-    def __init__(self, evaluate: Callable[[int], Outcome | None], budget: Budget) -> None:
+    def __init__(
+        self, evaluate: Callable[[int], Outcome | None], first: int, budget: Budget
+    ) -> None:
         self._evaluate, self._budget = evaluate, budget
-        self._size = _FIRST_SIZE // 2
+        self._size = first
         self._outcomes: list[Outcome] = []
         self._costs: list[int] = []
 
     def start(self) -> str:
-        """Both sides, as text, at the smallest size that the assumptions allow."""
-        while not self._outcomes and self._size < _LAST_FIRST_SIZE:
-            self._advance()
+        """Both sides, as text, at the first size."""
+        self.advance()
         return repr([(outcome.left, outcome.right) for outcome in self._outcomes])
 
     def measure(self) -> None:
         """Goes on until there is enough to extrapolate from."""
-        while 0 < len(self._outcomes) < _MEASURES_NEEDED and self._advance():
-            pass
-
-    def follow(self) -> None:
-        while self.work_to_failure() <= self._budget.left and self._advance():
+        while 0 < len(self._outcomes) < _MEASURES_NEEDED and self.advance():
             pass
 
     def work_to_failure(self) -> float:
@@ -52,10 +47,10 @@ class Trail:
         growth = max(min(b / a for a, b in pairwise(self._costs[-_MEASURES_NEEDED:])), 2.0)
         return self._costs[-1] * math.pow(growth, doublings)
 
-    def _advance(self) -> bool:
-        self._size *= 2
+    def advance(self) -> bool:
         before = self._budget.left
         outcome = self._evaluate(self._size)
+        self._size *= 2
         if outcome is not None:
             self._outcomes.append(outcome)
             self._costs.append(max(before - self._budget.left, 1))
