@@ -86,7 +86,7 @@ def linear_model(region: Region, rng: Random, failing: Constraint | None = None)
         space.budget.spend(_WORK // 4)
         translation = _Translation(ring)
         solver = z3.SimpleSolver(translation.context)
-        solver.set("rlimit", _LINEAR_RESOURCE_LIMIT)
+        solver.set(rlimit=_LINEAR_RESOURCE_LIMIT, ctrl_c=False)  # or z3 would swallow Ctrl-C
         for constraint, gap in zip(constraints, gaps, strict=True):
             formula = translation.relation(constraint.relation.operator, gap)
             solver.add(z3.Not(formula) if constraint is failing else formula)
