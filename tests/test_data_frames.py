@@ -1,6 +1,7 @@
 """pandas frames and series mean what arrays of the same numbers do, and cost as little."""
 
 import tracemalloc
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -54,6 +55,17 @@ def test_a_long_integer_stays_exact(dtype):
     assert problem.exact_y[0] == 2**53 + 1
     with pytest.raises(vml.InvalidInput, match="must hold doubles"):
         Problem.of(RIDGE, frame, long, long)
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+@pytest.mark.parametrize("number", [Decimal("0.1"), 2**53 + 1])
+def test_other_frames_keep_a_number_that_stands_beside_a_float(library, number):
+    module = pytest.importorskip(library)
+    frame = (module.DataFrame if library == "polars" else module.table)({"a": [number], "b": [0.5]})
+    assert list(map(exact.fraction, Problem.of(RIDGE, frame, [1], None).exact_X[0])) == [
+        number,
+        0.5,
+    ]
 
 
 @pytest.mark.skipif(np.finfo(np.longdouble).nmant == 52, reason="no wider type here")

@@ -69,8 +69,10 @@ def as_objects(values: Numbers, name: str) -> NDArray[np.object_]:
     """A copy as objects. Any other array would round a long integer that stands beside a float."""
     if is_pandas(values):
         values = values.astype(object)
-    elif hasattr(values, "columns"):
-        values = list(zip(*(values[column] for column in values.columns), strict=True))
+    elif columns := _columns(values):
+        # pyarrow's own scalars are not numbers.
+        entries = (getattr(column, "to_pylist", column.__iter__)() for column in columns)
+        values = list(zip(*entries, strict=True))
     try:
         return np.array(values, dtype=object)
     except ValueError:
@@ -124,11 +126,20 @@ def fits_doubles(values: Numbers, rounded: Floats) -> bool:
     if (dtypes := numeric_columns(values)) is not None:
         is_whole = np.array([dtype.kind in "iu" for dtype in dtypes], dtype=bool)
         return _is_short(np.atleast_2d(rounded.T)[is_whole])
-    array = np.asarray(values)
-    types = entry_types(array) if array.dtype == object else {array.dtype.type}
+    types: set[type] = set()
+    # Column by column, because polars rounds a decimal that stands beside a float.
+    for array in map(np.asarray, _columns(values) or [values]):
+        types |= entry_types(array) if array.dtype == object else {array.dtype.type}
     if isinstance(values, np.ndarray) and all(issubclass(kind, _FLOATS) for kind in types):
         return True
     return all(issubclass(kind, _FLOATS | _INTEGERS) for kind in types) and _is_short(rounded)
+
+
+def _columns(values: Numbers) -> list[Any]:
+    """The columns of a polars frame or an Arrow table. Anything else has none."""
+    if is_pandas(values) or not hasattr(values, "columns"):
+        return []
+    return [values[name] for name in getattr(values, "column_names", values.columns)]
 
 
 def _is_short(rounded: Floats) -> bool:
