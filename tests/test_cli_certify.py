@@ -67,6 +67,13 @@ def test_doubles_that_a_program_wrote_stay_those_doubles(tmp_path):
     assert (model.w, model.b) == (w, 1 / 3)
 
 
+@pytest.mark.parametrize(("w", "b"), [([1 / 3], 0.1), ([0.1], 1 / 3)])
+def test_a_fitted_double_that_prints_short_stays_a_double(tmp_path, w, b):
+    model = model_of(tmp_path, f'"lam": 0.1, "w": {w}, "b": {b}, "penalty": [0.1]')
+    assert (model.w, model.b) == (w, b)
+    assert model.learner.lam == model.learner.penalty[0] == Fraction("0.1")
+
+
 def test_the_report_is_strict_json_even_with_infinite_bounds(cli, tmp_path):
     (tmp_path / "one.csv").write_text("1,1\n2,1\n")
     done = cli("certify", "one.csv", "model.json", "--loss", "logistic", "--json", "r.json")

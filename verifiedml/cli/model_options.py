@@ -58,14 +58,17 @@ class Model:
         for name in ("loss", "lam", "w"):
             if fields.get(name) is None:
                 raise InvalidInput(f"give --{name}, or a model file with the key {name!r}")
+        # w and b come from one fit, and about one double in 15 prints short by chance.
+        is_fitted = any(_has_printed_double(fields.get(name)) for name in ("w", "b"))
+        is_computed = _has_printed_double(fields.get("penalty"))
+        are_doubles = {"lam": False, "w": is_fitted, "b": is_fitted, "penalty": is_computed}
         for name, read in _READERS.items():
             shown = name if options.get(name) is None else f"--{name}"
             value = fields.get(name)
             if isinstance(value, str):
                 fields[name] = read(value, shown)
             else:
-                are_doubles = name != "lam" and _has_printed_double(value)
-                fields[name] = _numbers(value, shown, are_doubles)
+                fields[name] = _numbers(value, shown, are_doubles[name])
 
         w, b = first_row(fields["w"]), fields["b"]
         intercept = fields.get("intercept", b is not None)
@@ -96,7 +99,8 @@ def _has_printed_double(value: Any, depth: int = 0) -> bool:
 
 def _numbers(value: Any, name: str, are_doubles: bool, depth: int = 0) -> Any:
     if isinstance(value, Decimal):
-        return float(value) if are_doubles or not value else value
+        # A double is far quicker to work with, and for 0.0 or 2.5 it is exact.
+        return float(value) if are_doubles or not value or value == float(value) else value
     if isinstance(value, bool) or depth > 2:
         raise InvalidInput(f"{name} must hold numbers, in at most two levels of lists")
     if isinstance(value, list):
