@@ -14,6 +14,7 @@ import typer
 from verifiedml.cli import model_options as options
 from verifiedml.cli import outputs, typed
 from verifiedml.errors import InvalidInput
+from verifiedml.numerics.environment import ieee_defaults
 
 if TYPE_CHECKING:
     from verifiedml.linear import Certificate
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _COLUMN = "a column's name, or its number from 1"
 
 
+@ieee_defaults()
 def certify(
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="CSV, LIBSVM, .xlsx, .parquet or .npz.")
@@ -60,6 +62,7 @@ def certify(
     Exits 1 unless the model is proven to lie within the tolerance.
     """
     from verifiedml import files, linear
+    from verifiedml.cli.misreadings import refuse_if_misread
 
     outputs.protect([data, model], json, junit, markdown, html)
     limit = typed.number(tolerance, "--tolerance")
@@ -82,6 +85,9 @@ def certify(
     certificate = linear.certify(
         fitted.learner, found.X, found.y, fitted.w, fitted.b, found.weights
     )
+    verdict, message = _verdict(certificate, limit, tolerance)
+    if verdict != "proved":
+        refuse_if_misread(data, reading, found, fitted, certificate.distance[0], limit)
 
     rows, features = found.X.shape
     weighted = "" if found.weights is None else " weighted"
@@ -89,7 +95,6 @@ def certify(
     print(what_was_read)
     print(found.source)
     print(certificate)
-    verdict, message = _verdict(certificate, limit, tolerance)
     print(message)
     if json or junit or markdown or html:
         from verifiedml.reporting import Report, Result

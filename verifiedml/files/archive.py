@@ -41,4 +41,6 @@ def read_archive(path: Path, options: DataOptions) -> Table:
     source = f"Features: the array 'X'. Label: {options.label or 'y'!r}."
     if has_weights:
         source += f" Weights: {options.weights or 'sample_weight'!r}."
-    return Table(X, labels, range(len(y)), source, weights)
+    used = ("x", (options.label or "y").lower(), (options.weights or "sample_weight").lower())
+    unused = [spelling for name, spelling in names.items() if name not in used]
+    return Table(X, labels, range(len(y)), source, weights, unused=unused)

@@ -1,5 +1,6 @@
 """Which columns of a table hold the features, the label and the sample weights."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from verifiedml.numerics.arrays import Floats
 _LABEL_NAMES = ("y", "label", "labels", "target", "class")
 _WEIGHT_NAME = "sample_weight"
 # pandas gives the second to its index when it reads its own file back.
-_NAMES_OF_ROW_NAMES = ("", "Unnamed: 0")
+_NAME_OF_ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)*")
 _MOST_NAMES_LISTED = 40
 
 
@@ -24,6 +25,7 @@ class Columns:
     features: list[int]
     label: int
     weights: int | None
+    is_label_guessed: bool
 
     @property
     def numeric(self) -> list[int]:
@@ -52,7 +54,18 @@ class Columns:
         }
         source = [f"{use}: {_listed(found, self.names)}." for use, found in uses.items() if found]
         source += [f"Rows {rows[0]} to {rows[-1]}."] if rows else []
-        return Table(values[:, : len(self.features)], labels, rows, " ".join(source), weights)
+        choices = sorted([*self.features, self.label])
+        return Table(
+            values[:, : len(self.features)],
+            labels,
+            rows,
+            " ".join(source),
+            weights,
+            label_choices=list(map(self.place, choices)) if self.is_label_guessed else (),
+            label_at=choices.index(self.label),
+            unused=[self.names[column] for column in uses["Not used"]],
+            lacks_header=not any(self.names),
+        )
 
 
 def has_known_name(names: list[str], options: DataOptions) -> bool:
@@ -72,12 +85,13 @@ def choose_columns(names: list[str], sample: list[list[str]], options: DataOptio
     others = [at for at, name in enumerate(names) if name or any(cells(at))]
     others = sorted(set(others) - set(named))
     weights = _find(options.weights, [_WEIGHT_NAME], names, others, "--weights")
-    label = _find(options.label, _LABEL_NAMES, names, others, "--label")
+    label = _find(options.label, _label_names(names, others), names, others, "--label")
     if label in named or weights in named or (label == weights and label is not None):
         raise InvalidInput("one column cannot be two of the label, the weights and a feature")
     others = [column for column in others if column != weights]
-    has_spare = len(others) + len(named) > options.features + 1
-    if has_spare and any(names) and others[0] != label and names[others[0]] in _NAMES_OF_ROW_NAMES:
+    while any(names) and len(others) + len(named) > options.features + 1:
+        if others[0] == label or not _NAME_OF_ROW_NAMES.fullmatch(names[others[0]]):
+            break
         del others[0]
 
     if label is None:
@@ -88,18 +102,25 @@ def choose_columns(names: list[str], sample: list[list[str]], options: DataOptio
     if len(features) != options.features:
         raise InvalidInput(
             f"it has {len(features)} columns beside the label, but the model has "
-            f'{options.features} weights; a list "features" in the model picks columns by name. '
-            + _what_names_are(names)
+            f'{options.features} weights; a list "features" in the model picks columns by name, '
+            "and --weights names a column of sample weights. " + _what_names_are(names)
         )
-    is_guess = options.label is None and not named and label != others[-1]
-    if is_guess and _may_be_feature(label, others, names):
+    is_guess = options.label is None and not named
+    if is_guess and label != others[-1] and _may_be_feature(label, others, names):
         last = others[-1]
         if _could_be_labels(cells(last), options):
             raise InvalidInput(
                 f"the labels could be {_listed([label], names)}, by its name, or "
                 f"{_listed([last], names)}, as the last column; say which with --label"
             )
-    return Columns(names, features, label, weights)
+    return Columns(names, features, label, weights, is_guess)
+
+
+def _label_names(names: list[str], columns: list[int]) -> Sequence[str]:
+    """In x, y, class the y is a coordinate."""
+    folded = [names[column].casefold() for column in columns]
+    not_y = [name for name in _LABEL_NAMES if name != "y"]
+    return not_y if "x" in folded and folded[-1] in not_y else _LABEL_NAMES
 
 
 def _ends_in_a_series(columns: list[int], names: list[str]) -> bool:

@@ -36,14 +36,19 @@ class Data:
 
     Attributes:
         note: a sentence on how the labels were read, if that is not obvious.
-        source: sentences that say which parts of the file were used for what.
+        table: the same as its file has it.
     """
 
     X: Matrix
     y: Floats
     weights: Floats | None
     note: str
-    source: str
+    table: Table
+
+    @property
+    def source(self) -> str:
+        """Sentences that say which parts of the file were used for what."""
+        return self.table.source
 
 
 def read_data(path: Path, options: DataOptions) -> Data:
@@ -56,7 +61,7 @@ def read_data(path: Path, options: DataOptions) -> Data:
         if not len(table.rows):
             raise InvalidInput("it has no rows")
         y, note = targets(table, options)
-        return Data(table.X, y, table.weights, note, table.source)
+        return Data(table.X, y, table.weights, note, table)
 
 
 def _read_binary(path: Path, options: DataOptions) -> Table:

@@ -99,9 +99,11 @@ def _reads_as_names(cells: list[str], body: Body, options: DataOptions) -> bool:
 
 def _names(cells: list[str], body: Body, options: DataOptions) -> list[str] | None:
     """The row as a name for each column, or None if it does not line up with them."""
-    names = [cells[0].strip().lstrip("#").strip(), *map(str.strip, cells[1:])]
+    names = list(map(str.strip, cells))
+    if not has_known_name(names[:1], options):  # a column may be called "# of rooms"
+        names[0] = names[0].lstrip("#").strip()
     width = filled_width(names)
-    if is_comment(cells[0]):
+    if is_comment(cells[0]) and not is_comment(names[0]):
         # numpy.savetxt leaves it to its caller to separate the names.
         words = re.findall(r"[^\s,;|]+", " ".join(names))
         return next((found for found in (words, names[:width]) if len(found) == body.width), None)

@@ -9,10 +9,9 @@ import numpy as np
 from verifiedml.errors import InvalidInput
 from verifiedml.files.cells import SAMPLE_ROWS, Row, filled_width, is_comment
 from verifiedml.files.columns import Columns, choose_columns
-from verifiedml.files.decimals import NumberReader, is_number, not_a_number
+from verifiedml.files.decimals import NumberReader, not_a_number
 from verifiedml.files.header import find_header
 from verifiedml.files.table import DataOptions, Table
-from verifiedml.numerics.arrays import Floats
 
 
 def read_rows(rows: Iterator[Row], numbers: NumberReader, options: DataOptions) -> Table:
@@ -25,7 +24,6 @@ def read_rows(rows: Iterator[Row], numbers: NumberReader, options: DataOptions) 
     values, row_numbers = array("d"), array("q")
     labels: list[float | str] = []
     words: dict[str, str] = {}
-    last_cells: list[str] = []
     for row, cells in chain(sample, rows):
         if row < header.first_row:
             continue
@@ -40,11 +38,8 @@ def read_rows(rows: Iterator[Row], numbers: NumberReader, options: DataOptions) 
         values.extend(numbers.row(chosen) or _cell_by_cell(numbers, row, cells, columns))
         labels.append(_label(numbers, row, cells[columns.label], words))
         row_numbers.append(row)
-        last_cells = cells
     numbers.confirm_marks()
     table = np.frombuffer(values).reshape(len(row_numbers), len(numeric))
-    if _ends_with_totals(table[:, : options.features], last_cells, columns):
-        raise InvalidInput(f"row {row_numbers[-1]} holds the totals of the rows above; delete it")
     return columns.table(table, labels, row_numbers)
 
 
@@ -63,18 +58,6 @@ def _label(numbers: NumberReader, row: int, cell: str, words: dict[str, str]) ->
         return words[cell]
     number = plain[0] if (plain := numbers.row([cell])) else numbers.cell(cell, row)
     return words.setdefault(cell, cell.strip()) if number is None else number
-
-
-def _ends_with_totals(X: Floats, last_cells: list[str], columns: Columns) -> bool:
-    """A spreadsheet's last row, where the word Total stands in a column that is not read."""
-    if len(X) < 5 or not X[-1].any():
-        return False
-    with np.errstate(all="ignore"):
-        are_totals = np.allclose(X[:-1].sum(axis=0), X[-1], rtol=1e-3, atol=1e-9 * abs(X[-1]).max())
-    return are_totals and any(
-        cell.strip() and not is_number(cell) and not columns.uses(column)
-        for column, cell in enumerate(last_cells)
-    )
 
 
 def _cell_by_cell(

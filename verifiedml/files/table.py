@@ -45,6 +45,10 @@ class Table:
         labels: numbers, or else words.
         rows: each row's number in the file.
         source: sentences that say which parts of the file were used for what.
+        label_choices: if the label's column was a guess, it and the features', in the file's order.
+        label_at: the label's place among those.
+        unused: the names of the columns or arrays that were not read.
+        lacks_header: whether the file could have had a header, and none was found.
     """
 
     X: Matrix
@@ -52,3 +56,7 @@ class Table:
     rows: Sequence[int]
     source: str
     weights: Floats | None = None
+    label_choices: Sequence[str] = ()
+    label_at: int = 0
+    unused: Sequence[str] = ()
+    lacks_header: bool = False
