@@ -62,6 +62,7 @@ def test_a_solver_and_its_children_end_when_the_audit_is_killed(solver, tmp_path
     "words",
     [
         [r"C:\tools\solver.exe", "--fast"],
+        [r"C:\$Tools\(x86)\fit.exe"],
         ["node", r"examples\solver.js"],
         [r".venv\Scripts\python", r"..\..\_build\2\fit.py"],
         [r"\\server\share\solver.exe", r"--data=D:\runs\$x" + "\\", "next"],

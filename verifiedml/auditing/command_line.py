@@ -5,14 +5,15 @@ import shlex
 
 from verifiedml.errors import InvalidInput
 
-# Nobody escapes a letter, a digit or a dot, so a backslash before one marks a Windows path.
+# Nobody escapes a letter, a digit or a dot, so a backslash before one marks a Windows path,
+# as does one after a drive's name.
 # The other pieces are matched only so that no path is looked for inside them.
 _PIECES = re.compile(
     r"""
       "(?P<quoted_share> \\\\ [^"\\]+ \\ [^"\\] [^"]* )"
     | " (?: [^"\\] | \\. )* "
     | ' [^']* '
-    | (?P<bare_path> (?: [^\s'"\\] | \\\\ )* \\ [\w.] [^\s'"]* )
+    | (?P<bare_path> (?: [A-Za-z]:\\(?!\\) | (?: [^\s'"\\] | \\\\ )* \\ [\w.] ) [^\s'"]* )
     | (?: [^\s'"\\] | \\. )+
     """,
     re.VERBOSE | re.DOTALL,
