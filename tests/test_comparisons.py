@@ -119,3 +119,18 @@ def test_a_relative_tolerance_must_be_sharp_against_cvxpy():
         check = Check()
         check.cvxpy.equal(1.0, 1.0, relative=relative, scale=1)
         assert check.cvxpy.agreed == is_sharp
+
+
+def test_float32_underflows_sooner():
+    check = Check()
+    check.equal(np.exp(np.float32([-1, -96])), np.exp([-1.0, -96.0]), relative=1e-5)
+    assert check.count == 1
+    with pytest.raises(Violation):
+        check.equal(np.float32(1e-36), 2e-36, relative=1e-5)
+
+
+def test_a_relative_tolerance_that_overflows_is_no_evidence():
+    check = Check()
+    check.equal(1.7e308, -1.7e308, relative=1.5)
+    assert check.count == 0
+    assert "overflowed" in check.doubt

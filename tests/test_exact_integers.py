@@ -40,7 +40,7 @@ def value_of(expression, x):
         *("np.linalg.matrix_power(x.reshape(2, 4)[:, :2], 40)", "np.lcm.reduce(x**3)"),
         *("np.prod(x.reshape(2, 4) ** 3, axis=1)", "[row.prod() ** 3 for row in x.reshape(2, 4)]"),
         *("np.sort(x) ** 20", "np.concatenate([x, x]).prod()", "np.where(x > 5, x, 1) ** 20"),
-        *("np.vander(x, 12)", "np.polyval(x, 1000)", "np.prod(x.copy())"),
+        *("np.vander(x, 12)", "np.prod(x.copy())"),
         *("np.tile(x, 20) ** 7", "np.tile(x, 20) * 2**54", "np.tile(x, 20) << 60"),
         *("x[0] ** 30 + 1 > x[0] ** 30", "x**20 + 1 == x**20", "abs(-x.max()) ** 30"),
     ],

@@ -14,8 +14,6 @@ from verifiedml.numerics.arrays import Mask, Numbers
 
 Array = NDArray[Any]
 
-# Below it doubles lose their digits, so that a relative error means nothing.
-UNDERFLOW = sys.float_info.min
 # Integers up to this size, and their differences, are exact as doubles.
 _LARGEST_EXACT = 2**52
 _ABOVE_1 = math.nextafter(1, 2)
@@ -60,8 +58,7 @@ def compare(
     actual: Array, expected: Array, tolerance: Array, relative: float, *, one_sided: bool
 ) -> Comparison:
     """Holds where the error is at most `tolerance` + `relative`·|expected|. No digit is lost."""
-    kinds = {actual.dtype.kind, expected.dtype.kind}
-    floor = UNDERFLOW if relative and kinds & {"f", "c"} else 0.0
+    floor = max(_underflow(actual), _underflow(expected)) if relative else 0.0
     left, right, allowed, share, least = _in_one_type(actual, expected, tolerance, relative, floor)
     is_valid, doubt = allowed >= 0, ""
     if not (is_finite(left).all() and is_finite(right).all()):
@@ -75,6 +72,8 @@ def compare(
     error = left - right if one_sided else abs(left - right)
     if relative:
         allowed = allowed + share * abs(right) + least
+        if is_finite(tolerance).all() and not is_finite(allowed).all():
+            doubt = "the tolerance has overflowed"
     ratios, holds = _ratios(error, allowed), is_valid & (error <= allowed)
     if not holds.all():
         # A ratio just above 1 may have been rounded to it.
@@ -84,6 +83,11 @@ def compare(
         return Comparison(float(ratios.flat[worst]), doubt)
     index = tuple(map(int, np.unravel_index(worst, ratios.shape)))
     return Comparison(math.inf, doubt, index, np.broadcast_to(allowed, ratios.shape)[index])
+
+
+def _underflow(values: Array) -> float:
+    """Below it the type loses its digits, so that a relative error means nothing."""
+    return float(np.finfo(values.dtype).smallest_normal) if values.dtype.kind in "fc" else 0.0
 
 
 def _in_one_type(

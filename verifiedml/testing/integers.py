@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Larger entries are no labels or indices. As Python's integers, they stay exact even in np.asarray.
-_LARGE = 2**15
 _LONG = 100
+# The other types of function, such as that of np.arange, only build arrays.
+_COMPUTING = (np.ufunc, type(np.prod))
 _INT64 = range(-(2**63), 2**63)
 # What numpy raises when an operation needs another type of number.
 _WRONG_TYPE = (TypeError, AttributeError, ValueError, ArithmeticError, IndexError)
@@ -35,7 +35,7 @@ class _Exact:
 
 
 class IntegerArray(_Exact, np.ndarray[Any, Any]):
-    """Its dtype is int64, or object if the entries are large."""
+    """Its dtype is int64, object if an entry does not fit, or bool, whose sums are integers."""
 
     def __getitem__(self, index: Any) -> Any:
         entry = super().__getitem__(index)
@@ -60,13 +60,31 @@ class Integer(_Exact, int):
 
 def exact_array(entries: NDArray[Any]) -> IntegerArray:
     """An array of Python's integers, as a property is to get it."""
-    is_small = entries.min(initial=0) > -_LARGE and entries.max(initial=0) < _LARGE
-    return entries.astype(np.int64 if is_small else object).view(IntegerArray)
+    return entries.astype(object if _overflows(entries) else np.int64).view(IntegerArray)
 
 
 def holds_integers(array: NDArray[Any]) -> bool:
     """Whether each entry is one of Python's integers."""
     return set(map(type, array.flat)) <= {int, Integer}
+
+
+def call_exactly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Calls one of numpy's functions, whose arguments may be plain integers and lists."""
+    result = function(*args, **kwargs)
+    is_plain = type(result) is np.ndarray or isinstance(result, np.integer)
+    if not is_plain or result.dtype.kind not in "iuO":
+        return result
+    given = (*args, *kwargs.values())
+    if "out" in kwargs or any(value is object for value in given):
+        return result
+    if _is_wide(result):  # an array of objects that the claim made may be meant for Fractions
+        return result.view(IntegerArray) if isinstance(given[0], IntegerArray) else result
+    if _is_int64(result):
+        is_new = not any(result is value for value in given)
+        may_wrap = is_new and isinstance(getattr(function, "__self__", function), _COMPUTING)
+    else:  # numpy chooses uint64 for integers from 2⁶³ on. A type that was asked for is kept.
+        may_wrap = "dtype" not in kwargs and all(map(_is_whole, args))
+    return _adopt(_unwrapped(result, function, args, kwargs) if may_wrap else result)
 
 
 def _exactly(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
@@ -85,10 +103,34 @@ def _exactly(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) ->
             raise
         result = call(_narrow)
     if changed is None and _is_int64(result):
-        with suppress(*_WRONG_TYPE):  # as for np.bincount, which multiplies nothing
-            if _overflows(exact := call(_wide)):
-                result = exact
+        result = _unwrapped(result, function, args, kwargs)
     return out if isinstance(out, np.ndarray) else _each(_adopt, result)
+
+
+def _unwrapped(result: Any, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    """The same call in Python's integers, if its result does not fit in 64 bits."""
+    # A plain integer or list may be an operand or an axis. Each try takes one fewer for an operand.
+    for operands in range(len(args), -1, -1):
+        if operands < len(args) and not _is_whole(args[operands]):
+            continue
+        with suppress(*_WRONG_TYPE):  # as for np.bincount, which multiplies nothing
+            wide = *map(_operand, args[:operands]), *_each(_wide, args[operands:])
+            exact = function(*wide, **_each(_wide, kwargs))
+            return exact if _overflows(exact) else result
+    return result
+
+
+def _operand(value: Any) -> Any:
+    if not _is_whole(value):
+        return _each(_wide, value)
+    return np.asarray(np.frompyfunc(int, 1, 1)(np.array(value, object)), object)
+
+
+def _is_whole(value: Any) -> bool:
+    """Whether it is an integer, or nested sequences of them."""
+    if isinstance(value, list | tuple | range):
+        return all(map(_is_whole, value))
+    return isinstance(value, int | np.int64)
 
 
 def _is_far_from_overflow(ufunc: np.ufunc, args: Any) -> bool:
@@ -159,7 +201,7 @@ def _adopt(value: Any) -> Any:
         return exact_array(value)
     if value.dtype == object and all(isinstance(entry, float) for entry in value.flat):
         return value.astype(float)
-    return value.view(IntegerArray) if _is_int64(value) else value
+    return value.view(IntegerArray) if value.dtype in (np.int64, bool) else value
 
 
 def _fits(number: int) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 
 from verifiedml.errors import InvalidInput
 from verifiedml.testing.claims import Instance
-from verifiedml.testing.integers import IntegerList, exact_array, holds_integers
+from verifiedml.testing.integers import IntegerArray, IntegerList, exact_array, holds_integers
 
 
 def encode(instance: Instance) -> str:
@@ -51,7 +51,7 @@ def _array(values: list[Any]) -> Any:
     may_be_whole = array.dtype.kind in "iuO" or (array.dtype == float and (array >= 2**63).any())
     if may_be_whole and holds_integers(entries := np.array(values, object)):
         return exact_array(entries)
-    return array
+    return array.view(IntegerArray) if array.dtype == bool else array
 
 
 def _nested(value: Any) -> Any:

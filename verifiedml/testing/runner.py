@@ -24,6 +24,7 @@ from verifiedml.reporting.wording import crash
 from verifiedml.testing import accidents
 from verifiedml.testing.checks import Check, CheckMisuse, PrintedStatementFails, Undefined
 from verifiedml.testing.claims import Claim, Instance
+from verifiedml.testing.exact_numpy import exact_numpy
 from verifiedml.testing.float_mode import restore_ieee_defaults
 from verifiedml.testing.plain import canonical, decode
 from verifiedml.testing.tolerances import SHARP
@@ -276,7 +277,8 @@ class _Run:
             # From the plain data, so that a replay sees exactly the same arguments.
             arguments = decode(instance)
             # A warning filter must not change a verdict, and NaN passes no check in any case.
-            with warnings.catch_warnings(action="ignore"), self.timing(instance):
+            quiet = warnings.catch_warnings(action="ignore")
+            with quiet, exact_numpy(self.claim.function), self.timing(instance):
                 returned = self.claim.function(check, **arguments)
             finished = True
             if check.violation:  # the function caught it
