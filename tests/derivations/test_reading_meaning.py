@@ -77,6 +77,35 @@ pu | \sqrt{a^2} &= |a| \\ \noalign{\hbox{and if $a > 0$,}} &= a
 pu | \sqrt{a^2} &= a && \text{if } a > 0 \\ &= |a|
 up | |a| = a, \quad \sqrt{a^2} = a \text{ if } a > 0
 uu | \text{if } a > 0 \text{ then } |a| = a \\ \sqrt{a^2} = a
+u | \sqrt{a^2} = a \quad \text{(positivity)}
+pu | a + b &= a + \underbrace{b}_{\text{nonnegative}} \\ &\geq a
+
+% Nor does it for the steps that may rely on it, which can still be proved
+uup | \sqrt{a^2} &= a && \text{for positive } a \\ &= |a| \\ &\geq 0
+uu | \sqrt{a^2} &= a \tag{$a \in \mathbb{N}$} \\ &= |a|
+uu | x^\top A A x &= x^\top A x && \text{($A$ idempotent)} \\ &= x^\top A^2 x
+uu | let \mathbf{y} \in \mathbb{R}; \mathbf{y}^2 &= 1 \tag{$\mathbf{y}$ a sign} \\ &= |\mathbf{y}|
+rpuu | b &= 2b \intertext{Now let $a$ be positive.} \sqrt{a^2} &= |a| \\ &= a \\ |a| &= a
+up | \sqrt{a^2} &= a \intertext{since $a$ is positive. Also} b &= b
+up | |a| &= a \\ |2a| &= 2a \quad \text{for } a > 0
+uu | a &= |a| \\ &= \sqrt{a^2} \quad \text{for natural } a
+uupu | a^2 &\geq 0 \\ \text{s.t.} \quad a &\geq 1 \\ a + a &= 2a \\ b &\geq 1
+pu | \sqrt{a^2} &= a \quad \text{if } a > 0 \end{align} \begin{align} &= |a|
+pr | a + a &= 2a && \text{(add and subtract $b$)} \\ &= 3a
+pr | a + a &= 2a && \text{(using $\log s \leq s - 1$)} \\ &= 3a
+ppr | a + a &= 2a \intertext{Now for the second term,} &= a + a \\ &= 3a
+pr | |a| &= a \quad \text{if } a > 0 \\ |a| &= a
+
+% A relation after a step may be its condition
+uu | \log t \leq t - 1, \qquad t > 0
+uu | |a - b| = a - b, \quad a \geq b
+uuu | a^2 \leq a, \quad 0 \leq a \leq 1
+uu | a^2 = b^2 \quad \text{if } a > 0, \quad a = b
+uuuu | |a| &= a, && a \geq 0 \\ &= -a, && a < 0
+ru | \log t \leq t - 2, \qquad t > 0
+pp | assume a > 0; 2a > a, \quad a > 0
+pr | a^2 \geq 0, \quad b > 0
+pr | a^2 \geq 0 \quad \text{so} \quad a \geq 0
 
 % A step that is true without it is proved, and one that is false with it is refuted
 pr | a + a &= 2a && \text{since } a > 0 \\ &= 3a \tag{$a > 0$}
@@ -104,9 +133,23 @@ u | a + a = 2a \tag{hence $a^2 + b^2 \geq 3ab$}
 u | |a| = a \text{ if } a \geq 0, |a| = a \text{ if } a \leq 0
 pr | (a-b)^2 \geq 0 \quad \text{so that } a^2 + b^2 \geq 3ab
 pr | (a-b)^2 \geq 0 \quad \text{and hence $a^2 + b^2 \geq 3ab$}
-u | (a-b)^2 \geq 0 \quad \text{but $a^2 + b^2 \geq 3ab$}
+pr | (a-b)^2 \geq 0 \quad \text{but $a^2 + b^2 \geq 3ab$}
 u | (a-b)^2 \geq 0 \quad (a^2 + b^2 \geq 3ab)
 pr | a + a = 2a \quad \text{(since } b > 0) = 3a
+pr | a + a = 2a \quad \text{since } a > 0. \quad b > 1
+u | a + a = 2a \quad \text{by Jensen, and $b + b = 3b$}
+u | a + a = 2a \quad \text{by Jensen, whence $b + b = 3b$}
+u | a + a = 2a \quad \text{since } a > 0 \leq -1
+u | a^2 \geq 0 \tag{$\leq -1$}
+pu | a^2 \geq 0 \quad \text{and} \leq 1
+pu | a^2 &\geq 0 \intertext{and therefore $a^2 \geq 1$, so} b^2 &\geq 0
+pp | a + a &= 2a \intertext{Then, since $a > 0$,} &= a + a
+u | a^2 = 1 \quad \text{if } a = 1, \text{ and conversely}
+u | a = a \quad \text{plus a constant}
+p | a + a = 2a \quad \text{as desired}
+u | a^2 \geq 0 \quad \forall a, a + a = 3a
+u | \forall a, a = 1, \quad a^2 = 1
+pu | |a| &= a && \text{if } a > 0 \\ &= a && \text{if } a < 0
 """
 
 RANGES = r"""
@@ -131,6 +174,22 @@ p | \sum_{0 \leq i \leq 2} i = 3
 p | \sum_{1 \leq i, j \leq n} z_i z_j = (\sum_{i=1}^n z_i)^2
 p | z_i z_j = z_j z_i, \quad i, j = 1, \dots, n
 p | z_t^2 \geq 0 \quad \forall t
+u | (n - 1)(n - 2) \geq 0 \quad \forall n \in [1, 2]
+u | n \geq 1 \quad \forall n \geq 0
+p | n^2 \geq n \quad \forall n > 0
+r | i p_i = p_i \quad (i = 1, \dots, n)
+p | p_i^2 \geq 0 \quad (1 \leq i \leq n)
+
+% How far a quantifier reaches
+p | \forall x \in \mathbb{R}^d,\ \|x\|^2 \geq 0
+pr | \forall t \in [0, 1], t^2 &\leq t \\ &\leq t^3
+r | \forall t \in [0, 1.5], t^2 \leq t
+p | \forall i = 1, \dots, n, p_i^2 \geq 0
+u | \forall a > 0, a + a = 3a, b^2 \geq 0
+p | \forall a, b > c \\ b - c > 0
+pp | |a| = a, \quad |2a| = 2a \quad \forall a > 0
+up | |a| = a \quad \forall a, \quad \text{and} \quad |a| = a \quad \forall a > 0
+up | a \geq 1 \quad \text{so} \quad a^2 \geq 1 \quad \forall a \geq 1
 
 % Counting down
 r | i p_i = p_i, \quad i = n, \dots, 1
@@ -176,7 +235,11 @@ u | \log (1 + a^2)(1 + b^2) = \log(1 + a^2) + \log(1 + b^2)
 ppp | a(b + c) = a[b + c] = a \cdot (b) + (ac) = a(b + c)
 p | a(bc) = (ab)c
 p | define s = e^a; s(1 - s) = s - s^2
-p | 2 \pi \cdot (a + b) = 2 \pi a + 2 \pi b
+p | \pi \cdot (a + b) = \pi a + \pi b
+p | 2 \pi (a + b) = 2 \pi a + 2 \pi b
+p | let \Delta \in \mathbb{R}; \Delta (1 - \Delta) = \Delta - \Delta^2
+u | let \sigma \in \mathbb{R}; \sigma(-a) = -\sigma \cdot a
+p | let \sigma \in \mathbb{R}; \sigma(a + b) = \sigma a + \sigma b
 p | \operatorname{tr}(a I_d) = d a
 
 % Numbers and lists
@@ -229,6 +292,11 @@ def test_verdicts(check, line):
     messages = [result.message for result in results]
     assert "".join(result.verdict[0] for result in results) == expected, messages
     assert not any("INTERNAL" in message for message in messages)
+
+
+def test_a_condition_reaches_to_the_end_of_a_long_chain(check):
+    results = check(r"\sqrt{a^2} = a \tag{$a > 0$}" + r" \\ = a" * 20 + r" \\ = |a|")
+    assert results[-1].verdict == "unsupported"
 
 
 @pytest.mark.parametrize(

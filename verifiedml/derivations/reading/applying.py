@@ -9,16 +9,23 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading.advice import applied_operator, is_word, known_operator
+from verifiedml.derivations.reading.advice import (
+    applied_operator,
+    is_word,
+    known_operator,
+    letters_of,
+)
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.scope import Definition
 from verifiedml.derivations.reading.walking import parts
 from verifiedml.derivations.refusals import Unreadable
-from verifiedml.derivations.vocabulary import DIFFERENCES, GROUPING, SCRIPTS, SIGNS
+from verifiedml.derivations.vocabulary import DIFFERENCES, GROUPING, SCRIPTS, SIGNS, commands
 
 if TYPE_CHECKING:
     from verifiedml.derivations.reading.expressions import Parser
     from verifiedml.derivations.reading.names import Match
+
+_MOSTLY_FUNCTIONS = commands("sigma phi varphi Phi psi Gamma ell") | {"f", "F", "g"}
 
 
 def refuse_operator(base: str, meaning: object) -> None:
@@ -32,7 +39,9 @@ def refuse_applied_constant(parser: Parser, base: str, scripts: list[Node]) -> N
     if parser.peek() not in GROUPING or scripts:
         return
     is_lone = _is_one_name(parser.nodes[parser.place].children) and not _is_base_of_script(parser)
-    if is_lone or base in (r"\pi", "e"):
+    # 2π is one constant.
+    has_coefficient = parser.place > 1 and parser.nodes[parser.place - 2].is_number
+    if is_lone or (base in (r"\pi", "e") and not has_coefficient):
         raise _may_be_a_call(parser, base)
 
 
@@ -40,7 +49,9 @@ def refuse_applied_value(parser: Parser, match: Match, value: t.Term) -> None:
     name, is_scalar = match.declaration.name, value.shape == t.SCALAR
     if name.base in DIFFERENCES and not name.scripts and is_scalar and parser.at_factor():
         following = parser.nodes[parser.place]
-        if following.is_name or following.text in GROUPING:
+        # In Δ(1 - Δ) it is a number.
+        is_operand = following.text in GROUPING and name.base not in texts(following.children)
+        if following.is_name or is_operand:
             raise Unreadable(
                 f"{name} {latex([following])} may be one quantity; give it a name of its own, "
                 r"or write \cdot for a product"
@@ -52,9 +63,10 @@ def refuse_applied_value(parser: Parser, match: Match, value: t.Term) -> None:
     is_operator = is_word(name.base) or (applied_operator(name.base) and not match.indices)
     if is_scalar and is_operator:
         raise _may_be_a_call(parser, str(name))
+    looks_applied = bracket.text == "[" or letters_of(name.base) in _MOSTLY_FUNCTIONS
     if not _is_base_of_script(parser) and (
         _is_one_name(bracket.children)
-        or (is_scalar and bracket.text == "[" and not is_sum and not match.indices)
+        or (is_scalar and looks_applied and not is_sum and not match.indices)
         or _fits_its_variable(parser, match, value, is_sum)
     ):
         raise _may_be_a_call(parser, str(name))

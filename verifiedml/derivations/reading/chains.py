@@ -7,19 +7,23 @@ from dataclasses import dataclass, field
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.remarks import Remark
 
-# How many links a remark may bear on in each direction, which keeps long chains quick to read.
+# How many remarks on either side may bear on a step, which keeps long chains quick to read.
 REACH = 12
 
 
 @dataclass
 class Chain:
-    """Link k is relation k with its two sides. `rows` has the row where each side ends."""
+    """Link k is relation k with its two sides. `rows` has the row where each side ends.
+
+    One that `is_conclusion` follows a word such as `hence`.
+    """
 
     sides: list[list[Token]] = field(default_factory=lambda: [[]])
     relations: list[Token] = field(default_factory=list)
     relation_rows: list[int] = field(default_factory=list)
     rows: list[int] = field(default_factory=lambda: [0])
     remarks: dict[int, list[Remark]] = field(default_factory=dict)
+    is_conclusion: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.relations or self.sides[0])
@@ -54,7 +58,7 @@ class Clause:
 class Statement:
     """Clauses with arrows between them. A `problem` makes all of it unreadable.
 
-    `preamble` has the remarks on rows above it, which may still hold.
+    `preamble` has the remarks of other rows that may hold for it too.
     """
 
     clauses: list[Clause] = field(default_factory=lambda: [Clause()])

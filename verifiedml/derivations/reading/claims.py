@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from verifiedml.derivations.documents.tokens import Token, as_written
-from verifiedml.derivations.reading.chains import REACH, Chain, Clause, Statement
+from verifiedml.derivations.reading.chains import Chain, Clause, Statement
 from verifiedml.derivations.reading.remarks import Remark, Role
+from verifiedml.derivations.reading.surroundings import Surroundings, doubt_about_cases
 
 
 @dataclass
@@ -18,7 +19,8 @@ class Claim:
     Attributes:
         remarks: its own, and those of its premise.
         closing: the quantifiers over values that end its clause in a later row.
-        nearby: the remarks of other links. A counterexample must meet those that can be read.
+        nearby: what other links may assume. A counterexample must meet those that can be read,
+            and does not count if one that `restricts` cannot be.
     """
 
     chain: Chain
@@ -81,17 +83,19 @@ def _remarks_on_premise(premise: Clause | None) -> list[Remark]:
 
 def _claims_in(statement: Statement, clause: Clause, template: Claim) -> Iterator[Claim]:
     """One for each link of the clause, with the remarks that bear on it."""
-    links = [(c, n) for c in filter(None, clause.chains) for n in range(len(c.relations) or 1)]
-    attached = [chain.remarks.get(number, []) for chain, number in links]
+    around = Surroundings(clause, statement.preamble)
     inherited = clause.remarks + _remarks_on_premise(template.premise)
-    for place, (chain, number) in enumerate(links):
-        own = attached[place] + inherited
-        closing = [r for r in attached[-1] if r.role is Role.QUANTIFIER and r not in own]
-        around = attached[max(place - REACH, 0) : place + REACH + 1]
-        others = [*statement.preamble[-REACH:], *(r for remarks in around for r in remarks)]
-        nearby = [*{r.text: r for r in others if r.facts and r not in own + closing}.values()]
+    for place, (chain, number) in enumerate(around.links):
+        own = around.attached[place] + inherited
+        closing = [remark for remark in around.closing(place) if remark not in own]
         yield replace(
-            template, chain=chain, number=number, remarks=own, closing=closing, nearby=nearby
+            template,
+            chain=chain,
+            number=number,
+            problem=template.problem or doubt_about_cases(chain, number),
+            remarks=own,
+            closing=closing,
+            nearby=around.nearby(place, own + closing),
         )
 
 

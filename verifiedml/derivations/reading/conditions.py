@@ -1,7 +1,7 @@
 """Reading the formulas of a remark as assumptions."""
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.documents.tokens import Token
+from verifiedml.derivations.documents.tokens import Token, spelled
 from verifiedml.derivations.reading.domains import read_domain
 from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.names import declared_name
@@ -47,14 +47,29 @@ def quantified_by(parser: Parser, remark: Remark) -> set[Declaration]:
     for fact in remark.facts or ():
         sides = sides_of(fact)
         subjects = sides[1:-1] or [side for side in sides if not is_number(side)][:1]
-        for nodes in (nodes for side in subjects for nodes in split(structure(side))):
+        listed = [nodes for side in subjects for nodes in split(structure(side))]
+        if len(set(listed)) < len(listed):
+            raise Unreadable("it names a symbol twice; give a claim its own row")
+        for nodes in listed:
             try:
                 declaration = parser.context.find(declared_name(nodes)[0])
             except Unreadable:
                 # It is only a condition, such as ‖x‖ ≤ 1.
                 declaration = None
+            if declaration and isinstance(declaration.meaning, t.Index) and _leaves_sizes(fact):
+                raise Unreadable(f"{latex(nodes)} is declared as a whole number from 1 up")
             if declaration:
                 found.add(declaration)
-            elif len(sides) == 1:
+            elif len(sides) == 1 or len(listed) > 1:
                 raise Unreadable(f"{latex(nodes)} is not a declared name")
     return found
+
+
+def _leaves_sizes(fact: list[Token]) -> bool:
+    """Whether the range holds reals or 0, as n ∈ [1, 2] and n ≥ 0 do."""
+    signs, sides = signs_in(fact), [spelled(side) for side in sides_of(fact)]
+    if signs == [r"\in"]:
+        return not sides[1].startswith(r"\{")
+    if signs and signs[0] in ">≥":
+        signs, sides = signs[::-1], sides[::-1]
+    return bool(signs) and (sides[0].startswith("-") or (sides[0] == "0" and signs[0] in "≤≥"))

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import islice
 
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading import wording
 from verifiedml.derivations.reading.cleaning import MIXED_TEXT, words_of
 from verifiedml.derivations.reading.remarks import is_label
 from verifiedml.derivations.reading.rows import Unit
-from verifiedml.derivations.reading.signs import is_bound, items_of, signs_in
+from verifiedml.derivations.reading.signs import (
+    is_bound,
+    items_of,
+    looks_like_a_condition,
+    signs_in,
+)
 from verifiedml.derivations.vocabulary import ARROWS, GAPS, JOINERS, OPERATORS
 
 PUNCTUATION = frozenset(",;.")
@@ -33,6 +39,9 @@ class Cursor:
     def peek(self, ahead: int = 0) -> str:
         place = self.place + ahead
         return self.heads[place] if 0 <= place < len(self.heads) else ""
+
+    def peek_past_gaps(self) -> str:
+        return next((head for head in islice(self.heads, self.place, None) if head not in GAPS), "")
 
     def take(self) -> Unit:
         self.place += 1
@@ -133,7 +142,7 @@ class Cursor:
                 self.place += 1
                 self.skip_gaps()
             is_apart, start = not GAPS.isdisjoint(self.heads[end : self.place]), self.place
-            if self.heads[end - 1] == ")" or not self.at_term():
+            if self.heads[end - 1] in (")", ".", ";") or not self.at_term():
                 break
             self._take_formula()
             if is_apart and (
@@ -142,15 +151,35 @@ class Cursor:
                 break
         self.place = end
 
-    def take_indices(self, *, leads: bool) -> list[Token]:
-        """What a quantifier says. One that `leads` its claim ends at a gap or a colon."""
-        tokens: list[Token] = []
+    def take_indices(self) -> list[Token]:
+        """What a quantifier after its claim says."""
+        start = self.place
         while self and self.peek() not in ARROWS and not self.at_remark():
-            unit = self.take()
-            if leads and (unit[0].text in GAPS or unit[0].text == ":"):
+            self.place += 1
+        return _trimmed(self.taken_since(start))
+
+    def take_leading_quantifier(self) -> list[Token]:
+        """It ends at a gap or colon, or else at the last comma, if that leaves it one range."""
+        start = cut = self.place
+        while self and self.peek() not in ARROWS and not self.at_remark():
+            head = self.take()[0].text
+            if head in GAPS or head == ":":
                 break
-            if unit[0].text not in GAPS:
-                tokens += unit
-        while tokens and tokens[-1].text in PUNCTUATION:
-            tokens.pop()
-        return tokens
+            if head in PUNCTUATION and self.peek() not in ("", *GAPS):
+                is_decimal_point = head == "." and not self.units[self.place][0].spaced
+                cut = cut if is_decimal_point else self.place
+        following, rest = self.peek_past_gaps(), _trimmed(self.taken_since(cut))
+        # A quantifier may have a row to itself, as in `\forall a, b > 0`.
+        is_claim = signs_in(rest) and not (is_bound(rest) or looks_like_a_condition(rest))
+        holds_the_claim = following in JOINERS or (is_claim and not following)
+        ranges = _trimmed([token for unit in self.units[start:cut] for token in unit])
+        if holds_the_claim and ranges and not any(map(signs_in, items_of(ranges)[1:])):
+            self.place = cut
+        return _trimmed(self.taken_since(start))
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    tokens = [token for token in tokens if token.text not in GAPS]
+    while tokens and tokens[-1].text in PUNCTUATION | {":"}:
+        tokens.pop()
+    return tokens

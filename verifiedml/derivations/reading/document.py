@@ -8,13 +8,13 @@ from dataclasses import replace
 from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.documents.tokens import FAULT, Token, as_written
 from verifiedml.derivations.reading.accounting import lost_tokens
-from verifiedml.derivations.reading.chains import Chain
+from verifiedml.derivations.reading.chains import REACH, Chain
 from verifiedml.derivations.reading.claims import Claim, claims_of
 from verifiedml.derivations.reading.declarations import DECLARING, cast_doubt, declare
 from verifiedml.derivations.reading.formulas import formula
 from verifiedml.derivations.reading.layout import Layout, lay_out
 from verifiedml.derivations.reading.meanings import NO_RELATION, ClaimReader
-from verifiedml.derivations.reading.remarks import Role
+from verifiedml.derivations.reading.remarks import Remark, Role
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.refusals import MAX_IN_FORCE, Unreadable
 from verifiedml.derivations.steps import Document, Step
@@ -45,6 +45,7 @@ class _Reader:
         self._labelled: dict[str, list[Step]] = {}
         self._previous: list[Step] = []
         self._last_side: list[Token] = []
+        self._last_remarks: list[Remark] = []
         # These are about the next display.
         self._waiting: list[Directive] = []
         self._uses: list[Step] = []
@@ -125,7 +126,10 @@ class _Reader:
         faults = [token.text.removeprefix(FAULT) for token in lost if token.text.startswith(FAULT)]
         self._problem = display.problem or next(iter(faults), self._problem)
         if lost and not faults:
-            problem = f"the sign {lost[0].text} stands in no step; write its relation in full"
+            problem = (
+                f"the sign {lost[0].text} stands in no step; write its relation in full, "
+                "and part it from a quantifier before it with a colon"
+            )
             claims.append(Claim(Chain(sides=[lost]), 0, problem=problem))
         by_row = display.environment in _NUMBERED_BY_ROW or len({r for r, _ in layout.labels}) > 1
         reader = ClaimReader(self._scope)
@@ -151,10 +155,13 @@ class _Reader:
         first = clause.chains[0]
         if first.relations and not first.sides[0] and not clause.quantifier_leads:
             first.sides[0] = self._last_side
+            layout.statements[0].preamble[:0] = self._last_remarks
         last = layout.statements[-1]
         chain, *others = last.clauses[-1].chains
         is_in_doubt = any(r.role is Role.UNCLEAR for r in chain.remarks.get(chain.last_link, ()))
         self._last_side = [] if last.problem or others or is_in_doubt else chain.sides[-1]
+        own = [remark for remarks in chain.remarks.values() for remark in remarks]
+        self._last_remarks = (last.preamble + last.clauses[-1].remarks + own)[-REACH:]
 
     def _step(
         self, display: Display, claim: Claim | None, reader: ClaimReader, label: str | None

@@ -13,7 +13,7 @@ from verifiedml.derivations.reading.nodes import upright_name
 from verifiedml.derivations.reading.remarks import Part, Remark, Role
 from verifiedml.derivations.reading.rows import Row, rows_of
 from verifiedml.derivations.reading.scope import Scope
-from verifiedml.derivations.reading.signs import letters_in
+from verifiedml.derivations.reading.signs import letters_in, signs_in
 from verifiedml.derivations.reading.sorting import ChainSorter
 from verifiedml.derivations.vocabulary import ANY_RELATION, FUNCTIONS, GAPS, REDUCTIONS
 
@@ -82,7 +82,7 @@ class _Sorter(ChainSorter):
         if cursor.at_remark(is_apart=is_apart):
             self._remark()
         elif follows_step and cursor.at_range():
-            self._add_indices(cursor.take_indices(leads=False))
+            self._add_indices(cursor.take_indices())
         elif follows_step and cursor.at_membership() and not self.starts_row:
             self._membership()
         else:
@@ -95,6 +95,11 @@ class _Sorter(ChainSorter):
         for remark in self.for_next_link:
             self.chain.attach(remark, self.chain.last_link)
         self._refuse_shared_bounds()
+        # A condition on the last row is often meant for the rows above it too.
+        closing = [r for r in self.chain.remarks.get(self.chain.last_link, ()) if r.is_premise]
+        for statement in self.statements[:-1]:
+            if not statement.clauses[-1].chains[-1].remarks:
+                statement.preamble += closing[-REACH:]
 
     def _note(self, note: Note) -> None:
         parts = remarks.parts_of(note.tokens, self._is_name)
@@ -105,7 +110,8 @@ class _Sorter(ChainSorter):
         elif note.place == "between":
             self.for_next_link.append(remark)
             self.preamble.append(remark)
-            self.statements[-1].preamble.append(remark)
+            if wording.LOOKS_BACK.match(parts[0].words):
+                self.statements[-1].preamble.append(remark)
         elif note.place == "brace":
             chain.attach(remark, *{chain.last_link, len(chain.relations)})
         else:
@@ -116,11 +122,19 @@ class _Sorter(ChainSorter):
         unit = cursor.take()
         is_bracket = len(unit) > 1 and unit[0].text not in MIXED_TEXT
         parts = remarks.parts_of(unit[1:-1] if is_bracket else unit, self._is_name)
+        if is_bracket and not parts[0].words and self._is_range(parts[0].formula):
+            parts[0] = Part("for", parts[0].formula)
         follows_reason = self.last_remark is not None and self.last_remark.role is Role.REASON
+        words = wording.core(parts[0].words)
+        is_separator = len(unit) == 1 and wording.SEPARATOR.fullmatch(words)
+        joins_a_sign = words and not self.starts_row and cursor.peek_past_gaps() in ANY_RELATION
+        if is_separator and joins_a_sign:
+            # `a > 0 and < 1` is about a, not about 0.
+            self._unclear_on_both_sides(Remark(unit, Role.UNCLEAR))
         if len(unit) == 1 and "(" not in unit[0].text:
-            words = wording.core(parts[0].words)
-            if wording.SEPARATOR.fullmatch(words):
+            if is_separator:
                 self.ended = self.ended or ")" not in unit[0].text
+                self.concludes |= bool(wording.CONSEQUENCE.search(words))
                 return
             if wording.FOR_ALL.fullmatch(words) and not follows_reason and self._quantifier():
                 return
@@ -132,14 +146,14 @@ class _Sorter(ChainSorter):
         is_enclosed = is_bracket or parts[0].words.startswith(("(", "["))
         if remark.is_premise and follows_reason:
             # As in `since x_i > 0 for all i`.
-            remark = Remark(remark.written, Role.REASON)
+            remark = replace(remark, role=Role.REASON, facts=None)
         elif self._may_be_mathematics(remark, parts, is_open=is_open, is_enclosed=is_enclosed):
             remark = self._unclear_on_both_sides(remark)
         if self.starts_row and (remark.is_premise or remark.role is Role.UNCLEAR):
             is_indented_comment = self.gap and not cursor and (remark.is_premise or is_enclosed)
             if not is_indented_comment:
                 remark = self._unclear_on_both_sides(remark)
-                self.problem_from_here = remark.objection
+                self._governs_the_rest(remark)
         self._end_row_with(remark, parts)
         self.last_remark = remark
 
@@ -206,7 +220,11 @@ class _Sorter(ChainSorter):
         else:
             self._refuse(remark.objection)
             self.clause.remarks.append(replace(remark, role=Role.UNCLEAR))
-            self.problem_from_here = remark.objection
+            self._governs_the_rest(remark)
+
+    def _governs_the_rest(self, remark: Remark) -> None:
+        """The equations below `s.t.` may be constraints, so they are not refuted."""
+        self.preamble.append(Remark(remark.written, Role.REASON, restricts=True))
 
     def _end_row_with(self, remark: Remark, parts: list[Part]) -> None:
         """Gives it to the links that end in this row, and as a premise only to the last chain."""
@@ -233,7 +251,7 @@ class _Sorter(ChainSorter):
         """Takes one that names indices or leads its claim. Any other is a remark like the rest."""
         cursor, start = self.cursor, self.cursor.place
         leads = not self.chain or (self.ended and start <= 2 and ":" in cursor.heads)
-        tokens = cursor.take_indices(leads=leads)
+        tokens = cursor.take_leading_quantifier() if leads else cursor.take_indices()
         if leads and self.chain:
             self._start_statement()
         if not tokens:
@@ -254,8 +272,16 @@ class _Sorter(ChainSorter):
     def _names_indices(self, tokens: list[Token]) -> bool:
         """Whether a quantifier is over whole numbers, and not over values that are declared."""
         subject, written = next(iter(letters_in(tokens)), ""), spelled(tokens)
-        if r"\dots" in written or ".." in written or not self.scope.declares_value(subject):
-            return True
+        is_listed = r"\dots" in written or ".." in written
+        return is_listed or not self.scope.declares_value(subject) or self._is_subscript(subject)
+
+    def _is_range(self, tokens: list[Token]) -> bool:
+        """Whether a bracket with no words is such as (i = 1, …, n) or (1 ≤ i ≤ n)."""
+        subject, signs = next(iter(letters_in(tokens)), ""), signs_in(tokens)
+        has_ends = len(signs) == 2 or r"\dots" in spelled(tokens)
+        return has_ends and not self.scope.declares(subject) and self._is_subscript(subject)
+
+    def _is_subscript(self, subject: str) -> bool:
         claim = "".join(token.text for side in self.chain.sides[-2:] for token in side)
         claim = claim.replace(r"\nabla_", "")
         return any(f"{script}{subject}" in claim for script in ("_", "_{", "^{("))

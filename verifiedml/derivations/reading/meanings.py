@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -96,7 +95,8 @@ class ClaimReader:
         try:
             cautious = self._meaning(claim, reasons=True)
         except Unreadable:
-            return Proviso("; ".join(remark.text for remark in reasons or claim.nearby), None)
+            unread = reasons or [r for r in claim.nearby if r.restricts] or claim.nearby
+            return Proviso("; ".join(remark.text for remark in unread), None)
         texts = dict.fromkeys([*(remark.text for remark in cautious.heeded), *replaced])
         step = self._filled(blank, replace(cautious, rebound=set()))
         return Proviso("; ".join(texts), step) if texts else None
@@ -214,9 +214,12 @@ def _conditions(parser: Parser, claim: Claim) -> tuple[list[Assumption], set[Dec
 
 
 def _heeded(parser: Parser, claim: Claim) -> dict[Remark, list[Assumption]]:
-    """What its reasons say, all of which must be read, and what can be read of those nearby."""
+    """What its reasons and the conditions nearby say, and what can be read of other remarks."""
     heeded = {r: assumptions_of(parser, r) for r in claim.remarks if r.role is Role.REASON}
     for remark in claim.nearby:
-        with suppress(Unreadable):
+        try:
             heeded[remark] = assumptions_of(parser, remark)
+        except Unreadable:
+            if remark.restricts:
+                raise
     return heeded

@@ -20,6 +20,7 @@ from verifiedml.derivations.reading.signs import (
     are_names,
     is_bound,
     items_of,
+    letters_in,
     shares_bounds,
     signs_in,
 )
@@ -46,11 +47,16 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Remark:
-    """`facts` are its relations, one by one; None if it may say more than they do."""
+    """
+    Attributes:
+        facts: its relations, one by one; None if it may say more than they do.
+        restricts: whether it may be a condition that later steps rely on.
+    """
 
     written: Sequence[Token]
     role: Role
     facts: list[list[Token]] | None = None
+    restricts: bool = False
 
     @cached_property
     def text(self) -> str:
@@ -107,16 +113,18 @@ def is_label(tokens: Sequence[Token]) -> bool:
 def of_text(
     written: Sequence[Token], parts: list[Part], is_declared: Callable[[str], bool]
 ) -> Remark:
-    remark = _reason(written, parts, is_declared)
+    remark = replace(
+        _reason(written, parts, is_declared), restricts=_may_restrict(parts, is_declared)
+    )
     lead, *links = (wording.core(part.words) for part in parts)
     formulas = [part.formula for part in parts if part.formula]
     if formulas and set(links) <= {"", "and"}:
         if wording.IF.fullmatch(lead):
-            return Remark(written, Role.CONDITION, _facts(formulas))
+            return replace(remark, role=Role.CONDITION, facts=_facts(formulas))
         if wording.FOR_ALL.fullmatch(lead):
-            return Remark(written, Role.QUANTIFIER, _facts(formulas))
+            return replace(remark, role=Role.QUANTIFIER, facts=_facts(formulas))
     if wording.qualifies(_sentence(parts)) or _draws_a_conclusion(parts):
-        return Remark(written, Role.UNCLEAR, remark.facts)
+        return replace(remark, role=Role.UNCLEAR)
     return remark
 
 
@@ -125,6 +133,8 @@ def in_row(
 ) -> Remark:
     """A relation in it may be a claim, unless it is a mere bound or is given as a reason."""
     remark = of_text(written, parts, is_declared)
+    if remark.role is Role.REASON and _states_after(wording.ADDITION, parts):
+        return replace(remark, role=Role.UNCLEAR)
     if remark.role is Role.REASON and not wording.STARTS_REASON.match(parts[0].words):
         items = [item for part in parts for item in items_of(part.formula)]
         if any(signs_in(item) and not is_bound(item) for item in items):
@@ -141,14 +151,16 @@ def of_note(note: Note, parts: list[Part], is_declared: Callable[[str], bool]) -
     is_proviso = bool(wording.PROVISO.search(words))
     has_sign = wording.has_sign(words) or any(t.text in JOINERS for p in parts for t in p.formula)
     only_names = note.place == "brace" or not any(part.words for part in parts)
-    if only_names and not (has_sign or is_proviso):
+    if only_names and not (has_sign or is_proviso or wording.PROPERTY.search(words)):
         return Remark(written, Role.NAME)
     remark = of_text(written, parts, is_declared)
-    if note.place != "between" and (remark.is_premise or is_proviso or _draws_a_conclusion(parts)):
+    if note.place == "brace":
+        # It is about its own term, which only two steps hold.
+        remark = replace(remark, restricts=False)
+    is_condition = note.place != "between" and (remark.is_premise or is_proviso)
+    if is_condition or remark.role is Role.NAME or _draws_a_conclusion(parts):
         return remark
-    if remark.role is Role.NAME:
-        return remark
-    return Remark(written, Role.REASON, remark.facts or None)
+    return replace(remark, role=Role.REASON, facts=remark.facts or None)
 
 
 def _sentence(parts: list[Part]) -> str:
@@ -156,7 +168,30 @@ def _sentence(parts: list[Part]) -> str:
 
 
 def _draws_a_conclusion(parts: list[Part]) -> bool:
-    return any(signs_in(p.formula) and wording.CONSEQUENCE.search(p.words) for p in parts)
+    """As `so $a = b$` does, and `$\\leq 1$`, which may go on with the chain."""
+    starts_with_sign = any(signs_in(part.formula[:1]) and part.formula[1:] for part in parts)
+    return starts_with_sign or _states_after(wording.CONSEQUENCE, parts)
+
+
+def _states_after(lead: re.Pattern[str], parts: list[Part]) -> bool:
+    """Whether a relation follows such words, other than as in `then, since $a > 0$`."""
+    return any(
+        lead.search(words)
+        and signs_in(formula)
+        and not wording.ENDS_IN_PREMISE.search(wording.core(words))
+        for words, formula in parts
+    )
+
+
+def _may_restrict(parts: list[Part], is_declared: Callable[[str], bool]) -> bool:
+    letters = [letter for part in parts for letter in letters_in(part.formula)]
+    if letters and not any(map(is_declared, letters)):
+        return False
+    # As in `$P$ idempotent` and `since $A$ has full rank`.
+    lead = wording.core(parts[0].words)
+    if parts[1:] and are_names(parts[0].formula) and wording.STARTS_STATEMENT.search(lead):
+        return True
+    return any(signs_in(part.formula) for part in parts) or wording.may_restrict(_sentence(parts))
 
 
 def _reason(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TypeAlias
 
 from verifiedml.derivations.reading.nodes import Nodes
@@ -82,6 +83,11 @@ def with_declaration(names: Names, new: Declaration) -> tuple[Declaration, ...]:
     return (*(other for other in others if other.name != new.name), new)
 
 
+@lru_cache(maxsize=1024)
+def _in_every_font(letter: str) -> tuple[str, ...]:
+    return letter, *(f"{command}{{{letter}}}" for command in FONTS | ACCENTS)
+
+
 @dataclass(frozen=True)
 class Fact:
     """An assumption, or with None one that could not be read, and the names that it is about.
@@ -108,12 +114,13 @@ class Scope:
     def find(self, name: Name) -> Declaration | None:
         return next((old for old in self.names.get(name.base, ()) if old.name == name), None)
 
-    def declares(self, base: str) -> bool:
-        return base in self.names
+    def declares(self, letter: str) -> bool:
+        """In any font."""
+        return any(base in self.names for base in _in_every_font(letter))
 
     def declares_value(self, letter: str) -> bool:
         """Whether the letter, in some font, names a size or anything else that is no index."""
-        bases = (letter, *(f"{command}{{{letter}}}" for command in FONTS | ACCENTS))
+        bases = _in_every_font(letter)
         meanings = [each.meaning for base in bases for each in self.names.get(base, ())]
         return any(
             not (isinstance(each, Index) and each.variable and each.variable.range)

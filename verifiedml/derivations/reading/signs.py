@@ -3,9 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from verifiedml.derivations.documents.tokens import Token
-from verifiedml.derivations.vocabulary import BRACKETS, CLOSERS, GREEK, JOINERS, RESERVED, SYNONYMS
+from verifiedml.derivations.vocabulary import (
+    BARS,
+    BRACKETS,
+    CLOSERS,
+    GREEK,
+    JOINERS,
+    RESERVED,
+    SYNONYMS,
+    commands,
+)
 
 _DIRECTIONS = {"<": "≤", "≤": "≤", ">": "≥", "≥": "≥", "≺": "⪯", "⪯": "⪯", "≻": "⪰", "⪰": "⪰"}
+_BARS = BARS | commands("lvert rvert lVert rVert")
 _IN_A_NUMBER = frozenset("0123456789.-{}/") | {r"\frac", r"\infty"}
 
 
@@ -68,8 +78,17 @@ def is_bound(item: list[Token]) -> bool:
     signs = signs_in(item)
     if signs == [r"\in"]:
         return True
-    others = [side for side in sides_of(item) if not is_number(side)]
+    sides = sides_of(item)
+    if any(map(is_number, sides[1:-1])):
+        return False
+    others = [side for side in sides if not is_number(side)]
     return "=" not in signs and len(others) <= len(signs) and any(map(are_names, others))
+
+
+def looks_like_a_condition(item: list[Token]) -> bool:
+    """Whether it only compares names, their magnitudes and numbers, as a ≥ b and |a| < 1 do."""
+    sides = [[token for token in side if token.text not in _BARS] for side in sides_of(item)]
+    return "=" not in signs_in(item) and all(is_number(side) or are_names(side) for side in sides)
 
 
 def shares_bounds(first: list[Token], second: list[Token]) -> bool:

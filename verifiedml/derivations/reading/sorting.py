@@ -7,7 +7,7 @@ from verifiedml.derivations.reading.chains import REACH, Chain, Clause, Statemen
 from verifiedml.derivations.reading.cursor import Cursor
 from verifiedml.derivations.reading.remarks import Remark
 from verifiedml.derivations.reading.rows import Unit
-from verifiedml.derivations.reading.signs import shares_bounds
+from verifiedml.derivations.reading.signs import looks_like_a_condition, shares_bounds
 from verifiedml.derivations.vocabulary import ANY_RELATION, ARROWS, OPERATORS
 
 
@@ -19,7 +19,8 @@ class ChainSorter:
         starts_row: whether the row has had no mathematics yet.
         ended: whether punctuation has ended the last term.
         for_next_link: the remarks above the row, which belong to its first link.
-        preamble, problem_from_here: what rows above say about every later statement.
+        preamble: what rows above may say about every later statement.
+        concludes: whether a word such as `hence` stands before the next term.
         listed: the pairs of chains that only a comma parts.
     """
 
@@ -31,10 +32,9 @@ class ChainSorter:
         self.number = 0
         self.gap = ""
         self.starts_row = True
-        self.ended = self.has_columns = self.had_columns = False
+        self.ended = self.concludes = self.has_columns = self.had_columns = False
         self.for_next_link: list[Remark] = []
         self.preamble: list[Remark] = []
-        self.problem_from_here = ""
         self.listed: list[tuple[Statement, Chain, Chain]] = []
 
     @property
@@ -82,16 +82,18 @@ class ChainSorter:
         elif self.starts_row and side and token.text == side[-1].text == "-":
             self._blur(token, "a minus stands at the end of one row and at the start of the next")
         elif self.chain and self.ended:
-            self.clause.chains.append(Chain())
+            self.clause.chains.append(Chain(is_conclusion=self.concludes))
             if not self.gap and self.cursor.peek(-2) == ",":
                 self.listed.append((self.statements[-1], self.clause.chains[-2], self.chain))
         elif self.is_complete and self.gap:
             self._cross_gap(token)
         self.chain.sides[-1] += unit
         self.chain.rows[-1] = self.number
+        self.concludes = False
 
     def _relation(self, token: Token) -> None:
-        if self.had_columns and (self.starts_row or self.gap.count("&") > 1):
+        follows_columns = self.had_columns and (self.starts_row or self.gap.count("&") > 1)
+        if follows_columns or (self.starts_row and self._ends_in_a_condition()):
             self._start_statement()
             self._refuse("it is unclear which column this row continues; repeat its left side")
         chain = self.chain
@@ -101,6 +103,12 @@ class ChainSorter:
         chain.rows.append(self.number)
         while self.for_next_link:
             chain.attach(self.for_next_link.pop(0), chain.last_link)
+
+    def _ends_in_a_condition(self) -> bool:
+        """As the row `|a| = a, a ≥ 0` may, so that the next one does not go on from 0."""
+        is_listed = len(self.clause.chains) > 1 and not self.chain.is_conclusion
+        is_one_link = len(self.chain.relations) == 1
+        return is_listed and is_one_link and looks_like_a_condition(self.chain.link(0))
 
     def _start_row(self, token: Token) -> None:
         """Decides whether a row that starts with a term goes on with the term before it."""
@@ -120,8 +128,7 @@ class ChainSorter:
             self._blur(token, "a row that starts with a term may be new or go on with the last")
 
     def _start_statement(self) -> None:
-        preamble = self.preamble[-REACH:]
-        self.statements.append(Statement(problem=self.problem_from_here, preamble=preamble))
+        self.statements.append(Statement(preamble=self.preamble[-REACH:]))
 
     def _blur(self, token: Token, doubt: str) -> None:
         advice = r"end the last with a comma, or go on with + or \cdot"
