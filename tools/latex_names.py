@@ -20,6 +20,8 @@ PACKAGES = """
     longtable mathrsfs mathtools mdframed microtype multicol multirow natbib nicefrac physics
     setspace subcaption subfigure subfiles tabularx textcomp thm-restate tikz times titlesec url
     verbatim wrapfig xcolor xparse xspace xstring
+    accents braket centernot commath diffcoeff esint mathdots mleftright relsize siunitx stmaryrd
+    tensor upgreek xfrac
 """
 # A conditional, which \fi ends, is printed with a question mark.
 PROBE = r"""

@@ -19,6 +19,8 @@ PREAMBLE = r"""\documentclass{article}
 \def\be{\begin{equation*}}\def\ee{\end{equation*}}
 \newenvironment{own}{\def\B{8}}{\gdef\C{9}}\newenvironment{formula}{\[}{\]}
 \NewEnviron{dropped}{}\NewEnviron{kept}{\BODY}\excludecomment{draft}
+\let\copied\dropped \let\endcopied\enddropped
+\newenvironment{wrapped}{\csname align*\endcsname}{\endalign}
 \usepackage[OPTION]{local}
 \begin{document}
 """
@@ -28,6 +30,7 @@ LOCAL_PACKAGE = r"""\DeclareOption{x}{\onetrue}\DeclareOption{y}{\def\A{7}}\Proc
 DISPLAYS = [
     r"\[ FORMULA \]",
     r"$$ FORMULA $$",
+    r"\begin{wrapped} FORMULA \end{wrapped}",
     r"\be FORMULA \ee",
     r"\begin{formula} FORMULA \end{formula}",
     r"\[ \def\MACRO{DIGIT} FORMULA \]",
@@ -45,6 +48,7 @@ ASSIGNMENTS = [
     r"\let\MACRO\OTHER",
     r"\global\let\MACRO= \OTHER",
     r"\expandafter\def\csname MACRO\endcsname{DIGIT}",
+    r"\expandafter\let\csname MACRO\expandafter\endcsname\csname OTHER\endcsname",
     r"\csgdef{MACRO}{DIGIT}",
     r"$\def\MACRO{DIGIT}$",
     r"\mbox{\def\MACRO{DIGIT}}",
@@ -79,12 +83,14 @@ BLOCKS = [
     r"\ifthenelse{\boolean{b}}{BODY}{BODY}",
     r"\ifthenelse{\NOT\equal{\MACRO}{DIGIT}}{BODY}{BODY}",
     r"\ifthenelse{\MACRO<DIGIT}{BODY}{BODY}",
+    r"\ifthenelse{\boolean{b}\OR\boolean{one}\AND\NOT\boolean{two}}{BODY}{BODY}",
+    r"\ifdefstring{\MACRO}{DIGIT}{BODY}{BODY}",
     r"\ifundef{\maybe}{BODY}{BODY}",
     r"\IfFileExists{part}{BODY}{BODY}",
     *(r"{BODY}", r"\begingroup BODY \endgroup", r"\bgroup BODY \egroup", r"\noindent{BODY}"),
     r"\begin{own} BODY \end{own}",
     # Without the braces, the package environ fails on an \end inside a conditional.
-    *(rf"\begin{{{name}}} {{BODY}} \end{{{name}}}" for name in ("dropped", "kept")),
+    *(rf"\begin{{{name}}} {{BODY}} \end{{{name}}}" for name in ("dropped", "copied", "kept")),
     *(rf"\{name}{{BODY}}" for name in ("ignore", "keep", "twice", "starred", "starred*")),
     r"\second[{BODY}]{BODY}",
     r"\upto{BODY}\done",
@@ -92,7 +98,6 @@ BLOCKS = [
 # Their outcome cannot be known without running TeX.
 UNKNOWN_TESTS = [r"\ifpdf", r"\ifdim\textwidth>1pt ", r"\ifnum\value{page}>5 ", r"\ifhmode"]
 UNKNOWN_BLOCKS = [
-    r"\ifthenelse{\boolean{b}\OR\boolean{one}}{BODY}{BODY}",
     r"\ifnumless{\MACRO}{DIGIT}{BODY}{BODY}",
     r"\setbox\store\vbox{BODY}",
     r"\ifpdf\begingroup\fi BODY \ifpdf\endgroup\fi",

@@ -60,6 +60,13 @@ def readings(steps):
         "> ```\n> code\n\n$$ a = 1 $$",
         "- a ` b\n- $$ a = 1 $$ and `",
         "<!--\n\n$$ a = 2 $$\n\n-->\n$$ a = 1 $$",
+        "$\\begin{align} a &= 1 \\end{align}$",
+        '<script type="math/tex; mode=display">a = 1</script>',
+        '=== "Tab"\n\n    $$ a = 1 $$',
+        "(a) First\n\n    $$ a = 1 $$",
+        "[//]: # ($$ a = 2 $$)\n\nSee \\[Fig. 2, p < 0.05\\] and <code>.\n\n$$ a = 1 $$ </code>",
+        "Let $$x$$ be so.\n\n<p>$$ a = 1 $$ (by symmetry)</p>",
+        "$\\def\\K{1}$ Type \\def\\K{2} to change it.\n\n$$ a = \\K $$",
         "{% comment %} $$ a = 2 $$ {% endcomment %} {% math %} a = 1 {% endmath %}",
         "$\\newcommand{\\K}{2}$\n\n$$ {\\newcommand{\\K}{1}} $$\n\n$$ a = \\K $$",
         "\\newcommand{\\K}{\n1}\n\n$$ a = \\K $$",
@@ -119,6 +126,8 @@ def test_kramdown_has_inline_formulas_in_double_dollars(steps_of, tmp_path):
         (".md", "```{include} parts/one.md\n```"),
         (".qmd", "{{< include parts/one.md >}}"),
         (".Rmd", "```{r child = 'parts/one.md'}\n```"),
+        (".md", '--8<-- "parts/one.md"'),
+        (".qmd", "```{r}\n#| child: parts/one.md\n```"),
         (".rst", ".. include:: parts/one.md"),
     ],
 )
@@ -129,6 +138,21 @@ def test_included_files(steps_of, tmp_path, suffix, text):
     (tmp_path / "parts/one.md").write_text("\n$$ a = 1 $$")
     (step,) = steps_of(text, suffix)
     assert (step.file, step.line) == (str(tmp_path / "parts/one.md"), 2)
+
+
+def test_only_the_chosen_part_of_a_file_is_included(steps_of, tmp_path):
+    (tmp_path / "one.md").write_text("$$ a = 2 $$\nSTART\n$$ a = 1 $$\nEND\n$$ a = 3 $$")
+    for options in ":start-after: START\n:end-before: END", ":start-line: 1\n:end-line: 3":
+        steps = steps_of(f"```{{include}} one.md\n{options}\n```")
+        assert [(step.line, step.text) for step in steps] == [(3, "a = 1")]
+    with pytest.raises(InvalidInput, match="lacks the text"):
+        steps_of("```{include} one.md\n:start-after: LOST\n```")
+
+
+def test_pandoc_obeys_latex_and_may_hide_a_block(steps_of):
+    macros = "\\newcommand{\\eq}[1]{\\[#1\\]}\n\n\\eq{a = 1}\n\n```{java}\n$$ a = 2 $$\n```\n"
+    hidden = "::: {.content-hidden}\n<!-- vml: assume b > 0 -->\n:::\n\n$$ b > 0 $$"
+    assert readings(steps_of(macros + hidden, ".qmd")) == ["a = 1", None, None]
 
 
 def test_markdown_past_its_limits_is_refused(steps_of):
@@ -149,6 +173,8 @@ def test_markdown_past_its_limits_is_refused(steps_of):
         ".. math::\n   :nowrap:\n\n   \\begin{align}\n   a &=\n\n   1\n   \\end{align}",
         ".. prf:theorem:: One\n   :label: x\n\n   - .. math:: a = 1\n\n   Text",
         ".. list-table::\n\n   * - .. math::\n\n         a = 1\n     - b = 2",
+        ".. note:: .. math:: a = 1\n\n.. note:: Title::\n\n   Text",
+        "(ii) .. math::\n\n        a = 1",
         ".. [1] Note\n\n   .. math:: a = 1",
         "..\n   .. math:: a = 2\n\n.. old\n\n   .. math:: a = 2\n\n..\n\n   .. math:: a = 1",
         "Type::\n\n   .. math:: a = 2\n\n.. code-block:: rst\n\n   .. math:: a = 2\n.. math:: a=1",

@@ -19,6 +19,11 @@ class Unreadable(Exception):
     """Makes one step or directive unsupported. The message is the reason given to the author."""
 
 
+class NoArgument(Unreadable):
+    def __init__(self) -> None:
+        super().__init__("a command lacks an argument")
+
+
 class ShapeMismatch(Unreadable):
     """The notation is known, but not for values of these shapes."""
 

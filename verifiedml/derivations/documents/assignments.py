@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,17 +14,17 @@ from verifiedml.derivations.documents.definitions import (
 )
 from verifiedml.derivations.documents.expansion import Expander
 from verifiedml.derivations.documents.files import Files
-from verifiedml.derivations.documents.items import DISPLAY_COMMANDS
+from verifiedml.derivations.documents.items import DISPLAY_COMMANDS, opens_a_display
 from verifiedml.derivations.documents.macros import BUILT_IN, Doubtful, Macro, Meaning
 from verifiedml.derivations.documents.tokens import (
     END_OF_BRANCH,
     SPACE,
     Token,
     doubt_in,
-    is_word,
+    doubted,
     spelled,
 )
-from verifiedml.derivations.refusals import Unreadable
+from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.vocabulary import commands
 
 _PREFIXES = commands("global long outer protected")
@@ -36,12 +35,6 @@ _APPENDERS = commands("g@addto@macro gappto appto gpreto preto")
 # Packages and classes write these anew for the sake of layout, in ways that cannot be followed.
 _LAYOUT = DISPLAY_COMMANDS | commands(
     r"[ ] \ par label tag nonumber notag ref eqref split endsplit array endarray cases endcases"
-)
-# Of the commands that are not carried out, those that may define the command after them.
-_NAMED_LIKE_A_DEFINER = re.compile(
-    r"\\((re)?new|provide|declare).*(command|cmd|delimiter|operator).*"
-    r"|\\.*(cmd|appto|preto|macro|def|foreach)|\\(g|future)?let(cs)?|\\@t?for",
-    re.IGNORECASE,
 )
 
 
@@ -65,35 +58,24 @@ class Assignments:
             r"\ExplSyntaxOn": self._pass_over_expl3,
         }
 
-    def may_define(self, command: Token) -> bool:
-        """If a command that is not carried out looks like a definition, doubts what it names."""
-        stream = self._expander.stream
-        if not _NAMED_LIKE_A_DEFINER.fullmatch(command.text):
-            return False
-        ahead = next(at for at in range(4) if at == 3 or stream.peek(at) not in ("*", "{", SPACE))
-        name = stream.peek(ahead)
-        if not name or not is_word(name):
-            return False
-        self._doubt_meaning(name, command)
-        stream.waiting[-1 - ahead] = command.reading(BUILT_IN + r"\relax")
-        return True
-
-    def _doubt_meaning(self, name: str, cause: Token) -> None:
-        if not self._is_fixed(name):
+    def doubt_meaning(self, name: str, cause: Token) -> None:
+        if name not in _LAYOUT and not self._is_carried_out(name):
             doubt = f"{name} may be changed by {cause.text} at {cause.location}, which is not read"
             self._meanings.assign(name, Doubtful((), doubt), doubt)
 
-    def _is_fixed(self, name: str) -> bool:
-        return name in _LAYOUT or self._is_carried_out(name)
-
     def _assign(self, definer: Token, name: Token, meaning: Meaning) -> None:
         file = self._files.current
-        if len(name.text) < 2 or (file.is_package and self._is_fixed(name.text)):
+        if len(name.text) < 2 or (file.is_package and name.text in _LAYOUT):
             return
-        if file.is_package and isinstance(meaning, Macro) and _uses_internals(meaning):
-            if file.path.suffix != ".sty" and standard.is_basic(name.text):
-                return  # A class gives \vec, say, another look and the same meaning.
-            meaning = replace(meaning, is_layout=True)
+        if file.is_package and not _is_plain(meaning):
+            if self._is_carried_out(name.text):
+                return
+            if isinstance(meaning, Macro):
+                if file.path.suffix != ".sty" and standard.is_basic(name.text):
+                    return  # A class gives \vec, say, another look and the same meaning.
+                meaning = replace(meaning, is_layout=True)
+        if "\\" in name.text[2:] and isinstance(meaning, Macro) and opens_a_display(meaning.body):
+            raise PastLimit("a display is stored under a name that is not known")
         is_global = r"\global" in self._prefixes or definer.text in _GLOBAL
         self._meanings.assign(name.text, meaning, definer.doubt or name.doubt, is_global=is_global)
 
@@ -149,7 +131,7 @@ class Assignments:
         names = [definer.reading(f"\\{end}{text}").in_doubt(doubt) for end in ("", "end")]
         meanings: tuple[Meaning, Meaning]
         try:
-            meanings = ENVIRONMENT_DEFINERS[definer.text](definer, stream, text)
+            meanings = ENVIRONMENT_DEFINERS[definer.text](definer, stream)
         except Unreadable as error:
             meanings = _unread(names[0], error), _unread(names[1], error)
         self._define(definer, dict(zip(names, meanings, strict=True)))
@@ -189,7 +171,7 @@ class Assignments:
             scope = r"\gdef" if definer.text.startswith(r"\g") else r"\def"
             self._assign(definer.reading(scope), name, Macro(body))
         else:
-            self._doubt_meaning(name.text, definer)
+            self.doubt_meaning(name.text, definer)
             self._expander.stream.put_back([definer.reading("{"), *code, definer.reading("}")])
             self._expander.doubt_arguments(f"it is added to {name.text} at {definer.location}")
 
@@ -202,16 +184,21 @@ class Assignments:
             self._assign(definer, switch.reading(f"\\{switch.text[3:]}{value}"), setter)
 
     def _pass_over_expl3(self, call: Token) -> None:
-        """That language is not read, so any command that it names and LaTeX lacks is in doubt."""
+        """That language is not followed, so it is in doubt, with the commands that it names."""
         stream = self._expander.stream
         code = stream.take_many(stream.distance_to(r"\ExplSyntaxOff", outside_braces=False))
         for name in {token.text for token in code if token.text[1:].isalpha()}:
             if not standard.is_standard(name) or self._meanings[name] != name:
-                self._doubt_meaning(name, call)
+                self.doubt_meaning(name, call)
+        if opens_a_display(code):
+            self._expander.put_back(doubted(code, f"it is code of expl3, at {call.location}"))
 
 
-def _uses_internals(macro: Macro) -> bool:
-    return any("@" in token.text[1:] or token.text == r"\mathchoice" for token in macro.body)
+def _is_plain(meaning: Meaning) -> bool:
+    """Whether it is a macro that does without LaTeX's internal commands."""
+    return isinstance(meaning, Macro) and not any(
+        "@" in token.text[1:] or token.text == r"\mathchoice" for token in meaning.body
+    )
 
 
 def _unread(name: Token, error: Unreadable) -> Doubtful:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from verifiedml.derivations.documents.macros import Doubtful, Macro
 from verifiedml.derivations.documents.standard import built_in_macros
-from verifiedml.derivations.documents.tokens import SPACE, Stream, Token, doubt_in
+from verifiedml.derivations.documents.tokens import SPACE, Stream, Token, doubt_in, spelled
 from verifiedml.derivations.refusals import MAX_DIGITS, Unreadable
 
 if TYPE_CHECKING:
@@ -110,11 +110,17 @@ CONDITIONS: dict[object, Callable[[Expander], bool | int | None]] = {
 def ifthen_condition(
     expander: Expander, condition: list[Token], outcome: Callable[[list[Token]], bool | None]
 ) -> bool | None:
-    """One test of the package ifthen, perhaps negated. `outcome` evaluates a test of TeX's."""
+    """A test of the package ifthen, without brackets. `outcome` evaluates a test of TeX's."""
     stream = Stream(condition)
     stream.skip_spaces()
     if not stream or doubt_in(condition):
         return None
+    joiners = [at for at, token in enumerate(condition) if token.text.upper() in (r"\AND", r"\OR")]
+    if joiners:  # They are taken from the left.
+        parts = condition[: joiners[-1]], condition[joiners[-1] + 1 :]
+        both = [ifthen_condition(expander, part, outcome) for part in parts if len(joiners) < 20]
+        combine = all if condition[joiners[-1]].text.upper() == r"\AND" else any
+        return None if not both or None in both else combine(both)
     head = stream.take()
     if head.text in (r"\not", r"\NOT"):
         inner = ifthen_condition(expander, stream.take_many(len(stream.waiting)), outcome)
@@ -125,7 +131,7 @@ def ifthen_condition(
         elif head.text == r"\isundefined":
             found = outcome([*head.writing(r"\unless\ifdefined"), *stream.argument()])
         elif head.text == r"\isempty":
-            found = not stream.argument()
+            found = not spelled(stream.argument())
         elif head.text == r"\equal":
             found = _equal_texts(*(expander.expanded(stream.argument()) for _ in range(2)))
         else:

@@ -13,7 +13,7 @@ _PROTECTED = frozenset({r"\protected"})
 
 # Each reads what follows the name of the command or environment.
 CommandReader = Callable[[Token, Stream], Macro]
-EnvironmentReader = Callable[[Token, Stream, str], tuple[Macro, Macro]]
+EnvironmentReader = Callable[[Token, Stream], tuple[Macro, Macro]]
 
 
 def read_def(_: Token, stream: Stream) -> Macro:
@@ -58,7 +58,7 @@ def _robust_command(definer: Token, stream: Stream) -> Macro:
     return replace(_command(definer, stream), prefixes=_PROTECTED)
 
 
-def _document_command(_: Token, stream: Stream, body_ending: tuple[str, ...] = ()) -> Macro:
+def _document_command(definer: Token, stream: Stream) -> Macro:
     kinds, body = Stream(stream.argument()), stream.argument()
     parameters: list[Parameter] = []
     while kinds:
@@ -69,8 +69,10 @@ def _document_command(_: Token, stream: Stream, body_ending: tuple[str, ...] = (
             parameters.append(Bracketed(_texts(kinds.argument()) if kind == "O" else (NO_VALUE,)))
         elif kind == "s":
             parameters.append(Star())
-        elif kind == "b" and body_ending:
-            parameters.append(Required(body_ending))
+        elif kind == "b":  # the content of an environment, as the last argument
+            earlier = [definer.writing(f"#{number + 1}") for number in range(len(parameters))]
+            named = Macro(body).substitute([*earlier, definer.writing(r"\BODY")], definer)
+            body = _with_body(named, definer)
         elif kind not in ("+", "!", SPACE):
             raise UnreadDefinition(f"arguments of type {kind} are not read", body)
     return Macro(body, tuple(parameters), prefixes=_PROTECTED)
@@ -89,25 +91,22 @@ def _paired_delimiter(definer: Token, stream: Stream) -> Macro:
     return Macro(body, (Required(),) * count, prefixes=_PROTECTED, takes_size=True)
 
 
-def _environment(definer: Token, stream: Stream, _: str) -> tuple[Macro, Macro]:
+def _environment(definer: Token, stream: Stream) -> tuple[Macro, Macro]:
     return _command(definer, stream), Macro(stream.argument())
 
 
-def _document_environment(definer: Token, stream: Stream, name: str) -> tuple[Macro, Macro]:
-    end = definer.writing(rf"\end{{{name}}}")
-    opening, closing = _document_command(definer, stream, _texts(end)), stream.argument()
-    if opening.parameters[-1:] == (Required(_texts(end)),):
-        return replace(opening, body=[*opening.body, *closing, *end]), Macro([])
-    return opening, Macro(closing)
+def _document_environment(definer: Token, stream: Stream) -> tuple[Macro, Macro]:
+    return _document_command(definer, stream), Macro(stream.argument())
 
 
-def _environment_with_body(definer: Token, stream: Stream, name: str) -> tuple[Macro, Macro]:
+def _environment_with_body(definer: Token, stream: Stream) -> tuple[Macro, Macro]:
     """Of the package environ, whose \\BODY is the environment's content."""
-    code, closing = _command(definer, stream), stream.optional_argument() or []
-    end = definer.writing(rf"\end{{{name}}}")
-    content = definer.writing(rf"\def\BODY{{#{len(code.parameters) + 1}}}")
-    parameters = (*code.parameters, Required(_texts(end)))
-    return Macro([*content, *code.body, *closing, *end], parameters), Macro([])
+    opening, closing = _command(definer, stream), stream.optional_argument() or []
+    return replace(opening, body=_with_body(opening.body, definer)), Macro(closing)
+
+
+def _with_body(code: list[Token], place: Token) -> list[Token]:
+    return [*place.writing(r"\@withbody{"), *code, place.reading("}")]
 
 
 class UnreadDefinition(Unreadable):

@@ -14,6 +14,8 @@ from verifiedml.derivations.documents.standard import built_in_macros
 from verifiedml.derivations.documents.tokens import (
     DIRECTIVE,
     END_OF_BRANCH,
+    END_OF_FILE,
+    PARAGRAPH,
     SPACE,
     Source,
     Stream,
@@ -34,6 +36,8 @@ from verifiedml.errors import TooLarge
 _T = TypeVar("_T")
 # A call takes about as long as this many tokens.
 _WORK_OF_A_CALL = 5
+_MAX_NAME = 200
+_ARGUMENT_BRACKETS = {"{": "}", "[": "]", "<": ">"}
 
 
 class Expander:
@@ -57,6 +61,8 @@ class Expander:
         self._calls: set[tuple[Source, int]] = set()
         self._outermost = ""
         self._growth = self._work = 0
+        self._expanded: set[str] = set()
+        self.in_layout = False
 
     def next(self) -> Token | None:
         """The next token that expands no further."""
@@ -79,11 +85,10 @@ class Expander:
                 self._nested(self.primitives[meaning], token)
             return meaning in self.primitives
         self._start_call(token)
-        is_in_prose = meaning.is_layout and not self.meanings.in_formula
-        if is_in_prose and (
-            self._growth > MAX_EXPANSION or not self._layout.is_followed(token.text)
-        ):
-            return False
+        if meaning.is_layout and not self.meanings.in_formula:
+            if self._growth > MAX_EXPANSION or not self._layout.is_followed(token.text):
+                return False
+            self.in_layout = True
         if self._growth > MAX_EXPANSION:
             limit = f"expands to over {MAX_EXPANSION} tokens"
             raise PastLimit(f"the macro {self._outermost} is recursive, or {limit}")
@@ -95,7 +100,9 @@ class Expander:
                 f"the use of {token.text} at {token.location} is not read: {error}"
             )
             raise
-        self._growth += max(1, len(self.stream.waiting) - waiting)
+        if token.text in self._expanded:  # A long macro is no sign of recursion.
+            self._growth += max(1, len(self.stream.waiting) - waiting)
+        self._expanded.add(token.text)
         return True
 
     def put_back(self, tokens: list[Token]) -> None:
@@ -176,10 +183,10 @@ class Expander:
         stream, taken = self.stream, []
         with suppress(Unreadable):
             while stream:
-                if stream.peek() in ("{", "["):
+                if stream.peek() in _ARGUMENT_BRACKETS:
                     taken.append(opener := stream.take().in_doubt(doubt))
-                    closer = "}" if opener.text == "{" else "]"
-                    content = stream.take_many(stream.distance_to(closer) + 1)
+                    count = stream.distance_to(_ARGUMENT_BRACKETS[opener.text])
+                    content = stream.take_many(count + 1)
                     taken += [
                         t if but_not_text and t.text != DIRECTIVE else t.in_doubt(doubt)
                         for t in content
@@ -202,7 +209,8 @@ class Expander:
     def _start_call(self, call: Token) -> None:
         if (call.source, call.start) not in self._calls:
             self._calls.add((call.source, call.start))
-            self._outermost, self._growth = call.text, 0
+            self._outermost, self._growth, self._expanded = call.text, 0, set()
+            self.in_layout = False
 
     def _expand_after(self, _: Token) -> None:
         first = self.stream.operand()
@@ -215,20 +223,15 @@ class Expander:
 
     def read_name(self) -> tuple[str, str]:
         """The command that is spelled up to \\endcsname, and any doubt about it."""
-        letters = self.expanded(self.stream.take_many(self._distance_to_end_of_name()))
-        self.stream.take()
+        letters: list[Token] = []
+        while (token := self.next()) and self.meanings[token.text] != r"\endcsname":
+            letters.append(token)
+            if token.text in (PARAGRAPH, END_OF_FILE, DIRECTIVE) or len(letters) > _MAX_NAME:
+                self.put_back(letters)
+                raise Unreadable(r"a closing \endcsname is missing")
         name = "\\" + "".join(token.text for token in letters if token.text != END_OF_BRANCH)
         unknown = next((token for token in letters if len(token.text) > 1), None)
         return name, doubt_in(letters) or (unknown_outcome(unknown) if unknown else "")
-
-    def _distance_to_end_of_name(self) -> int:
-        depth = 0
-        for count, token in enumerate(reversed(self.stream.waiting)):
-            depth += (token.text in (r"\csname", r"\ifcsname")) - (token.text == r"\endcsname")
-            if depth < 0:
-                return count
-        self.stream.spend_on_search(len(self.stream.waiting))
-        raise Unreadable(r"a closing \endcsname is missing")
 
     def _command_by_name(self, call: Token) -> None:
         name, doubt = self.read_name()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,8 @@ from verifiedml.derivations.documents.tokens import (
 from verifiedml.derivations.refusals import MAX_DOCUMENT_CHARACTERS, MAX_FILES
 from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.files.text import errors_naming, open_text
+
+_OWN_INTERNAL = re.compile(r"\\(?:g?def|newcommand\*?\{?)(\\[A-Za-z]{2,}@[A-Za-z@]+)")
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Files:
     def __init__(self, main: Path) -> None:
         self.folder = main.parent
         self.being_read = [OpenFile(main)]
+        self.own_internals: set[str] = set()
         self._characters = self._count = 0
 
     @property
@@ -50,6 +54,7 @@ class Files:
             raise TooLarge(
                 f"{name}: the document has more than {MAX_DOCUMENT_CHARACTERS:,} characters"
             )
+        self.own_internals.update(_OWN_INTERNAL.findall(text))
         return Source(name, text, cell)
 
     def open(self, path: Path) -> Source:

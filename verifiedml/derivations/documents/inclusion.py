@@ -10,7 +10,15 @@ from verifiedml.derivations.documents.expansion import Expander
 from verifiedml.derivations.documents.files import Files, OpenFile, first_file
 from verifiedml.derivations.documents.macros import Macro
 from verifiedml.derivations.documents.packages import Packages
-from verifiedml.derivations.documents.tokens import END_OF_FILE, SPACE, Stream, Token, doubted
+from verifiedml.derivations.documents.tokens import (
+    END_OF_FILE,
+    SPACE,
+    Source,
+    Stream,
+    Token,
+    doubted,
+    tokenize,
+)
 from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.vocabulary import commands
 from verifiedml.errors import InvalidInput
@@ -18,8 +26,8 @@ from verifiedml.errors import InvalidInput
 _IMPORTS = commands("import inputfrom includefrom subimport subinputfrom subincludefrom")
 _SUBFILES = commands("subfile subfileinclude includestandalone")
 # Files of a TeX installation, which are not beside the document.
-_INSTALLED_SUFFIXES = (".sty", ".cls", ".clo", ".cfg", ".def", ".fd", ".ldf")
-_INSTALLED_NAMES = ("glyphtounicode", "xy", "xypic", "epsf", "amssym", "insbox", "pdfcolor")
+_INSTALLED_SUFFIXES = (".sty", ".cls", ".clo", ".cfg", ".def", ".fd", ".ldf", ".bbl")
+_INSTALLED_NAMES = ("glyphtounicode", "xy", "xypic", "epsf", "amssym", "insbox", "binhex")
 
 
 class Inclusion:
@@ -27,10 +35,12 @@ class Inclusion:
         self._expander = expander
         self._files = files
         self._packages = Packages(expander, files)
-        # The files of \includeonly, or the doubt about them.
-        self._include_only: list[str] | str = ""
+        self._include_only: list[str] | None = None
+        self._include_doubt = ""
         self._hooks: dict[str, list[Token]] = {r"\AtBeginDocument": [], r"\AtEndDocument": []}
         self._has_class = self._in_body = False
+        job = Source("", files.current.path.stem)
+        expander.meanings.assign(r"\jobname", Macro(list(tokenize(job))))
         self.commands: dict[str, Callable[[Token], None]] = {
             END_OF_FILE: lambda _: files.leave(),
             r"\input": self._input,
@@ -70,14 +80,14 @@ class Inclusion:
 
     def _include(self, call: Token) -> None:
         name, only = self._stream.argument(), self._include_only
-        if isinstance(only, str):
-            self._read(call.in_doubt(only), name, self._files.current.folders)
-        elif self._expander.text(name)[0].removesuffix(".tex") in only:
-            self._read(call, name, self._files.current.folders)
+        is_wanted = only is None or self._expander.text(name)[0].removesuffix(".tex") in only
+        if is_wanted or self._include_doubt:
+            self._read(call.in_doubt(self._include_doubt), name, self._files.current.folders)
 
     def _set_include_only(self, call: Token) -> None:
         names, doubt = self._expander.listed(self._stream.argument())
-        self._include_only = call.doubt or doubt or [name.removesuffix(".tex") for name in names]
+        self._include_only = [name.removesuffix(".tex") for name in names]
+        self._include_doubt = call.doubt or doubt
 
     def _import(self, call: Token) -> None:
         self._stream.accept("*")
@@ -106,8 +116,8 @@ class Inclusion:
         elif not (is_package or _is_installed(name)):
             folder = (*folders, self._files.folder)[0]
             missing = f"{call.text}{{{name}}}: there is no such file in {folder}"
-            if call.doubt:
-                raise PastLimit(f"{missing}; {call.doubt}")
+            if call.doubt or "\\" in name:
+                raise PastLimit(f"{missing}; {call.doubt or 'its name is not known'}")
             raise InvalidInput(f"{call.location}: {missing}")
 
     def _find(self, name: str, folders: tuple[Path, ...]) -> Path | None:
@@ -159,6 +169,8 @@ class Inclusion:
             self._expander.discard(self._rest_of_file(), call.doubt)
         elif self._in_body:
             self._files.current.is_own_document = True
+            doubt = f"it is not known whether the part at {call.location} is a group"
+            self._expander.meanings.open("document", call.in_doubt(doubt))
         else:
             self._in_body = True
             self._expander.put_back(self._hooks[r"\AtBeginDocument"])
@@ -166,6 +178,7 @@ class Inclusion:
     def _end_document(self, call: Token) -> None:
         if self._files.current.is_own_document:
             self._expander.discard(self._rest_of_file(), call.doubt)
+            self._expander.meanings.close("document", call)
         else:
             hook = [] if call.doubt else self._hooks[r"\AtEndDocument"]
             self._expander.put_back([*hook, call.reading(r"\@stop")])

@@ -9,51 +9,45 @@ from verifiedml.derivations.documents import standard
 from verifiedml.derivations.documents.assignments import Assignments
 from verifiedml.derivations.documents.expansion import Expander
 from verifiedml.derivations.documents.files import Files
+from verifiedml.derivations.documents.foreign_commands import ForeignCommands
 from verifiedml.derivations.documents.inclusion import Inclusion
 from verifiedml.derivations.documents.items import DISPLAY_COMMANDS
-from verifiedml.derivations.documents.macros import Macro, unknown_outcome
 from verifiedml.derivations.documents.meanings import Meanings
-from verifiedml.derivations.documents.tokens import Token, is_word
-from verifiedml.derivations.refusals import PastLimit, Unreadable
-from verifiedml.derivations.vocabulary import commands
+from verifiedml.derivations.documents.tokens import END_OF_FILE, Token, doubted, is_word
+from verifiedml.derivations.refusals import NoArgument, PastLimit, Unreadable
 
 _CLOSE_ENVIRONMENT = "%close "
 _CLOSERS = {"}": "{", r"\right": r"\left"}
 _TEXT_IN_MATH = re.compile(r"\\([hmf]box|text(?!color|style).*|(short)?intertext|tag)")
 _TABLE = re.compile(r".*tab(ular|le|u|bing).*")
-_STORING = commands("setbox write")
-_SHOWING_A_BOX = commands("usebox box copy unvbox unhbox unvcopy unhcopy")
-_NOT_A_GROUP = _SHOWING_A_BOX | commands("lastbox vsplit par")
-_UNSEEN = commands("phantom hphantom vphantom index")
-_HOOK = re.compile(r"\\(At[A-Z]|AddTo|After|Before|every).*")
-_BRANCHING = re.compile(r"\\@?([iI]f..+|.*TF)")
 
 
 class Interpreter:
     def __init__(self, files: Files, *, all_global: bool) -> None:
-        self.meanings = Meanings(all_global=all_global)
+        self.meanings = Meanings(files.own_internals, all_global=all_global)
         self.expander = Expander(self.meanings)
         self.inclusion = Inclusion(self.expander, files)
-        self._assignments = Assignments(self.expander, files, self._is_carried_out)
+        assignments = Assignments(self.expander, files, self._is_carried_out)
+        self._foreign = ForeignCommands(self.expander, assignments)
+        self._files = files
         self._previous = ""
-        # The doubt about the next group, which goes into a box or a file.
-        self._storing = ""
         # Each gives the token that the page shows in its place, if any.
         self._commands: dict[str, Callable[[Token], Token | None]] = {
             **self.inclusion.commands,
-            **self._assignments.commands,
+            **assignments.commands,
             r"\begin": self._begin,
             r"\end": self._end,
             r"\begingroup": lambda token: self.meanings.open(token.text, token),
             r"\endgroup": self._end_group,
             r"\comment": self._hide_environment,
             r"\@comment": self._hide_environment,
+            r"\@withbody": self._with_body,
         }
 
     def next(self) -> Token | None:
         """An environment's \\begin or \\end is one token, and what cannot be read is a fault.
 
-        In prose, only a fault that may hide a display is given.
+        In prose, a macro may be named without its arguments, and a package may do what it likes.
         """
         stream = self.expander.stream
         while stream.waiting:
@@ -66,7 +60,9 @@ class Interpreter:
                     self._previous = shown.text
                     return shown
             except Unreadable as error:
-                if self.meanings.in_formula or isinstance(error, PastLimit):
+                is_excused = isinstance(error, NoArgument) or self._files.current.is_package
+                is_excused = is_excused or bool(token.doubt) or self.expander.in_layout
+                if self.meanings.in_formula or isinstance(error, PastLimit) or not is_excused:
                     return token.fault(error)
         return None
 
@@ -99,7 +95,7 @@ class Interpreter:
             return None
         self._follow_groups(token)
         if is_word(text) and not self.meanings.in_formula:
-            self._guard_arguments(token)
+            self._foreign.guard(token)
         return token
 
     def _follow_groups(self, token: Token) -> None:
@@ -108,35 +104,12 @@ class Interpreter:
             is_text = _TEXT_IN_MATH.fullmatch(self._previous)
             is_math = self._previous == r"\ensuremath" or (meanings.in_math and not is_text)
             meanings.open(text, token, is_math=is_math)
-            meanings.groups[-1].stored = meanings.stored or self._storing
-            self._storing = ""
+            meanings.groups[-1].stored = meanings.stored or self._foreign.storing
+            self._foreign.storing = ""
         elif text in _CLOSERS:
             meanings.close(_CLOSERS[text], token)
         elif text in ("&", "\\\\"):
             meanings.next_cell(token)
-
-    def _guard_arguments(self, command: Token) -> None:
-        """Doubts what a command that is not carried out may do with its arguments."""
-        name = command.text
-        if name in _UNSEEN:
-            self.expander.stream.argument()
-        elif _BRANCHING.fullmatch(name):
-            self.expander.doubt_arguments(unknown_outcome(command))
-        elif name in _STORING and not self._ends_by_showing_a_box():
-            self._storing = f"it is stored by {name} at {command.location}, and may not be shown"
-        elif name in _NOT_A_GROUP:
-            self._storing = ""
-        elif self._assignments.may_define(command) or _HOOK.fullmatch(name):
-            self.expander.doubt_arguments(f"it is code for {name} at {command.location}")
-        elif not standard.is_standard(name) and self.expander.stream.peek() in ("{", "["):
-            doubt = f"it is in an argument of {name} at {command.location}, which is not known"
-            self.expander.doubt_arguments(doubt, but_not_text=True)
-
-    def _ends_by_showing_a_box(self) -> bool:
-        """Whether an environment is open that collects its content, to put a frame around it."""
-        ends = (self.meanings[rf"\end{group.kind}"] for group in self.meanings.groups[-3:])
-        code = (token.text for end in ends if isinstance(end, Macro) for token in end.body)
-        return not _SHOWING_A_BOX.isdisjoint(code)
 
     def _environment_name(self, command: Token) -> tuple[str, Token]:
         stream = self.expander.stream
@@ -159,9 +132,8 @@ class Interpreter:
 
     def _call(self, command: Token, name: str) -> Token | None:
         meaning = self.meanings[name]
-        if isinstance(meaning, str) and not (
-            self._is_carried_out(meaning) or meaning == r"\comment"
-        ):
+        is_comment = meaning == r"\comment" and meaning not in self.meanings.declared
+        if isinstance(meaning, str) and not (self._is_carried_out(meaning) or is_comment):
             return command.reading(_long_form(meaning))
         self.expander.stream.put_back([command.reading(name)])
         return None
@@ -175,13 +147,29 @@ class Interpreter:
         group = self.meanings.groups[-1] if self.meanings.groups else None
         if group is None or (group.opener.source, group.opener.start) != (call.source, call.start):
             return call
-        stream = self.expander.stream
         end = [token.text for token in call.writing(rf"\end{{{group.kind}}}")]
-        try:
-            self.expander.discard(stream.distance_to(*end, outside_braces=False), call.doubt)
-        except Unreadable as error:
-            raise PastLimit(str(error)) from None
+        count = self.expander.stream.distance_to(*end, outside_braces=False)
+        self.expander.discard(count, call.doubt)
         return None
+
+    def _with_body(self, call: Token) -> None:
+        """Reads its argument, in which \\BODY is the content of the environment that it starts."""
+        stream = self.expander.stream
+        code, count, depth = stream.argument(), 0, 0
+        for count, token in enumerate(reversed(stream.waiting)):  # noqa: B007
+            depth += (token.text == r"\begin") - (token.text == r"\end")
+            if depth < 0 or token.text == END_OF_FILE:
+                break
+        stream.spend_on_search(count)
+        if depth >= 0:
+            raise PastLimit("this environment never ends")
+        content = stream.take_many(count)
+        tokens = [*call.writing(r"\def\BODY{"), *content, call.reading("}")]
+        for token in code:
+            tokens += content if token.text == r"\BODY" else [token]
+        if call.doubt:  # Another meaning of the environment may show its content.
+            tokens += content
+        self.expander.put_back(doubted(tokens, call.doubt))
 
 
 def _long_form(command: str) -> str:

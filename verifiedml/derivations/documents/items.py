@@ -15,6 +15,13 @@ DISPLAY_COMMANDS = frozenset(
 )
 
 
+def opens_a_display(code: list[Token]) -> bool:
+    text = "".join(token.text for token in code if token.text != "\\\\")
+    return any(
+        opener in text for opener in (r"\[", "$$", *(rf"\begin{{{name}" for name in DISPLAYS))
+    )
+
+
 @dataclass(frozen=True)
 class Directive:
     """`problem`, if any, says why it must not be obeyed."""

@@ -4,9 +4,9 @@ They may set or test a switch that decides what the page shows. But one that loo
 argument apart, depends on registers and boxes, and to follow it halfway would only do harm.
 """
 
+from verifiedml.derivations.documents.items import opens_a_display
 from verifiedml.derivations.documents.macros import Doubtful, Macro
 from verifiedml.derivations.documents.meanings import Meanings
-from verifiedml.derivations.documents.standard import is_basic
 from verifiedml.derivations.refusals import MAX_NESTING
 from verifiedml.derivations.vocabulary import commands
 
@@ -19,15 +19,13 @@ class LayoutMacros:
         self._followed: dict[Macro, bool] = {}
 
     def is_followed(self, name: str) -> bool:
-        """One that replaces a command such as \\section is taken to do the same, and is not."""
-        return not is_basic(name) and self._ends(name, 0)
+        meaning = self._meanings[name]
+        return self._ends(name, 0) or (isinstance(meaning, Macro) and opens_a_display(meaning.body))
 
     def _ends(self, name: str, depth: int) -> bool:
         meaning = self._meanings[name]
         if isinstance(meaning, str):
             return meaning not in _NOT_FOLLOWED
-        if meaning.is_layout and is_basic(name):
-            return True
         candidates = meaning.candidates if isinstance(meaning, Doubtful) else (meaning,)
         macros = [each for each in candidates if isinstance(each, Macro)]
         for macro in macros:

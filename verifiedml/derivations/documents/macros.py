@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias, assert_never
@@ -136,7 +137,9 @@ def either(first: Meaning, second: Meaning, doubt: str) -> Meaning:
 
 
 def unknown_outcome(test: Token) -> str:
-    return f"it depends on {test.text} at {test.location}, whose outcome is not known"
+    written = re.match(r"\\[A-Za-z@]+", test.source.text[test.start : test.end])
+    name = written[0] if written else test.text
+    return f"it depends on {name} at {test.location}, whose outcome is not known"
 
 
 def one_of(branches: list[list[Token]], place: Token, doubt: str) -> list[Token]:

@@ -31,12 +31,19 @@ class Group:
 
 
 class Meanings:
-    """With `all_global`, as in MathJax, a definition outlives its group."""
+    """With `all_global`, as in MathJax, a definition outlives its group.
 
-    def __init__(self, *, all_global: bool) -> None:
+    `own_internals` are names with @ that are the document's, and so not LaTeX's.
+    """
+
+    def __init__(self, own_internals: set[str], *, all_global: bool) -> None:
+        self.own_internals = own_internals
         self.all_global = all_global
         # The packages and the class whose files are not read, such as amsmath.sty.
         self.loaded: set[str] = set()
+        self.may_load_more = False
+        # What a command such as \newtheorem may have defined.
+        self.declared: set[str] = set()
         self.groups: list[Group] = []
         self.assignments = 0
         self._table: dict[str, Meaning] = {r"\bgroup": "{", r"\egroup": "}", r"\repeat": r"\fi"}
@@ -64,7 +71,11 @@ class Meanings:
             return None
         if isinstance(meaning, Macro) or not meaning.startswith("\\"):
             return True
-        return standard.is_defined(meaning, self.loaded)
+        if meaning in self.declared:
+            return None
+        if meaning in self.own_internals:
+            return False
+        return standard.is_defined(meaning.rstrip("*"), self.loaded, self.may_load_more)
 
     def assign(self, name: str, new: Meaning, doubt: str = "", *, is_global: bool = False) -> None:
         """With a `doubt`, TeX may not make the assignment, and the old meaning stays possible."""
@@ -80,6 +91,16 @@ class Meanings:
             self.groups[-1].earlier.setdefault(name, self[name])
         self._table[name] = replacing(self[name])
         self.assignments += 1
+
+    def declare(self, name: str) -> None:
+        """Notes that something which is not read may have defined it, if it had no meaning."""
+        self.declared.add(name)
+        if _is_cleared(self[name]):
+            self.assign(name, name)
+
+    def cleared(self) -> list[str]:
+        """The commands whose meaning was taken away, as authors do before they get a new one."""
+        return [n for n, meaning in self._table.items() if _is_cleared(meaning)]
 
     def open(
         self, kind: str, opener: Token, *, is_math: bool | None = None, has_cells: bool = False
@@ -118,3 +139,7 @@ class Meanings:
             if doubt:  # whether it was a group at all
                 self.assign(name, inner, doubt)
         return group
+
+
+def _is_cleared(meaning: Meaning) -> bool:
+    return isinstance(meaning, str) and meaning in (r"\relax", r"\undefined", r"\@undefined")

@@ -9,7 +9,8 @@ from verifiedml.derivations.refusals import MAX_NOTEBOOK_CHARACTERS
 from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.files.text import errors_naming, open_text
 
-_TYPESET_BY_MAGIC = re.compile(r"\s*%%(markdown|latex)\b")
+_TYPESET_BY_MAGIC = re.compile(r"\s*%%(markdown|latex|html)\b")
+_COMMENT = re.compile(r"(?<!\\)%.*")
 
 
 def typeset_cells(path: Path) -> Iterator[tuple[int, str]]:
@@ -26,4 +27,4 @@ def typeset_cells(path: Path) -> Iterator[tuple[int, str]]:
             raise InvalidInput("it is not a notebook of format 4; save it with Jupyter") from None
     for number, (kind, source) in enumerate(cells, 1):
         if kind == "markdown" or (kind == "code" and _TYPESET_BY_MAGIC.match(source)):
-            yield number, source
+            yield number, _COMMENT.sub("", source) if "%%latex" in source[:20] else source

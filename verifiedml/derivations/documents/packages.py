@@ -27,7 +27,10 @@ class Packages:
             r"\LoadClass": partial(self._use, suffix=".cls"),
             r"\PassOptionsToPackage": partial(self._pass_options, suffix=".sty"),
             r"\PassOptionsToClass": partial(self._pass_options, suffix=".cls"),
-            r"\@ifpackageloaded": self._if_loaded,
+            r"\RequirePackageWithOptions": partial(self._use_with_options, suffix=".sty"),
+            r"\LoadClassWithOptions": partial(self._use_with_options, suffix=".cls"),
+            r"\@ifpackageloaded": partial(self._if_loaded, suffix=".sty"),
+            r"\@ifclassloaded": partial(self._if_loaded, suffix=".cls"),
             r"\DeclareOption": self._declare_option,
             r"\ExecuteOptions": self._execute_options,
             r"\ProcessOptions": self._process_options,
@@ -52,26 +55,38 @@ class Packages:
         if names:
             self._load(call, names[0] + suffix, self._options(call, options))
 
+    def _use_with_options(self, call: Token, suffix: str) -> None:
+        name, doubt = self._expander.text(self._expander.stream.argument())
+        self._load(call.in_doubt(doubt), name + suffix, self._files.current.options)
+
     def _load(self, call: Token, name: str, options: Options) -> None:
         if name in self._loaded:
             return
         if not call.doubt:
             self._loaded.add(name)
         folders = self._files.current.folders
+        path = first_file(place / name for place in (*folders, self._files.folder))
         # A copy of a common package is no different from the original, which is not read.
-        places = () if standard.is_listed(name) else (*folders, self._files.folder)
-        if path := first_file(place / name for place in places):
+        if path and not (standard.is_listed(name) and b"\\ProvidesPackage" in path.read_bytes()):
             options = self._passed.get(name, {}) | options
             file = OpenFile(path, folders, is_package=True, options=options)
             self._expander.stream.put_back(self._files.enter_latex(file, call))
+            return
+        meanings = self._expander.meanings
+        for command in meanings.cleared():
+            if not standard.is_listed(name) or standard.is_defined(
+                command, {name}, may_load_more=False
+            ):
+                meanings.declare(command)
+        if call.doubt:
+            meanings.may_load_more = True
         else:
-            # One that may not be loaded counts as one whose names are not known.
-            self._expander.meanings.loaded.add(f"perhaps {name}" if call.doubt else name)
+            meanings.loaded.add(name)
 
-    def _if_loaded(self, call: Token) -> None:
+    def _if_loaded(self, call: Token, suffix: str) -> None:
         """One that the document does not load may come with another."""
         name, doubt = self._expander.text(self._expander.stream.argument())
-        is_loaded = not doubt and f"{name}.sty" in self._loaded
+        is_loaded = not doubt and name + suffix in self._loaded
         self._expander.choose(call, True if is_loaded else None, doubt)
 
     def _pass_options(self, call: Token, suffix: str) -> None:

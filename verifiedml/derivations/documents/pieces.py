@@ -1,19 +1,63 @@
 """The mathematics of Markdown and reStructuredText, as the tokens of LaTeX that means the same."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
 
+from verifiedml.derivations.documents.items import DISPLAYS
 from verifiedml.derivations.documents.macros import BUILT_IN
 from verifiedml.derivations.documents.tokens import DIRECTIVE, PARAGRAPH, Source, Token, tokenize
+from verifiedml.errors import InvalidInput
 
 # Each is read alone, so that what one leaves open cannot swallow the next.
 Piece = list[Token]
 
+CODE_DIRECTIVES = re.compile(
+    r"code(-block|-cell)?|sourcecode|literalinclude|parsed-literal|raw.*|.*test(code|output|setup)?|ipython.*"
+    r"|jupyter-.*|plot|graphviz|tikz|mermaid"
+)
 _DEFINITION = re.compile(r"command|\\[gex]?def|\\let|\\Declare|environment")
 _DIRECTIVE = re.compile(r"^[- \t]*vml[ \t]*::?(.*)", re.MULTILINE | re.IGNORECASE)
 # Of a MyST or reStructuredText directive.
 _OPTIONS = re.compile(r"\s*?(?:^---\n(?s:.*?)^---$|(?:^[ \t]*:[\w-]+:.*\n?)*)", re.MULTILINE)
 _LABEL = re.compile(r"^[ \t]*:?(?:label|name):[ \t]*(\S+)", re.MULTILINE)
+_OPTION = re.compile(r"^[ \t]*:?([\w-]+):[ \t]*(.*?)[ \t]*$", re.MULTILINE)
+
+
+class Include(NamedTuple):
+    """A file to read here. `options` are those of reStructuredText's `include`."""
+
+    place: Source
+    name: str
+    options: Mapping[str, str] = MappingProxyType({})
+
+    def cut(self, source: Source) -> Source:
+        """The part of the file that is included."""
+        first, last = (self.options.get(name, "") for name in ("start-line", "end-line"))
+        lines = source.text.splitlines(keepends=True)
+        start = len("".join(lines[: int(first)])) if first.lstrip("-").isdecimal() else 0
+        end = len("".join(lines[: int(last)])) if last.lstrip("-").isdecimal() else len(source.text)
+        after, before = (
+            self.options.get(name, "").strip("\"'") for name in ("start-after", "end-before")
+        )
+        text = source.text[start:end]
+        if after not in text or before not in text[text.index(after) + len(after) :]:
+            raise InvalidInput(
+                f"{source.name} lacks the text at which its inclusion starts or ends"
+            )
+        start += text.index(after) + len(after)
+        return source.part(
+            source.text[start : source.text.index(before, start) if before else end], start
+        )
+
+
+def included(directive: Source) -> Iterator[Include]:
+    """Of `include`, from its argument on. Code, and a file of docutils' own, are left out."""
+    name, _, rest = directive.text.strip().partition("\n")
+    options = dict(_OPTION.findall(rest))
+    if not (options.keys() & {"literal", "code"} or name.startswith("<")):
+        yield Include(directive, name.strip(), options)
 
 
 def latex(source: Source) -> Piece:
@@ -32,7 +76,9 @@ def display(source: Source, label: str | None = None, *, closed: bool = True) ->
 
 
 def inline(source: Source) -> Piece:
-    """An inline formula counts only for the macros that it defines."""
+    """An inline formula counts only for the macros that it defines, or a display that it holds."""
+    if not DISPLAYS.isdisjoint(re.findall(r"\\begin\{(\w+)", source.text)):
+        return display(source)
     if not _DEFINITION.search(source.text):
         return []
     place = Token(BUILT_IN + r"\(", source, 0, 0)

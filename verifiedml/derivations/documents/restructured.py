@@ -6,53 +6,54 @@ of a directive that is not known, such as a theorem, is read like any other text
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from verifiedml.derivations.documents import pieces
-from verifiedml.derivations.documents.pieces import Piece
+from verifiedml.derivations.documents.pieces import Include, Piece
 from verifiedml.derivations.documents.tokens import Source, tokenize
 
 _LINE = re.compile(
-    r"""^(?P<margin>(?:[ ]|[-*+•][ ]|(?:\d+|\#|\(?\w)[.)][ ]|:[^:\n`]+:[ ])*+)
+    r"""(?P<margin>(?:[ ]|[-*+•][ ]|(?:\d+|\#|\(?(?:\w|[ivx]+))[.)][ ]|:[^:\n`]+:[ ])*+)
     (?: \.\.[ ]+(?:\|[^|\n]+\|[ ]+)?(?P<directive>[\w.+-]+(?::[\w.+-]+)*)[ ]?::(?=\s|\Z)
       | (?P<comment>\.\.(?=\s|\Z)(?![ ]+(?:\[[^\]\s]+\]\s|_)))
-      | (?P<text>.*))""",
+      | (?P<text>.+))""",
     re.VERBOSE | re.MULTILINE,
 )
-_CODE = re.compile(
-    r"code.*|sourcecode|literalinclude|parsed-literal|raw|.*test(code|output|setup)?|ipython.*"
-    r"|jupyter-.*|plot|graphviz|tikz|mermaid"
-)
 _ROLE = re.compile(r":math:`([^`]+)`")
-_IN_A_TABLE = re.compile(r"(\| *|\S  +)\.\. +math::")
+_WITHIN_A_LINE = re.compile(r"(?<![`.])\.\. +math::")
 
 
-def restructured_pieces(
-    source: Source, include: Callable[[Source, str], Iterator[Piece]]
-) -> Iterator[Piece]:
+def restructured_parts(source: Source) -> Iterator[Piece | Include]:
     source = source.part(source.text.expandtabs(8), 0)
     text, at = source.text, 0
-    while at < len(text) and (line := _LINE.search(text, at)):
-        indent, name = len(line["margin"]), (line["directive"] or "").lower()
-        has_block = name in ("math", "vml", "include") or _CODE.fullmatch(name) or line["comment"]
-        is_literal = (line["text"] or "").rstrip().endswith("::")
+    while line := _LINE.search(text, at):
+        # What follows a directive on its line belongs to it, at its indentation.
+        start = text.rfind("\n", 0, line.start()) + 1
+        margin = line["margin"] if start == line.start() else re.sub(r"\S.*", "", text[start:at])
+        indent, name = len(margin), (line["directive"] or "").lower()
+        has_block = (
+            name in ("math", "vml", "include")
+            or pieces.CODE_DIRECTIVES.fullmatch(name)
+            or line["comment"]
+        )
+        is_literal = start == line.start() and (line["text"] or "").rstrip().endswith("::")
         end = _end_of_block(text, line.end(), indent) if has_block or is_literal else line.end()
-        block, at = source.part(text[line.end() : end], line.end()), end + (not name)
+        block, at = source.part(text[line.end() : end], line.end()), end
         if name == "math":
             argument, _, rest = block.text.partition("\n")
             yield from pieces.equations(block.part(f"{argument}\n{textwrap.dedent(rest)}", 0))
         elif name == "vml":
             yield pieces.directives(block.part("vml:" + block.text, 0))
-        elif name == "include" and not re.search(r":(literal|code):|^ *<", block.text):
-            yield from include(block, block.text.strip().partition("\n")[0])
+        elif name == "include":
+            yield from pieces.included(block)
         elif name == "raw" and block.text.split()[:1] == ["latex"]:
             yield list(tokenize(block.part(block.text.replace("latex", "", 1), 0)))
         elif line["comment"] and block.text.startswith("\n\n"):
             at = line.end() + 1  # An empty comment ends what is before it, and holds nothing.
         elif line["comment"]:
             yield pieces.directives(block)
-        elif line["text"] and _IN_A_TABLE.search(line["text"]):
-            yield pieces.finding(block, "a display in a table is not read; use a list-table")
+        elif line["text"] and _WITHIN_A_LINE.search(line["text"]):
+            yield pieces.finding(block, "a display in a table or after other text is not read")
         else:
             for role in _ROLE.finditer(text, line.start(), line.end() + 2_000):
                 if role.start() < line.end():

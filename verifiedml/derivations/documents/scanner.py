@@ -62,7 +62,7 @@ class Scanner:
             elif text == r"\[":
                 yield from self._display(token, "", r"\]")
             elif name in DISPLAYS or (in_prose and name in INNER_DISPLAYS | UNREAD_DISPLAYS):
-                yield from self._display(token, name, r"\end" + text[6:])
+                yield from self._display(token, name, rf"\end{{{name}}}")
             elif text in _INLINE_CLOSERS and not in_prose:
                 self._meanings.close(_INLINE, token)
             elif in_prose and not (self._tex.inclusion.in_preamble or self._in_table()):
@@ -102,7 +102,12 @@ class Scanner:
         while (token := self._tex.next()) and token.text != PARAGRAPH:
             if token.text == DIRECTIVE:
                 yield self._directive(token, inside_display=True)
-            elif token.text == closer and (closer != "$" or (depth <= 0 and self._second_dollar())):
+            elif not meanings.in_formula:
+                problem = "the display is not closed before the end of its group"
+                break
+            elif token.text.replace("*}", "}") == closer and (
+                closer != "$" or (depth <= 0 and self._second_dollar())
+            ):
                 problem = unread(name) if name in UNREAD_DISPLAYS else doubt or token.doubt
                 break
             else:

@@ -44,7 +44,7 @@ def is_conditional(name: str) -> bool | None:
     return _conditional_by_name().get(name)
 
 
-def is_defined(name: str, loaded: set[str]) -> bool | None:
+def is_defined(name: str, loaded: set[str], may_load_more: bool) -> bool | None:
     """Whether LaTeX defines it, with these packages and class. None if that cannot be known.
 
     A package that is not listed may load any that is, but is taken to add no names of its own.
@@ -57,7 +57,7 @@ def is_defined(name: str, loaded: set[str]) -> bool | None:
     if any(name in table.get(file, ()) for file in ("latex", *loaded)):
         return True
     is_all_known = all(map(is_listed, loaded)) and any(file.endswith(".cls") for file in loaded)
-    return None if is_standard(name) and not is_all_known else False
+    return None if is_standard(name) and (may_load_more or not is_all_known) else False
 
 
 def _data(name: str) -> str:

@@ -17,6 +17,7 @@ UNREAD_DISPLAYS = MATRICES | {
     "xxalignat",
     "subeqnarray",
     "mathpar",
+    *("mini", "maxi", "argmini", "argmaxi"),
 }
 # LaTeX allows these only in mathematics.
 _MATHEMATICAL = (
@@ -89,4 +90,5 @@ def is_unknown_display(environment: str, content: list[Token]) -> bool:
     """Whether an environment that LaTeX does not know holds a relation, and no word of prose."""
     letters = "".join(token.text if len(token.text) == 1 else " " for token in content)
     is_known = not environment or standard.is_standard(rf"\{environment}")
-    return not is_known and has_relation(content) and not _WORD.search(letters)
+    is_prose = _WORD.search(letters) or any(token.text == r"\item" for token in content)
+    return not is_known and not is_prose and has_relation(content)

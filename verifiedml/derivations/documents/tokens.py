@@ -11,6 +11,7 @@ from typing import NamedTuple
 from verifiedml.derivations.refusals import (
     MAX_DOCUMENT_EXPANSION,
     MAX_NESTING,
+    NoArgument,
     Unreadable,
     too_deep,
 )
@@ -36,9 +37,10 @@ _PIECE = re.compile(
     | (?P<verbatim>
         \\begin[ ]*\{(?P<environment>(?:[BL]?[vV]erbatim|lstlisting|minted|filecontents)\*?)\}
             (?s:.*?)(?:\\end[ ]*\{(?P=environment)\}|(?P<unclosed>\Z))
-        | \\(?:verb\*?|lstinline|mintinline\{\w+\})(?P<mark>[^A-Za-z\s{\[])[^\n]{0,500}?(?P=mark)
+        | \\(?:[vV]erb\*?|lstinline|mintinline\{\w+\})(?:\[[^\]\n]{0,200}\])?
+            (?P<mark>[^A-Za-z\s{\[])[^\n]{0,500}?(?P=mark)
         | \\(?:lstinline|mintinline\{\w+\})\{[^{}\n]*\})
-    | (?P<link>\\(?:url|href))\{[^{}\n]*\}
+    | (?P<link>\\(?:url|href|nolinkurl))\{[^{}\n]*\}
     | (?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁱⁿᵏʲ]+)
     | (?P<lowered>[₀-₉₊₋ᵢⱼₖₗₘₙₜ]+)
     | \\[A-Za-z@]+ | \\(?s:.) | .""",
@@ -244,13 +246,13 @@ class Stream:
     def operand(self) -> Token:
         """The next token, whatever it is, as for \\let or \\ifx."""
         if self.peek() in (END_OF_BRANCH, END_OF_FILE, DIRECTIVE):
-            raise Unreadable("a command lacks an argument")
+            raise NoArgument
         return self.take()
 
     def argument(self) -> list[Token]:
         self.skip_spaces()
         if self.peek() in ("}", "&", "\\\\", r"\end", r"\]", "$", PARAGRAPH, ""):
-            raise Unreadable("a command lacks an argument")
+            raise NoArgument
         token = self.operand()
         return self.until("}") if token.text == "{" else [token]
 
