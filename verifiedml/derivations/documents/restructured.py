@@ -16,7 +16,7 @@ _LINE = re.compile(
     r"""(?P<margin>(?:[ ]|[-*+•][ ]|(?:\d+|\#|\(?(?:\w|[ivx]+))[.)][ ]|:[^:\n`]+:[ ])*+)
     (?: \.\.[ ]+(?:\|[^|\n]+\|[ ]+)?(?P<directive>[\w.+-]+(?::[\w.+-]+)*)[ ]?::(?=\s|\Z)
       | (?P<comment>\.\.(?=\s|\Z)(?![ ]+(?:\[[^\]\s]+\]\s|_)))
-      | (?P<text>.+))""",
+      | (?P<text>.*))""",
     re.VERBOSE | re.MULTILINE,
 )
 _ROLE = re.compile(r":math:`([^`]+)`")
@@ -26,7 +26,7 @@ _WITHIN_A_LINE = re.compile(r"(?<![`.])\.\. +math::")
 def restructured_parts(source: Source) -> Iterator[Piece | Include]:
     source = source.part(source.text.expandtabs(8), 0)
     text, at = source.text, 0
-    while line := _LINE.search(text, at):
+    while at < len(text) and (line := _LINE.match(text, at + text.startswith("\n", at))):
         # What follows a directive on its line belongs to it, at its indentation.
         start = text.rfind("\n", 0, line.start()) + 1
         margin = line["margin"] if start == line.start() else re.sub(r"\S.*", "", text[start:at])
