@@ -86,8 +86,8 @@ def certify(
         fitted.learner, found.X, found.y, fitted.w, fitted.b, found.weights
     )
     verdict, message = _verdict(certificate, limit, tolerance)
-    if verdict != "proved":
-        refuse_if_misread(data, reading, found, fitted, certificate.distance[0], limit)
+    if verdict == "refuted":
+        refuse_if_misread(data, reading, found, fitted, certificate.distance[0])
 
     rows, features = found.X.shape
     weighted = "" if found.weights is None else " weighted"

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from typing import TypeAlias
 
@@ -37,7 +36,7 @@ _LIKE_WEIGHTS = re.compile(r".*weight.*|s?w|wg?ts?", re.IGNORECASE)
 
 @np.errstate(all="ignore")
 def refuse_if_misread(
-    path: Path, options: DataOptions, data: Data, model: Model, distance: float, limit: Fraction
+    path: Path, options: DataOptions, data: Data, model: Model, distance: float
 ) -> None:
     """`distance` is a lower bound on how far the model is from the optimum of `data`."""
     for other, advice in (
@@ -50,7 +49,7 @@ def refuse_if_misread(
             found = linear.certify(model.learner, other.X, other.y, model.w, model.b, other.weights)
         except InvalidInput:
             continue
-        if found.distance[1] <= limit or _FAR_NEARER * found.distance[1] < distance:
+        if _FAR_NEARER * found.distance[1] < distance:
             raise InvalidInput(f"{path}: the model is far nearer to the optimum if {advice}")
 
 
