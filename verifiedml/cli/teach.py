@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 from verifiedml.cli import model_options as options
+from verifiedml.numerics.environment import ieee_defaults
 
 if TYPE_CHECKING:
     from verifiedml.linear import TeachingSet
 
 
+@ieee_defaults()
 def teach(
     model: options.ModelFile = None,
     loss: options.Loss = None,
