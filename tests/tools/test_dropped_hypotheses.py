@@ -1,4 +1,4 @@
-"""The benchmark that drops hypotheses counts only what it should."""
+"""The tool that drops hypotheses counts only what it should."""
 
 import importlib
 from dataclasses import replace
@@ -17,7 +17,7 @@ NOTE = "Without x > 0: it still holds."
 
 @pytest.fixture
 def command(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools")
     return importlib.import_module("hypotheses")
 
 

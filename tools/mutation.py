@@ -1,4 +1,4 @@
-"""How many faults in the mathematics the tests catch: python benchmarks/mutation.py [AREA ...]
+"""How many faults in the mathematics the tests catch: python tools/mutation.py [AREA ...]
 
 It works on a copy of a commit, and resumes where it stopped. docs/mutation.md has the method.
 """
@@ -46,7 +46,7 @@ KILLERS = {
         "tests/derivations/test_check.py",
         "tests/derivations/test_check_corpus.py",
     ],
-    "multiclass": ["tests/test_multiclass*.py", "properties/mcboost"],
+    "multiclass": ["tests/multiclass/test_[!t]*.py", "properties/mcboost"],
 }
 
 

@@ -1,4 +1,4 @@
-"""Drop each hypothesis of each claim in turn: python benchmarks/hypotheses.py [CLAIM...]
+"""Drop each hypothesis of each claim in turn: python tools/hypotheses.py [CLAIM...]
 
 Exits with 1 unless each has a counterexample or a note in its claim, and every claim is listed.
 """
@@ -9,7 +9,6 @@ from collections import Counter
 
 from dropping import boosting, teaching, trees
 from dropping.trial import KINDS, OPEN, try_dropping
-from timing import print_header, print_row
 
 import verifiedml as vml
 from verifiedml.testing import suite
@@ -30,18 +29,18 @@ def main(arguments=None):
         parser.error(str(error))
 
     counts = Counter()
-    print_header("claim", "dropped", "own check", "outcome", "evidence")
+    print("| claim | dropped | own check | outcome | evidence |\n" + "| --- " * 5 + "|")
     for claim in claims:
         for drop in HYPOTHESES.get(claim.id, []):
             found = try_dropping(claim, drop, options.seed)
             counts[found.kind] += 1
             shown = f" at `{found.witness}`" if options.witnesses and found.witness else ""
-            print_row(claim.id, drop.hypothesis, found.own_check, found.kind, found.detail + shown)
+            cells = claim.id, drop.hypothesis, found.own_check, found.kind, found.detail + shown
+            print(f"| {' | '.join(cells)} |", flush=True)
 
-    print()
-    print_header("outcome", "hypotheses")
+    print("\n| outcome | hypotheses |\n| --- | --- |")
     for kind in KINDS:
-        print_row(kind, str(counts[kind]))
+        print(f"| {kind} | {counts[kind]} |")
     print(f"\n{counts.total()} hypotheses of {len(claims)} claims.")
     unlisted = [id for id in theorems if not HYPOTHESES.get(id)]
     unknown = [id for id in HYPOTHESES if id not in theorems]
