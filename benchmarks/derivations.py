@@ -23,7 +23,7 @@ from timing import duration, print_header, print_row
 
 import verifiedml as vml
 from verifiedml.derivations.reading import claims, read
-from verifiedml.reporting import Result
+from verifiedml.reporting import StepResult
 
 ROOT = Path(__file__).parents[1]
 GROUPS = {"papers": "properties/*/*.tex", "corpus": "tests/derivations/corpus/*.tex"}
@@ -36,7 +36,7 @@ SPELLINGS |= {"&": "", "\\\\": "", r"\quad": ""}
 
 @dataclass
 class Timing:
-    result: Result
+    result: StepResult
     ours: float
     theirs: float
     parsed: bool

@@ -12,7 +12,7 @@ from dask_cluster import Cluster, wait_until
 from hypothesis import strategies as st
 from theorem_files import below, toy, write
 
-from verifiedml.reporting import Report, Result
+from verifiedml.reporting import ClaimResult, Report
 from verifiedml.testing import claim
 from verifiedml.testing.campaign import Campaign
 from verifiedml.testing.rounds import Outcome, Round, run_round
@@ -73,8 +73,8 @@ def test_a_later_round_can_refute():
 def test_only_the_first_round_decides_whether_there_is_evidence_enough():
     never = declared(lambda check, m, n: None, st.integers(0, 10**9).filter(lambda n: False))
     thin = run_round(never, Round("toy", 0, None, number=1))
-    crashed = Outcome(Result(id="toy", verdict="unsupported", message="the strategy raised"))
-    good = Outcome(Result(id="toy", verdict="tested"))
+    crashed = Outcome(ClaimResult(id="toy", verdict="unsupported", message="the strategy raised"))
+    good = Outcome(ClaimResult(id="toy", verdict="tested"))
     for outcomes, ok in [((good, thin), True), ((thin, good), False), ((good, crashed), False)]:
         tally = Tally(Seen())
         for number in (1, 0):
@@ -84,7 +84,7 @@ def test_only_the_first_round_decides_whether_there_is_evidence_enough():
 
 def test_a_claim_is_not_reported_before_its_first_round():
     tally = Tally(Seen())
-    tally.add(1, Outcome(Result(id="toy", verdict="tested", instances=5)))
+    tally.add(1, Outcome(ClaimResult(id="toy", verdict="tested", instances=5)))
     assert tally.result() is None
 
 

@@ -9,7 +9,7 @@ import pytest
 import verifiedml as vml
 from verifiedml import cli as command
 from verifiedml import multiclass
-from verifiedml.reporting import Report, Result, markdown
+from verifiedml.reporting import ClaimResult, Report, markdown
 from verifiedml.reporting.files import write_atomically
 from verifiedml.testing import suite
 
@@ -127,7 +127,7 @@ def test_a_stored_report_opens_whole():
 
 
 def test_text_stays_text_in_markdown():
-    result = Result(id="a|b", verdict="tested", statement="<script>[x](y) *w*")
+    result = ClaimResult(id="a|b", verdict="tested", statement="<script>[x](y) *w*")
     page = markdown.verification_page(Report((result,), seed=0))
     assert r"| a\|b |" in page
     assert r"\<script\>\[x\](y) \*w\*" in page

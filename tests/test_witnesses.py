@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from theorem_files import toy, write
 
 from verifiedml import InvalidInput
-from verifiedml.reporting import Result
+from verifiedml.reporting import ClaimResult
 from verifiedml.testing import claim
 from verifiedml.testing.rounds import Round, run_round
 from verifiedml.testing.witnesses import Store
@@ -30,7 +30,7 @@ def rarely_fails(check, n):
 
 
 def failure(**witness):
-    return Result(id="toy", verdict="refuted", witness=witness)
+    return ClaimResult(id="toy", verdict="refuted", witness=witness)
 
 
 @pytest.fixture

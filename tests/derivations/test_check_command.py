@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from verifiedml.reporting import Report, Result, markdown, wording
+from verifiedml.reporting import ClaimResult, Report, StepResult, markdown, wording
 from verifiedml.testing import replay_claim, run_claim, suite
 
 LET = "% vml: let a \\in \\mathbb{R}\n"
@@ -68,9 +68,9 @@ def test_checking_nothing_is_never_status_0(cli, tmp_path, arguments, status):
 
 def test_a_step_stays_text():
     text = "|a| <b> \x1b[2J"
-    step = Result(id="a:1", verdict="refuted", file="a", line=1, statement=text, message=text)
+    step = StepResult(id="a:1", verdict="refuted", file="a", line=1, statement=text, message=text)
     assert "\x1b" not in wording.finding(step)
-    claim = Result(id="c", verdict="tested", steps=(step,), prose=("<i>",))
+    claim = ClaimResult(id="c", verdict="tested", steps=(step,), prose=("<i>",))
     page = markdown.verification_page(Report((claim,), seed=0))
     assert r"| 1 | \|a\| \<b\>" in page
     assert "Prose, not checked:\n\n- \\<i\\>" in page

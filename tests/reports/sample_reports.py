@@ -1,6 +1,6 @@
 """Reports of each kind, built by hand."""
 
-from verifiedml.reporting import Report, Result
+from verifiedml.reporting import AuditResult, ClaimResult, ModelResult, Report, StepResult
 
 DOUBLED = "behaves as if λ were 2.00 times larger"
 # Markup of every format, a terminal's escapes, and what UTF-8 or XML cannot hold.
@@ -9,11 +9,11 @@ AWKWARD = "\"'><b id=x>*a*</b>[l](u)|&amp;]]>{{7*7}}\x1b[2J\x00\u202e\udcff\ufff
 
 def step(line, verdict="proved", **fields):
     fields = {"statement": "a = a", "latex": "a=a", "file": "a.tex", **fields}
-    return Result(id=f"a.tex:{line}", verdict=verdict, line=line, **fields)
+    return StepResult(id=f"a.tex:{line}", verdict=verdict, line=line, **fields)
 
 
 def family(name, verdict="pass", solver="fit", **fields):
-    return Result(id=name, verdict=verdict, solver=solver, family=name, instances=3, **fields)
+    return AuditResult(id=name, verdict=verdict, solver=solver, family=name, instances=3, **fields)
 
 
 def wrong(name, **fields):
@@ -39,16 +39,18 @@ def audit():
 
 def awkward():
     """`AWKWARD` in every field that holds text, in each kind of result."""
-    names = "id source paper statement message replay reading diagnosis reproducer latex"
+    names = "id source paper statement message replay"
     fields = dict.fromkeys(names.split(), AWKWARD)
-    fields |= {"witness": {AWKWARD: AWKWARD, "A": [[AWKWARD]]}, "uses": (AWKWARD,)}
-    bad_step = Result(verdict="refuted", file=AWKWARD, line=1, **fields)
+    fields |= {"witness": {AWKWARD: AWKWARD, "A": [[AWKWARD]]}}
+    of_step = dict.fromkeys(("file", "reading", "latex"), AWKWARD) | fields
+    of_audit = dict.fromkeys(("family", "diagnosis", "reproducer"), AWKWARD) | fields
+    bad_step = StepResult(verdict="refuted", line=1, uses=(AWKWARD,), **of_step)
     results = (
-        Result(verdict="refuted", steps=(bad_step,), prose=(AWKWARD,), **fields),
-        Result(verdict="refuted", expect_refuted=True, corrected_by=AWKWARD, **fields),
+        ClaimResult(verdict="refuted", steps=(bad_step,), prose=(AWKWARD,), **fields),
+        ClaimResult(verdict="refuted", expect_refuted=True, corrected_by=AWKWARD, **fields),
         bad_step,
-        Result(verdict="wrong", solver=AWKWARD, family=AWKWARD, **fields),
-        Result(verdict="crashed", solver="other", family=AWKWARD, **fields),
-        Result(verdict="refuted", certificate={AWKWARD: AWKWARD}, **fields),
+        AuditResult(verdict="wrong", solver=AWKWARD, **of_audit),
+        AuditResult(verdict="crashed", solver="other", **of_audit),
+        ModelResult(verdict="refuted", certificate={AWKWARD: AWKWARD}, **fields),
     )
     return Report(results, 0, {AWKWARD: AWKWARD}, notes=(AWKWARD,))

@@ -7,12 +7,12 @@ from sample_reports import audit, report
 
 from verifiedml import multiclass
 from verifiedml.pictures import codewords, dimensions, pictures_for, teaching_sets
-from verifiedml.reporting import Result
+from verifiedml.reporting import ClaimResult
 from verifiedml.testing import suite
 
 
 def about(*ids):
-    return report(*(Result(id=id, verdict="tested") for id in ids))
+    return report(*(ClaimResult(id=id, verdict="tested") for id in ids))
 
 
 def points(panel, pen):

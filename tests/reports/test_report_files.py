@@ -46,6 +46,20 @@ def test_infinite_errors_stay_strict_json_and_come_back(tmp_path):
     opened.write(tmp_path / "r.html")
 
 
+def test_each_kind_of_result_comes_back_as_itself_from_entries_with_the_same_fields():
+    text = awkward().to_json()
+    assert Report.from_json(text) == awkward()
+    stored = json.loads((STORED / "report-format-1-audit.json").read_text(encoding="utf-8"))
+    for entry in json.loads(text)["results"]:
+        assert entry.keys() == stored["results"][0].keys()
+
+
+def test_a_value_of_another_kind_is_refused_and_not_dropped():
+    text = audit().to_json().replace('"reading": ""', '"reading": "a = a"')
+    with pytest.raises(vml.InvalidInput, match="reading"):
+        Report.from_json(text)
+
+
 def test_a_stored_audit_opens_whole():
     text = (STORED / "report-format-1-audit.json").read_text(encoding="utf-8")
     stored, opened = json.loads(text), Report.from_json(text)

@@ -9,7 +9,7 @@ from sample_reports import DOUBLED, audit, awkward, family, report, step, wrong
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
-from verifiedml.reporting import Result
+from verifiedml.reporting import ClaimResult
 
 CHROMIUM, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
 FLAGS = (
@@ -26,10 +26,10 @@ STEPS = (
     step(5, "unsupported", skipped=True, latex=r"\mine", statement=r"\mine = 1"),
 )
 CLAIMS = report(
-    Result(id="mcboost/distance-bound", verdict="tested", instances=9, worst_ratio=0.01),
-    Result(id="teaching/proposition-5", verdict="tested", instances=9, worst_ratio=0.9),
-    Result(id="teaching/exact-svm", verdict="tested", steps=STEPS),
-    Result(id="mine", verdict="refuted", witness={"X": [[0.1234567890123] * 40] * 40}),
+    ClaimResult(id="mcboost/distance-bound", verdict="tested", instances=9, worst_ratio=0.01),
+    ClaimResult(id="teaching/proposition-5", verdict="tested", instances=9, worst_ratio=0.9),
+    ClaimResult(id="teaching/exact-svm", verdict="tested", steps=STEPS),
+    ClaimResult(id="mine", verdict="refuted", witness={"X": [[0.1234567890123] * 40] * 40}),
 )
 SOLVERS = report(*audit().results, family("easy", solver="g"), wrong("f3", solver="g"))
 every_kind = pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from sample_reports import DOUBLED, audit, awkward, family, report, step, wrong
 
-from verifiedml.reporting import Result, junit, markdown, terminal, wording
+from verifiedml.reporting import ClaimResult, junit, markdown, terminal, wording
 
 
 def rendered(page):
@@ -100,12 +100,12 @@ def test_a_solver_does_not_hide_behind_another_of_its_name():
 
 
 OUTCOMES = [
-    (Result(id="c", verdict="tested"), None),
-    (Result(id="e", verdict="refuted", expect_refuted=True), None),
-    (Result(id="e", verdict="tested", expect_refuted=True), "failure"),
-    (Result(id="c", verdict="refuted"), "failure"),
-    (Result(id="c", verdict="unsupported"), "error"),
-    (Result(id="c", verdict="tested", steps=(step(1, "refuted"),)), "failure"),
+    (ClaimResult(id="c", verdict="tested"), None),
+    (ClaimResult(id="e", verdict="refuted", expect_refuted=True), None),
+    (ClaimResult(id="e", verdict="tested", expect_refuted=True), "failure"),
+    (ClaimResult(id="c", verdict="refuted"), "failure"),
+    (ClaimResult(id="c", verdict="unsupported"), "error"),
+    (ClaimResult(id="c", verdict="tested", steps=(step(1, "refuted"),)), "failure"),
     (step(1, "tested", require_proof=True), "failure"),
     (step(1, "unsupported", skipped=True), "skipped"),
     (family("f"), None),
@@ -127,7 +127,7 @@ def counts(run):
 @pytest.mark.parametrize(("result", "tag"), OUTCOMES)
 def test_junit_outcomes(result, tag):
     found = counts(report(family("other"), result))
-    assert found.pop("testcase") == 2 + len(result.steps)
+    assert found.pop("testcase") == 2 + len(getattr(result, "steps", ()))
     assert found == {name: int(name == tag) for name in found}
 
 

@@ -13,7 +13,7 @@ from verifiedml.auditing.shrinking import CLEAR_RATIO, shrink
 from verifiedml.auditing.solvers import Solver
 from verifiedml.auditing.symptoms import investigate, reconciled, symptom, with_other_labels
 from verifiedml.auditing.trials import Tally, Trial
-from verifiedml.reporting import Result
+from verifiedml.reporting import AuditResult
 from verifiedml.reporting.results import AuditVerdict
 from verifiedml.workers import Lost
 
@@ -49,12 +49,12 @@ class Finding:
             return self.strict or self.trial.diverged
         return self.verdict != "pass"
 
-    def result(self, solver: str) -> Result:
+    def result(self, solver: str) -> AuditResult:
         """For a report."""
         trial, counts = self.trial, self.tally.counts
         share = f"{counts[trial.verdict]} of {counts.total()} instances"
         said = trial.reply.message or "the answer is outside the tolerance"
-        return Result(
+        return AuditResult(
             id=self.family,
             verdict=self.verdict,
             solver=solver,

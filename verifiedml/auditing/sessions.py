@@ -21,7 +21,7 @@ from verifiedml.auditing.plans import Plan
 from verifiedml.auditing.solvers import PythonSolver, Solver
 from verifiedml.auditing.trials import Tally, Trial
 from verifiedml.errors import InvalidInput
-from verifiedml.reporting import Report, Result
+from verifiedml.reporting import AuditResult, Report
 from verifiedml.reporting.files import write_atomically
 from verifiedml.workers import ClusterError, Lost
 
@@ -155,7 +155,7 @@ class Session:
         notes = *self.notes, *remarks(findings, strict=self.plan.strict), *gaps
         return Report(results, self.plan.seed, notes=notes, complete=not gaps)
 
-    def _saved(self, result: Result) -> Result:
+    def _saved(self, result: AuditResult) -> AuditResult:
         if self.plan.reproducers is None or not result.reproducer:
             return result
         stem = re.sub(r"\W+", "_", f"{result.solver[-60:]}_{result.family}", flags=re.A).strip("_")

@@ -97,9 +97,9 @@ def certify(
     print(certificate)
     print(message)
     if json or junit or markdown or html:
-        from verifiedml.reporting import Report, Result
+        from verifiedml.reporting import ModelResult, Report
 
-        result = Result(
+        result = ModelResult(
             id=str(data),
             verdict=verdict,
             statement=str(certificate),

@@ -12,7 +12,7 @@ from verifiedml.errors import InvalidInput
 
 if TYPE_CHECKING:
     from verifiedml.reporting import Report
-    from verifiedml.reporting.results import Format
+    from verifiedml.reporting.formats import Format
 
 
 def _option(name: str, what: str) -> Any:

@@ -21,7 +21,7 @@ from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.testing import TIMEOUT_SECONDS, WITNESS_FOLDER
 
 if TYPE_CHECKING:
-    from verifiedml.reporting import Report, Result
+    from verifiedml.reporting import ClaimResult, Report
     from verifiedml.testing.campaign import Campaign
     from verifiedml.testing.suite import Selection
 
@@ -181,7 +181,7 @@ def _run(campaign: Campaign, claims: int) -> tuple[Report, int | None]:
 
 
 @contextmanager
-def _progress(campaign: Campaign, claims: int) -> Iterator[Callable[[Result | None], None]]:
+def _progress(campaign: Campaign, claims: int) -> Iterator[Callable[[ClaimResult | None], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
@@ -189,7 +189,7 @@ def _progress(campaign: Campaign, claims: int) -> Iterator[Callable[[Result | No
     bar = Progress(console=console, transient=True)
     task, done = bar.add_task("Verifying", total=1), set()
 
-    def show(news: Result | None) -> None:
+    def show(news: ClaimResult | None) -> None:
         if news is not None:
             done.add(news.id)
             if not (console.is_terminal and news.ok):

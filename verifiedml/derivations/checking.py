@@ -20,7 +20,7 @@ from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step, location
 from verifiedml.derivations.terms import Index, IndexVariable
 from verifiedml.errors import InvalidInput, VerifiedMLError
-from verifiedml.reporting import Report, Result
+from verifiedml.reporting import Report, StepResult
 from verifiedml.reporting.wording import crash
 
 Requirement: TypeAlias = Literal["tested", "proved"]
@@ -59,7 +59,7 @@ def report_of(files: Sequence[CheckedFile], seed: int) -> Report:
 class CheckedFile:
     """A file that checked nothing has a failing result that says so; `error` if it is unread."""
 
-    results: tuple[Result, ...]
+    results: tuple[StepResult, ...]
     prose: tuple[str, ...] = ()
     error: VerifiedMLError | None = None
     name: str = ""
@@ -106,10 +106,10 @@ class Checker:
 
     def _blank(
         self, message: str, file: str, cell: int | None = None, line: int | None = None
-    ) -> Result:
+    ) -> StepResult:
         place = location(file, cell, line)
         self._places[place] += 1
-        return Result(
+        return StepResult(
             id=place if self._places[place] == 1 else f"{place}#{self._places[place]}",
             verdict="unsupported",
             message=message,
@@ -118,7 +118,7 @@ class Checker:
             require_proof=self._require_proof,
         )
 
-    def _check_step(self, step: Step, refuter: Refuter, lemmas: Lemmas) -> Result:
+    def _check_step(self, step: Step, refuter: Refuter, lemmas: Lemmas) -> StepResult:
         started = time.perf_counter()
         result = self._blank(step.reason, step.file, step.cell, step.line)
         result = replace(result, statement=step.text, source=step.label or "", skipped=step.skipped)
@@ -145,7 +145,7 @@ def _variables(step: Step) -> list[IndexVariable]:
     return list(found.variables)
 
 
-def _on_unchecked_remarks(step: Step, result: Result) -> list[str]:
+def _on_unchecked_remarks(step: Step, result: StepResult) -> list[str]:
     used = {premise.text for premise in step.premises}
     return [
         f'the remark "{text}" is not checked'
@@ -155,8 +155,8 @@ def _on_unchecked_remarks(step: Step, result: Result) -> list[str]:
 
 
 def _judge_as_meant(
-    step: Step, lemmas: Sequence[Assumption], refuter: Refuter, blank: Result
-) -> Result:
+    step: Step, lemmas: Sequence[Assumption], refuter: Refuter, blank: StepResult
+) -> StepResult:
     """The verdict on the step, unless another fair reading of it has the opposite one."""
     result = judge(step, lemmas, refuter, blank)
     if result.verdict == "refuted" and step.proviso:
@@ -178,7 +178,7 @@ def _judge_as_meant(
     return replace(result, uses=tuple(uses))
 
 
-def _with_expectations(steps: Sequence[Step], results: list[Result]) -> list[Result]:
+def _with_expectations(steps: Sequence[Step], results: list[StepResult]) -> list[StepResult]:
     """One refuted step meets the expectation of its display. Without one, all its steps fail."""
     if not steps[0].expect_refuted or steps[0].skipped:
         return results
@@ -188,7 +188,7 @@ def _with_expectations(steps: Sequence[Step], results: list[Result]) -> list[Res
     return [_remarked(replace(result, expect_refuted=True), remark) for result in results]
 
 
-def _remarked(result: Result, *remarks: str) -> Result:
+def _remarked(result: StepResult, *remarks: str) -> StepResult:
     if not remarks:
         return result
     return replace(result, message="; ".join(filter(None, (result.message.rstrip("."), *remarks))))

@@ -8,14 +8,16 @@ from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.tactics import attempt_proof
 from verifiedml.derivations.terms import Relation
-from verifiedml.reporting import Result
+from verifiedml.reporting import StepResult
 
 INTERNAL_ERROR = "INTERNAL ERROR in verifiedml, please report it"
 
 _NO_VALUES = "no values were found that meet the assumptions"
 
 
-def judge(step: Step, lemmas: Sequence[Assumption], refuter: Refuter, blank: Result) -> Result:
+def judge(
+    step: Step, lemmas: Sequence[Assumption], refuter: Refuter, blank: StepResult
+) -> StepResult:
     """`blank`, which is `unsupported`, with the verdict and its evidence filled in."""
     assert step.relation is not None
     # First, so that a plainly false step pays for no proof search.
@@ -46,7 +48,7 @@ def judge(step: Step, lemmas: Sequence[Assumption], refuter: Refuter, blank: Res
     return replace(blank, verdict="tested", instances=count, message=held)
 
 
-def _refuted(blank: Result, evidence: Evidence) -> Result:
+def _refuted(blank: StepResult, evidence: Evidence) -> StepResult:
     found = evidence.counterexample
     assert found is not None
     return replace(

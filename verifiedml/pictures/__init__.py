@@ -9,7 +9,7 @@ from verifiedml.reporting.wording import crash
 
 def pictures_for(report: Report) -> Iterator[Picture]:
     """Those that bear on its claims, with only the panels that do."""
-    claims = {claim.id for claim in report.of_kind("claim")}
+    claims = {claim.id for claim in report.claims}
     if not claims:
         return
     from verifiedml.pictures import codewords, dimensions, teaching_sets

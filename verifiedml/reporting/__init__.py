@@ -1,5 +1,13 @@
-"""One result type, and the formats it is shown in. Nothing here knows any mathematics."""
+"""Results, and the formats that they are shown in. Nothing here knows any mathematics."""
 
-from verifiedml.reporting.results import Report, Result, Verdict
+from verifiedml.reporting.report import Report
+from verifiedml.reporting.results import (
+    AuditResult,
+    ClaimResult,
+    ModelResult,
+    Result,
+    StepResult,
+    Verdict,
+)
 
-__all__ = ["Report", "Result", "Verdict"]
+__all__ = ["AuditResult", "ClaimResult", "ModelResult", "Report", "Result", "StepResult", "Verdict"]

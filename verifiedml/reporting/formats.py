@@ -1,17 +1,14 @@
-"""Writing a report in the format that is asked for. Each format loads when it is used."""
+"""The formats of a report: how each is asked for, and how its files are recognised."""
 
-import os
-import pkgutil
 import re
 from pathlib import Path
-from typing import get_args
+from typing import Literal, TypeAlias, get_args
 
 from verifiedml.errors import InvalidInput
-from verifiedml.reporting.files import OutputKind, write_atomically
-from verifiedml.reporting.results import Format, Report
+from verifiedml.reporting.files import OutputKind
 
-# The one call upwards: pictures take mathematics, and come back as the plain data of `drawing`.
-_ILLUSTRATOR = "verifiedml.pictures:pictures_for"
+Format: TypeAlias = Literal["json", "junit", "markdown", "html"]
+
 _BY_SUFFIX: dict[str, Format] = {
     ".json": "json",
     ".xml": "junit",
@@ -31,30 +28,13 @@ _OPENINGS = (
 REPORT = OutputKind("report", lambda file: bool(re.match("|".join(_OPENINGS), file.read(4096))))
 
 
-def write(report: Report, path: str | os.PathLike[str], format: Format | None) -> None:
-    """The body of `Report.write`."""
-    path, names = Path(path), ", ".join(get_args(Format))
+def chosen_format(path: Path, format: Format | None) -> Format:
+    """The format that is given, or else that of the path's suffix."""
+    names = ", ".join(get_args(Format))
     if format is None:
         format = _BY_SUFFIX.get(path.suffix.lower())
         if format is None:
             raise InvalidInput(f"the suffix of {path} names no format; give one of {names}")
     elif format not in get_args(Format):
         raise InvalidInput(f"format must be one of {names}, not {format!r:.60}")
-    checked = {step.file for result in report.results for step in (result, *result.steps)}
-    write_atomically(path, [_rendered(report, format)], REPORT, map(Path, filter(None, checked)))
-
-
-def _rendered(report: Report, format: Format) -> str:
-    if format == "json":
-        return report.to_json()
-    if format == "junit":
-        from verifiedml.reporting import junit
-
-        return junit.document(report)
-    if format == "markdown":
-        from verifiedml.reporting import markdown
-
-        return markdown.page(report)
-    from verifiedml.reporting import html
-
-    return html.page(report, list(pkgutil.resolve_name(_ILLUSTRATOR)(report)))
+    return format

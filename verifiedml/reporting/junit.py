@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import assert_never
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from verifiedml.reporting import audits, wording
-from verifiedml.reporting.results import Report, Result
+from verifiedml.reporting import wording
+from verifiedml.reporting.report import Report
+from verifiedml.reporting.results import AuditResult, ClaimResult, ModelResult, Result, StepResult
 
 
 def document(report: Report) -> str:
@@ -46,12 +48,18 @@ def _properties(report: Report) -> Element:
 
 def _cases(result: Result) -> Iterator[Element]:
     """A claim answers for itself alone, so that a failing step counts once."""
-    if result.kind == "audit":
-        yield _case(result, result.solver or "audit", audits.family(result))
-    else:
-        group = result.file or {"claim": "verify", "model": "certify"}.get(result.kind, "check")
-        yield _case(replace(result, steps=()), group, result.id)
-    yield from (_case(step, result.id, step.id) for step in result.steps)
+    match result:
+        case ClaimResult():
+            yield _case(replace(result, steps=()), "verify", result.id)
+            yield from (_case(step, result.id, step.id) for step in result.steps)
+        case StepResult():
+            yield _case(result, result.file or "check", result.id)
+        case AuditResult():
+            yield _case(result, result.solver or "audit", result.family)
+        case ModelResult():
+            yield _case(result, "certify", result.id)
+        case _:
+            assert_never(result)
 
 
 def _case(result: Result, group: str, name: str) -> Element:

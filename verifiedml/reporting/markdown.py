@@ -6,7 +6,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from verifiedml.reporting import audits, wording
-from verifiedml.reporting.results import Report, Result
+from verifiedml.reporting.report import Report
+from verifiedml.reporting.results import ClaimResult, ModelResult, Result, StepResult
 
 _MOST_COLUMNS = 16
 
@@ -16,9 +17,9 @@ def page(report: Report) -> str:
     return _page(
         *_opening(report, "verifiedml"),
         *_claims(report, with_errata=True),
-        *_derivations(report.of_kind("step")),
+        *_derivations(report.steps),
         *_audits(report),
-        *map(_section, report.of_kind("model")),
+        *map(_section, report.models),
     )
 
 
@@ -27,7 +28,7 @@ def verification_page(report: Report) -> str:
     return _page(
         *_opening(report, "verifiedml verify --reports"),
         *_claims(report, with_errata=False),
-        *_derivations(report.of_kind("step")),
+        *_derivations(report.steps),
     )
 
 
@@ -36,7 +37,7 @@ def errata_page(report: Report) -> str:
     return _page(
         "# Errata",
         "Statements that are false as printed. Written by `verifiedml verify --reports`.",
-        *(_erratum(claim, report) for claim in report.of_kind("claim") if claim.expect_refuted),
+        *(_erratum(claim, report) for claim in report.claims if claim.expect_refuted),
     )
 
 
@@ -50,7 +51,7 @@ def _opening(report: Report, command: str) -> list[str]:
 
 
 def _claims(report: Report, *, with_errata: bool) -> Iterator[str]:
-    claims = report.of_kind("claim")
+    claims = report.claims
     if not claims:
         return
     yield (
@@ -67,7 +68,7 @@ def _claims(report: Report, *, with_errata: bool) -> Iterator[str]:
             yield _erratum(claim, report)
 
 
-def _erratum(erratum: Result, report: Report) -> str:
+def _erratum(erratum: ClaimResult, report: Report) -> str:
     holds = [claim.statement for claim in report.results if claim.id == erratum.corrected_by]
     return _joined(
         _section(erratum),
@@ -86,15 +87,17 @@ def _about_steps(report: Report) -> list[str]:
     return [f"{tally} {meaning}"] if tally else []
 
 
-def _section(result: Result) -> str:
+def _section(result: ClaimResult | ModelResult) -> str:
     citation = wording.citation(result)
     blocks = [f"## {_text(result.id)}", citation and f"{_text(citation)}."]
     blocks += map(_text, result.statement.split("\n\n"))
     if result.message:
         blocks.append(f"**{result.verdict.capitalize()}:** {_text(result.message)}")
-    blocks += [*_witness(result), _steps(result.steps)]
-    if result.prose:
-        blocks += ["Prose, not checked:", _list(map(_text, result.prose))]
+    blocks += _witness(result)
+    if isinstance(result, ClaimResult):
+        blocks.append(_steps(result.steps))
+        if result.prose:
+            blocks += ["Prose, not checked:", _list(map(_text, result.prose))]
     return _joined(*blocks)
 
 
@@ -105,13 +108,13 @@ def _witness(result: Result) -> Iterator[str]:
         yield from ("Replay:", _code([result.replay]))
 
 
-def _steps(steps: Sequence[Result]) -> str:
+def _steps(steps: Sequence[StepResult]) -> str:
     rows = [(wording.position(s), s.statement, wording.verdict(s), s.message) for s in steps]
     table = _table(("line", "step", "verdict", "note"), "rlll", rows) if steps else ""
     return _joined(_code(wording.finding(step) for step in steps if not step.ok), table)
 
 
-def _derivations(steps: Sequence[Result]) -> Iterator[str]:
+def _derivations(steps: Sequence[StepResult]) -> Iterator[str]:
     for file, own in wording.by_file(steps).items():
         yield from (f"## {_text(file)}", f"{wording.tally(own)}.", _steps(own))
 

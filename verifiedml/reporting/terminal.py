@@ -10,7 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from verifiedml.reporting import audits, wording
-from verifiedml.reporting.results import Report, Result
+from verifiedml.reporting.report import Report
+from verifiedml.reporting.results import AuditResult
 
 _BAD, _DOUBTFUL, _GOOD = "bold red", "yellow", "green"
 _LOG_WIDTH = 1000  # a log keeps one row a line
@@ -63,15 +64,15 @@ def _text(text: str = "", style: str = "") -> Text:
 
 
 def _blocks(report: Report) -> Iterator[Table | Text]:
-    if claims := report.of_kind("claim"):
+    if claims := report.claims:
         rows = [(wording.cells(claim), "" if claim.ok else _BAD) for claim in claims]
         yield _table(wording.COLUMNS, rows, text_columns=3)
         yield from (_text(f"\n{wording.failure(claim)}") for claim in claims if not claim.ok)
         yield _text()
-    for step in report.of_kind("step"):
+    for step in report.steps:
         if wording.deserves_mention(step):
             yield _text(wording.finding(step))
-    for model in report.of_kind("model"):
+    for model in report.models:
         yield _text("\n".join(filter(None, (model.statement, model.message))))
     for audit in audits.by_solver(report):
         yield from _audit(audit)
@@ -93,7 +94,7 @@ def _audit(audit: audits.Audit) -> Iterator[Text]:
     yield _text()
 
 
-def _evidence(example: Result) -> Iterator[str]:
+def _evidence(example: AuditResult) -> Iterator[str]:
     yield audits.on_family(example)
     yield from filter(None, [wording.errors(example)])
     if example.witness:

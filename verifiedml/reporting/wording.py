@@ -5,10 +5,14 @@ import re
 import textwrap
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar, assert_never
 
-from verifiedml.reporting.results import Report, Result
+from verifiedml.reporting.report import Report
+from verifiedml.reporting.results import AuditResult, ClaimResult, ModelResult, Result, StepResult
+
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 COLUMNS = ("claim", "source", "verdict", "instances", "cross-checked", "error/tol", "steps proved")
 INCOMPLETE = "The run is INCOMPLETE: it was interrupted, or lost part of its work."
@@ -37,26 +41,28 @@ def citation(result: Result) -> str:
     return ": ".join(filter(None, (result.paper, result.source)))
 
 
-def failures_first(results: Iterable[Result]) -> list[Result]:
+def failures_first(results: Iterable[AnyResult]) -> list[AnyResult]:
     """Otherwise in the same order."""
     return sorted(results, key=lambda result: result.ok)
 
 
-def by_file(steps: Iterable[Result]) -> dict[str, list[Result]]:
+def by_file(steps: Iterable[StepResult]) -> dict[str, list[StepResult]]:
     """The steps of each file. Files with a failure come first."""
-    files = grouped(steps, lambda step: step.file or "")
+    files = grouped(steps, lambda step: step.file)
     return dict(sorted(files.items(), key=lambda item: all(step.ok for step in item[1])))
 
 
-def grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
+def grouped(
+    results: Iterable[AnyResult], key: Callable[[AnyResult], str]
+) -> dict[str, list[AnyResult]]:
     """The results that share each key, in order of appearance."""
-    groups: dict[str, list[Result]] = {}
+    groups: dict[str, list[AnyResult]] = {}
     for result in results:
         groups.setdefault(key(result), []).append(result)
     return groups
 
 
-def cells(result: Result) -> tuple[str, ...]:
+def cells(result: ClaimResult) -> tuple[str, ...]:
     """One row under `COLUMNS`."""
     start = result.id, result.source, verdict(result)
     if result.expect_refuted:
@@ -65,7 +71,7 @@ def cells(result: Result) -> tuple[str, ...]:
     return *start, *counts, steps_proved(result)
 
 
-def steps_proved(claim: Result) -> str:
+def steps_proved(claim: ClaimResult) -> str:
     """Such as `7/8`, without the steps that are skipped or known to be false."""
     claimed = [step.verdict for step in claim.steps if not (step.skipped or step.expect_refuted)]
     return f"{claimed.count('proved')}/{len(claimed)}" if claimed else ""
@@ -91,14 +97,14 @@ def standing(result: Result) -> str:
 
 def outcome_line(result: Result) -> str:
     """The verdict, and the shortest reason for it."""
-    return ": ".join(filter(None, (standing(result), result.diagnosis or result.message)))
+    diagnosis = result.diagnosis if isinstance(result, AuditResult) else ""
+    return ": ".join(filter(None, (standing(result), diagnosis or result.message)))
 
 
 def summary(report: Report) -> str:
     """One line that counts the verdicts, and names any other reason why the report is not ok."""
-    claims = report.of_kind("claim")
     others = [result for result in report.results if result.kind != "claim"]
-    counts = Counter(_outcome(claim) if claim.ok else "FAILED" for claim in claims)
+    counts = Counter(_outcome(claim) if claim.ok else "FAILED" for claim in report.claims)
     listed = "; ".join(filter(None, (_listed(counts), tally(others)))) or "Nothing was checked"
     seed = "" if report.seed is None else f" (seed {report.seed})"
     return " ".join([f"{listed}{seed}.", *shortfalls(report)])
@@ -115,10 +121,10 @@ def shortfalls(report: Report) -> list[str]:
     return reasons
 
 
-def tally(steps: Iterable[Result]) -> str:
+def tally(results: Iterable[Result]) -> str:
     """Steps or families by verdict, and how many of them are failures."""
-    ordered = sorted(steps, key=lambda step: (step.skipped, step.verdict not in ("proved", "pass")))
-    failures = sum(not step.ok for step in ordered)
+    ordered = sorted(results, key=lambda r: (r.skipped, r.verdict not in ("proved", "pass")))
+    failures = sum(not result.ok for result in ordered)
     return _listed(Counter(map(_outcome, ordered))) + (f"; {failures} FAILED" if failures else "")
 
 
@@ -128,9 +134,9 @@ def steps_summary(report: Report) -> str:
     return f"Steps: {tally(steps)}." if steps else ""
 
 
-def claims_steps(report: Report) -> list[Result]:
+def claims_steps(report: Report) -> list[StepResult]:
     """The steps of the claims' derivations, each once."""
-    return list({step.id: step for result in report.results for step in result.steps}.values())
+    return list({step.id: step for claim in report.claims for step in claim.steps}.values())
 
 
 def _outcome(result: Result) -> str:
@@ -145,32 +151,42 @@ def _listed(counts: Counter[str]) -> str:
 
 def failure(result: Result) -> str:
     """What went wrong, on which instance, and how to see it again."""
-    if result.kind == "step":
-        return finding(result)
-    if result.kind == "audit":
-        lines = _audit_failure(result)
-    elif result.as_expected:
-        lines = [f"{result.id} has a derivation that fails:"]
-    else:
-        lines = [f"{result.id} is {result.verdict}: {result.message}"]
-    if result.reproducer:
-        lines += ["Reproducer:", textwrap.indent(result.reproducer.rstrip(), "  ")]
+    match result:
+        case StepResult():
+            return finding(result)
+        case AuditResult():
+            lines = [*_audit_failure(result), *_how_to_repeat(result, result.reproducer)]
+        case ClaimResult():
+            what = f"is {result.verdict}: {result.message}"
+            if result.as_expected:
+                what = "has a derivation that fails:"
+            steps = (finding(step) for step in result.steps if not step.ok)
+            lines = [f"{result.id} {what}", *_how_to_repeat(result), *steps]
+        case ModelResult():
+            lines = [f"{result.id} is {result.verdict}: {result.message}", *_how_to_repeat(result)]
+        case _:
+            assert_never(result)
+    return visible("\n".join(lines))
+
+
+def _how_to_repeat(result: Result, reproducer: str = "") -> Iterator[str]:
+    if reproducer:
+        yield from ("Reproducer:", textwrap.indent(reproducer.rstrip(), "  "))
     elif result.witness is not None:
-        lines += ["Instance:", *(f"  {line}" for line in witness_lines(result))]
+        yield from ("Instance:", *(f"  {line}" for line in witness_lines(result)))
     if result.replay:
-        lines += ["Replay:", f"  {result.replay}"]
-    return visible("\n".join([*lines, *(finding(step) for step in result.steps if not step.ok)]))
+        yield from ("Replay:", f"  {result.replay}")
 
 
-def _audit_failure(result: Result) -> list[str]:
-    place = f"{result.solver or 'The solver'} on {result.family or result.id}"
+def _audit_failure(result: AuditResult) -> list[str]:
+    place = f"{result.solver or 'The solver'} on {result.family}"
     headline = ": ".join(filter(None, (place, result.verdict, result.diagnosis)))
     family = result.statement and f"The family: {result.statement}"
     details = (result.message, errors(result), family)
     return [headline, *(textwrap.indent(detail, "  ") for detail in details if detail)]
 
 
-def errors(result: Result) -> str:
+def errors(result: AuditResult) -> str:
     """An audit's errors on its worst instance, as a sentence. Empty if none were measured."""
     known = result.errors or {}
     parts = [f"{figure(known[key])} in {name}" for key, name in _ERRORS.items() if key in known]
@@ -178,18 +194,18 @@ def errors(result: Result) -> str:
     return f"Relative errors: {', '.join(parts)}{limit}." if parts else ""
 
 
-def deserves_mention(step: Result) -> bool:
+def deserves_mention(step: StepResult) -> bool:
     """Whether a step fails, or is only tested."""
     return not step.ok or step.verdict == "tested"
 
 
-def position(step: Result) -> str:
+def position(step: StepResult) -> str:
     """Its line, or in a notebook such as `cell 3:2`, which only its id holds."""
-    cell = re.match(r":(cell \d+:)", step.id.removeprefix(step.file or ""))
+    cell = re.match(r":(cell \d+:)", step.id.removeprefix(step.file))
     return f"{cell[1] if cell else ''}{step.line or ''}"
 
 
-def finding(step: Result, *, explain: bool = False) -> str:
+def finding(step: StepResult, *, explain: bool = False) -> str:
     """`file:line: verdict: message`, then the step and its witness."""
     place = ":".join(filter(None, (step.file, position(step))))
     details = [("step", step.statement)]

@@ -10,13 +10,13 @@ from verifiedml.auditing.families import FAMILIES, chosen_families
 from verifiedml.auditing.running import Options, open_session
 from verifiedml.auditing.sessions import Session
 from verifiedml.errors import InvalidInput
-from verifiedml.reporting import Result, wording
+from verifiedml.reporting import AuditResult, wording
 
 
 class AuditFailure(AssertionError):
     """The solver did not pass on a family. `result` has the details."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: AuditResult) -> None:
         super().__init__(wording.failure(result))
         self.result = result
 
@@ -29,7 +29,7 @@ class FamilyAudit:
     _session: Session
     _expected_verdict: str | None = None
 
-    def check(self) -> Result:
+    def check(self) -> AuditResult:
         """Audit the solver on this family.
 
         Only `pass` passes: a skipped test would let a solver that refuses everything through.
@@ -38,7 +38,7 @@ class FamilyAudit:
         report = replace(self._session, families=[FAMILIES[self.name]]).run()
         if not report.complete:
             pytest.fail(str(report), pytrace=False)
-        (result,) = report.results
+        (result,) = report.audits
         if not report.ok and self._expected_verdict not in (None, result.verdict):
             pytest.fail(f"expected {self._expected_verdict}, but {wording.failure(result)}", False)
         if not report.ok:

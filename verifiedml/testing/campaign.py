@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from verifiedml.errors import InvalidInput
-from verifiedml.reporting import Report, Result
+from verifiedml.reporting import ClaimResult, Report
 from verifiedml.testing.claims import Claim
 from verifiedml.testing.loading import import_checked, module_claims
 from verifiedml.testing.rounds import Outcome, Round, lost_round, run_round, with_derivation
@@ -59,7 +59,7 @@ class Campaign:
         """The share of the budget that has passed. Without a budget, all of it has."""
         return (time.monotonic() - self._started) / self._budget if self._budget else 1.0
 
-    def run(self) -> Generator[Result | None, None, None]:
+    def run(self) -> Generator[ClaimResult | None, None, None]:
         """After each round, the claim's result if that is new, or None if only its counts grew."""
         jobs = self._jobs
         # A lone shipped claim needs no worker. A user's does: its C code might call exit(0).
@@ -109,7 +109,7 @@ class Campaign:
     def _wants_more(self, id: str) -> bool:
         return not (self._tallies[id].failed or self._tallies[id].exhausted)
 
-    def _record(self, round: Round, outcome: Outcome | Lost) -> Result | None:
+    def _record(self, round: Round, outcome: Outcome | Lost) -> ClaimResult | None:
         claim, tally = self._selection.claims[round.id], self._tallies[round.id]
         if isinstance(outcome, Lost):
             self._lost |= not outcome.timed_out
@@ -132,7 +132,7 @@ class Campaign:
         return note + (f" Nothing new was left to draw for {', '.join(spent)}." if spent else "")
 
 
-def with_replay(result: Result, selection: Selection) -> Result:
+def with_replay(result: ClaimResult, selection: Selection) -> ClaimResult:
     """The result, with a command that names the claim's file too."""
     if result.witness is None:
         return result

@@ -13,7 +13,7 @@ import pytest
 
 from verifiedml.errors import InvalidInput
 from verifiedml.numerics.environment import ieee_defaults
-from verifiedml.reporting import Result, wording
+from verifiedml.reporting import ClaimResult, Result, StepResult, wording
 from verifiedml.testing.plugin import STDERR
 from verifiedml.workers.watchdog import may_end_process
 
@@ -66,7 +66,7 @@ class ClaimItem(CheckedItem):
             text = "\n".join([wording.failure(result), *self.notes])
             pytest.fail(wording.visible(text), pytrace=False)
 
-    def unfinished(self, reason: str) -> Result:
+    def unfinished(self, reason: str) -> ClaimResult:
         from verifiedml.testing.rounds import unfinished
 
         return unfinished(self.claim, reason)
@@ -76,7 +76,7 @@ class ClaimItem(CheckedItem):
         is_here = code is not None and Path(code.co_filename) == self.path
         return self.path, code.co_firstlineno - 1 if code and is_here else 0, self.claim.id
 
-    def _run(self) -> Result:
+    def _run(self) -> ClaimResult:
         from verifiedml.testing import replay_claim, rounds, witnesses
         from verifiedml.testing.claims import with_timeout
 
@@ -116,12 +116,12 @@ class DerivationItem(CheckedItem):
         checked = checker.check_file(self.shown_path)
         self.results, self.notes = checked.results, tuple(checked.notes)
         self.user_properties.append(("steps", wording.tally(self.results)))
-        if findings := [wording.finding(step) for step in self.results if not step.ok]:
+        if findings := [wording.finding(step) for step in checked.results if not step.ok]:
             pytest.fail("\n".join(findings), pytrace=False)
 
-    def unfinished(self, reason: str) -> Result:
+    def unfinished(self, reason: str) -> StepResult:
         file = str(self.shown_path)
-        return Result(id=file, file=file, verdict="unsupported", message=reason)
+        return StepResult(id=file, file=file, verdict="unsupported", message=reason)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.path.name

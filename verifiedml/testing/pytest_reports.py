@@ -14,7 +14,7 @@ import pytest
 from verifiedml.errors import InvalidInput
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.reporting import Report
-from verifiedml.reporting.results import Format
+from verifiedml.reporting.formats import Format
 from verifiedml.testing.pytest_items import CheckedItem
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from verifiedml.errors import InvalidInput
 from verifiedml.numerics.environment import ieee_defaults
-from verifiedml.reporting import Result, Verdict
+from verifiedml.reporting import ClaimResult, Verdict
 from verifiedml.testing import accidents
 from verifiedml.testing.claims import Claim, Instance, with_timeout
 from verifiedml.testing.plain import canonical, decode, encode
@@ -49,7 +49,7 @@ class Outcome:
         is_news: whether the result has a witness that is worth saving.
     """
 
-    result: Result
+    result: ClaimResult
     notes: tuple[str, ...] = ()
     drawn: frozenset[bytes] = frozenset()
     is_news: bool = False
@@ -76,9 +76,9 @@ def lost_round(claim: Claim, round: Round, lost: Lost) -> Outcome:
     return Outcome(result, is_news=_is_news(claim, result))
 
 
-def unfinished(claim: Claim, reason: str) -> Result:
+def unfinished(claim: Claim, reason: str) -> ClaimResult:
     """The result of a claim that reached no verdict."""
-    return Result(
+    return ClaimResult(
         id=claim.id,
         verdict="unsupported",
         expect_refuted=claim.is_erratum,
@@ -90,7 +90,7 @@ def unfinished(claim: Claim, reason: str) -> Result:
     )
 
 
-def with_derivation(result: Result, claim: Claim, seed: int) -> Result:
+def with_derivation(result: ClaimResult, claim: Claim, seed: int) -> ClaimResult:
     """The result, with the steps of the claim's derivation."""
     checked = run_claim(replace(claim, instances=None, pinned=()), seed=seed)
     seconds = round(result.seconds + checked.seconds, 3)
@@ -106,7 +106,7 @@ def _run_round(claim: Claim, round: Round) -> Outcome:
         if witness not in witnesses
     ]
     doubts = [f"a saved witness cannot be read: {damage}" for damage in round.saved.damage]
-    failing: list[Result] = []
+    failing: list[ClaimResult] = []
     for witness in witnesses:
         again = run_claim(_only(claim, witness), derivation=False)
         if again.ok:
@@ -137,7 +137,7 @@ def _run_round(claim: Claim, round: Round) -> Outcome:
     return Outcome(result, (*notes, *map(_sentence, doubts)), drawn, _is_news(claim, result))
 
 
-def _draw(claim: Claim, round: Round) -> tuple[Result, frozenset[bytes]]:
+def _draw(claim: Claim, round: Round) -> tuple[ClaimResult, frozenset[bytes]]:
     drawn: set[bytes] = set()
 
     def listed(instance: Instance) -> Instance:
@@ -172,11 +172,11 @@ def _only(claim: Claim, witness: Witness) -> Claim:
     return replace(claim, pinned=[decode(witness.instance)], instances=None)
 
 
-def _explained(result: Result, verdict: Verdict, remark: str) -> Result:
+def _explained(result: ClaimResult, verdict: Verdict, remark: str) -> ClaimResult:
     return replace(result, verdict=verdict, message=f"{result.message.rstrip('.')}. {remark}")
 
 
-def _is_news(claim: Claim, result: Result) -> bool:
+def _is_news(claim: Claim, result: ClaimResult) -> bool:
     """A pinned instance is in the claim already, and must leave with its line."""
     if result.witness is None:
         return False

@@ -19,7 +19,7 @@ from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 from verifiedml.errors import Inconclusive, InvalidInput, NoOptimum
 from verifiedml.numerics.arrays import whole_number
 from verifiedml.numerics.environment import ieee_defaults
-from verifiedml.reporting import Result, Verdict
+from verifiedml.reporting import ClaimResult, Verdict
 from verifiedml.reporting.wording import crash
 from verifiedml.testing import accidents
 from verifiedml.testing.checks import Check, CheckMisuse, PrintedStatementFails, Undefined
@@ -39,7 +39,7 @@ _MAX_SET_ASIDE = 2
 @ieee_defaults()
 def run_claim(
     claim: Claim, *, seed: int = 0, examples: int | None = None, derivation: bool = True
-) -> Result:
+) -> ClaimResult:
     """Check the pinned instances, then draw until `examples` count or one fails.
 
     An instance counts if it is cross-checked or, for a claim that waives that, checked. Any other
@@ -60,7 +60,7 @@ def run_claim(
     return replace(result, steps=checked.results, prose=checked.prose, seconds=seconds)
 
 
-def _run_instances(claim: Claim, seed: int, examples: int | None) -> Result:
+def _run_instances(claim: Claim, seed: int, examples: int | None) -> ClaimResult:
     wanted = claim.examples if examples is None else whole_number(examples, "examples", 1)
     run = _Run(claim)
     try:
@@ -121,7 +121,7 @@ def _check_drawn(run: "_Run", seed: int, wanted: int) -> None:
 
 
 @ieee_defaults()
-def replay_claim(claim: Claim, instance: str) -> Result:
+def replay_claim(claim: Claim, instance: str) -> ClaimResult:
     """Check one instance, given as the JSON that a failure prints."""
     run, arguments = _Run(claim), decode(instance)
     try:
@@ -238,13 +238,13 @@ class _Run:
             self.worst_ratio = max(self.worst_ratio, outcome.worst_ratio)
         return outcome
 
-    def result(self) -> Result:
+    def result(self) -> ClaimResult:
         claim, failure = self.claim, self.failure
         if failure is None and claim.is_erratum:
             verdict: Verdict = "tested" if self.instances else "unsupported"
             failure = _Failure(verdict, self._with_doubt("the witness does not refute it"), None)
         instance = failure.instance if failure else None
-        return Result(
+        return ClaimResult(
             id=claim.id,
             verdict=failure.verdict if failure else "tested",
             expect_refuted=claim.is_erratum,

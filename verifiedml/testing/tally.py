@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from verifiedml.reporting import Result
+from verifiedml.reporting import ClaimResult
 from verifiedml.testing.rounds import Outcome
 
 _BITS = 2**29
@@ -38,8 +38,8 @@ class Tally:
     def __init__(self, seen: Seen) -> None:
         self.rounds = 0
         self.exhausted = False
-        self.first: Result | None = None
-        self._failure: Result | None = None
+        self.first: ClaimResult | None = None
+        self._failure: ClaimResult | None = None
         self._seen = seen
         self._last_drawn: frozenset[bytes] | None = None
         self._instances = self._cross_checked = 0
@@ -73,7 +73,7 @@ class Tally:
         self._failure = result
         return True
 
-    def result(self) -> Result | None:
+    def result(self) -> ClaimResult | None:
         """None until round 0 is in, or another has failed."""
         base = self.first or self._failure
         if base is None:
@@ -91,5 +91,5 @@ class Tally:
         )
 
 
-def _weight(failure: Result) -> tuple[bool, bool]:
+def _weight(failure: ClaimResult) -> tuple[bool, bool]:
     return failure.verdict == "refuted", failure.witness is not None

@@ -15,7 +15,7 @@ from pathlib import Path
 from verifiedml import __version__
 from verifiedml.errors import InvalidInput
 from verifiedml.files.text import errors_naming, open_text
-from verifiedml.reporting import Result
+from verifiedml.reporting import ClaimResult
 from verifiedml.reporting.files import OutputKind, write_atomically
 from verifiedml.testing.claims import Claim
 from verifiedml.testing.plain import canonical, decode, encode
@@ -72,7 +72,7 @@ class Store:
                     damage.append(str(error))
         return Saved(tuple(witnesses), tuple(damage))
 
-    def save(self, claim: Claim, result: Result) -> str:
+    def save(self, claim: Claim, result: ClaimResult) -> str:
         """Keep the witness of a failure. Returns a note on where it is, or why it is not."""
         instance = json.dumps(result.witness)
         name = Path(_folder_name(claim.id), f"{_digest(canonical(decode(instance)))}.json")

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from verifiedml.reporting import audits, wording
 from verifiedml.reporting.drawing import Picture
 from verifiedml.reporting.html import plots, views
-from verifiedml.reporting.results import Report
+from verifiedml.reporting.report import Report
 
 
 def page(report: Report, pictures: Sequence[Picture] = ()) -> str:

@@ -11,7 +11,8 @@ from markupsafe import Markup, escape
 from verifiedml.reporting import audits, wording
 from verifiedml.reporting.drawing import Picture
 from verifiedml.reporting.html.mathml import typeset
-from verifiedml.reporting.results import Report, Result
+from verifiedml.reporting.report import Report
+from verifiedml.reporting.results import ClaimResult, Result, StepResult
 
 MOST_ROWS, MOST_COLUMNS = 20, 12
 MOST_CHARACTERS = 5_000
@@ -66,11 +67,11 @@ def populations(report: Report) -> Iterator[tuple[str, Sequence[Result]]]:
     families = wording.counted(len(audits.families(solvers)), "family", "families")
     if solvers:
         prefix = f"{len(solvers)} solvers, " if solvers[1:] else ""
-        yield prefix + families, report.of_kind("audit")
-    steps = [*wording.claims_steps(report), *report.of_kind("step")]
-    for noun, results in (("claim", report.of_kind("claim")), ("step", steps)):
-        if results:
-            yield wording.counted(len(results), noun), results
+        yield prefix + families, report.audits
+    if claims := report.claims:
+        yield wording.counted(len(claims), "claim"), claims
+    if steps := [*wording.claims_steps(report), *report.steps]:
+        yield wording.counted(len(steps), "step"), steps
 
 
 class Anchors:
@@ -78,7 +79,7 @@ class Anchors:
 
     def __init__(self, report: Report) -> None:
         self._numbers = {id(result): number for number, result in enumerate(report.results)}
-        self.claims = {claim.id: claim for claim in report.of_kind("claim")}
+        self.claims = {claim.id: claim for claim in report.claims}
 
     def __call__(self, result: Result) -> str:
         return f"r{self._numbers[id(result)]}"
@@ -86,20 +87,20 @@ class Anchors:
 
 class Chapter(NamedTuple):
     heading: str
-    claims: list[Result]
+    claims: list[ClaimResult]
     pictures: list[Picture]
 
 
 def chapters(report: Report, pictures: Sequence[Picture]) -> Iterator[Chapter]:
     """The claims by paper, and then the errata. A picture goes with the first that it explains."""
-    claims = sorted(report.of_kind("claim"), key=lambda claim: claim.expect_refuted)
+    claims = sorted(report.claims, key=lambda claim: claim.expect_refuted)
     for heading, own in wording.grouped(claims, _chapter).items():
         ids = {claim.id for claim in own}
         yield Chapter(heading, own, [p for p in pictures if not ids.isdisjoint(p.explains)])
         pictures = [picture for picture in pictures if ids.isdisjoint(picture.explains)]
 
 
-def _chapter(claim: Result) -> str:
+def _chapter(claim: ClaimResult) -> str:
     return "Errata: false as printed" if claim.expect_refuted else claim.paper or "Claims"
 
 
@@ -125,12 +126,12 @@ def formula(latex: str) -> Markup:
     return Markup("".join(typeset(wording.visible(latex))))
 
 
-def latex(step: Result) -> str:
+def latex(step: StepResult) -> str:
     """A stored report may have only the text, which will do if it has no macros."""
     return step.latex or (step.statement if step.reading else "")
 
 
-def formulas(steps: Iterable[Result]) -> Iterator[tuple[Result, Markup, bool]]:
+def formulas(steps: Iterable[StepResult]) -> Iterator[tuple[StepResult, Markup, bool]]:
     """Each step, its formula, and whether that leaves out a left side which stands just above."""
     last_side = ""
     for step in steps:
