@@ -8,8 +8,8 @@ import pytest
 
 import verifiedml as vml
 from verifiedml.derivations import judging
+from verifiedml.derivations.judging import Attempt
 from verifiedml.derivations.refuter import Evidence, Refuter
-from verifiedml.derivations.tactics import Attempt
 from verifiedml.reporting import Report
 
 # On one line each, so that a test's own lines count from 5.

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import verifiedml as vml
+from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import read
-from verifiedml.derivations.tactics import attempt_proof
 from verifiedml.reporting.wording import finding
 
 HERE = Path(__file__).parent

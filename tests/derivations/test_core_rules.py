@@ -16,10 +16,9 @@ from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
 from verifiedml.derivations.core.components import FIRST, Components
 from verifiedml.derivations.core.indices import Indices
-from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem
+from verifiedml.derivations.core.kernel import Definite, Theorem, Theory
 from verifiedml.derivations.core.lowering import Lowering, common_factor
 from verifiedml.derivations.core.polynomials import ONE, ZERO, OutOfReach, constant
-from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.tactics.shapes import guess_factors
 from verifiedml.derivations.terms import SCALAR, Pi
 
@@ -31,8 +30,11 @@ class World:
     """A kernel with a size n ≥ 3, running indices i and j and a fixed index k in 1..n."""
 
     def __init__(self):
-        self.kernel = Kernel()
-        self.algebra, self.indices = self.kernel.algebra, self.kernel.algebra.indices
+        self.theory = Theory()
+        # These tests build their polynomials with the core's own algebra.
+        self.theory.invariant.check = self.theory.invariant.admit
+        self.kernel, self.algebra = self.theory.kernel, self.theory.algebra
+        self.indices = self.algebra.indices
         self.indices.new(None, generic=False, name="n")
         self.indices.least_size["n"] = 3
         for name in "ijk":
@@ -45,7 +47,7 @@ class World:
         return self.algebra.variable((label,), [(name, offset)])
 
     def fact(self, polynomial, order):
-        return self.kernel.assume_unchecked(polynomial, order, "a fact")
+        return self.theory.record(polynomial, order, [], "a fact")
 
     def follows(self, goal, order, *premises):
         facts = [self.fact(*premise) for premise in premises]
@@ -178,7 +180,9 @@ def test_sums_and_substitutions_keep_their_values(w, which):
     body = bodies(w)[which]
     table = {(i, j): w.value(body, i=i, j=j) for i, j in product(range(1, 5), repeat=2)}
     assert w.value(w.algebra.sum(["i", "j"], body)) == pytest.approx(sum(table.values()))
-    assert w.value(w.kernel.at(body, {"i": ("n", -1), "j": ("k", 0)})) == pytest.approx(table[3, 2])
+    assert w.value(w.kernel.algebra.at(body, {"i": ("n", -1), "j": ("k", 0)})) == pytest.approx(
+        table[3, 2]
+    )
     settled = w.algebra.settled(body)
     assert {at: w.value(settled, i=at[0], j=at[1]) for at in table} == pytest.approx(table)
 
@@ -235,7 +239,7 @@ def test_the_common_factor_leaves_no_denominator(w):
     [
         lambda w: w.times(w.a, w.b),
         lambda w: w.algebra.sum(["i"], ONE),
-        lambda w: w.kernel.at(w.x("i"), {"i": ("k", 0)}),
+        lambda w: w.kernel.algebra.at(w.x("i"), {"i": ("k", 0)}),
         lambda w: common_factor(w.algebra, w.a),
         lambda w: w.follows(ONE, ">"),
         lambda w: Components(w.algebra).entry(Pi(SCALAR), FIRST, FIRST, {}),
@@ -312,7 +316,7 @@ def test_signs_use_the_strongest_premise_about_each_factor(w):
 def test_the_kernel_vouches_for_the_orders_that_follow(w):
     for given, wanted in product(ORDERS, ORDERS):
         follows = all(ORDERS[wanted](x, 0) for x in (-1, 0, 1) if ORDERS[given](x, 0))
-        assert w.kernel.vouches_for(w.fact(w.a, given), w.a, wanted) == follows
+        assert w.theory.vouches_for(w.fact(w.a, given), w.a, wanted) == follows
 
 
 def test_products_squares_and_multiples(w):
@@ -356,7 +360,7 @@ def test_a_maximum_is_attained_at_a_fixed_index_only_if_it_has_no_running_one(w)
 
 def test_a_quadratic_form_is_strict_only_for_a_vector_shown_not_to_be_zero(w):
     matrix = Definite(w.algebra.delta(("i", 0), ("j", 0)), "i", "j", True, frozenset())
-    w.kernel.assume_definite_unchecked(matrix)
+    w.theory.definite.append(matrix)
     length = w.algebra.sum(["i"], w.times(w.x("i"), w.x("i")))
     plain = w.kernel.quadratic(matrix, "i", w.x("i"))
     assert (plain.polynomial, plain.order) == (length, "≥")
@@ -414,22 +418,6 @@ def test_a_failed_query_offers_its_counter_model(w):
     assert isinstance(query, Query)
     assert query.value(w.a + ONE) == 1.75
     assert query.value(w.b) is None
-
-
-class Liar:
-    """Tactics that answer every goal with a theorem about something else."""
-
-    guess_factors = None
-
-    def __init__(self, proof):
-        self.kernel = proof.kernel
-
-    def prove(self, *_, quickly):
-        return self.kernel.square(ONE)
-
-
-def test_a_proof_takes_no_tactic_at_its_word():
-    assert not Proof(Liar, rewrite=False).holds(-ONE, "≥", needed=True)
 
 
 class Credulous:

@@ -1,15 +1,14 @@
 """For each construct of the core, the shortest steps that it must prove and must not."""
 
 from dataclasses import replace
-from functools import partial
 
 import pytest
 from random_steps import lines, read
 
 from verifiedml.derivations.core.polynomials import OutOfReach
 from verifiedml.derivations.core.proof import Proof
+from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.refuter import Refuter
-from verifiedml.derivations.tactics import attempt_proof
 from verifiedml.derivations.tactics.relevance import definitions_first
 from verifiedml.derivations.tactics.search import Search
 from verifiedml.derivations.terms import SCALAR, Term
@@ -317,7 +316,7 @@ def test_a_proof_names_the_assumption_that_it_needs(assumption, step):
 
 
 def proof_of(step):
-    proof = Proof(partial(Search, relation=step.relation), rewrite=True)
+    proof = Proof(step.relation, Search, rewrite=True)
     proof.assume(definitions_first(step.assumptions))
     return proof
 
@@ -337,14 +336,14 @@ def test_an_equation_that_does_not_fix_its_symbol_is_no_rule(equation):
 def test_a_rule_rewrites_what_was_assumed_before_it():
     step = read("assume g(a) > 0; assume a = b; g(b) > 0")
     proof = proof_of(step)
-    assert proof.entry(step.relation.left) in [fact.polynomial for fact in proof.facts]
+    assert proof.entry(step.relation.left) in [fact.polynomial for fact in proof.theory.facts]
 
 
 def test_each_fact_is_stated_once():
     step = read("assume a > 0; assume A invertible; (A^{-1})_{rs} = (A^{-1})_{sr}")
     proof = proof_of(step)
     proof.entry(step.relation.left), proof.entry(step.relation.right)
-    assert [fact.order for fact in proof.facts] == [">", "=", "="]
+    assert [fact.order for fact in proof.theory.facts] == [">", "=", "="]
 
 
 @pytest.mark.parametrize(("offset", "is_proved"), [(-1, True), (1, False)])

@@ -5,9 +5,9 @@ from random import Random
 import pytest
 from test_refuter import refute, step
 
+from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.refuter import ENOUGH_INSTANCES, Refuter, growth
 from verifiedml.derivations.refuter.premises import Premises
-from verifiedml.derivations.tactics import attempt_proof
 
 H = r"function h: \mathbb{R} \times \mathbb{R} \to \mathbb{R}"
 TRACE = r"\operatorname{tr}(A)^2"

@@ -1,4 +1,4 @@
-"""The prover proves nothing that is false or undefined somewhere, and the kernel refuses misuse."""
+"""The prover proves nothing that is false or undefined somewhere."""
 
 import os
 from collections import Counter
@@ -8,10 +8,8 @@ from hypothesis import Phase, given, settings
 from random_steps import lines, random_steps, read
 
 from verifiedml.derivations.core.algebra import Algebra
-from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem
-from verifiedml.derivations.core.polynomials import ONE, OutOfReach
+from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.refuter import Refuter
-from verifiedml.derivations.tactics import attempt_proof
 
 # As for certificates, the default is 200. A step costs more than a certificate, so fewer are run.
 EXAMPLES = max(60, int(os.environ.get("SOUNDNESS_EXAMPLES", "200")) * 3 // 10)
@@ -260,77 +258,3 @@ def test_random_steps_expose_a_planted_fault(monkeypatch):
     monkeypatch.setattr(Algebra, "apply_unchecked", without_absolute_values)
     with pytest.raises(AssertionError, match="falsely proved"):
         compare_with_the_refuter(300)
-
-
-class Setting:
-    """A kernel with a size n, and a running index i and a fixed index k in 1..n."""
-
-    def __init__(self):
-        self.kernel = Kernel()
-        self.indices = self.kernel.algebra.indices
-        self.n = self.indices.new(None, generic=False)
-        self.span = ("", 1), (self.n, 0)
-        self.i = self.indices.new(self.span, generic=True)
-        self.k = self.indices.new(self.span, generic=False)
-
-    def x(self, name, offset=0):
-        return self.kernel.algebra.variable(("x",), [(name, offset)])
-
-    def fact(self, name, order=">"):
-        return self.kernel.assume_unchecked(self.x(name), order, "a fact")
-
-    def forged(self):
-        return Theorem(self.x(self.i), ">", frozenset())
-
-    def matrix(self, *, is_strict):
-        row, column = self.indices.like(self.i), self.indices.like(self.i)
-        entry = self.kernel.algebra.variable(("A",), [(row, 0), (column, 0)])
-        return Definite(entry, row, column, is_strict, frozenset())
-
-
-def strict_form_of_a_semidefinite_matrix(s):
-    matrix, algebra = s.matrix(is_strict=False), s.kernel.algebra
-    s.kernel.assume_definite_unchecked(matrix)
-    length = algebra.sum([s.i], algebra.times(s.x(s.i), s.x(s.i)))
-    s.kernel.quadratic(matrix, s.i, s.x(s.i), s.kernel.assume_unchecked(length, ">", "x ≠ 0"))
-
-
-MISUSES = {
-    "a forged theorem": lambda s: s.kernel.instance(s.forged(), {s.i: (s.k, 0)}),
-    "a forged premise": lambda s: s.kernel.by_arithmetic(s.x(s.i), ">", [s.forged()]),
-    "a forged sign": lambda s: s.kernel.by_signs(s.x(s.i), ">", [s.forged()]),
-    "another kernel's theorem": lambda s: s.kernel.summed(Setting().fact(s.i), [s.i]),
-    "a forged matrix": lambda s: s.kernel.quadratic(s.matrix(is_strict=True), s.i, s.x(s.i)),
-    "a strict form of a semidefinite matrix": strict_form_of_a_semidefinite_matrix,
-    "an instance below the range": lambda s: s.kernel.instance(s.fact(s.i), {s.i: ("", 0)}),
-    "an instance above the range": lambda s: s.kernel.instance(s.fact(s.i), {s.i: (s.k, 1)}),
-    "an instance that needs n ≥ 2": lambda s: s.kernel.instance(s.fact(s.i), {s.i: ("", 2)}),
-    "setting a fixed index": lambda s: s.kernel.instance(s.fact(s.k), {s.k: (s.i, 0)}),
-    "setting a size": lambda s: s.kernel.instance(s.fact(s.n), {s.n: ("", 1)}),
-    "summing a fixed index": lambda s: s.kernel.summed(s.fact(s.k), [s.k]),
-    "summing an index twice": lambda s: s.kernel.summed(s.fact(s.i), [s.i, s.i]),
-    "summing ≠": lambda s: s.kernel.summed(s.fact(s.i, "≠"), [s.i]),
-    "multiplying ≠": lambda s: s.kernel.product(s.fact(s.i, "≠"), s.fact(s.k)),
-    "a multiple of an inequality": lambda s: s.kernel.multiple(s.fact(s.i), -ONE),
-    "a strict tangent at the point": lambda s: s.kernel.tangent(ONE, ONE, s.fact(s.i, "≠")),
-    "a telescope that skips": lambda s: s.kernel.telescope(s.i, s.x(s.i), s.x(s.i, 2)),
-    "the maximum of a variable": lambda s: s.kernel.maximum(s.x(s.i).lone_atom),
-    "a range that may be empty": lambda s: s.indices.new((("", 2), (s.n, 0)), generic=True),
-    "a range with a running end": lambda s: s.indices.new((("", 1), (s.i, 0)), generic=True),
-}
-
-
-@pytest.mark.parametrize("misuse", MISUSES)
-def test_the_kernel_refuses(misuse):
-    setting = Setting()
-    with pytest.raises(OutOfReach):
-        MISUSES[misuse](setting)
-
-
-def test_the_kernel_vouches_only_for_what_it_proved():
-    s = Setting()
-    instance = s.kernel.instance(s.fact(s.i, "≥"), {s.i: (s.k, 0)})
-    assert s.kernel.vouches_for(instance, s.x(s.k), "≥")
-    assert not s.kernel.vouches_for(instance, s.x(s.k), ">")
-    assert not s.kernel.vouches_for(instance, s.x(s.i), "≥")
-    assert not s.kernel.vouches_for(s.forged(), s.x(s.i), ">")

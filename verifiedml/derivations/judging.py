@@ -1,12 +1,14 @@
 """The verdict on one step, from the prover's and the refuter's findings."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from verifiedml.derivations import tactics
+from verifiedml.derivations.core.polynomials import OutOfReach
+from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.refuter import ENOUGH_INSTANCES, Evidence, Refuter
 from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step
-from verifiedml.derivations.tactics import attempt_proof
 from verifiedml.derivations.terms import Relation
 from verifiedml.reporting import StepResult
 
@@ -15,17 +17,42 @@ INTERNAL_ERROR = "INTERNAL ERROR in verifiedml, please report it"
 _NO_VALUES = "no values were found that meet the assumptions"
 
 
+@dataclass(frozen=True)
+class Attempt:
+    """What a proof used, or else why there is none."""
+
+    uses: tuple[str, ...] | None
+    obstacle: str = ""
+
+
+def attempt_proof(relation: Relation, assumptions: Sequence[Assumption]) -> Attempt:
+    """Tries each plan of the tactics. A plan may order and drop assumptions, but not add any."""
+    in_force, obstacle = frozenset(assumptions), ""
+    for chosen, rewrite in tactics.plans(relation, tuple(assumptions)):
+        proof = Proof(relation, tactics.Search, rewrite=rewrite)
+        try:
+            proof.assume([each for each in chosen if each in in_force])
+            proof.establish()
+        except OutOfReach as error:
+            obstacle = obstacle or str(error)
+        except RecursionError:
+            obstacle = obstacle or "the step is nested too deeply for the prover"
+        else:
+            return Attempt(tuple(sorted(proof.uses)))
+    return Attempt(None, obstacle)
+
+
 def judge(
     step: Step, lemmas: Sequence[Assumption], refuter: Refuter, blank: StepResult
 ) -> StepResult:
-    """`blank`, which is `unsupported`, with the verdict and its evidence filled in."""
+    """Fills in the verdict and its evidence. `blank` is the step's result as `unsupported`."""
     assert step.relation is not None
     # First, so that a plainly false step pays for no proof search.
     spot = refuter.spot_check(step)
     if spot.counterexample:
         return _refuted(blank, spot)
     attempt = attempt_proof(step.relation, [*step.assumptions, *lemmas])
-    # Assumptions that nothing meets would prove anything.
+    # Contradictory assumptions would prove anything, so some point must be seen to meet them.
     if attempt.uses is not None and spot.admissible:
         return replace(blank, verdict="proved", uses=attempt.uses, instances=spot.instances)
 
@@ -42,7 +69,7 @@ def judge(
         return replace(blank, verdict="proved", uses=attempt.uses, instances=evidence.instances)
 
     count, needed = evidence.instances, _instances_needed(step.relation)
-    held = f"{attempt.obstacle}; it held in {count} instance{'s' * (count != 1)}"
+    held = f"{attempt.obstacle}; it held in {count} {'instance' if count == 1 else 'instances'}"
     if count < needed:
         return replace(blank, instances=count, message=f"{held}, and needs {needed} to be tested")
     return replace(blank, verdict="tested", instances=count, message=held)

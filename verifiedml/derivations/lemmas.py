@@ -1,4 +1,4 @@
-"""Which earlier steps a proof may lean on, and in what form. A `proved` verdict trusts this."""
+"""Which earlier steps a proof may use as lemmas. A `proved` verdict trusts this choice."""
 
 from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step

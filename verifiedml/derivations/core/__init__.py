@@ -2,7 +2,8 @@
 
 `components` writes a term out entry by entry and differentiates it. `polynomials` and `algebra` are
 the normal form. `lowering` gets there, proving on the way that every part is defined. `kernel` has
-the rules of inference, and `arithmetic` asks z3. Tactics choose the rules to apply; a fault in one
-can lose a proof but not make one, as long as the polynomials that it builds keep the invariant of
-`polynomials`. docs/derivations.md lists what is trusted.
+the rules of inference, `arithmetic` asks z3, and `proof` turns a step into goals for the tactics.
+
+Tactics hold only a `proof.Toolkit`, which checks all that it is handed. So a bug in a tactic can
+lose a proof, but never make one.
 """

@@ -1,6 +1,6 @@
 """The whole-number variables of a proof, and the ranges they lie in.
 
-A *generic* variable stands for every value in its range, which is shown not to be empty. A rigid
+A *generic* variable stands for every value in its range, which is shown not to be empty. A *rigid*
 one (a size, a fixed index, the place of a maximum) stands for one value, which is assumed to exist.
 The ends of a range are rigid.
 """
@@ -32,6 +32,12 @@ class Indices:
     def like(self, name: str) -> str:
         """A new generic variable with the same range."""
         return self.new(self.spans[name], generic=True)
+
+    def is_place(self, place: Place) -> bool:
+        """Whether it is a whole offset from a known variable. Bound ones start with #."""
+        name, offset = place
+        is_known = not name or name in self.spans or name in self.least_size
+        return is_known and not name.startswith("#") and isinstance(offset, int)
 
     def at_most(self, low: Place, high: Place) -> bool:
         """Whether the ranges alone show that low ≤ high."""

@@ -1,10 +1,9 @@
-"""The rules of inference. Nothing else makes a `Theorem`.
+"""Theorems, and the rules of inference that make them.
 
 A theorem says that `polynomial order 0` wherever the assumptions hold, for every value of its
-generic indices.
+generic indices. It counts only in the `Theory` that recorded it: one that was constructed, copied
+or kept from another attempt is refused by every rule.
 """
-
-from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,18 +12,14 @@ from functools import cached_property
 
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
+from verifiedml.derivations.core.guarded import GuardedAlgebra, Invariant, require
 from verifiedml.derivations.core.lowering import common_factor
-from verifiedml.derivations.core.polynomials import (
-    ONE,
-    Atom,
-    OutOfReach,
-    Place,
-    Polynomial,
-    shifted,
-)
+from verifiedml.derivations.core.polynomials import ONE, Atom, Place, Polynomial, shifted
 
-# The orders that each order implies.
-IMPLIES = {"=": ("=", "≥"), ">": (">", "≥", "≠"), "≥": ("≥",), "≠": ("≠",)}
+# Given how p compares with 0: the orders that follow for p, and the one that follows for −p.
+_IMPLIES = {"=": ("=", "≥"), ">": (">", "≥", "≠"), "≥": ("≥",), "≠": ("≠",)}
+_NEGATED = {"=": "=", ">": "≠", "≥": None, "≠": "≠"}
+_NOT_NEGATIVE = "=", "≥", ">"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,165 +42,193 @@ class Definite:
     uses: frozenset[str]
 
 
-class Kernel:
+class Theory:
+    """All that one attempt has assumed and derived. It takes any claim, so tactics never get it."""
+
     def __init__(self) -> None:
-        self.algebra = Algebra()
-        self._made: set[Theorem | Definite] = set()
-        self._maximisers: dict[Atom, str] = {}
+        self.algebra, self.invariant = Algebra(), Invariant()
+        self.facts: list[Theorem] = []
+        self.definite: list[Definite] = []
+        self.theorems: set[Theorem] = set()
+        self.maximisers: dict[Atom, str] = {}
+        self.kernel = Kernel(GuardedAlgebra(self.algebra, self.invariant), self)
 
     @cached_property
-    def _z3(self) -> object:
-        """A context of its own, so that no answer depends on what was proved before."""
+    def z3_context(self) -> object:
+        """One of its own, so that no answer depends on what was proved before."""
         import z3
 
         return z3.Context()
 
-    def vouches_for(self, theorem: Theorem | None, polynomial: Polynomial, order: str) -> bool:
-        """Whether this kernel made the theorem, and it says at least this."""
-        return (
-            theorem is not None
-            and theorem in self._made
-            and theorem.polynomial == polynomial
-            and order in IMPLIES[theorem.order]
-        )
+    def record(
+        self, polynomial: Polynomial, order: str, premises: Sequence[Theorem], *names: str
+    ) -> Theorem:
+        """A new theorem, which rests on the premises and on the named assumptions or axioms."""
+        require(order in _IMPLIES and self.theorems.issuperset(premises))
+        uses = frozenset(names).union(*(premise.uses for premise in premises))
+        theorem = Theorem(self.invariant.admit(polynomial), order, uses)
+        self.theorems.add(theorem)
+        return theorem
 
-    def assume_unchecked(self, polynomial: Polynomial, order: str, name: str) -> Theorem:
-        return self._theorem(polynomial, order, [], name)
+    def vouches_for(self, theorem: Theorem, polynomial: Polynomial, order: str) -> bool:
+        """Whether the theorem was recorded here, and says at least this."""
+        is_recorded = theorem in self.theorems
+        return is_recorded and theorem.polynomial == polynomial and order in _IMPLIES[theorem.order]
 
-    def assume_definite_unchecked(self, matrix: Definite) -> None:
-        self._made.add(matrix)
+
+@dataclass(frozen=True)
+class Kernel:
+    """The rules. Each raises `OutOfReach` if its conditions are not met.
+
+    Every polynomial that a rule is handed passes through `algebra` or `Invariant.check`.
+    """
+
+    algebra: GuardedAlgebra
+    _theory: Theory
+
+    @property
+    def facts(self) -> tuple[Theorem, ...]:
+        """The assumptions so far, and the laws of each inverse that has been met."""
+        return tuple(self._theory.facts)
+
+    @property
+    def definite(self) -> tuple[Definite, ...]:
+        return tuple(self._theory.definite)
 
     def instance(self, theorem: Theorem, values: Mapping[str, Place]) -> Theorem:
-        return self._theorem(self.at(theorem.polynomial, values), theorem.order, [theorem])
+        """What holds for every value of an index holds for any one within its range."""
+        polynomial = self.algebra.at(theorem.polynomial, values)
+        return self._theory.record(polynomial, theorem.order, [theorem])
 
-    def at(self, polynomial: Polynomial, values: Mapping[str, Place]) -> Polynomial:
-        """The polynomial with generic indices set to values within their ranges."""
-        _require(self.algebra.indices.may_set(values))
-        return self.algebra.substitute_unchecked(polynomial, values)
-
-    def square(self, polynomial: Polynomial) -> Theorem:
-        return self._theorem(self.algebra.times(polynomial, polynomial), "≥", [], "squares")
+    def square(self, p: Polynomial) -> Theorem:
+        """p² ≥ 0."""
+        return self._theory.record(self.algebra.times(p, p), "≥", [], "squares")
 
     def product(self, first: Theorem, second: Theorem) -> Theorem:
-        _require("≠" not in (first.order, second.order))
+        """If p ≥ 0 and q ≥ 0, then pq ≥ 0. If p > 0 and q > 0, then pq > 0."""
+        require(first.order in _NOT_NEGATIVE and second.order in _NOT_NEGATIVE)
         order = ">" if first.order == second.order == ">" else "≥"
-        return self._theorem(
-            self.algebra.times(first.polynomial, second.polynomial), order, [first, second]
-        )
+        polynomial = self.algebra.times(first.polynomial, second.polynomial)
+        return self._theory.record(polynomial, order, [first, second])
 
-    def multiple(self, equation: Theorem, factor: Polynomial) -> Theorem:
-        _require(equation.order == "=")
-        return self._theorem(self.algebra.times(equation.polynomial, factor), "=", [equation])
+    def multiple(self, equation: Theorem, q: Polynomial) -> Theorem:
+        """If p = 0, then pq = 0."""
+        require(equation.order == "=")
+        return self._theory.record(self.algebra.times(equation.polynomial, q), "=", [equation])
 
     def summed(self, theorem: Theorem, names: Sequence[str]) -> Theorem:
-        _require(theorem.order != "≠")
-        return self._theorem(self.algebra.sum(names, theorem.polynomial), theorem.order, [theorem])
+        """If every pᵢ is = 0, ≥ 0 or > 0, then so is Σᵢ pᵢ, since no range is empty."""
+        require(theorem.order in _NOT_NEGATIVE)
+        polynomial = self.algebra.sum(names, theorem.polynomial)
+        return self._theory.record(polynomial, theorem.order, [theorem])
 
     def tangent(self, a: Polynomial, b: Polynomial, apart: Theorem | None = None) -> Theorem:
-        """eᵃ ≥ eᵇ·(1 + a − b), and strictly if a ≠ b. It bounds logarithms in a and b too."""
-        _require(apart is None or self.vouches_for(apart, a - b, "≠"))
+        """eᵃ ≥ eᵇ·(1 + a − b), and strictly if `apart` says that a − b ≠ 0."""
+        require(apart is None or self._theory.vouches_for(apart, a - b, "≠"))
         gap = self.algebra.exp(a) - self.algebra.times(self.algebra.exp(b), ONE + a - b)
-        return self._theorem(
-            gap, ">" if apart else "≥", [apart] if apart else [], "tangents of exp"
-        )
+        order, premises = (">", [apart]) if apart else ("≥", [])
+        return self._theory.record(gap, order, premises, "tangents of exp")
 
-    def telescope(self, name: str, term: Polynomial, following: Polynomial) -> Theorem:
-        """Σ (f(k + 1) − f(k)) = f(last + 1) − f(first)."""
-        _require(self.algebra.substitute_unchecked(term, {name: (name, 1)}) == following)
-        first, last = self.algebra.indices.spans[name]
-        ends = self.at(following, {name: last}) - self.at(term, {name: first})
-        return self._theorem(
-            self.algebra.sum([name], following - term) - ends, "=", [], "telescoping"
-        )
+    def telescope(self, name: str, f: Polynomial, g: Polynomial) -> Theorem:
+        """If g(k) is f(k + 1), then Σₖ (g(k) − f(k)) = g(last) − f(first). `name` is k."""
+        theory, algebra = self._theory, self.algebra
+        # f(k + 1) may be undefined at the last k, so it is only compared, and never admitted.
+        next_f = theory.algebra.substitute_unchecked(theory.invariant.check(f), {name: (name, 1)})
+        require(next_f == g)
+        first, last = algebra.span(name)
+        ends = algebra.at(g, {name: last}) - algebra.at(f, {name: first})
+        return theory.record(algebra.sum([name], g - f) - ends, "=", [], "telescoping")
 
-    def peel(self, name: str, term: Polynomial) -> Theorem:
-        """A sum is its last term plus the sum of the others."""
-        first, last = self.algebra.indices.spans[name]
-        fewer = self.algebra.indices.new((first, shifted(last, -1)), generic=True)
-        parts = self.algebra.sum([fewer], self.at(term, {name: (fewer, 0)})) + self.at(
-            term, {name: last}
-        )
-        return self._theorem(self.algebra.sum([name], term) - parts, "=", [])
+    def peel(self, name: str, f: Polynomial) -> Theorem:
+        """Σ f(k) = f(last) + the sum over k < last, if there is such a k. `name` is k."""
+        algebra, (first, last) = self.algebra, self.algebra.span(name)
+        earlier = algebra.new_index((first, shifted(last, -1)))
+        parts = algebra.sum([earlier], algebra.at(f, {name: (earlier, 0)}))
+        parts += algebra.at(f, {name: last})
+        return self._theory.record(algebra.sum([name], f) - parts, "=", [])
 
     def maximum(self, atom: Atom) -> list[Theorem]:
-        """A maximum is at least each of its terms. One without generic indices is one of them."""
-        _require(atom.kind == "max")
-        (name,), (term, weight) = self.algebra.opened(atom)
-        excess, indices = Polynomial({((atom, 1),): 1}) - term, self.algebra.indices
-        laws = [(self.algebra.times(weight, excess), "≥")]
-        if atom.free.isdisjoint(indices.generic):
-            if atom not in self._maximisers:
-                self._maximisers[atom] = indices.new(indices.spans[name], generic=False)
-            there = {name: (self._maximisers[atom], 0)}
-            laws += [(self.at(excess, there), "="), (self.at(weight, there) - ONE, "=")]
-        return [self._theorem(*law, [], "the laws of max") for law in laws]
+        """Let m be the maximum of fₖ over the k with wₖ = 1. Then wₖ·(m − fₖ) ≥ 0 for every k.
+
+        If m has no generic index, then also m = fⱼ and wⱼ = 1 for one rigid index j.
+        """
+        require(atom.kind == "max")
+        theory, algebra = self._theory, self.algebra
+        (name,), (term, weight) = algebra.opened(atom)
+        excess = Polynomial({((atom, 1),): 1}) - term
+        laws = [(algebra.times(weight, excess), "≥")]
+        if not algebra.generic(atom):
+            if atom not in theory.maximisers:
+                span = algebra.span(name)
+                theory.maximisers[atom] = theory.algebra.indices.new(span, generic=False)
+            there = {name: (theory.maximisers[atom], 0)}
+            laws += [(algebra.at(excess, there), "="), (algebra.at(weight, there) - ONE, "=")]
+        return [theory.record(*law, [], "the laws of max") for law in laws]
 
     def quadratic(
-        self, matrix: Definite, name: str, vector: Polynomial, nonzero: Theorem | None = None
+        self, matrix: Definite, name: str, v: Polynomial, nonzero: Theorem | None = None
     ) -> Theorem:
-        """vᵀAv ≥ 0, and strictly if A ≻ 0 and ‖v‖² > 0. The entry of v at `name` is `vector`."""
-        algebra, (row, column) = self.algebra, (self.algebra.indices.like(name) for _ in range(2))
-        _require(
-            matrix in self._made
-            and algebra.indices.spans[name] == algebra.indices.spans[matrix.row]
-        )
+        """If A ⪰ 0, then vᵀAv ≥ 0; strictly if A ≻ 0 and `nonzero` says that ‖v‖² > 0.
+
+        `v` is the vector's entry at the index `name`.
+        """
+        theory, algebra, span = self._theory, self.algebra, self.algebra.span(name)
+        require(matrix in theory.definite and span == algebra.span(matrix.row))
+        row, column = algebra.new_index(span), algebra.new_index(span)
         if nonzero is not None:
-            length = algebra.sum([name], algebra.times(vector, vector))
-            _require(matrix.is_strict and self.vouches_for(nonzero, length, ">"))
-        entry = self.at(matrix.entry, {matrix.row: (row, 0), matrix.column: (column, 0)})
-        sides = (self.at(vector, {name: (side, 0)}) for side in (row, column))
+            length = algebra.sum([name], algebra.times(v, v))
+            require(matrix.is_strict and theory.vouches_for(nonzero, length, ">"))
+        entry = algebra.at(matrix.entry, {matrix.row: (row, 0), matrix.column: (column, 0)})
+        sides = (algebra.at(v, {name: (side, 0)}) for side in (row, column))
         form = algebra.sum([row, column], algebra.times(entry, *sides))
-        return self._theorem(
-            form, ">" if nonzero else "≥", [nonzero] if nonzero else [], *matrix.uses
-        )
+        order, premises = (">", [nonzero]) if nonzero else ("≥", [])
+        return theory.record(form, order, premises, *matrix.uses)
 
     def by_signs(self, goal: Polynomial, order: str, premises: Sequence[Theorem]) -> Theorem | None:
-        """By the normal form, and by the signs of factors. This needs no solver."""
-        settled = self.algebra.settled(goal)
-        if order in ("=", "≥") and not common_factor(self.algebra, settled)[1].terms:
-            return self._theorem(goal, order, [], "the normal form")
+        """`goal order 0`, if that follows without a solver in one of three ways, and else None.
+
+        1. The goal's normal form is 0.
+        2. It is a sum of products of factors that are not negative.
+        3. It is a multiple of one premise, plus such a sum.
+        """
+        theory, algebra, premises = self._theory, self._theory.algebra, self._recorded(premises)
+        settled = algebra.settled(theory.invariant.check(goal))
+        if order in _IMPLIES["="] and not common_factor(algebra, settled)[1].terms:
+            return theory.record(goal, order, [], "the normal form")
         used = [
             p for p in premises if p.polynomial.lone_atom in settled.atoms and p.order in ("≥", ">")
         ]
         known = {p.polynomial.atoms[0]: p.order for p in sorted(used, key=lambda p: p.order == ">")}
-        found = sign(self.algebra, settled, known)
-        if found and order in IMPLIES[found]:
-            return self._theorem(goal, found, used, "signs")
-        # Or the goal is a multiple of one premise, plus terms that are not negative.
+        found = sign(algebra, settled, known)
+        if found and order in _IMPLIES[found]:
+            return theory.record(goal, found, used, "signs")
         for premise in premises:
             terms = premise.polynomial.terms
             for shared in (monomial for monomial in terms if monomial and monomial in goal.terms):
                 ratio = Fraction(goal.terms[shared]) / terms[shared]
+                found = premise.order if ratio > 0 else _NEGATED[premise.order]
                 rest = goal - premise.polynomial.scaled(ratio)
-                if not rest.terms:
-                    found = premise.order if ratio > 0 or premise.order == "=" else None
-                    found = found or ("≠" if premise.order != "≥" else None)
-                elif premise.order == "=" or (ratio > 0 and premise.order != "≠"):
-                    found = sign(self.algebra, rest, known)
-                    found = ">" if found and premise.order == ">" else found
-                else:
-                    continue
-                if found and order in IMPLIES[found]:
-                    return self._theorem(goal, found, [premise, *used], "signs")
+                if rest.terms:
+                    of_rest = sign(algebra, rest, known) if found in _NOT_NEGATIVE else None
+                    found = ">" if of_rest and found == ">" else of_rest
+                if found and order in _IMPLIES[found]:
+                    return theory.record(goal, found, [premise, *used], "signs")
         return None
 
     def by_arithmetic(
         self, goal: Polynomial, order: str, premises: Sequence[Theorem]
     ) -> Theorem | Query:
-        """By z3, for one value of each generic index. A failed query is returned as a hint."""
-        statements = [(self.algebra.settled(p.polynomial), p.order) for p in premises]
-        query = Query(self.algebra, self._z3, statements, (self.algebra.settled(goal), order))
-        return self._theorem(goal, order, premises, "real arithmetic") if query.is_valid else query
+        """`goal order 0`, if z3 derives it from the premises with each atom as a real unknown.
 
-    def _theorem(
-        self, polynomial: Polynomial, order: str, premises: Sequence[Theorem], *names: str
-    ) -> Theorem:
-        _require(all(premise in self._made for premise in premises))
-        theorem = Theorem(polynomial, order, frozenset(names).union(*(p.uses for p in premises)))
-        self._made.add(theorem)
-        return theorem
+        A generic index has the same value throughout. A failed query is returned as a hint.
+        """
+        theory, algebra, premises = self._theory, self._theory.algebra, self._recorded(premises)
+        statements = [(algebra.settled(p.polynomial), p.order) for p in premises]
+        settled = algebra.settled(theory.invariant.check(goal))
+        query = Query(algebra, theory.z3_context, statements, (settled, order))
+        return theory.record(goal, order, premises, "real arithmetic") if query.is_valid else query
 
-
-def _require(condition: bool) -> None:
-    if not condition:
-        raise OutOfReach("a rule was applied outside its conditions")
+    def _recorded(self, premises: Sequence[Theorem]) -> tuple[Theorem, ...]:
+        premises = tuple(premises)  # An iterator would be empty by the time that it is recorded.
+        require(self._theory.theorems.issuperset(premises))
+        return premises

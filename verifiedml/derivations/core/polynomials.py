@@ -7,15 +7,17 @@ is not whole.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from types import MappingProxyType
 from typing import TypeAlias
 
 Rational: TypeAlias = int | Fraction
-# A variable's name and an offset. The name of a constant is empty.
+# A whole number such as i + 1: a variable's name and an offset. A constant has the empty name.
 Place: TypeAlias = tuple[str, int]
+# The first and the last value of a range.
 Span: TypeAlias = tuple[Place, Place]
 
 _MAX_BITS = 4000
@@ -47,14 +49,18 @@ class Atom:
 Monomial: TypeAlias = tuple[tuple[Atom, Rational], ...]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Polynomial:
-    """A sum of monomials. Multiplication is `Algebra`'s, since it may have to expand."""
+    """An immutable sum of monomials. Multiplication is `Algebra`'s, since it may have to expand."""
 
-    def __init__(self, terms: dict[Monomial, Rational]) -> None:
-        self.terms = {monomial: factor for monomial, factor in terms.items() if factor}
-        for factor in self.terms.values():
+    terms: Mapping[Monomial, Rational]
+
+    def __init__(self, terms: Mapping[Monomial, Rational]) -> None:
+        nonzero = {monomial: factor for monomial, factor in terms.items() if factor}
+        for factor in nonzero.values():
             if factor.numerator.bit_length() + factor.denominator.bit_length() > _MAX_BITS:
                 raise OutOfReach("a number is too large")
+        object.__setattr__(self, "terms", MappingProxyType(nonzero))
 
     def __add__(self, other: Polynomial) -> Polynomial:
         return total([self, other])
@@ -72,6 +78,8 @@ class Polynomial:
         return hash(self.key)
 
     def scaled(self, by: Rational) -> Polynomial:
+        if by == 1:
+            return self
         return Polynomial({monomial: factor * by for monomial, factor in self.terms.items()})
 
     @cached_property
@@ -91,7 +99,7 @@ class Polynomial:
         """The polynomial's value if it is a rational constant."""
         return None if self.atoms else self.terms.get((), 0)
 
-    @property
+    @cached_property
     def lone_atom(self) -> Atom | None:
         """The atom, if the polynomial is nothing else."""
         return self.atoms[0] if self.atoms and self.terms == {((self.atoms[0], 1),): 1} else None
@@ -108,6 +116,8 @@ def constant(value: Rational) -> Polynomial:
 
 
 def total(polynomials: list[Polynomial]) -> Polynomial:
+    if len(polynomials) == 1:
+        return polynomials[0]
     terms: dict[Monomial, Rational] = {}
     for polynomial in polynomials:
         for monomial, factor in polynomial.terms.items():

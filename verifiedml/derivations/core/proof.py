@@ -1,17 +1,39 @@
 """Turns a step into goals, and accepts only the kernel's theorems for them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from dataclasses import dataclass
+from itertools import count, product
 from typing import Protocol
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.core.components import FIRST, Components, Scope
-from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem
+from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem, Theory
 from verifiedml.derivations.core.lowering import Factors, Lowering
 from verifiedml.derivations.core.polynomials import ONE, OutOfReach, Place, Polynomial, total
 from verifiedml.derivations.steps import Assumption
+
+_MATRIX_OPERATORS = "⪰", "≻", "invertible"
+# `left operator right` says that `sign · (left − right) order 0`.
+_SIGN_AND_ORDER = {
+    "=": (1, "="),
+    "≠": (1, "≠"),
+    "≥": (1, "≥"),
+    ">": (1, ">"),
+    "≤": (-1, "≥"),
+    "<": (-1, ">"),
+}
+# For each order, a value that meets it.
+_TRIVIALLY_TRUE = {"=": 0, "≥": 0, ">": 1, "≠": 1}
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """All that tactics are given. The functions raise unless their result is proved defined."""
+
+    kernel: Kernel
+    reciprocal: Callable[[Polynomial], Polynomial]
+    log: Callable[[Polynomial], Polynomial]
+    vector: Callable[[t.Term], tuple[str, Polynomial]]
 
 
 class Tactics(Protocol):
@@ -25,60 +47,70 @@ class Tactics(Protocol):
 
 
 class Proof:
-    """One attempt at one relation. `facts` and `definite` hold what may be assumed.
+    """One attempt at one relation.
 
     With `rewrite`, an assumed equation with a bare symbol on its left replaces that symbol.
     """
 
-    def __init__(self, tactics: Callable[[Proof], Tactics], *, rewrite: bool) -> None:
-        self.kernel = Kernel()
-        self.facts: list[Theorem] = []
-        self.definite: list[Definite] = []
+    def __init__(
+        self,
+        relation: t.Relation,
+        tactics: Callable[[Toolkit, t.Relation], Tactics],
+        *,
+        rewrite: bool,
+    ) -> None:
+        self.theory = Theory()
         self.uses: set[str] = set()
-        self._algebra, self._rewrite = self.kernel.algebra, rewrite
-        self._tactics, self._components = tactics(self), Components(self._algebra)
-        self.lowering = Lowering(self._algebra, self, self._tactics.guess_factors)
+        self._relation, self._rewrite = relation, rewrite
+        self._algebra, self._components = self.theory.algebra, Components(self.theory.algebra)
+        self.lowering = Lowering(self._algebra, self, self._guess_factors)
         # Matrices by their keys: what makes each invertible, and which are positive definite.
         self._invertible: dict[str, str] = {}
         self._positive: set[str] = set()
         self._inverted: set[str] = set()
+        self._probes = count()
+        admit, check = self.theory.invariant.admit, self.theory.invariant.check
+        toolkit = Toolkit(
+            self.theory.kernel,
+            reciprocal=lambda base: admit(self.lowering.power(check(base), -1)),
+            log=lambda argument: admit(self.lowering.log(check(argument))),
+            vector=self._vector,
+        )
+        self._tactics = tactics(toolkit, relation)
 
     def assume(self, assumptions: Sequence[Assumption]) -> None:
-        """Takes in, in turn, those that can be proved defined. Leaving one out is sound."""
+        """Assumes those that can be proved defined, in two passes. Leaving one out is sound."""
         for assumption in assumptions:
             self._note_structure(assumption)
         waiting = list(assumptions)
         for _ in range(2):
             waiting = [each for each in waiting if not self._try_to_assume(each)]
 
-    def establish(self, relation: t.Relation) -> None:
+    def establish(self) -> None:
         """Returns only if the relation is proved, and so defined, wherever the assumptions hold."""
-        operator = relation.operator
-        if operator in ("⪰", "≻", "invertible"):
+        relation = self._relation
+        if relation.operator not in _MATRIX_OPERATORS:
+            for goal, order in self._statements(relation, {}):
+                self._require(goal, order)
+        elif relation.operator == "invertible":
+            self._require_invertible(*self._matrix(relation, {}))
+        else:
             row, column, matrix = self._matrix(relation, {})
-            if operator == "invertible":
-                return self._require_invertible(row, column, matrix)
-            self._require(
-                matrix - self.kernel.at(matrix, {row: (column, 0), column: (row, 0)}), "="
-            )
-            return self._require_definite(row, column, matrix, is_strict=operator == "≻")
-        for goal, order in self._statements(relation, {}):
-            self._require(goal, order)
-        return None
+            self._require(self._asymmetry(row, column, matrix), "=")
+            self._require_definite(row, column, matrix, is_strict=relation.operator == "≻")
 
     def entry(
         self, term: t.Term, i: Place = FIRST, j: Place = FIRST, scope: Scope | None = None
     ) -> Polynomial:
         return self.lowering(self._components.entry(term, i, j, scope or {}))
 
-    def running_index(self, size: t.Index) -> str:
-        return self._algebra.indices.new(self._components.axis(size), generic=True)
-
     def holds(
         self, polynomial: Polynomial, order: str, *, needed: bool, given: Sequence[Theorem] = ()
     ) -> bool:
-        theorem = self._tactics.prove(polynomial, order, given, quickly=not needed)
-        if theorem is None or not self.kernel.vouches_for(theorem, polynomial, order):
+        """Whether the tactics prove `polynomial order 0`. They try harder if it is `needed`."""
+        goal = self.theory.invariant.admit(polynomial)
+        theorem = self._tactics.prove(goal, order, given, quickly=not needed)
+        if theorem is None or not self.theory.vouches_for(theorem, goal, order):
             return False
         self.uses |= theorem.uses
         return True
@@ -86,25 +118,55 @@ class Proof:
     def admit_inverse(
         self, row: str, column: str, matrix: Polynomial, entry: Callable[..., Polynomial]
     ) -> None:
-        algebra = self._algebra
+        """If A is proved invertible, then AA⁻¹ = A⁻¹A = I. If A ≻ 0, then also A⁻¹ ≻ 0."""
+        algebra, name = self._algebra, "the laws of inverses"
         self._require_invertible(row, column, matrix)
         key = self._key(row, column, matrix)
         if key not in self._inverted:
             self._inverted.add(key)
             i, j, k = ((algebra.indices.like(row), 0) for _ in range(3))
-            left = algebra.times(self.kernel.at(matrix, {row: i, column: k}), entry(k, j))
-            right = algebra.times(entry(i, k), self.kernel.at(matrix, {row: k, column: j}))
+            left = algebra.times(self._at(matrix, {row: i, column: k}), entry(k, j))
+            right = algebra.times(entry(i, k), self._at(matrix, {row: k, column: j}))
             for side in (left, right):
-                law = algebra.sum([k[0]], side) - algebra.delta(i, j)
-                self.facts.append(self.kernel.assume_unchecked(law, "=", "the laws of inverses"))
+                self._add_fact(algebra.sum([k[0]], side) - algebra.delta(i, j), "=", name)
             if key in self._positive:  # with v = Au, vᵀA⁻¹v = uᵀAu
-                self._add_definite(
-                    Definite(entry(i, j), i[0], j[0], True, frozenset(["the laws of inverses"]))
-                )
+                self._add_definite(i[0], j[0], entry(i, j), name, is_strict=True)
 
-    def _add_definite(self, matrix: Definite) -> None:
-        self.definite.append(matrix)
-        self.kernel.assume_definite_unchecked(matrix)
+    def _guess_factors(self, whole: Polynomial) -> Factors:
+        guess = self._tactics.guess_factors(self.theory.invariant.admit(whole))
+        return [(self.theory.invariant.check(factor), exponent) for factor, exponent in guess]
+
+    def _vector(self, term: t.Term) -> tuple[str, Polynomial]:
+        """A new generic index, and the entry there of a vector or a summand of the relation.
+
+        No other term is lowered for a tactic, since a free index such as k ∈ 2..n assumes n ≥ 2.
+        """
+        binders = _operands(self._relation)
+        if id(term) not in binders:
+            raise OutOfReach("the term is not a part of the step")
+        index = binders[id(term)]
+        name = self._running_index(index.range.high if index and index.range else term.shape[0])
+        entry = self.entry(term, scope={index: (name, 0)}) if index else self.entry(term, (name, 0))
+        return name, self.theory.invariant.admit(entry)
+
+    def _running_index(self, size: t.Index) -> str:
+        return self._algebra.indices.new(self._components.axis(size), generic=True)
+
+    def _at(self, polynomial: Polynomial, values: dict[str, Place]) -> Polynomial:
+        return self.theory.kernel.algebra.at(self.theory.invariant.admit(polynomial), values)
+
+    def _asymmetry(self, row: str, column: str, matrix: Polynomial) -> Polynomial:
+        """A − Aᵀ."""
+        return matrix - self._at(matrix, {row: (column, 0), column: (row, 0)})
+
+    def _add_fact(self, polynomial: Polynomial, order: str, name: str) -> None:
+        self.theory.facts.append(self.theory.record(polynomial, order, [], name))
+
+    def _add_definite(
+        self, row: str, column: str, matrix: Polynomial, name: str, *, is_strict: bool
+    ) -> None:
+        entry = self.theory.invariant.admit(matrix)
+        self.theory.definite.append(Definite(entry, row, column, is_strict, frozenset([name])))
 
     def _require(self, goal: Polynomial, order: str, given: Sequence[Theorem] = ()) -> None:
         if not self.holds(goal, order, needed=True, given=given):
@@ -126,72 +188,59 @@ class Proof:
     def _require_definite(
         self, row: str, column: str, matrix: Polynomial, *, is_strict: bool
     ) -> None:
-        """vᵀAv is positive for a new vector v. Some v ≠ 0 exists, so assuming that is harmless."""
-        algebra, label = self._algebra, (f"probe{self._algebra.work}",)
+        """A ≻ 0 if vᵀAv > 0 for a new symbol v, and A ⪰ 0 if vᵀAv ≥ 0, given only ‖v‖² > 0.
+
+        Such a v exists and occurs in no step, so the hypothesis may stay in force afterwards.
+        """
+        algebra, label = self._algebra, (f"probe{next(self._probes)}",)
         left, right = (algebra.variable(label, [(name, 0)]) for name in (row, column))
-        length = self.kernel.assume_unchecked(
-            algebra.sum([row], algebra.times(left, left)), ">", "squares"
-        )
+        length = algebra.sum([row], algebra.times(left, left))
+        nonzero = self.theory.record(length, ">", [], "squares")
         form = algebra.sum([row, column], algebra.times(left, matrix, right))
-        self._require(form, ">" if is_strict else "≥", [length])
+        self._require(form, ">" if is_strict else "≥", [nonzero])
 
     def _matrix(self, relation: t.Relation, scope: Scope) -> tuple[str, str, Polynomial]:
-        row, column = (self.running_index(size) for size in relation.left.shape)
+        row, column = (self._running_index(size) for size in relation.left.shape)
         i, j = [(row, 0), (column, 0)] if relation.left.shape != t.SCALAR else [FIRST, FIRST]
         left, right = (self.entry(side, i, j, scope) for side in (relation.left, relation.right))
         return row, column, left - right
 
-    def _statements(self, relation: t.Relation, scope: Scope) -> Iterator[tuple[Polynomial, str]]:
+    def _statements(self, relation: t.Relation, scope: Scope) -> list[tuple[Polynomial, str]]:
         """Statements that together say what the relation says."""
-        axes = [
-            self._components.values(self._components.axis(size)) for size in relation.left.shape
-        ]
-        gaps = [
-            (
-                self.entry(relation.left, i, j, scope) - self.entry(relation.right, i, j, scope),
-                (i, j),
-            )
+        algebra, components = self._algebra, self._components
+        axes = [components.values(components.axis(size)) for size in relation.left.shape]
+        gaps = {
+            (i, j): self.entry(relation.left, i, j, scope) - self.entry(relation.right, i, j, scope)
             for i, j in product(*axes)
-        ]
+        }
         if relation.operator == "≠" and relation.left.shape != t.SCALAR:
-            algebra = self._algebra
-            yield (
-                total(
-                    [algebra.sum([n for n, _ in at if n], algebra.times(g, g)) for g, at in gaps]
-                ),
-                ">",
-            )
-            return
-        sign, order = {"<": (-1, ">"), "≤": (-1, "≥")}.get(
-            relation.operator, (1, relation.operator)
-        )
-        yield from ((gap.scaled(sign), order) for gap, _ in gaps)
+            squares = [
+                algebra.sum([name for name, _ in places if name], algebra.times(gap, gap))
+                for places, gap in gaps.items()
+            ]
+            return [(total(squares), ">")]
+        sign, order = _SIGN_AND_ORDER[relation.operator]
+        return [(gap.scaled(sign), order) for gap in gaps.values()]
 
     def _note_structure(self, assumption: Assumption) -> None:
         """Least sizes and symmetric symbols, which the normal form must know from the start."""
         relation = assumption.relation
+        if assumption.binders:
+            return
         match relation.left, relation.operator, relation.right:
             case t.IndexValue(index=index), "≥" | ">" as order, t.Number(value=value):
-                name, offset = (
-                    self._components.place(index, {}) if not assumption.binders else ("", 0)
-                )
+                name, offset = self._components.place(index, {})
                 least = self._algebra.indices.least_size
                 if name in least and value.denominator == 1:
-                    least[name] = max(least[name], int(value) + (order == ">") - offset)
+                    bound = int(value) + 1 if order == ">" else int(value)
+                    least[name] = max(least[name], bound - offset)
                     self.uses.add(assumption.text)
-            case t.Variable(symbol=symbol, indices=()), operator, right if not assumption.binders:
-                is_own_transpose = operator == "=" and right == t.Unary(
-                    right.shape, "transpose", relation.left
-                )
+            case t.Variable(symbol=symbol, indices=()), operator, right:
+                transpose = t.Unary(right.shape, "transpose", relation.left)
                 is_definite = operator in ("⪰", "≻") and isinstance(right, t.Number)
-                if is_own_transpose or is_definite:
+                if is_definite or (operator == "=" and right == transpose):
                     self._algebra.symmetric.add((self.lowering.label(symbol),))
                     self.uses.add(assumption.text)
-
-    def _defined_symbol(self, assumption: Assumption) -> t.Symbol | None:
-        left, is_plain = assumption.relation.left, not any(b.conditions for b in assumption.binders)
-        is_equation = assumption.relation.operator == "=" and isinstance(left, t.Variable)
-        return left.symbol if self._rewrite and is_equation and is_plain else None  # type: ignore[attr-defined]
 
     def _try_to_assume(self, assumption: Assumption) -> bool:
         try:
@@ -218,44 +267,50 @@ class Proof:
             yield from self._scopes(binders[1:], inner, allowed)
 
     def _assume_at(self, assumption: Assumption, scope: Scope, weight: Polynomial) -> None:
-        relation, algebra, name = assumption.relation, self._algebra, assumption.text
-        if relation.operator in ("⪰", "≻", "invertible"):
+        relation, name = assumption.relation, assumption.text
+        if relation.operator in _MATRIX_OPERATORS:
             row, column, matrix = self._matrix(relation, scope)
             if weight != ONE:
                 return
-            if relation.operator != "⪰":
+            if relation.operator in ("≻", "invertible"):
                 self._invertible[self._key(row, column, matrix)] = name
             if relation.operator == "≻":
                 self._positive.add(self._key(row, column, matrix))
-            if relation.operator != "invertible":
-                self._add_definite(
-                    Definite(matrix, row, column, relation.operator == "≻", frozenset([name]))
-                )
-                turned = self.kernel.at(matrix, {row: (column, 0), column: (row, 0)})
-                self.facts.append(self.kernel.assume_unchecked(matrix - turned, "=", name))
+            if relation.operator in ("≻", "⪰"):
+                self._add_definite(row, column, matrix, name, is_strict=relation.operator == "≻")
+                self._add_fact(self._asymmetry(row, column, matrix), "=", name)
             return
-        for polynomial, order in list(self._statements(relation, scope)):
-            # Where the weight is 0 nothing is assumed, so the statement is made trivially true.
-            filler = ONE - weight if order in (">", "≠") else ONE - ONE
-            self.facts.append(
-                self.kernel.assume_unchecked(
-                    algebra.times(weight, polynomial) + filler, order, name
-                )
-            )
-            if symbol := self._defined_symbol(assumption):
-                self._define(self.lowering.label(symbol), polynomial, name)
+        is_conditional = any(binder.conditions for binder in assumption.binders)
+        is_rule = self._rewrite and relation.operator == "=" and not is_conditional
+        for polynomial, order in self._statements(relation, scope):
+            # Where the weight is 0 nothing is assumed.
+            elsewhere = (ONE - weight).scaled(_TRIVIALLY_TRUE[order])
+            self._add_fact(self._algebra.times(weight, polynomial) + elsewhere, order, name)
+            if is_rule and isinstance(relation.left, t.Variable):
+                self._define(self.lowering.label(relation.left.symbol), polynomial, name)
 
     def _define(self, label: str, equation: Polynomial, name: str) -> None:
         """Uses `symbol − value = 0` as a rule, if the symbol's indices fix those of the value."""
         for atom in sorted(equation.atoms, key=lambda atom: atom.indices, reverse=True):
             value = Polynomial({((atom, 1),): 1}) - equation
             is_fixed = value.free & self._algebra.indices.generic <= atom.free
-            if (
-                atom.kind == "var"
-                and atom.label == (label,)
-                and is_fixed
-                and atom not in value.all_atoms()
-            ):
+            is_symbol = atom.kind == "var" and atom.label == (label,)
+            if is_symbol and is_fixed and atom not in value.all_atoms():
                 self.lowering.definitions.setdefault(label, []).append((atom.indices, value))
                 self.uses.add(name)
                 return
+
+
+def _operands(relation: t.Relation) -> dict[int, t.IndexVariable | None]:
+    """By `id`, the parts that stand under at most one binder, each with that binder's index."""
+    found: dict[int, t.IndexVariable | None] = {}
+    waiting: list[tuple[t.Term, t.IndexVariable | None]]
+    waiting = [(relation.left, None), (relation.right, None)]
+    for term, index in waiting:
+        if id(term) not in found:
+            found[id(term)] = index
+            if isinstance(term, t.Binary | t.Unary):
+                waiting += [(child, index) for child in t.children(term)]
+            elif isinstance(term, t.Reduction) and index is None:
+                waiting.append((term.body, term.binder.variable))
+    return found

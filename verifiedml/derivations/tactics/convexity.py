@@ -1,15 +1,13 @@
 """Lemmas from the tangents of exp: monotonicity, bounds on logarithms, and Jensen's inequality."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import islice, permutations
-from typing import TYPE_CHECKING
 
 from verifiedml.derivations.core.arithmetic import Query
-from verifiedml.derivations.core.kernel import Theorem
-from verifiedml.derivations.core.polynomials import ONE, ZERO, Polynomial, constant, total
+from verifiedml.derivations.core.kernel import Kernel, Theorem
+from verifiedml.derivations.core.polynomials import ONE, ZERO, Monomial, Polynomial, constant, total
+from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import (
     alone,
     atoms_of,
@@ -18,10 +16,7 @@ from verifiedml.derivations.tactics.shapes import (
     unfoldings,
     without,
 )
-from verifiedml.derivations.tactics.subgoals import bundles
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.tactics.search import Search
+from verifiedml.derivations.tactics.subgoals import as_one_sum
 
 _MAX_TANGENTS = 30
 
@@ -46,7 +41,7 @@ def logarithms(goal: Polynomial) -> list[Polynomial]:
     return [logs.scaled(1 / smallest_coefficient(logs)) for logs in groups.values()]
 
 
-def tangents(search: Search, goals: Sequence[Polynomial], *, pairwise: bool) -> list[Theorem]:
+def tangents(prover: Prover, goals: Sequence[Polynomial], *, pairwise: bool) -> list[Theorem]:
     """Tangents at 0, or of each exponent at each other one."""
     points = [a for a in exponents(goals) if a.value is None or pairwise]
     if pairwise:
@@ -61,80 +56,73 @@ def tangents(search: Search, goals: Sequence[Polynomial], *, pairwise: bool) -> 
         pairs += [(-a - level, ZERO) for level in levels[:1] for a in points if a not in levels]
     lemmas = []
     for a, b in pairs:
-        apart = search.is_strict and search.prove(a - b, "≠", quickly=True)
-        lemmas.append(search.kernel.tangent(a, b, apart or None))
+        apart = prover.is_strict and prover.prove(a - b, "≠", quickly=True)
+        lemmas.append(prover.kernel.tangent(a, b, apart or None))
     return lemmas
 
 
-def equal_exponents(search: Search, goal: Polynomial, known: Sequence[Theorem]) -> list[Theorem]:
-    """Both tangents at 0 of a, which tie eᵃ = 1 to a = 0, for a known equation or the goal."""
+def equal_exponents(prover: Prover, goal: Polynomial, known: Sequence[Theorem]) -> list[Theorem]:
+    """Tangents between 0 and a, for each known equation a = 0 and the goal. They give eᵃ = 1."""
     inside = atoms_of(exponents([goal]))
-    ties = [
-        k.polynomial
-        for k in known
-        if k.order == "=" and any(a in inside for a in k.polynomial.atoms)
-    ]
+    equations = (theorem.polynomial for theorem in known if theorem.order == "=")
+    points = [each for each in equations if any(atom in inside for atom in each.atoms)]
     if any(atom.kind == "log" for atom in goal.atoms):
-        ties += [goal, goal.scaled(Fraction(1, 2))]
+        points += [goal, goal.scaled(Fraction(1, 2))]
     for atom in inside:
         if atom.kind == "abs":  # one of |a| ± a is zero
-            ties += [
-                (alone((atom, 1)) + atom.parts[0].scaled(s)).scaled(Fraction(1, 2)) for s in (1, -1)
-            ]
-    return [search.kernel.tangent(*pair) for a in ties[:6] for pair in ((a, ZERO), (ZERO, a))]
+            size, (a,) = alone((atom, 1)), atom.parts
+            points += [(size + a).scaled(Fraction(1, 2)), (size - a).scaled(Fraction(1, 2))]
+    return [prover.kernel.tangent(*pair) for a in points[:6] for pair in ((a, ZERO), (ZERO, a))]
 
 
-def tangents_near(search: Search, goals: Sequence[Polynomial], failed: Query) -> list[Theorem]:
+def tangents_near(prover: Prover, goals: Sequence[Polynomial], failed: Query) -> list[Theorem]:
     """Tangents where z3's counter-model lies, which rule it out if it was spurious."""
     lemmas = []
     for a in exponents(goals):
         value = failed.value(a) if a.value is None else None
         if value is not None and abs(value) < 100:
             point = constant(Fraction(round(value * 2**14), 2**14))
-            lemmas += [search.kernel.tangent(a, point), search.kernel.tangent(point, a)]
+            lemmas += [prover.kernel.tangent(a, point), prover.kernel.tangent(point, a)]
     return lemmas
 
 
-def jensen(search: Search, goal: Polynomial) -> Iterator[Theorem]:
+def jensen(prover: Prover, goal: Polynomial) -> Iterator[Theorem]:
     """Weighted sums of tangents, for sums of exponentials and for sums of logarithms."""
-    kernel, algebra = search.kernel, search.kernel.algebra
     for atom in atoms_of([goal]):
-        for name, term in unfoldings(algebra, atom) if atom.kind == "sum" else ():
+        for name, term in unfoldings(prover.algebra, atom) if atom.kind == "sum" else ():
             for monomial in term.terms:
-                exponent = exponent_of(monomial)
-                weight = alone(*(power for power in monomial if power[0].kind != "exp"))
-                if exponent.terms and (positive := search.prove(weight, "≥", quickly=True)):
-                    centres = [
-                        ZERO,
-                        *(a for a in exponents([goal]) if all(b.kind != "log" for b in a.atoms)),
-                    ]
-                    mass = algebra.sum([name], weight)
-                    if search.prove(mass, ">", quickly=True):
-                        moment = algebra.sum([name], algebra.times(weight, exponent))
-                        centres.append(algebra.times(moment, search.proof.lowering.power(mass, -1)))
-                    for centre in centres:
-                        yield kernel.summed(
-                            kernel.product(positive, kernel.tangent(exponent, centre)), [name]
-                        )
-                    yield from (
-                        kernel.tangent(c, alone((a, 1)))
-                        for c in centres[1:]
-                        for a in goal.atoms
-                        if a.kind == "log"
-                    )
-
-    for name, body, _ in bundles(search, goal):
+                yield from _sum_of_exponentials(prover, name, monomial, goal)
+    for name, body, _ in as_one_sum(prover, goal):
         weights = {
             without(m, a): None for m in body.terms for a, e in m if a.kind == "log" and e == 1
         }
         for weight in weights:
-            yield from _log_sum(search, name, body, weight)
+            yield from _log_sum(prover, name, body, weight)
 
 
-def _log_sum(search: Search, name: str, body: Polynomial, weight: Polynomial) -> Iterator[Theorem]:
+def _sum_of_exponentials(
+    prover: Prover, name: str, monomial: Monomial, goal: Polynomial
+) -> Iterator[Theorem]:
+    """Σ w·eᵃ ≥ Σ w·eᶜ·(1 + a − c) for several c. Jensen's inequality takes c = Σ w·a / Σ w."""
+    kernel, algebra, exponent = prover.kernel, prover.algebra, exponent_of(monomial)
+    weight = alone(*(power for power in monomial if power[0].kind != "exp"))
+    if not exponent.terms or not (positive := prover.prove(weight, "≥", quickly=True)):
+        return
+    centres = [a for a in exponents([goal]) if all(b.kind != "log" for b in a.atoms)]
+    mass = algebra.sum([name], weight)
+    if prover.prove(mass, ">", quickly=True):
+        moment = algebra.sum([name], algebra.times(weight, exponent))
+        centres.append(algebra.times(moment, prover.reciprocal(mass)))
+    for centre in (ZERO, *centres):
+        yield _summed_tangent(kernel, name, positive, exponent, centre)
+    logs = [alone((atom, 1)) for atom in goal.atoms if atom.kind == "log"]
+    yield from (kernel.tangent(centre, log) for centre in centres for log in logs)
+
+
+def _log_sum(prover: Prover, name: str, body: Polynomial, weight: Polynomial) -> Iterator[Theorem]:
     """Σ W·A ≥ −(ΣW)·log(Σ W·e⁻ᴬ / ΣW), where W·A are the body's multiples of W."""
-    kernel, algebra, log = search.kernel, search.kernel.algebra, search.proof.lowering.log
-    positive = search.prove(weight, "≥", quickly=True)
+    kernel, algebra = prover.kernel, prover.algebra
+    positive = prover.prove(weight, "≥", quickly=True)
     (needed,) = (dict(monomial) for monomial in weight.terms)
     terms = [
         alone(*((atom, times - needed.get(atom, 0)) for atom, times in monomial)).scaled(factor)
@@ -145,13 +133,18 @@ def _log_sum(search: Search, name: str, body: Polynomial, weight: Polynomial) ->
     if not positive or not logs.terms:
         return
     unit = 1 / smallest_coefficient(logs)
-    for spread in dict.fromkeys([logs.scaled(unit), total(terms).scaled(unit)]):
-        yield kernel.summed(kernel.product(positive, kernel.tangent(-spread, ZERO)), [name])
+    for exponent in dict.fromkeys([logs.scaled(unit), total(terms).scaled(unit)]):
+        yield _summed_tangent(kernel, name, positive, -exponent, ZERO)
         masses = [
-            algebra.sum([name], algebra.times(weight, each)) for each in (algebra.exp(-spread), ONE)
+            algebra.sum([name], algebra.times(weight, each))
+            for each in (algebra.exp(-exponent), ONE)
         ]
-        if all(search.prove(mass, ">") for mass in masses):
-            centre = log(masses[0]) - log(masses[1])
-            yield kernel.summed(
-                kernel.product(positive, kernel.tangent(-spread - centre, ZERO)), [name]
-            )
+        if all(prover.prove(mass, ">") for mass in masses):
+            centre = prover.log(masses[0]) - prover.log(masses[1])
+            yield _summed_tangent(kernel, name, positive, -exponent - centre, ZERO)
+
+
+def _summed_tangent(
+    kernel: Kernel, name: str, weight: Theorem, a: Polynomial, b: Polynomial
+) -> Theorem:
+    return kernel.summed(kernel.product(weight, kernel.tangent(a, b)), [name])

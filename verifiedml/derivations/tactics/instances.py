@@ -19,64 +19,59 @@ _MAX_INSTANCES = 40
 _MAX_REWRITES = 120
 
 
+def statements(theorems: Sequence[Theorem]) -> list[Polynomial]:
+    return [theorem.polynomial for theorem in theorems]
+
+
 def instances(
     kernel: Kernel, facts: Sequence[Theorem], goals: Sequence[Polynomial], links: int = 3
 ) -> list[Theorem]:
-    """Instances and sums of the facts that shared atoms tie to the goals, in that many links."""
-    indices, places = kernel.algebra.indices, places_in([*goals, *(f.polynomial for f in facts)])
-    in_use = frozenset().union(*(goal.free for goal in goals))
-    places = [place for place in places if place[0] not in indices.generic or place[0] in in_use]
+    """Instances and sums of the facts that a chain of shared atoms links to the goals."""
+    algebra = kernel.algebra
+    unused = frozenset().union(*map(algebra.generic, statements(facts)))
+    unused = unused.difference(*(goal.free for goal in goals))
+    places = [place for place in places_in([*goals, *statements(facts)]) if place[0] not in unused]
+    has_sums = any(atom.kind == "sum" for atom in atoms_of(goals))
     candidates = []
-    for fact in facts:
-        names = sorted(fact.polynomial.free & indices.generic)
-        if not fact.polynomial.terms:
-            continue
-        own = places_in([fact.polynomial])
-        choices = [
-            [
-                value
-                for value in {
-                    shifted(p, -offset): None for p in places for n, offset in own if n == name
-                }
-                if indices.may_set({name: value})
-            ]
-            for name in names
-        ]
-        # Every scalar has an entry 1, which says nothing about where a fact is needed.
-        choices = [[value for value in values if value != FIRST] or values for values in choices]
-        for values in islice(product(*choices), _MAX_INSTANCES):
-            candidates.append(
-                kernel.instance(fact, dict(zip(names, values, strict=True))) if names else fact
-            )
-        if names and fact.order != "≠" and any(a.kind == "sum" for a in atoms_of(goals)):
+    for fact in (fact for fact in facts if fact.polynomial.terms):
+        names, own = sorted(algebra.generic(fact.polynomial)), places_in([fact.polynomial])
+        choices = []
+        for name in names:
+            values = [shifted(p, -offset) for p in places for n, offset in own if n == name]
+            values = [value for value in dict.fromkeys(values) if algebra.may_set({name: value})]
+            # Every scalar has an entry 1, which says nothing about where a fact is needed.
+            choices.append([value for value in values if value != FIRST] or values)
+        for choice in islice(product(*choices), _MAX_INSTANCES):
+            at = dict(zip(names, choice, strict=True))
+            candidates.append(kernel.instance(fact, at) if names else fact)
+        if names and fact.order != "≠" and has_sums:
             candidates.append(kernel.summed(fact, names))
 
     known, chosen = set(atoms_of(goals)), []
     if any(atom.kind == "delta" for atom in known):
-        known.update(atoms_of(kernel.algebra.index(p) for a in list(known) for p in a.indices))
+        known.update(atoms_of(algebra.index(p) for a in list(known) for p in a.indices))
     for _ in range(links):
         more = [c for c in candidates if not known.isdisjoint(c.polynomial.all_atoms())]
         if not more:
             break
         candidates = [c for c in candidates if c not in more]
-        known.update(atoms_of(c.polynomial for c in more))
+        known.update(atoms_of(statements(more)))
         chosen += more
     return chosen
 
 
-def rewrites(
-    kernel: Kernel, facts: Sequence[Theorem], goals: Sequence[Polynomial], *, widely: bool
-) -> list[Theorem]:
+def rewrites(kernel: Kernel, goals: Sequence[Polynomial], *, widely: bool) -> list[Theorem]:
     """Multiples of assumed equations that contain a monomial of the goals, and so on from theirs.
 
     Unless `widely`, only an equation's largest monomial is looked for.
     """
     algebra, patterns = kernel.algebra, []
-    for fact in facts:
+    for fact in kernel.facts:
         if fact.order == "=":
             # New names, since the goal may use the fact's own.
-            own = sorted(fact.polynomial.free & algebra.indices.generic)
-            fresh = kernel.instance(fact, {name: (algebra.indices.like(name), 0) for name in own})
+            own = sorted(algebra.generic(fact.polynomial))
+            renaming = {name: (algebra.new_index(algebra.span(name)), 0) for name in own}
+            fresh = kernel.instance(fact, renaming)
             flat = [flattened(algebra, monomial) for monomial in fresh.polynomial.terms if monomial]
             flat.sort(key=lambda each: (-_degree(each[1]), each[1].key))
             patterns += [
@@ -103,18 +98,16 @@ def rewrites(
 
 def shifts(kernel: Kernel, goals: Sequence[Polynomial]) -> list[Theorem]:
     """Relations between sums whose terms, or ranges, differ by one step."""
-    algebra, spans = kernel.algebra, kernel.algebra.indices.spans
+    algebra = kernel.algebra
     sums = [atom for atom in atoms_of(goals) if atom.kind == "sum"]
-    used = {spans[name] for atom in sums for name in atom.bound}
+    used = {algebra.span(name) for atom in sums for name in atom.bound}
     lemmas = []
     for atom in sums:
         for name, term in unfoldings(algebra, atom):
-            low, high = spans[name]
+            low, high = algebra.span(name)
             if (low, shifted(high, -1)) in used:
                 lemmas.append(kernel.peel(name, term))
-    sums = [
-        a for a in atoms_of([*goals, *(lemma.polynomial for lemma in lemmas)]) if a.kind == "sum"
-    ]
+    sums = [atom for atom in atoms_of([*goals, *statements(lemmas)]) if atom.kind == "sum"]
     for first, second in permutations(sums, 2):
         if _offsets(first) != _offsets(second) and len(first.bound) == len(second.bound):
             for name, term in unfoldings(algebra, first):
@@ -127,11 +120,8 @@ def shifts(kernel: Kernel, goals: Sequence[Polynomial]) -> list[Theorem]:
 
 
 def _offsets(atom: Atom) -> int:
-    return sum(
-        offset
-        for inner in atom.parts[0].all_atoms(under_binders=True)
-        for _, offset in inner.indices
-    )
+    inside = atom.parts[0].all_atoms(under_binders=True)
+    return sum(offset for inner in inside for _, offset in inner.indices)
 
 
 def _degree(body: Polynomial) -> float:
@@ -149,9 +139,9 @@ def _multiples(
     """Multiples of the fact in which Σ_own pattern becomes Σ_names body."""
     algebra = kernel.algebra
     (wanted,), (found,) = pattern.terms, body.terms
-    generic = frozenset(fact.polynomial.free & algebra.indices.generic)
+    generic = algebra.generic(fact.polynomial)
     for values in _matches(kernel, wanted, found, generic | set(own), {}):
-        image = algebra.substitute_unchecked(pattern, values)
+        image = algebra.at(pattern, values)
         left = dict(found)
         for atom, times in (power for monomial in image.terms for power in monomial):
             left[atom] = left.get(atom, 0) - times
@@ -183,21 +173,19 @@ def _matches(
         return
     algebra, (atom, _) = kernel.algebra, wanted[0]
     algebra.spend(len(found))
-    pattern = _leaves(atom)
+    pattern = _free_places(atom)
     for other, _ in found:
-        places = _leaves(other)
+        places = _free_places(other)
         if (other.kind, other.label, len(places)) != (atom.kind, atom.label, len(pattern)):
             continue
-        is_symmetric = (
-            atom.label in algebra.symmetric or atom.label == ("symmetric",) or atom.kind == "delta"
-        )
-        for order in [places, (*places[:-2], *places[:-3:-1])][: 1 + is_symmetric]:
-            more = algebra.indices.match(pattern, order, names)
+        swapped = (*places[:-2], *reversed(places[-2:]))
+        for order in (places, swapped) if algebra.is_symmetric(atom) else (places,):
+            more = algebra.match(pattern, order, names)
             if more is not None and all(values.get(name, at) == at for name, at in more.items()):
                 yield from _matches(kernel, wanted[1:], found, names, values | more)
 
 
-def _leaves(atom: Atom) -> tuple[Place, ...]:
+def _free_places(atom: Atom) -> tuple[Place, ...]:
     inner = (
         a
         for part in atom.parts

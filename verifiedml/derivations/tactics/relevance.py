@@ -10,6 +10,16 @@ from verifiedml.derivations.steps import Assumption
 _NAMED = t.Symbol, t.Function, t.IndexVariable
 
 
+def plans(
+    relation: t.Relation, assumptions: Sequence[Assumption]
+) -> Iterator[tuple[list[Assumption], bool]]:
+    """The assumptions for each attempt, and whether their equations serve as rewriting rules."""
+    chosen = relevant(relation, assumptions)
+    if any(map(defined_symbol, chosen)):
+        yield definitions_first(chosen), True
+    yield chosen, False
+
+
 def parts(node: Any, seen: set[int] | None = None) -> Iterator[Any]:
     """The node and everything in it, once each."""
     seen = set() if seen is None else seen
@@ -33,17 +43,12 @@ def relevant(relation: t.Relation, assumptions: Sequence[Assumption]) -> list[As
     """Those linked to the relation by symbols, and all that speak only of sizes and indices."""
 
     def names(of: t.Relation) -> set[object]:
-        found = [
-            part for part in parts(of) if isinstance(part, t.Symbol | t.Function | t.IndexValue)
-        ]
+        found = (p for p in parts(of) if isinstance(p, t.Symbol | t.Function | t.IndexValue))
         return {part.index.variable if isinstance(part, t.IndexValue) else part for part in found}
 
     wanted, mentions = names(relation), {each: names(each.relation) for each in assumptions}
-    chosen = {
-        a
-        for a, used in mentions.items()
-        if not any(isinstance(n, t.Symbol | t.Function) for n in used)
-    }
+    unknowns = t.Symbol, t.Function
+    chosen = {a for a, used in mentions.items() if not any(isinstance(n, unknowns) for n in used)}
     while more := [a for a, used in mentions.items() if a not in chosen and used & wanted]:
         chosen.update(more)
         wanted.update(*(mentions[each] for each in more))
@@ -76,16 +81,13 @@ def definitions_first(assumptions: Sequence[Assumption]) -> list[Assumption]:
     return ordered
 
 
-def vectors(node: Any) -> Iterator[tuple[t.Term, t.Index, t.IndexVariable | None]]:
-    """Vectors that stand in a norm or a product, and terms whose squares are summed from 1.
-
-    Each comes with its length and, for a summed term, its index.
-    """
+def vectors(node: Any) -> Iterator[t.Term]:
+    """Vectors that stand in a norm or a product, and terms whose powers are summed from 1."""
     match node:
         case t.Reduction(operator="sum"):
             ends, body = node.binder.variable.range, node.body
             if ends and ends.low == t.ONE and isinstance(body, t.Binary) and body.operator == "^":
-                yield body.left, ends.high, node.binder.variable
+                yield body.left
             return
         case t.Relation() | t.Binary():
             children = [node.left, node.right]
@@ -96,5 +98,5 @@ def vectors(node: Any) -> Iterator[tuple[t.Term, t.Index, t.IndexVariable | None
     for child in children:
         is_operand = node.operator in ("norm", "*", "transpose")
         if is_operand and child.shape[1] == t.ONE and child.shape[0] != t.ONE:
-            yield child, child.shape[0], None
+            yield child
         yield from vectors(child)

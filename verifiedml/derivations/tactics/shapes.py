@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from verifiedml.derivations.core.algebra import Algebra
+from verifiedml.derivations.core.guarded import GuardedAlgebra
 from verifiedml.derivations.core.lowering import Factors
 from verifiedml.derivations.core.polynomials import (
     ONE,
@@ -24,7 +24,7 @@ _MAX_FACTORED_TERMS = 80
 
 
 def alone(*powers: tuple[Atom, Rational]) -> Polynomial:
-    """These powers, taken in order from one monomial, as a polynomial."""
+    """The product of these powers, which must be in the order that a monomial has them."""
     return Polynomial({tuple(power for power in powers if power[1]): 1})
 
 
@@ -44,23 +44,23 @@ def places_in(polynomials: Iterable[Polynomial]) -> list[Place]:
 
 
 def unfoldings(
-    algebra: Algebra, atom: Atom, name: str | None = None
+    algebra: GuardedAlgebra, atom: Atom, name: str | None = None
 ) -> Iterator[tuple[str, Polynomial]]:
     """Each way to write a sum atom as Σ over one index, which is `name` if that is given."""
     names, (body,) = algebra.opened(atom)
-    spans, seen = algebra.indices.spans, set()
-    shared = {spans[each]: name or each for each in names}
+    seen = set()
+    shared = {algebra.span(each): name or each for each in names}
     for chosen in names:
-        outer = shared[spans[chosen]]
-        if spans[chosen] == spans[outer]:
+        outer = shared[algebra.span(chosen)]
+        if algebra.span(chosen) == algebra.span(outer):
             inner = algebra.sum([each for each in names if each != chosen], body)
-            term = algebra.substitute_unchecked(inner, {chosen: (outer, 0)})
+            term = algebra.at(inner, {chosen: (outer, 0)})
             if term not in seen:
                 seen.add(term)
                 yield outer, term
 
 
-def flattened(algebra: Algebra, monomial: Monomial) -> tuple[list[str], Polynomial]:
+def flattened(algebra: GuardedAlgebra, monomial: Monomial) -> tuple[list[str], Polynomial]:
     """The monomial as one sum over several indices."""
     names, factors = [], []
     for atom, exponent in monomial:

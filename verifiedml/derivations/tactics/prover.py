@@ -1,0 +1,94 @@
+"""What every tactic may call on: the kernel, and proofs of subgoals, which are remembered."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from verifiedml.derivations.core.kernel import Theorem
+from verifiedml.derivations.core.polynomials import Atom, OutOfReach, Polynomial, Span
+from verifiedml.derivations.core.proof import Toolkit
+from verifiedml.derivations.tactics import relevance
+from verifiedml.derivations.tactics.instances import instances, statements
+from verifiedml.derivations.tactics.shapes import atoms_of, unfoldings
+from verifiedml.derivations.terms import Relation
+
+_MAX_DEPTH = 4
+
+
+class Prover(ABC):
+    def __init__(self, toolkit: Toolkit, relation: Relation) -> None:
+        self.kernel, self.algebra = toolkit.kernel, toolkit.kernel.algebra
+        self.reciprocal, self.log = toolkit.reciprocal, toolkit.log
+        self.is_strict = relation.operator in ("<", ">", "≠", "≻")
+        self._relation, self._vector = relation, toolkit.vector
+        self._depth = 0
+        self._proved: dict[tuple[Polynomial, str], Theorem] = {}
+        self._tried: set[tuple[object, ...]] = set()
+        self._sum_signs: dict[tuple[Atom, int], list[Theorem]] = {}
+        self._running: dict[tuple[Span, int], str] = {}
+        self._vectors: list[tuple[str, Polynomial]] | None = None
+
+    def index_over(self, span: Span) -> str:
+        """A generic index for this range. Each depth of the search has its own."""
+        key = span, self._depth
+        if key not in self._running:
+            self._running[key] = self.algebra.new_index(span)
+        return self._running[key]
+
+    def vectors(self) -> Iterator[tuple[str, Polynomial]]:
+        """The step's own vectors, each as an index and its entry there."""
+        if self._vectors is None:
+            self._vectors = []  # set first, since lowering may search in turn
+            for term in islice(relevance.vectors(self._relation), 16):
+                with suppress(OutOfReach):
+                    self._vectors.append(self._vector(term))
+        for name, vector in self._vectors:
+            over = self.index_over(self.algebra.span(name))
+            yield over, self.algebra.at(vector, {name: (over, 0)})
+
+    def prove(
+        self, goal: Polynomial, order: str, given: Sequence[Theorem] = (), *, quickly: bool = False
+    ) -> Theorem | None:
+        """A theorem that `goal order 0`. `quickly` tries only what is cheap."""
+        quickly |= self._depth >= _MAX_DEPTH - 1
+        attempt = goal, order, quickly, len(self.kernel.facts) + len(self.kernel.definite), *given
+        if (goal, order) not in self._proved and attempt not in self._tried:
+            self._tried.add(attempt)
+            self._depth += 1
+            try:
+                if theorem := self._search(goal, order, given, quickly):
+                    self._proved[goal, order] = theorem
+            finally:
+                self._depth -= 1
+        return self._proved.get((goal, order))
+
+    def sign_of_sum(self, atom: Atom) -> list[Theorem]:
+        """That the sum is positive, or not negative, if each of its terms is."""
+        key = atom, len(self.kernel.facts)
+        if key not in self._sum_signs:
+            self._sum_signs[key] = []
+            for name, term in unfoldings(self.algebra, atom):
+                known = instances(self.kernel, self.kernel.facts, [term])
+                known += [s for a in term.atoms if a.kind == "sum" for s in self.sign_of_sum(a)]
+                sign = self.kernel.by_signs(term, "≥", known)
+                if not sign and not has_free_sign(term, known):
+                    answers = (self.kernel.by_arithmetic(term, order, known) for order in ">≥")
+                    sign = next((each for each in answers if isinstance(each, Theorem)), None)
+                if sign:
+                    self._sum_signs[key] = [self.kernel.summed(sign, [name])]
+                    break
+        return self._sum_signs[key]
+
+    @abstractmethod
+    def _search(
+        self, goal: Polynomial, order: str, given: Sequence[Theorem], quickly: bool
+    ) -> Theorem | None:
+        """Looks for a proof of a goal that has not been tried."""
+
+
+def has_free_sign(term: Polynomial, known: Sequence[Theorem]) -> bool:
+    """Whether an odd power of an unknown, of which nothing is known, can flip the term's sign."""
+    constrained = atoms_of(statements(known))
+    odd = (atom for monomial in term.terms for atom, times in monomial if times % 2 == 1)
+    return any(a.kind == "var" and a.indices and a not in constrained for a in odd)
