@@ -1,13 +1,9 @@
 """Which assumptions, and which subterms, could matter to a step."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, is_dataclass
-from typing import Any
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.steps import Assumption
-
-_NAMED = t.Symbol, t.Function, t.IndexVariable
 
 
 def plans(
@@ -20,33 +16,27 @@ def plans(
     yield chosen, False
 
 
-def parts(node: Any, seen: set[int] | None = None) -> Iterator[Any]:
-    """The node and everything in it, once each."""
-    seen = set() if seen is None else seen
-    if id(node) in seen:
-        return
-    seen.add(id(node))
-    yield node
-    if isinstance(node, tuple):
-        children = node
-    elif is_dataclass(node) and not isinstance(node, _NAMED):
-        children = tuple(
-            getattr(node, field.name) for field in fields(node) if field.name != "shape"
-        )
-    else:
-        return
-    for child in children:
-        yield from parts(child, seen)
+def _names(relation: t.Relation) -> set[object]:
+    """Its symbols and functions, and the index variables that it uses as numbers."""
+    found: set[object] = set()
+    seen, waiting = set(), [relation.left, relation.right]
+    for term in waiting:
+        if id(term) not in seen:  # Definitions share subterms.
+            seen.add(id(term))
+            waiting += t.children(term)
+            match term:
+                case t.Variable() | t.At():
+                    found.add(term.symbol)
+                case t.Call():
+                    found.add(term.function)
+                case t.IndexValue():
+                    found.add(term.index.variable)
+    return found
 
 
 def relevant(relation: t.Relation, assumptions: Sequence[Assumption]) -> list[Assumption]:
     """Those linked to the relation by symbols, and all that speak only of sizes and indices."""
-
-    def names(of: t.Relation) -> set[object]:
-        found = (p for p in parts(of) if isinstance(p, t.Symbol | t.Function | t.IndexValue))
-        return {part.index.variable if isinstance(part, t.IndexValue) else part for part in found}
-
-    wanted, mentions = names(relation), {each: names(each.relation) for each in assumptions}
+    wanted, mentions = _names(relation), {each: _names(each.relation) for each in assumptions}
     unknowns = t.Symbol, t.Function
     chosen = {a for a, used in mentions.items() if not any(isinstance(n, unknowns) for n in used)}
     while more := [a for a, used in mentions.items() if a not in chosen and used & wanted]:
@@ -66,22 +56,18 @@ def definitions_first(assumptions: Sequence[Assumption]) -> list[Assumption]:
 
     A definition comes as late as it can, after the conditions that may show it to be defined.
     """
-    symbols = {
-        each: {part for part in parts(each.relation) if isinstance(part, t.Symbol)}
-        - {defined_symbol(each)}
-        for each in assumptions
-    }
+    names = {each: _names(each.relation) - {defined_symbol(each), None} for each in assumptions}
     waiting = sorted(assumptions, key=lambda each: defined_symbol(each) is not None)
     ordered = []
     while waiting:
         undefined = set(map(defined_symbol, waiting))
-        ready = [each for each in waiting if symbols[each].isdisjoint(undefined)]
+        ready = [each for each in waiting if names[each].isdisjoint(undefined)]
         ordered += ready or [next(filter(defined_symbol, waiting))]
         waiting = [each for each in waiting if each not in ordered]
     return ordered
 
 
-def vectors(node: Any) -> Iterator[t.Term]:
+def vectors(node: t.Relation | t.Term) -> Iterator[t.Term]:
     """Vectors that stand in a norm or a product, and terms whose powers are summed from 1."""
     match node:
         case t.Reduction(operator="sum"):

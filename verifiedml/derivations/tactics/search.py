@@ -26,8 +26,8 @@ class Search(Prover):
         known = self._near_facts([goal], given)
         if theorem := self.kernel.by_signs(goal, order, known):
             return theorem
-        only_signs_help = len(goal.terms) == 1 and not self.kernel.definite
-        if quickly and only_signs_help and has_free_sign(goal, known):
+        is_plain_product = len(goal.terms) == 1 and not self.kernel.definite
+        if quickly and is_plain_product and has_free_sign(goal, known):
             return None
         result = self.kernel.by_arithmetic(goal, order, known)
         if isinstance(result, Theorem):
@@ -97,10 +97,7 @@ class Search(Prover):
             yield squares.cauchy_schwarz(self, [goal]), False
             yield from each(subgoals.termwise(self, goal, order, given))
             jensen = list(convexity.jensen(self, goal))
-            yield (
-                jensen + rewrites(kernel, statements(jensen), widely=False),
-                False,
-            )
+            yield jensen + rewrites(kernel, statements(jensen), widely=False), False
             yield convexity.tangents(self, so_far(), pairwise=True), False
             yield from each(subgoals.simpler(self, goal, order, given))
             yield rewrites(kernel, [goal], widely=True), False

@@ -34,19 +34,14 @@ def cauchy_schwarz(prover: Prover, goals: Sequence[Polynomial]) -> list[Theorem]
             continue
         other = algebra.new_index(algebra.span(name))
         both = kernel.product(positive, kernel.instance(positive, {name: (other, 0)}))
-        lemmas += [
-            kernel.summed(kernel.product(positive, kernel.square(u)), [name]) for u in members
-        ]
+        lemmas += [_sum_of_squares(kernel, name, positive, u) for u in members]
         for u, v in islice(combinations(members, 2), _MAX_PAIRS):
             mixed = algebra.sum([name], algebra.times(weight, u, v))
             if not present.issuperset(a for a in mixed.atoms if a.kind == "sum"):
                 continue
             minor = _minor(kernel, u, v, name, other)
             lemmas.append(kernel.summed(kernel.product(both, minor), [name, other]))
-            for combined in (u + v, u - v):
-                lemmas.append(
-                    kernel.summed(kernel.product(positive, kernel.square(combined)), [name])
-                )
+            lemmas += [_sum_of_squares(kernel, name, positive, w) for w in (u + v, u - v)]
     return lemmas
 
 
@@ -55,7 +50,7 @@ def quadratic_forms(
 ) -> list[Theorem]:
     """vᵀAv ≥ 0 for each assumed A ⪰ 0, and the vectors that meet A in the goals."""
     kernel, algebra, lemmas = prover.kernel, prover.algebra, []
-    for matrix in prover.kernel.definite:
+    for matrix in kernel.definite:
         span = algebra.span(matrix.row)
         name = prover.index_over(span)
         found = {vector: None for over, vector in prover.vectors() if over == name}
@@ -80,7 +75,7 @@ def nonzero_vectors(prover: Prover, goal: Polynomial, given: Sequence[Theorem]) 
     """If u ≠ 0 and A ≻ 0, then uᵀAu > 0, and by Cauchy–Schwarz also Au ≠ 0."""
     kernel, algebra = prover.kernel, prover.algebra
     lemmas: list[Theorem] = []
-    for fact in [*prover.kernel.facts, *given] if len(goal.terms) == 1 else []:
+    for fact in [*kernel.facts, *given] if len(goal.terms) == 1 else []:
         atom = fact.polynomial.lone_atom
         if fact.order != ">" or not atom or atom.kind != "sum" or len(atom.bound) != 1:
             continue
@@ -90,17 +85,20 @@ def nonzero_vectors(prover: Prover, goal: Polynomial, given: Sequence[Theorem]) 
         u = alone(*((a, e // 2) for monomial in monomials for a, e in monomial))
         if algebra.sum([name], algebra.times(u, u)) != fact.polynomial:
             continue
-        for matrix in prover.kernel.definite:
+        for matrix in kernel.definite:
             if matrix.is_strict and algebra.span(matrix.row) == span:
                 inner, other = algebra.new_index(span), algebra.new_index(span)
                 entry = algebra.at(matrix.entry, {matrix.row: (name, 0), matrix.column: (inner, 0)})
-                image = algebra.sum(
-                    [inner], algebra.times(entry, algebra.at(u, {name: (inner, 0)}))
-                )
+                term = algebra.times(entry, algebra.at(u, {name: (inner, 0)}))
+                image = algebra.sum([inner], term)
                 minor = _minor(kernel, u, image, name, other)
                 form = kernel.quadratic(matrix, name, u, fact)
                 lemmas += [fact, form, kernel.summed(minor, [name, other])]
     return lemmas
+
+
+def _sum_of_squares(kernel: Kernel, name: str, weight: Theorem, u: Polynomial) -> Theorem:
+    return kernel.summed(kernel.product(weight, kernel.square(u)), [name])
 
 
 def _minor(kernel: Kernel, u: Polynomial, v: Polynomial, name: str, other: str) -> Theorem:
@@ -121,16 +119,15 @@ def _factor_vectors(
         if atom.kind != "sum":
             continue
         names, body = flattened(algebra, ((atom, 1),))
+        bound = set(names)
         for monomial in body.terms:
             for middle, _ in monomial:
-                for start in sorted(middle.free & set(names)):
+                for start in sorted(middle.free & bound):
                     if algebra.span(start) != span:
                         continue
                     reached, others = {start}, [p for p in monomial if p[0] is not middle]
                     for _ in others:
-                        reached.update(
-                            *(a.free & set(names) for a, _ in others if a.free & reached)
-                        )
+                        reached.update(*(a.free & bound for a, _ in others if a.free & reached))
                     side = alone(*(p for p in others if p[0].free & reached))
                     if len(reached & middle.free) == 1 and side != ONE:
                         entry = algebra.sum(sorted(reached - {start}), side)

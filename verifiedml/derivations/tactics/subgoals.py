@@ -45,9 +45,8 @@ def termwise(prover: Prover, goal: Polynomial, order: str, given: Sequence[Theor
     for name, body, rest in as_one_sum(prover, goal):
         for weight in [*_unit_weights(prover, name, goal), ZERO] if rest.terms else [ZERO]:
             term = body + algebra.times(rest, weight)
-            attempts = (
-                prover.prove(term, o, given) for o in ((">", "≥") if order == ">" else [order])
-            )
+            orders = (">", "≥") if order == ">" else (order,)
+            attempts = (prover.prove(term, each, given) for each in orders)
             if theorem := next(filter(None, attempts), None):
                 yield [prover.kernel.summed(theorem, [name])]
 
@@ -134,9 +133,8 @@ def as_a_norm(prover: Prover, goal: Polynomial, given: Sequence[Theorem]) -> Bat
         length = algebra.sum(names, algebra.times(goal, goal))
         if len(length.terms) <= 6 and (theorem := prover.prove(-length, "≥", given, quickly=True)):
             other = algebra.new_index(algebra.span(names[0])), 0
-            rest = algebra.times(
-                ONE - algebra.delta(other, (names[0], 0)), algebra.at(goal, {names[0]: other})
-            )
+            is_other = ONE - algebra.delta(other, (names[0], 0))
+            rest = algebra.times(is_other, algebra.at(goal, {names[0]: other}))
             yield [theorem, kernel.summed(kernel.square(rest), [other[0]])]
 
 
