@@ -56,10 +56,12 @@ class Polynomial:
     terms: Mapping[Monomial, Rational]
 
     def __init__(self, terms: Mapping[Monomial, Rational]) -> None:
-        nonzero = {monomial: factor for monomial, factor in terms.items() if factor}
-        for factor in nonzero.values():
+        nonzero = {}
+        for monomial, factor in terms.items():
             if factor.numerator.bit_length() + factor.denominator.bit_length() > _MAX_BITS:
                 raise OutOfReach("a number is too large")
+            if factor:
+                nonzero[monomial] = factor
         object.__setattr__(self, "terms", MappingProxyType(nonzero))
 
     def __add__(self, other: Polynomial) -> Polynomial:
@@ -97,12 +99,14 @@ class Polynomial:
     @property
     def value(self) -> Rational | None:
         """The polynomial's value if it is a rational constant."""
-        return None if self.atoms else self.terms.get((), 0)
+        return None if any(self.terms) else self.terms.get((), 0)
 
-    @cached_property
+    @property
     def lone_atom(self) -> Atom | None:
         """The atom, if the polynomial is nothing else."""
-        return self.atoms[0] if self.atoms and self.terms == {((self.atoms[0], 1),): 1} else None
+        monomial = next(iter(self.terms)) if len(self.terms) == 1 else ()
+        is_alone = len(monomial) == 1 and monomial[0][1] == self.terms[monomial] == 1
+        return monomial[0][0] if is_alone else None
 
     def all_atoms(self, *, under_binders: bool = False) -> Iterator[Atom]:
         for atom in self.atoms:
