@@ -161,6 +161,30 @@ def test_a_theorem_does_not_outlive_its_assumptions(use_tactic):
     assert not is_proved("a^2 > 0")
 
 
+@pytest.mark.parametrize("function", ["reciprocal", "log"])
+def test_an_undefined_argument_does_not_become_a_goal(use_tactic, function):
+    """A goal counts as defined, so a⁻² would show that a ≠ 0."""
+    goals = []
+
+    def tactic(kit, goal, order):
+        goals.append(goal)
+        if len(goals) == 1:
+            getattr(kit, function)(alone((*goal.atoms, -2)))
+
+    use_tactic(tactic)
+    assert not is_proved("a^2 > 0")
+    assert len(goals) == 1
+
+
+def test_an_undefined_guess_at_factors_ends_the_attempt(monkeypatch):
+    def guess(whole):
+        return [(alone((atom, -1)), 1) for atom in whole.atoms] or [(whole, 1)]
+
+    assert is_proved(r"|a + 1| \geq 0")
+    monkeypatch.setattr(Search, "guess_factors", staticmethod(guess))
+    assert not is_proved(r"|a + 1| \geq 0")
+
+
 def test_a_plan_cannot_add_an_assumption(monkeypatch):
     monkeypatch.setattr(tactics, "plans", lambda goal, _: [([Assumption(goal, "it")], False)])
     assert not is_proved("a^2 > 0")
@@ -270,6 +294,7 @@ MISUSES = {
     "a range with a fractional end": lambda s: s.algebra.new_index((("", 1), (s.n, HALF))),
     "an unknown index": lambda s: s.algebra.index(("j", 0)),
     "a delta of a bound index": lambda s: s.algebra.delta((s.bound(), 0), (s.k, 0)),
+    "opening a copied atom": lambda s: s.algebra.opened(copy.copy(s.x(s.i).lone_atom)),
     "negative work": lambda s: s.algebra.spend(-1),
 }
 
@@ -316,6 +341,18 @@ def test_no_operation_takes_a_polynomial_that_may_be_undefined(entrance):
         polynomial = build(s, x)
         with pytest.raises(OutOfReach, match="outside its conditions"):
             ENTRANCES[entrance](s, polynomial)
+
+
+def test_a_refused_telescope_leaves_nothing_in_the_algebra():
+    s = Setting()
+    with pytest.raises(OutOfReach):
+        s.kernel.telescope(s.i, alone((s.x(s.i).lone_atom, -1)), ONE)
+    assert s.theory.algebra.work == 0
+
+
+def test_premises_from_an_iterator_are_used_and_cited():
+    s = Setting()
+    assert "a fact" in s.kernel.by_arithmetic(s.x(s.i), ">", iter([s.fact(s.i)])).uses
 
 
 @pytest.mark.parametrize(("seen", "allowed", "refused"), [(-1, -3, HALF), (HALF, 3 * HALF, -1)])
