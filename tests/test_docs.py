@@ -3,16 +3,17 @@
 import doctest
 import re
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 from verifiedml.testing import suite
 
 ROOT = Path(__file__).parents[1]
-every_page = pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page, language):
@@ -48,16 +49,30 @@ def test_shell_examples(page, cli):
     for example in "".join(blocks(page, "console")).split("$ verifiedml ")[1:]:
         line, _, expected = example.partition("\n")
         done = cli(*shlex.split(line))
-        assert done.returncode == 0, done.stdout + done.stderr
+        status = 1 if "FAILED" in expected else 0
+        assert done.returncode == status, done.stdout + done.stderr
         assert doctest.OutputChecker().check_output(
             expected or "...", done.stdout, doctest.ELLIPSIS
         )
 
 
-@every_page
+def anchors(page):
+    """GitHub's names for the page's headings."""
+    tokens = MarkdownIt().parse(page.read_text(encoding="utf-8"))
+    headings = [text.content for tag, text in pairwise(tokens) if tag.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\(([^)]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
 def test_the_reports_cover_every_claim():
