@@ -1,6 +1,6 @@
 """How many faults in the mathematics the tests catch: python tools/mutation.py [AREA ...]
 
-It works on a copy of a commit, and resumes where it stopped. docs/mutation.md has the method.
+It works on a copy of a commit, and resumes where it stopped. docs/contributing.md has the method.
 """
 
 import argparse

@@ -1,1 +1,1 @@
-"""Each claim's hypotheses, and what becomes of the claim without one. See docs/hypotheses.md."""
+"""Each claim's hypotheses, and what becomes of the claim without one. See docs/contributing.md."""

@@ -1,4 +1,4 @@
-"""The JSON lines that a program reads and writes. docs/audit-protocol.md describes them."""
+"""The JSON lines that a program reads and writes. docs/audit.md describes them."""
 
 import contextlib
 import json
