@@ -7,9 +7,9 @@ import pytest
 
 import verifiedml as vml
 from properties.teaching._shared import confirm_teaches
-from verifiedml import linear, multiclass
-from verifiedml.linear import dimension
+from verifiedml import multiclass, teaching
 from verifiedml.multiclass import boosting
+from verifiedml.teaching import dimension
 from verifiedml.testing import Check, run_claim, runner, suite
 from verifiedml.testing.checks import Violation
 
@@ -44,19 +44,19 @@ FAULTS = [
     ("mcboost/convergence", boosting, "best_step", scaled),
     ("mcboost/convergence", boosting, "weighted_differences", np.sign),
     ("mcboost/adaboost-reduction", boosting, "best_step", scaled),
-    ("teaching/theorem-1", linear, "rank_bound", one_more),
-    ("teaching/theorem-1", linear, "rank_bound", lambda size: max(size - 1, 0)),
-    ("teaching/theorem-2", linear, "homogeneous_bound", one_more),
-    ("teaching/theorem-3", linear, "intercept_bound", one_more),
-    ("teaching/theorem-3", linear, "intercept_bound", lambda size: size - 1),
-    *((f"teaching/proposition-{n}", linear, "construct", stretched) for n in range(1, 7)),
+    ("teaching/theorem-1", teaching, "rank_bound", one_more),
+    ("teaching/theorem-1", teaching, "rank_bound", lambda size: max(size - 1, 0)),
+    ("teaching/theorem-2", teaching, "homogeneous_bound", one_more),
+    ("teaching/theorem-3", teaching, "intercept_bound", one_more),
+    ("teaching/theorem-3", teaching, "intercept_bound", lambda size: size - 1),
+    *((f"teaching/proposition-{n}", teaching, "construct", stretched) for n in range(1, 7)),
     *((f"teaching/corollary-{n}", vml, "teaching_dimension", one_more) for n in range(1, 7)),
     *((f"teaching/corollary-{n}", vml, "teach", stretched) for n in range(1, 7)),
     ("teaching/decision-boundary", vml, "teach_boundary", stretched),
-    ("teaching/decision-boundary", linear, "boundary_scale", lambda scale: scale / SLIGHTLY),
+    ("teaching/decision-boundary", teaching, "boundary_scale", lambda scale: scale / SLIGHTLY),
     ("teaching/exact-svm", vml, "teaching_dimension", lambda size: size - 1),
     ("teaching/exact-logistic", dimension, "can_carry", lambda _: False),
-    ("teaching/exact-logistic", linear, "logistic_capacity", scaled),
+    ("teaching/exact-logistic", teaching, "logistic_capacity", scaled),
     ("teaching/zero-weights", vml, "teaching_dimension", lambda size: min(size, 2)),
 ]
 

@@ -30,13 +30,9 @@ KINDS = ("equivalent", "message", "sound", "unsound")
 
 KILLERS = {
     "certificates": [
-        "tests/test_certificate_*.py",
-        "tests/test_numerics*.py",
-        "tests/test_solve*.py",
-        "tests/test_teaching*.py",
-        "tests/test_estimators.py",
-        "tests/test_planting.py",
-        "tests/test_linear_*.py",
+        "tests/linear/test_*.py",
+        "tests/numerics/test_*.py",
+        "tests/teaching/test_*.py",
         "properties/teaching",
     ],
     "proofs": [
@@ -61,10 +57,14 @@ class Area:
 
 BOUNDS = [f"numerics/{name}.py" for name in ("balls", "wide", "products", "elementary", "definite")]
 AREAS = {
-    "checker": Area(["linear/checker/*.py", "linear/certificate.py"], "certificates"),
+    "checker": Area(
+        ["linear/checker/*.py", "linear/losses/*.py", "linear/certificate.py"], "certificates"
+    ),
     "bounds": Area(BOUNDS, "certificates"),
     "core": Area(["derivations/core/*.py"], "proofs"),
-    "linear": Area(["linear/**/*.py", "numerics/*.py"], "certificates", sample=150),
+    "linear": Area(
+        ["linear/**/*.py", "teaching/*.py", "numerics/*.py"], "certificates", sample=150
+    ),
     "multiclass": Area(["multiclass/*.py"], "multiclass", sample=100),
 }
 
@@ -103,7 +103,7 @@ class Driver:
             pytest.exit("the tests could not be collected", returncode=2)
         # What each fork would otherwise load for itself.
         for path in Path("verifiedml").rglob("[!_]*.py"):
-            if path.parts[1] in ("linear", "numerics", "derivations", "reference"):
+            if path.parts[1] in ("linear", "teaching", "numerics", "derivations", "reference"):
                 module_of(path.as_posix())
         __import__("z3")
         hypothesis.given(hypothesis.strategies.floats())(lambda _: None)()

@@ -48,22 +48,26 @@ if TYPE_CHECKING:
     from verifiedml.auditing.running import audit
     from verifiedml.classifier import MCBoostClassifier as MCBoostClassifier
     from verifiedml.derivations.checking import check
-    from verifiedml.linear import (
-        Certificate,
-        Learner,
+    from verifiedml.linear import Certificate, Learner, Solution, certify, solve
+    from verifiedml.teaching import (
         PlantedSet,
-        Solution,
         TeachingSet,
-        certify,
         plant,
-        solve,
         teach,
         teach_boundary,
         teaching_dimension,
     )
 else:
     _HOMES = {
-        ".linear": [name for name in __all__ if name not in ("audit", "check")],
+        ".linear": ["Certificate", "Learner", "Solution", "certify", "solve"],
+        ".teaching": [
+            "PlantedSet",
+            "TeachingSet",
+            "plant",
+            "teach",
+            "teach_boundary",
+            "teaching_dimension",
+        ],
         ".auditing.running": ["audit"],
         ".classifier": ["MCBoostClassifier"],
         ".derivations.checking": ["check"],

@@ -9,7 +9,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 import verifiedml as vml
-from verifiedml import linear, reference
+from verifiedml import linear, reference, teaching
 from verifiedml.testing import strategies, tolerances
 
 DIGITS = 80
@@ -149,7 +149,7 @@ def sets_to_bound(draw, *, intercept):
         target = draw(strategies.teaching_targets(loss, intercept=intercept))
         lam, penalty = target["lam"], target["penalty"]
         learner = vml.Learner(loss, lam, intercept=intercept, penalty=penalty)
-        data = linear.construct(learner, target["w"], target.get("b"))
+        data = teaching.construct(learner, target["w"], target.get("b"))
         bend = draw(bends)
         X, y = data.X * (1 + bend * draw(strategies.arrays(*data.X.shape))), data.y
     else:

@@ -1,7 +1,7 @@
 import numpy as np
 
 import verifiedml as vml
-from verifiedml import linear, reference
+from verifiedml import reference, teaching
 from verifiedml.testing import claim, strategies, tolerances
 
 from . import PAPER
@@ -20,7 +20,7 @@ def corollary_1(check, lam, penalty, w):
     For θ* ≠ 0 and A ≻ 0.
     """
     learner = vml.Learner("ridge", lam, penalty=penalty)
-    check.same(linear.rank_bound(learner, w), 1, "the lower bound")
+    check.same(teaching.rank_bound(learner, w), 1, "the lower bound")
     confirm_dimension(check, learner, w, None, size=1)
 
     X, y = np.empty((0, len(w))), np.empty(0)

@@ -1,7 +1,7 @@
 import math
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, strategies
 
 from . import PAPER
@@ -27,7 +27,7 @@ def corollary_2(check, lam, penalty, w):
     """
     learner = vml.Learner("svm", lam, penalty=penalty)
     size = math.ceil(strength(learner, w))
-    check.same(linear.homogeneous_bound(learner, w), size, "the lower bound")
+    check.same(teaching.homogeneous_bound(learner, w), size, "the lower bound")
     confirm_dimension(check, learner, w, None, size)
     if size > 1:
         confirm_carries_less(check, learner, w, size - 1)

@@ -1,5 +1,5 @@
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, strategies
 
 from . import PAPER
@@ -21,7 +21,7 @@ def corollary_3(check, lam, penalty, w):
     """
     learner = vml.Learner("logistic", lam, penalty=penalty)
     size = multiples_of_tau_max(strength(learner, w))
-    check.same(linear.homogeneous_bound(learner, w), size, "the lower bound")
+    check.same(teaching.homogeneous_bound(learner, w), size, "the lower bound")
     confirm_dimension(check, learner, w, None, size)
     if size > 1:
         confirm_carries_less(check, learner, w, size - 1)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, strategies
 
 from . import PAPER
@@ -28,6 +28,6 @@ def corollary_4(check, lam, penalty, w, b, X, y):
     """
     learner = vml.Learner("ridge", lam, intercept=True, penalty=penalty)
     size = 2 if w.any() else 1
-    check.same(linear.rank_bound(learner, w, b), size, "the lower bound")
+    check.same(teaching.rank_bound(learner, w, b), size, "the lower bound")
     confirm_dimension(check, learner, w, b, size)
     confirm_teaches(check, learner, X, y, 0 * w, y[0])

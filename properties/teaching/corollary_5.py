@@ -1,7 +1,7 @@
 import math
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, strategies
 
 from . import PAPER
@@ -25,7 +25,7 @@ def corollary_5(check, lam, penalty, w, b):
     """
     learner = vml.Learner("svm", lam, intercept=True, penalty=penalty)
     lower, upper = math.ceil(strength(learner, w)), 2 * math.ceil(strength(learner, w) / 2)
-    check.same(linear.intercept_bound(learner, w, b), lower, "the lower bound")
+    check.same(teaching.intercept_bound(learner, w, b), lower, "the lower bound")
     size = vml.teaching_dimension(learner, w, b)
     check.true(lower <= size <= upper, f"{lower} ≤ TD = {size} ≤ {upper}")
     confirm_dimension(check, learner, w, b, size)

@@ -1,5 +1,5 @@
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, strategies
 
 from . import PAPER
@@ -20,7 +20,7 @@ def corollary_6(check, lam, penalty, w, b):
     learner = vml.Learner("logistic", lam, intercept=True, penalty=penalty)
     lower = multiples_of_tau_max(strength(learner, w))
     upper = 2 * multiples_of_tau_max(strength(learner, w) / 2)
-    check.same(linear.intercept_bound(learner, w, b), lower, "the lower bound")
+    check.same(teaching.intercept_bound(learner, w, b), lower, "the lower bound")
     size = vml.teaching_dimension(learner, w, b)
     check.true(lower <= size <= upper, f"{lower} ≤ TD = {size} ≤ {upper}")
     confirm_dimension(check, learner, w, b, size)

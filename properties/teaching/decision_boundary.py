@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, strategies
 
 from . import PAPER
@@ -42,7 +42,7 @@ def decision_boundary(check, loss, lam, penalty, w, b, share):
     Without t > 0: it has no meaning. At t = 0 there is no boundary, and t < 0 swaps the classes.
     """
     learner = vml.Learner(loss, lam, intercept=b is not None, penalty=penalty)
-    items, limit = 1 + learner.intercept, linear.boundary_scale(learner, w, b)
+    items, limit = 1 + learner.intercept, teaching.boundary_scale(learner, w, b)
     scale = share and share * (1.0 if loss == "ridge" else limit)
     try:
         data = vml.teach_boundary(learner, w, b, scale=scale)
@@ -52,7 +52,7 @@ def decision_boundary(check, loss, lam, penalty, w, b, share):
         check.true(bool(b) and is_tiny, "only a boundary beyond the reach of doubles is refused")
         return
     check.same(len(data.y), items, "the size")
-    check.same(linear.rank_bound(learner, w, b), items, "Theorem 1 allows no fewer")
+    check.same(teaching.rank_bound(learner, w, b), items, "Theorem 1 allows no fewer")
 
     t = scale or data.w @ w / (w @ w)
     check.true(0 < t <= limit, f"the scale {t} is positive and at most {limit}")

@@ -6,7 +6,7 @@ from functools import cache
 from hypothesis import strategies as st
 
 import verifiedml as vml
-from verifiedml import linear, reference
+from verifiedml import reference, teaching
 from verifiedml.testing import claim, strategies, tolerances
 
 from . import BEYOND
@@ -63,7 +63,9 @@ def exact_logistic(check, lam, penalty, w, b, split):
 
     most = reference.largest_strength("logistic", size // 2, size - size // 2)
     allowed = tolerances.optimal_value(most)
-    check.cvxpy.equal(linear.logistic_capacity(size), most.value, allowed, "C(n)", scale=most.value)
+    check.cvxpy.equal(
+        teaching.logistic_capacity(size), most.value, allowed, "C(n)", scale=most.value
+    )
     if size > 2:
         for positives in {size // 2, 1 + round(split * (size - 3))}:
             confirm_carries_less(check, learner, w, positives, size - 1 - positives)

@@ -1,5 +1,5 @@
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
@@ -22,7 +22,7 @@ def proposition_1(check, lam, penalty, w, a):
     Without a ≠ 0: it has no meaning, as the label divides by a.
     """
     learner = vml.Learner("ridge", lam, penalty=penalty)
-    data = linear.construct(learner, w, a=a)
+    data = teaching.construct(learner, w, a=a)
     check.same(len(data.y), 1, "the size")
     if penalty is None:
         y = (float(lam) + a**2 * w @ w) / a

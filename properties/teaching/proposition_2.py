@@ -3,7 +3,7 @@ import math
 import numpy as np
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
@@ -30,7 +30,7 @@ def proposition_2(check, lam, penalty, w):
     Without θ* ≠ 0: it still holds, as n = 0 and the empty set teaches 0.
     """
     learner = vml.Learner("svm", lam, penalty=penalty)
-    data, n = linear.construct(learner, w), math.ceil(strength(learner, w))
+    data, n = teaching.construct(learner, w), math.ceil(strength(learner, w))
     check.same(data.y.tolist(), [1] * n, "the labels")
     if penalty is None:
         x = np.tile(float(lam) * w / n, (n, 1))

@@ -1,7 +1,7 @@
 import numpy as np
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
@@ -28,15 +28,15 @@ def proposition_3(check, lam, penalty, w, branch):
     Without θ* ≠ 0: it still holds, as n = 0 and the empty set teaches 0.
     """
     learner = vml.Learner("logistic", lam, penalty=penalty)
-    data = linear.construct(learner, w, branch=branch)
+    data = teaching.construct(learner, w, branch=branch)
     n = multiples_of_tau_max(strength(learner, w))
     check.same(data.y.tolist(), [1] * n, "the labels")
 
     share = strength(learner, w) / n
-    t = linear.tau_inverse(share, branch=branch)
-    check.equal(linear.tau(t), share, tolerances.rounding(float(share) * (1 + t)), "τ(t) = Λ/n")
+    t = teaching.tau_inverse(share, branch=branch)
+    check.equal(teaching.tau(t), share, tolerances.rounding(float(share) * (1 + t)), "τ(t) = Λ/n")
     side = 1 if branch == "lower" else -1
-    check.at_most(side * t, side * (1 + linear.TAU_MAX), tolerances.rounding(t), "the branch")
+    check.at_most(side * t, side * (1 + teaching.TAU_MAX), tolerances.rounding(t), "the branch")
     check.equal(data.X @ w, t, tolerances.rounding(np.abs(data.X) @ np.abs(w), len(w)), "(16)")
     confirm_teaches(check, learner, data.X, data.y, w)
     confirm_certified(check, learner, data.X, data.y, w)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
@@ -27,7 +27,7 @@ def proposition_4(check, lam, penalty, w, b, a, offset):
     Without a ≠ 0: it has no meaning, as the labels divide by a.
     """
     learner = vml.Learner("ridge", lam, intercept=True, penalty=penalty)
-    data = linear.construct(learner, w, b, a=a, offset=offset)
+    data = teaching.construct(learner, w, b, a=a, offset=offset)
     conditioning = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b))
     if w.any():
         residuals = np.array([1, -1]) * float(lam) / a

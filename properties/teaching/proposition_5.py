@@ -3,7 +3,7 @@ import math
 import numpy as np
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
@@ -35,7 +35,10 @@ def proposition_5(check, lam, penalty, w, b, offset):
     identity, x₋ = x₊ − 2Aw*/‖w*‖²_A.
     """
     learner = vml.Learner("svm", lam, intercept=True, penalty=penalty)
-    data, half = linear.construct(learner, w, b, offset=offset), math.ceil(strength(learner, w) / 2)
+    data, half = (
+        teaching.construct(learner, w, b, offset=offset),
+        math.ceil(strength(learner, w) / 2),
+    )
     check.same(data.y.tolist(), [1] * half + [-1] * half, "the labels")
     conditioning = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b))
     check.equal(data.X @ w + b, data.y, conditioning.scores, "every item is on its margin, (43)")

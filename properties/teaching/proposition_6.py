@@ -1,7 +1,7 @@
 import numpy as np
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
@@ -28,11 +28,11 @@ def proposition_6(check, lam, penalty, w, b, branch, offset):
     x₋ = x₊ − 2t·w*/‖w*‖². With any A ≻ 0 in place of the identity, the direction is Aw*/‖w*‖²_A.
     """
     learner = vml.Learner("logistic", lam, intercept=True, penalty=penalty)
-    data = linear.construct(learner, w, b, branch=branch, offset=offset)
+    data = teaching.construct(learner, w, b, branch=branch, offset=offset)
     needed = strength(learner, w)
     half = multiples_of_tau_max(needed / 2)
     check.same(data.y.tolist(), [1] * half + [-1] * half, "the labels")
-    t = linear.tau_inverse(needed / (2 * half), branch=branch)
+    t = teaching.tau_inverse(needed / (2 * half), branch=branch)
     conditioning = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b))
     check.equal(data.X @ w + b, t * data.y, conditioning.scores, "every item has margin t, (23)")
     confirm_offset(check, learner, data, w, offset)

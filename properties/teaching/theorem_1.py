@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import verifiedml as vml
-from verifiedml import linear, reference
+from verifiedml import reference, teaching
 from verifiedml.testing import claim, strategies, tolerances
 
 from . import PAPER
@@ -68,7 +68,7 @@ def theorem_1(check, loss, lam, penalty, X, y, w, b):
     found = program.optimum.point[: len(w)]
     is_penalised = strength(learner, found) / 2 > tolerances.optimal_value(program.optimum)
     bound = len(w) + learner.intercept - np.linalg.matrix_rank(penalty) + is_penalised
-    check.same(linear.rank_bound(learner, found * is_penalised), bound, "the bound")
+    check.same(teaching.rank_bound(learner, found * is_penalised), bound, "the bound")
     if len(X) < bound:
         direction = GENERIC[: len(w) + learner.intercept]
         # The solver works in units of the labels, and can follow the line only about that far.
@@ -79,7 +79,7 @@ def theorem_1(check, loss, lam, penalty, X, y, w, b):
 
     ridge = vml.Learner("ridge", lam, intercept=b is not None, penalty=penalty)
     X, y = smallest_ridge_set(lam, penalty, w, b)
-    check.same(len(X), linear.rank_bound(ridge, w, b), "the bound is tight")
+    check.same(len(X), teaching.rank_bound(ridge, w, b), "the bound is tight")
     confirm_teaches(check, ridge, X, y, w, b)
 
 

@@ -1,5 +1,5 @@
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim
 
 from . import PAPER
@@ -28,7 +28,7 @@ def theorem_2(check, loss, lam, penalty, X, y):
     Without λ > 0: the bound is at most 0, so it holds, but is not tight.
     """
     learner = vml.Learner(loss, lam, penalty=penalty)
-    w = confirm_lower_bound(check, learner, X, y, linear.homogeneous_bound)
-    confirm_dimension(check, learner, w, None, size=linear.homogeneous_bound(learner, w))
+    w = confirm_lower_bound(check, learner, X, y, teaching.homogeneous_bound)
+    confirm_dimension(check, learner, w, None, size=teaching.homogeneous_bound(learner, w))
     ridge = vml.Learner("ridge", lam, penalty=penalty)
-    check.same(linear.homogeneous_bound(ridge, w), 0, "the bound says nothing for ridge")
+    check.same(teaching.homogeneous_bound(ridge, w), 0, "the bound says nothing for ridge")

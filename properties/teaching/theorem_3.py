@@ -1,5 +1,5 @@
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.testing import claim
 
 from . import PAPER
@@ -29,7 +29,7 @@ def theorem_3(check, loss, lam, penalty, X, y):
     Without λ > 0: the bound is at most 0, so it holds, but is not tight.
     """
     learner = vml.Learner(loss, lam, intercept=True, penalty=penalty)
-    w = confirm_lower_bound(check, learner, X, y, linear.intercept_bound)
-    bound = linear.intercept_bound(learner, w, 1.0)
+    w = confirm_lower_bound(check, learner, X, y, teaching.intercept_bound)
+    bound = teaching.intercept_bound(learner, w, 1.0)
     if bound % 2 == 0:
         confirm_dimension(check, learner, w, 1.0, size=bound)

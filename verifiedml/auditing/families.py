@@ -16,11 +16,12 @@ from verifiedml.auditing.cases import Case
 from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.instances import Instance
 from verifiedml.errors import InvalidInput, Undecided
-from verifiedml.linear import Learner, construct
+from verifiedml.linear import Learner
 from verifiedml.linear.checker import Hint
-from verifiedml.linear.planting import plan
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
+from verifiedml.teaching import construct
+from verifiedml.teaching.planting import plan
 
 Weights: TypeAlias = Callable[[Generator, int], Floats]
 

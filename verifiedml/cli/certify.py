@@ -71,7 +71,7 @@ def certify(
     fitted = options.Model.of(model, loss=loss, lam=lam, w=w, b=b, penalty=penalty)
     reading = files.DataOptions(
         features=len(fitted.w),
-        is_classifier=fitted.learner.loss != "ridge",
+        is_classifier=fitted.learner.loss_function.is_classifier,
         names=fitted.features,
         label=label,
         weights=weights,

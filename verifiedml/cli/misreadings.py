@@ -19,7 +19,6 @@ from verifiedml.errors import InvalidInput
 from verifiedml.files.data import Data, read_data
 from verifiedml.files.labels import as_label
 from verifiedml.files.table import DataOptions
-from verifiedml.linear.losses import LOSSES
 from verifiedml.numerics.arrays import Floats, floats, is_sparse
 from verifiedml.numerics.exact import nearest_float
 
@@ -67,7 +66,7 @@ def _with_other_labels(options: DataOptions, data: Data, model: Model) -> Iterat
         if at:  # weight at − 1 passes from this column to the one before it
             scores += w[at - 1] * (columns[at - 1] - column)
         if at != table.label_at and (y := _as_targets(column, options)) is not None:
-            slopes = np.array(LOSSES[learner.loss].slopes(scores, y, _KINK_WIDTH))
+            slopes = np.array(learner.loss_function.slopes(scores, y, _KINK_WIDTH))
             imbalance = _imbalance(slopes * weights * scores, penalty_slope)
             if imbalance < _MOST_IMBALANCE:
                 fits.append((imbalance, at, y))

@@ -15,7 +15,7 @@ from verifiedml.cli import model_options as options
 from verifiedml.numerics.environment import ieee_defaults
 
 if TYPE_CHECKING:
-    from verifiedml.linear import TeachingSet
+    from verifiedml.teaching import TeachingSet
 
 
 @ieee_defaults()
@@ -38,15 +38,15 @@ def teach(
     ] = None,
 ) -> None:
     """Write a smallest teaching set as CSV. Typed numbers are exact."""
-    from verifiedml import linear
+    from verifiedml import teaching
     from verifiedml.reporting.files import OutputKind, write_atomically
 
     wanted = options.Model.of(model, loss=loss, lam=lam, w=w, b=b, penalty=penalty)
     learner, target = wanted.learner, (wanted.w, wanted.b)
     if size_only and not boundary:
-        lines: Iterator[str] = iter([f"{Decimal(linear.teaching_dimension(learner, *target))}\n"])
+        lines: Iterator[str] = iter([f"{Decimal(teaching.teaching_dimension(learner, *target))}\n"])
     else:
-        data = (linear.teach_boundary if boundary else linear.teach)(learner, *target)
+        data = (teaching.teach_boundary if boundary else teaching.teach)(learner, *target)
         lines = iter([f"{len(data)}\n"]) if size_only else _csv_lines(data)
         if boundary:
             print(f"The set teaches w = {data.w.tolist()}, b = {data.b}.", file=sys.stderr)

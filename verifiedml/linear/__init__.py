@@ -1,17 +1,16 @@
-"""Regularised linear learners: their optimality conditions and their teaching sets."""
+"""Regularised linear learners: their objectives, solvers and certificates.
 
-from verifiedml.linear.bounds import homogeneous_bound, intercept_bound, rank_bound
-from verifiedml.linear.capacity import logistic_capacity
+The names of `verifiedml.teaching` can be had here too. They load on first use.
+"""
+
+from typing import TYPE_CHECKING
+
+from verifiedml._lazy import lazy_exports
 from verifiedml.linear.certificate import Certificate
-from verifiedml.linear.constructions import TeachingSet, construct
-from verifiedml.linear.dimension import teaching_dimension
 from verifiedml.linear.kkt import KKTResiduals, kkt_residuals
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.oracle import Solution, certify, solve
-from verifiedml.linear.planting import PlantedSet, plant
 from verifiedml.linear.problem import objective
-from verifiedml.linear.tau_function import TAU_MAX, tau, tau_inverse
-from verifiedml.linear.teaching import boundary_scale, teach, teach_boundary
 
 __all__ = [
     "TAU_MAX",
@@ -38,3 +37,24 @@ __all__ = [
     "teach_boundary",
     "teaching_dimension",
 ]
+
+if TYPE_CHECKING:
+    from verifiedml.teaching import (
+        TAU_MAX,
+        PlantedSet,
+        TeachingSet,
+        boundary_scale,
+        construct,
+        homogeneous_bound,
+        intercept_bound,
+        logistic_capacity,
+        plant,
+        rank_bound,
+        tau,
+        tau_inverse,
+        teach,
+        teach_boundary,
+        teaching_dimension,
+    )
+else:
+    __getattr__ = lazy_exports(__name__, {"verifiedml.teaching": __all__})

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from verifiedml.linear.checker.enclosure import Bounds, Enclosure
-from verifiedml.linear.checker.terms import objective_value
+from verifiedml.linear.checker.terms import objective_floor, objective_value
 from verifiedml.linear.kkt import KKTResiduals, residuals_for
+from verifiedml.linear.losses.base import SmoothLoss
+from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball, norm_bounds
@@ -49,26 +51,28 @@ class Certificate:
 
 @np.errstate(all="ignore")
 def certificate_for(
-    problem: Problem, model: Ball, found: Enclosure | None, multipliers: Floats | None
+    problem: Problem, model: Point[Ball], found: Enclosure | None, multipliers: Floats | None
 ) -> Certificate:
-    """The certificate of `model` = (w, b). `found` is None where there is provably no minimiser."""
-    scores = problem.design.times(model)
-    gap = objective_value(problem, model, scores) - Ball(found.value_floor if found else 0.0)
-    if multipliers is None or problem.learner.loss != "svm":
+    """The certificate of `model`. `found` is None where there is provably no minimiser."""
+    scores = problem.design.times(model.stacked)
+    floor = max(objective_floor(problem), found.value_floor if found else -math.inf)
+    gap = objective_value(problem, model, scores) - Ball(floor)
+    # Only at a kink does the model leave a choice, and there the solver's multipliers are taken.
+    if multipliers is None or isinstance(problem.loss, SmoothLoss):
         multipliers = -problem.weights * problem.loss.slopes(scores.mid, problem.y, 0.0)[0]
-    kkt = residuals_for(problem, model.mid[:-1], scores.mid, multipliers)
+    kkt = residuals_for(problem, model.w.mid, scores.mid, multipliers)
     most = float(gap.upper) if gap.upper < math.inf else math.inf
     if found is None:
         far = _NO_SUCH_DISTANCE
         return Certificate(far, far, far, most, False, False, (math.inf, -math.inf), kkt)
 
-    in_w = found.w_distance(Ball(model.mid[:-1], model.rad[:-1]))
+    in_w = found.w_distance(model.w)
     in_b, optimal_b = (0.0, 0.0), (0.0, 0.0)
     if problem.learner.intercept:
-        in_b = found.b_distance(Ball(model.mid[-1], model.rad[-1]))
+        in_b = found.b_distance(model.b)
         optimal_b = found.least_b[0], found.greatest_b[1]
     lower, upper = np.array([in_w, in_b]).T
-    # Ridge and the SVM are piecewise quadratic and bounded below, so they attain their minimum.
-    exists = True if problem.learner.loss != "logistic" or in_w[1] < math.inf else None
+    always_exists = problem.loss.has_minimiser(problem.y, problem.learner.intercept) is True
+    exists = True if always_exists or in_w[1] < math.inf else None
     distance = norm_bounds(lower)[0], norm_bounds(upper)[1]
     return Certificate(distance, in_w, in_b, most, found.unique, exists, optimal_b, kkt)

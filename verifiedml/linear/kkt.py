@@ -6,6 +6,8 @@ import numpy as np
 
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner
+from verifiedml.linear.losses.base import PiecewiseLinearLoss
+from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Mask, Numbers, dense
 from verifiedml.numerics.balls import TINY, UNIT, gamma
@@ -58,23 +60,24 @@ def kkt_residuals(
         scores, problem.y, rounding if kink_width is None else kink_width
     )
     multipliers = -problem.weights * high
-    room = problem.weights * (high - low)
-    if room.any():
-        multipliers[room > 0] += _best_shares(problem, w, multipliers, room, room > 0)
+    widths = problem.weights * (high - low)
+    if widths.any():
+        multipliers[widths > 0] += _best_increments(problem, w, multipliers, widths, widths > 0)
     return residuals_for(problem, w, scores, multipliers)
 
 
 def residuals_for(problem: Problem, w: Floats, scores: Floats, multipliers: Floats) -> KKTResiduals:
     """The residuals for given multipliers."""
-    imbalance = _imbalance(problem, w, multipliers)
+    imbalance = Point(_imbalance(problem, w, multipliers))
     feasibility = complementarity = 0.0
-    if problem.learner.loss == "svm":
-        shares, shortfall = multipliers * problem.y, 1 - problem.y * scores
-        feasibility = np.maximum(-shares, shares - problem.weights).max(initial=0.0)
-        complementarity = float((problem.weights * (shortfall > 0) - shares) @ shortfall)
+    if isinstance(problem.loss, PiecewiseLinearLoss):
+        low, high = problem.loss.multiplier_bounds(problem.y, problem.weights)
+        misfits = problem.y - scores
+        feasibility = np.maximum(low - multipliers, multipliers - high).max(initial=0.0)
+        complementarity = float((np.where(misfits > 0, high, low) - multipliers) @ misfits)
     return KKTResiduals(
-        stationarity=float(np.abs(imbalance[:-1]).max()),
-        intercept=float(abs(imbalance[-1])),
+        stationarity=float(np.abs(imbalance.w).max()),
+        intercept=float(abs(imbalance.b)),
         feasibility=abs(float(feasibility)),
         complementarity=abs(float(complementarity)),
         multipliers=multipliers,
@@ -82,33 +85,34 @@ def residuals_for(problem: Problem, w: Floats, scores: Floats, multipliers: Floa
 
 
 def _imbalance(problem: Problem, w: Floats, multipliers: Floats) -> Floats:
-    learner = problem.learner
-    in_w = learner.float_lam * learner.A.times(w) - multipliers @ problem.X
-    return np.append(in_w, -multipliers.sum() * learner.intercept)
+    in_w = problem.penalty.gradient(w) - multipliers @ problem.X
+    return stack(in_w, -multipliers.sum() * problem.learner.intercept)
 
 
-def _best_shares(problem: Problem, w: Floats, base: Floats, room: Floats, free: Mask) -> Floats:
-    """What to add to the free multipliers, each between 0 and its room, to balance best."""
+def _best_increments(
+    problem: Problem, w: Floats, base: Floats, widths: Floats, free: Mask
+) -> Floats:
+    """What to add to the free multipliers, each at most its range's width, to balance best."""
     from scipy.optimize import lsq_linear  # slow to import, and only the SVM needs it
 
     rows = dense(problem.X[free])
     # Copies of a point share one unknown.
     points, copy_of = np.unique(rows, axis=0, return_inverse=True)
-    total_room = np.bincount(copy_of, room[free])
+    total_width = np.bincount(copy_of, widths[free])
     system = np.vstack([points.T, np.full(len(points), float(problem.learner.intercept))])
     needed = _imbalance(problem, w, base)
-    # Each equation gets the same say, short of those whose digits are lost to underflow.
+    # The equations are scaled alike, but count less where they have lost digits to underflow
     scale = np.abs(system).max(axis=1) + TINY / UNIT
     A = problem.learner.A
     if A.is_full:  # or to cancellation in Aw
         cancelled = abs(A.ball.mid) @ np.abs(w) - np.abs(A.times(w))
-        scale[:-1] += problem.learner.float_lam * np.abs(cancelled) / total_room.sum()
+        scale[:-1] += problem.learner.float_lam * np.abs(cancelled) / total_width.sum()
     scale[scale < np.abs(needed) * UNIT] = np.inf  # no multiplier can move these
     system, needed = system / scale[:, None], needed / scale
     unit = np.abs(needed).max(initial=0.0)
     if unit == 0:
         return np.zeros(len(rows))
     with np.errstate(over="ignore"):
-        fit = lsq_linear(system, needed / unit, (0, total_room / unit), method="bvls", tol=1e-15)
-    shares: Floats = np.clip(unit * fit.x / total_room, 0, 1)[copy_of] * room[free]
-    return shares
+        fit = lsq_linear(system, needed / unit, (0, total_width / unit), method="bvls", tol=1e-15)
+    increments: Floats = np.clip(unit * fit.x / total_width, 0, 1)[copy_of] * widths[free]
+    return increments

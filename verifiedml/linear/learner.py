@@ -9,7 +9,9 @@ from flint import fmpq
 
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.losses import LOSSES, LossName
-from verifiedml.linear.penalty import Penalty
+from verifiedml.linear.losses.base import Loss
+from verifiedml.linear.penalties.matrix import PenaltyMatrix
+from verifiedml.linear.penalties.quadratic import QuadraticPenalty
 from verifiedml.numerics.arrays import Numbers
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real, brief, nearest_float, rational, rationals
@@ -45,9 +47,9 @@ class Learner:
 
     @cached_property
     @ieee_defaults()
-    def A(self) -> Penalty:
+    def A(self) -> PenaltyMatrix:
         """The penalty matrix, checked."""
-        return Penalty(self.penalty)
+        return PenaltyMatrix(self.penalty)
 
     @cached_property
     @ieee_defaults()
@@ -63,6 +65,16 @@ class Learner:
         if not 0 < lam < math.inf:
             raise InvalidInput(f"lam (λ) = {brief(self.exact_lam)} is outside the range of doubles")
         return lam
+
+    @cached_property
+    def quadratic_penalty(self) -> QuadraticPenalty:
+        """(λ/2)·wᵀAw."""
+        return QuadraticPenalty(self.A, self.float_lam, self.exact_lam)
+
+    @property
+    def loss_function(self) -> Loss:
+        """ℓ."""
+        return LOSSES[self.loss]
 
     def exact_intercept(self, b: Real | None) -> fmpq:
         """The b of a model for this learner. None means 0."""

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from verifiedml.linear.checker import Enclosure, Hint, enclose, exact
+from verifiedml.linear.losses.base import PiecewiseLinearLoss, SmoothLoss
+from verifiedml.linear.losses.hinge import Hinge
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.centring import Centred
-from verifiedml.linear.solvers.exact_svm import exact_shares
+from verifiedml.linear.solvers.exact_svm import exact_duals
 from verifiedml.linear.solvers.newton import minimise_smooth
+from verifiedml.linear.solvers.piecewise_linear import minimise_piecewise_linear
 from verifiedml.linear.solvers.refine import refine
-from verifiedml.linear.solvers.svm import minimise_svm
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import nearest_floats
-from verifiedml.numerics.wide import Wide
 
 # The accuracy of the products, in each attempt.
 _DEPTHS = (1, 2, 2, 2)
@@ -47,33 +48,33 @@ def locate(
     A `hint` that is right to about the working precision takes the solver's place.
     """
     problem = problem.compressed()
-    is_svm, centred = problem.learner.loss == "svm", Centred.of(problem)
+    has_kinks, centred = isinstance(problem.loss, PiecewiseLinearLoss), Centred.of(problem)
     if hint is None:
-        state = (minimise_svm if is_svm else minimise_smooth)(problem, centred.X)
-        hint = Hint(Wide(centred.point(state.point), 0 * state.point), Wide(state.multipliers))
+        hint = _first_hint(problem, centred)
     attempts: list[Located] = []
     unrefined = hint
     # With a large penalty the plain attempt is seldom tight, and its check is the costly part.
     for depth in _DEPTHS[1:] if problem.learner.A.is_sparse else _DEPTHS:
-        if depth > 1 or is_svm:
+        if depth > 1 or has_kinks:
             hint = refine(problem, centred, hint, depth)
         found = enclose(problem, hint, depth)
-        attempts.append(Located(found, float(hint.point.hi[-1]), hint.multipliers.hi))
+        attempts.append(Located(found, float(hint.point.b.hi), hint.multipliers.hi))
         if is_enough(found):
             return attempts[-1]
         if len(attempts) > 1 and not found.width < attempts[-2].enclosure.width / 2:
             break
 
-    if is_svm and not any(_is_narrow(attempt.enclosure) for attempt in attempts):
+    if has_kinks and not any(_is_narrow(attempt.enclosure) for attempt in attempts):
         # With more rows on the margin than can be held there, refinement makes a hint worse.
         found = enclose(problem, unrefined, 1)
-        attempts.append(Located(found, float(unrefined.point.hi[-1]), unrefined.multipliers.hi))
+        attempts.append(Located(found, float(unrefined.point.b.hi), unrefined.multipliers.hi))
     best = min(attempts, key=lambda attempt: attempt.enclosure.width)
     verdicts = (a.enclosure.unique for a in attempts if a.enclosure.unique is not None)
     unique = next(verdicts, None)
     is_usable = unique is not None and _is_narrow(best.enclosure)
     is_worth_it = problem.X.size <= _CHEAP_EXACTLY or not is_usable
-    if is_svm and not problem.learner.A.nullity and is_worth_it and exact.is_small(problem):
+    has_exact_check = isinstance(problem.loss, Hinge) and not problem.learner.A.nullity
+    if has_exact_check and is_worth_it and exact.is_small(problem):
         proven = _locate_exactly(problem, best)
         if proven is not None:
             return proven
@@ -82,15 +83,26 @@ def locate(
     return replace(best, enclosure=replace(best.enclosure, unique=unique))
 
 
+def _first_hint(problem: Problem, centred: Centred) -> Hint:
+    match problem.loss:
+        case SmoothLoss() as loss:
+            state = minimise_smooth(problem, loss, centred.X)
+        case PiecewiseLinearLoss() as loss:
+            state = minimise_piecewise_linear(problem, loss, centred.X)
+        case loss:
+            raise NotImplementedError(f"no solver covers the loss {loss.formula}")
+    return Hint.in_doubles(centred.point(state.point), state.multipliers)
+
+
 def _is_narrow(enclosure: Enclosure) -> bool:
     return enclosure.width <= 1e-7 * enclosure.size
 
 
 def _locate_exactly(problem: Problem, start: Located) -> Located | None:
     svm = exact.ExactSVM.of(problem)
-    shares = exact_shares(svm, start.multipliers)
-    found = svm.enclose(shares)
+    duals = exact_duals(svm, start.multipliers)
+    found = svm.enclose(duals)
     if found is None:
         return None
-    multipliers = nearest_floats(shares / svm.weights)[svm.group] * problem.y * problem.weights
+    multipliers = nearest_floats(duals / svm.weights)[svm.group] * problem.y * problem.weights
     return Located(found, start.b, multipliers)

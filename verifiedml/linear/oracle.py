@@ -12,6 +12,7 @@ from verifiedml.linear.certificate import Certificate, certificate_for
 from verifiedml.linear.estimators import translate
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.locate import Located, locate
+from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Numbers
 from verifiedml.numerics.balls import Ball, norm_above
@@ -40,20 +41,18 @@ def solve(learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers = Non
     """
     given = Problem.of(learner, X, y, sample_weight)
     problem = given.without_unweighted_rows()
-    if _has_no_minimiser(problem):
-        raise NoMinimiser(
-            "logistic regression with an intercept has no minimiser on one class: "
-            "a larger |b| always lowers the objective"
-        )
+    if reason := _why_no_minimiser(problem):
+        raise NoMinimiser(reason)
     located = locate(problem)
     found = located.enclosure
-    point = np.append(found.w, _central_b(located) if learner.intercept else 0.0) + 0.0
+    point = stack(found.w, _central_b(located) if learner.intercept else 0.0) + 0.0  # no −0
     if not np.isfinite(point).all():
         raise Undecided("the solver overflowed: rescale X, y or λ towards 1")
-    certificate = certificate_for(problem, Ball(point, 0 * point), found, located.multipliers)
+    model = Point(Ball(point, 0 * point))
+    certificate = certificate_for(problem, model, found, located.multipliers)
     if not certificate.distance[1] <= 1e-6 * (1 + norm_above(point)) < math.inf:
         warnings.warn(f"this solution is not proven accurate. {certificate}", stacklevel=3)
-    return Solution(point[:-1], float(point[-1]), _for_all_rows(certificate, given))
+    return Solution(model.w.mid, float(model.b.mid), _for_all_rows(certificate, given))
 
 
 @ieee_defaults()
@@ -78,9 +77,9 @@ def certify(
     if w is None or (b is None and learner.intercept):
         raise InvalidInput(f"certify needs the model's {'w' if w is None else 'intercept b'}")
     given = Problem.of(learner, X, y, sample_weight)
-    model = Ball.rounded(np.append(*given.model(w, b)))
+    model = Point(Ball.rounded(stack(*given.model(w, b))))
     problem = given.without_unweighted_rows()
-    if _has_no_minimiser(problem):
+    if _why_no_minimiser(problem):
         return _for_all_rows(certificate_for(problem, model, None, None), given)
     located = locate(problem)
     certificate = certificate_for(problem, model, located.enclosure, located.multipliers)
@@ -95,9 +94,9 @@ def _central_b(located: Located) -> float:
     return ends[0] / 2 + ends[-1] / 2 if ends else located.b
 
 
-def _has_no_minimiser(problem: Problem) -> bool:
-    learner, y = problem.learner, problem.y
-    return learner.loss == "logistic" and learner.intercept and 0 < len(y) == abs(y.sum())
+def _why_no_minimiser(problem: Problem) -> str | None:
+    answer = problem.loss.has_minimiser(problem.y, problem.learner.intercept)
+    return answer if isinstance(answer, str) else None
 
 
 def _for_all_rows(certificate: Certificate, given: Problem) -> Certificate:

@@ -10,7 +10,8 @@ import numpy as np
 
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner, require_learner
-from verifiedml.linear.losses import LOSSES, Loss
+from verifiedml.linear.losses.base import Loss
+from verifiedml.linear.penalties.quadratic import QuadraticPenalty
 from verifiedml.numerics.arrays import (
     Floats,
     Matrix,
@@ -24,6 +25,7 @@ from verifiedml.numerics.arrays import (
     require_ndim,
     row_lengths,
 )
+from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Rationals, Real, nearest_float, unrounded
 from verifiedml.numerics.factors import narrow_order
@@ -61,10 +63,7 @@ class Problem:
         learner.A.require_size(columns, f"X has {columns} columns")
         labels = _per_row(y, "y", rows)
         exact_y = unrounded(y, labels, "y")
-        if learner.loss != "ridge":
-            if exact_y is not None:
-                raise InvalidInput("a classifier's labels must be exactly ±1 or 0/1")
-            labels = _signs(labels)
+        labels = learner.loss_function.labels(labels, exact_y is not None)
         return cls(
             learner, features, labels, checked_weights(sample_weight, rows), exact_X, exact_y
         )
@@ -114,12 +113,21 @@ class Problem:
     @property
     def loss(self) -> Loss:
         """The learner's loss function."""
-        return LOSSES[self.learner.loss]
+        return self.learner.loss_function
+
+    @property
+    def penalty(self) -> QuadraticPenalty:
+        """The learner's penalty."""
+        return self.learner.quadratic_penalty
+
+    @property
+    def label_bounds(self) -> Ball:
+        """Encloses the caller's labels, which `y` may only round."""
+        return Ball(self.y) if self.exact_y is None else Ball.rounded(self.y)
 
     def value(self, w: Floats, b: float) -> float:
         """The objective, in plain floating point."""
-        penalty = self.learner.float_lam * w @ self.learner.A.times(w) / 2
-        return float(self.weights @ self.loss.value(self.X @ w + b, self.y) + penalty)
+        return float(self.weights @ self.loss.value(self.X @ w + b, self.y) + self.penalty.value(w))
 
     def model(self, w: Numbers, b: Real | None) -> tuple[Floats, float]:
         """Check a caller's coefficients against the data, and round them to doubles."""
@@ -183,12 +191,3 @@ def _per_row(values: Numbers, name: str, rows: int) -> Floats:
     if len(vector) != rows:
         raise InvalidInput(f"X has {rows} rows, but {name} has {len(vector)} entries")
     return vector
-
-
-def _signs(labels: Floats) -> Floats:
-    if (np.abs(labels) == 1).all():
-        return labels
-    if ((labels == 0) | (labels == 1)).all():
-        return 2 * labels - 1
-    found = ", ".join(f"{label:g}" for label in np.unique(labels)[:5])
-    raise InvalidInput(f"a classifier's labels must be ±1 or 0/1, but y holds {found}")

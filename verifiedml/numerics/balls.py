@@ -78,6 +78,11 @@ def power_of_two_above(sizes: Any) -> Floats:
     return np.where(power <= 2.0**1000, power, np.nan)
 
 
+def entries_at(values: Any, index: Any) -> Any:
+    """`values[index]`, where one number stands for every entry."""
+    return values[index] if getattr(values, "ndim", 0) else values
+
+
 @dataclass(frozen=True, slots=True)
 class Ball:
     """All arrays within `rad` of `mid`, entry by entry. Either may be a scalar."""
@@ -89,6 +94,9 @@ class Ball:
     def rounded(cls, nearest: Any) -> Ball:
         """The numbers that round to `nearest`."""
         return cls(nearest, above(UNIT * np.abs(nearest)))
+
+    def __getitem__(self, index: Any) -> Ball:
+        return Ball(self.mid[index], entries_at(self.rad, index))
 
     def __neg__(self) -> Ball:
         return Ball(-self.mid, self.rad)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from verifiedml.numerics.balls import UNIT, Ball, above
+from verifiedml.numerics.balls import UNIT, Ball, above, entries_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,13 +18,16 @@ class Wide:
     lo: Any = 0.0
     rad: Any = 0.0
 
+    def __getitem__(self, index: Any) -> Wide:
+        return Wide(self.hi[index], entries_at(self.lo, index), entries_at(self.rad, index))
+
     def plus(self, *terms: Any) -> Wide:
         """Add doubles. Knuth's two-sum finds each addition's rounding error exactly."""
         hi, lo, rad = self.hi, self.lo, self.rad
         for term in terms:
             total = hi + term
-            share = total - hi
-            lo = lo + ((hi - (total - share)) + (term - share))
+            term_part = total - hi
+            lo = lo + ((hi - (total - term_part)) + (term - term_part))
             hi, rad = total, above(rad + UNIT * np.abs(lo))
         return Wide(hi, lo, rad)
 

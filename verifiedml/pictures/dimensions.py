@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
-from verifiedml import linear
+from verifiedml import linear, teaching
 from verifiedml.reporting.drawing import Mark, Panel, Point
 
 TITLE = "TD against Λ"
@@ -34,8 +34,8 @@ _RESOLUTION = Fraction(1, 1000)
 
 def panels(claims: Sequence[str]) -> Iterator[Panel]:
     for learner in list(dict.fromkeys(CLAIMS[claim] for claim in claims))[:3]:
-        bound = linear.intercept_bound if learner.intercept else linear.homogeneous_bound
-        sizes = bound, _size_of_construction, linear.teaching_dimension
+        bound = teaching.intercept_bound if learner.intercept else teaching.homogeneous_bound
+        sizes = bound, _size_of_construction, teaching.teaching_dimension
         lower, upper, exact = (_staircase(size, learner) for size in sizes)
         marks = [
             Mark("band", [*lower, *upper[::-1]], "between the bounds"),
@@ -54,7 +54,7 @@ def panels(claims: Sequence[str]) -> Iterator[Panel]:
 
 
 def _size_of_construction(learner: linear.Learner, w: Sequence[int]) -> int:
-    return len(linear.construct(learner, w))
+    return len(teaching.construct(learner, w))
 
 
 def _staircase(size: Callable[..., int], learner: linear.Learner) -> list[Point]:

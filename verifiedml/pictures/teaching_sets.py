@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from verifiedml import linear
+from verifiedml import linear, teaching
 from verifiedml.numerics.arrays import Floats
 from verifiedml.reporting.drawing import Mark, Panel, Point
 from verifiedml.reporting.wording import counted
@@ -33,7 +33,7 @@ _REACH = 2.5
 def panels(claims: Sequence[str]) -> Iterator[Panel]:
     for claim in claims[:3]:
         title, learner = CLAIMS[claim]
-        build = linear.teach_boundary if claim.endswith("boundary") else linear.construct
+        build = teaching.teach_boundary if claim.endswith("boundary") else teaching.construct
         data = build(learner, _W, _B if learner.intercept else None)
         best = linear.solve(learner, data.X, data.y)
         reach = max(_REACH, 1.4 * np.abs(data.points).max())

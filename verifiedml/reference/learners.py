@@ -1,5 +1,7 @@
-"""The six linear learners, and the most that a given number of items can teach them."""
+"""The linear learners, and the most that a given number of items can teach them."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any, Protocol
 
@@ -45,13 +47,7 @@ def learner_program(
     label_unit = label_unit if label_unit > 1e-100 else 1.0  # its square must not underflow
     X, y = X * scale, y / label_unit
     penalty = (scale if A.ndim == 1 else scale[:, None]) * penalty * scale
-    if learner.loss == "ridge":
-        roots = np.sqrt(weights)
-        terms = Terms(_half_square, roots[:, None] * X, -roots * y, quadratic=penalty)
-    elif learner.loss == "svm":
-        terms = Terms(cp.pos, -y[:, None] * X, np.ones(rows), weights, penalty)
-    else:
-        terms = Terms(cp.logistic, -y[:, None] * X, np.zeros(rows), weights, penalty)
+    terms = replace(_LOSS_TERMS[learner.loss](X, y, weights), quadratic=penalty)
     return SumProgram(terms, scale * label_unit, label_unit**2)
 
 
@@ -72,6 +68,19 @@ def largest_strength(loss: str, positives: int, negatives: int | None = None) ->
 
 def _half_square(residuals: cp.Expression) -> cp.Expression:
     return cp.square(residuals) / 2
+
+
+def _ridge(X: Floats, y: Floats, weights: Floats) -> Terms:
+    roots = np.sqrt(weights)
+    return Terms(_half_square, roots[:, None] * X, -roots * y)
+
+
+# (X, y, weights) ↦ Σ sᵢ·ℓ. A classifier's terms are functions of −yz, plus an offset.
+_LOSS_TERMS: dict[str, Callable[[Floats, Floats, Floats], Terms]] = {
+    "ridge": _ridge,
+    "svm": lambda X, y, s: Terms(cp.pos, -y[:, None] * X, np.ones(len(y)), s),
+    "logistic": lambda X, y, s: Terms(cp.logistic, -y[:, None] * X, np.zeros(len(y)), s),
+}
 
 
 def _dense(values: Numbers) -> Floats:

@@ -9,6 +9,8 @@ import numpy as np
 from verifiedml.linear.checker.enclosure import Enclosure, Hint
 from verifiedml.linear.checker.hinge import enclose_hinge
 from verifiedml.linear.checker.smooth import enclose_smooth
+from verifiedml.linear.losses.base import SmoothLoss
+from verifiedml.linear.losses.hinge import Hinge
 from verifiedml.linear.problem import Problem
 
 __all__ = ["Enclosure", "Hint", "enclose"]
@@ -17,5 +19,10 @@ __all__ = ["Enclosure", "Hint", "enclose"]
 @np.errstate(all="ignore")
 def enclose(problem: Problem, hint: Hint, depth: int) -> Enclosure:
     """Where the minimisers lie. A larger `depth` computes the residuals more accurately."""
-    check = enclose_hinge if problem.learner.loss == "svm" else enclose_smooth
-    return check(problem, hint.for_problem(problem), depth)
+    hint = hint.for_problem(problem)
+    match problem.loss:
+        case SmoothLoss() as loss:
+            return enclose_smooth(problem, loss, hint, depth)
+        case Hinge():  # its proof covers no other piecewise linear loss
+            return enclose_hinge(problem, hint, depth)
+    raise NotImplementedError(f"no checker covers the loss {problem.loss.formula}")

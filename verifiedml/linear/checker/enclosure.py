@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball, above, below, norm_above, norm_bounds
@@ -29,17 +30,22 @@ class Hint:
     on the margin. It helps to show that b is unique.
     """
 
-    point: Wide
+    point: Point[Wide]
     multipliers: Wide
     probe: Floats | None = None
     probed: int = 0
 
+    @classmethod
+    def in_doubles(cls, stacked_point: Floats, multipliers: Floats) -> Hint:
+        """A hint without low parts."""
+        return cls(Point(Wide(stacked_point, 0 * stacked_point)), Wide(multipliers))
+
     def for_problem(self, problem: Problem) -> Hint:
         """The hint as exact doubles of the right shapes, with b = 0 where there is no intercept."""
-        keep = np.append(np.ones(problem.X.shape[1]), problem.learner.intercept)
-        rows = np.ones(len(problem.y))
+        keep = stack(np.ones(problem.X.shape[1]), problem.learner.intercept)
+        point, rows = self.point.stacked, np.ones(len(problem.y))
         return Hint(
-            Wide(self.point.hi * keep, self.point.lo * keep),
+            Point(Wide(point.hi * keep, point.lo * keep)),
             Wide(self.multipliers.hi * rows, self.multipliers.lo * rows),
             None if self.probe is None else self.probe * keep,
             self.probed,
@@ -51,14 +57,15 @@ class Enclosure:
     """Proven facts about the minimisers. With the defaults, it says nothing.
 
     A finite `w_radius` means that there is a minimiser, and that each has its w so near `w`.
-    Their b fill an interval, whose two ends lie in `least_b` and `greatest_b`.
+    Their b fill an interval, whose two ends lie in `least_b` and `greatest_b`. The objective is
+    nowhere below `value_floor`.
     """
 
     w: Floats
     w_radius: float = math.inf
     least_b: Bounds = EVERYWHERE
     greatest_b: Bounds = EVERYWHERE
-    value_floor: float = 0.0
+    value_floor: float = -math.inf
     unique: bool | None = None
 
     @property
@@ -85,8 +92,8 @@ class Enclosure:
             return 0.0, math.inf
         difference = w - Ball(self.w)
         low, high = norm_bounds(difference.mid)
-        doubt = above(self.w_radius + norm_above(difference.rad))
-        return float(below(low - doubt)), above(high + doubt)
+        error = above(self.w_radius + norm_above(difference.rad))
+        return float(below(low - error)), above(high + error)
 
     @ieee_defaults()
     def b_distance(self, b: Ball) -> Bounds:
@@ -96,11 +103,11 @@ class Enclosure:
         return float(below(low)), float(above(high)) if np.isfinite(b.largest + high) else math.inf
 
 
-def around(point: Wide, w_radius: float, b_radius: float, value_floor: float) -> Enclosure:
-    """The enclosure of minimisers that lie so near `point`. Overflow leaves it empty of facts."""
-    b = Ball(point.hi[-1], b_radius) + Ball(point.lo[-1])
-    w_radius = above(w_radius + norm_above(point.lo[:-1]))
-    if not np.isfinite([w_radius, b.lower, b.upper]).all() or not np.isfinite(point.hi).all():
-        return Enclosure(point.hi[:-1])
+def around(point: Point[Wide], w_radius: float, b_radius: float, value_floor: float) -> Enclosure:
+    """The enclosure of minimisers that lie so near `point`. After an overflow it says nothing."""
+    w, b = point.w, Ball(point.b.hi, b_radius) + Ball(point.b.lo)
+    w_radius = above(w_radius + norm_above(w.lo))
+    if not np.isfinite([w_radius, b.lower, b.upper]).all() or not np.isfinite(w.hi).all():
+        return Enclosure(w.hi)
     ends = float(b.lower), float(b.upper)
-    return Enclosure(point.hi[:-1], w_radius, ends, ends, float(np.fmax(value_floor, 0.0)))
+    return Enclosure(w.hi, w_radius, ends, ends, float(np.fmax(value_floor, -math.inf)))  # no NaN

@@ -8,6 +8,7 @@ import numpy as np
 from flint import fmpq
 
 from verifiedml.linear.checker.enclosure import Bounds, Enclosure
+from verifiedml.linear.losses.hinge import Hinge
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Integers, dense
 from verifiedml.numerics.balls import Ball, norm_above
@@ -58,6 +59,8 @@ class ExactSVM:
 
     @classmethod
     def of(cls, problem: Problem) -> "ExactSVM":
+        if not isinstance(problem.loss, Hinge):
+            raise NotImplementedError(f"no exact check covers the loss {problem.loss.formula}")
         X, y = problem.exact_X, problem.y.astype(np.intp)
         first = group = np.arange(len(y))
         if X is None:
@@ -68,26 +71,26 @@ class ExactSVM:
         np.add.at(weights, group, rationals(problem.weights, "sample_weight"))
         return cls(problem, X, y[first], weights, group)
 
-    def weights_for(self, pulls: Rationals) -> Rationals:
-        """(λA)⁻¹·pulls, for a matrix with one column a pull."""
+    def weights_for(self, sums: Rationals) -> Rationals:
+        """For each column Σ aᵢxᵢ of `sums`, the w = (λA)⁻¹·Σ aᵢxᵢ that it determines."""
         A, lam = self.problem.learner.A, self.problem.learner.exact_lam
-        solved = exact_solution(A.exact, pulls) if A.is_full else pulls / A.exact.reshape(-1, 1)
+        solved = exact_solution(A.exact, sums) if A.is_full else sums / A.exact.reshape(-1, 1)
         return np.asarray(solved / lam)
 
-    def kinks(self, shares: Rationals) -> tuple[Rationals, Rationals]:
-        """The w that these shares pull to, and for each row the b that puts it on the margin."""
-        w = self.weights_for(exact_product((self.y * shares)[None], self._matrix).T)
+    def kinks(self, duals: Rationals) -> tuple[Rationals, Rationals]:
+        """The w of these dual variables, and for each row the b that puts it on the margin."""
+        w = self.weights_for(exact_product((self.y * duals)[None], self._matrix).T)
         return w[:, 0], self.y - exact_product(self._matrix, w)[:, 0]
 
-    def enclose(self, shares: Rationals) -> Enclosure | None:
-        """The exact optimal set, if these shares meet every KKT condition."""
+    def enclose(self, duals: Rationals) -> Enclosure | None:
+        """The exact optimal set, if these dual variables α = a·y meet every KKT condition."""
         intercept = self.problem.learner.intercept
-        if np.any(shares < 0) or np.any(shares > self.weights):
+        if np.any(duals < 0) or np.any(duals > self.weights):
             return None
-        if intercept and self.y @ shares != 0:
+        if intercept and self.y @ duals != 0:
             return None
-        w, kinks = self.kinks(shares)
-        floors, ceilings = (kinks[rows].tolist() for rows in self.limits(shares))
+        w, kinks = self.kinks(duals)
+        floors, ceilings = (kinks[rows].tolist() for rows in self.limits(duals))
         if not intercept:
             floors, ceilings = [*floors, fmpq(0)], [*ceilings, fmpq(0)]
         least, greatest = max(floors, default=None), min(ceilings, default=None)
@@ -95,7 +98,7 @@ class ExactSVM:
             return None
         rounded = Ball.rounded(nearest_floats(w))
         # The dual objective, Σα − ½λ·wᵀAw, equals the least value.
-        value = nearest_float((fmpq(0) + (self.y * shares) @ (self.y + kinks)) / 2)
+        value = nearest_float((fmpq(0) + (self.y * duals) @ (self.y + kinks)) / 2)
         ends = _bounds(least, -math.inf), _bounds(greatest, math.inf)
         if not (np.isfinite(rounded.rad).all() and math.isfinite(value)) or np.isnan(ends).any():
             return None
@@ -103,9 +106,9 @@ class ExactSVM:
         floor = float(Ball.rounded(value).smallest)
         return Enclosure(rounded.mid, norm_above(rounded.rad), *ends, floor, unique)
 
-    def limits(self, shares: Rationals) -> tuple[Integers, Integers]:
+    def limits(self, duals: Rationals) -> tuple[Integers, Integers]:
         """The rows whose kinks bound b from below, and those that bound it from above."""
-        must_reach, must_not_pass = shares < self.weights, shares > 0
+        must_reach, must_not_pass = duals < self.weights, duals > 0
         positive = self.y > 0
         floors = np.where(positive, must_reach, must_not_pass)
         ceilings = np.where(positive, must_not_pass, must_reach)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verifiedml.linear.checker.enclosure import Enclosure, around
-from verifiedml.linear.checker.terms import penalty_floor
+from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, dense
 from verifiedml.numerics.balls import Ball, above, below, norm_above
@@ -27,9 +27,9 @@ from verifiedml.numerics.wide import Wide
 class Minorant:
     """θ, F(θ), ρ, slack, h and reach of the inequality above."""
 
-    point: Wide
+    point: Point[Wide]
     value: Ball
-    residual: Ball
+    residual: Point[Ball]
     slack: float
     curvatures: Floats
     reach: float
@@ -42,30 +42,34 @@ class Minorant:
         return min(cheap, self._by_hessian(problem), key=lambda enclosure: enclosure.width)
 
     def _by_penalty(self, problem: Problem) -> Enclosure:
-        """‖Δ‖² = Σ μⱼΔwⱼ² + (Σh)·(x̄ᵀΔw + Δb)² by Jensen, with x̄ the h-weighted mean row."""
-        roots, scale = below(np.sqrt(penalty_floor(problem))), problem.design.scale[:-1]
-        in_w, in_b = np.split(self.residual.largest, [-1])
-        score_per_radius = norm_above(above(scale / roots))
-        dual_norm, b_per_radius = norm_above(above(in_w / roots)), 0.0
+        """Takes ‖Δ‖² = Σ μⱼΔwⱼ² + (Σh)·(x̄ᵀΔw + Δb)², where λA ⪰ diag(μ).
+
+        x̄ is the h-weighted mean row, so Jensen's inequality puts this below the quadratic form.
+        Each `per_radius` bounds how far something can move while ‖Δ‖ ≤ 1.
+        """
+        roots = below(np.sqrt(problem.penalty.least_curvatures(problem.X.shape[1])))
+        residual = Point(self.residual.stacked.largest)
+        score_per_radius = norm_above(above(Point(problem.design.scale).w / roots))
+        dual_norm, b_per_radius = norm_above(above(residual.w / roots)), 0.0
         if problem.learner.intercept:
-            mass_root = below(np.sqrt(Ball(self.curvatures).sum().smallest))
-            b_per_radius = above(1 / mass_root + score_per_radius)
-            dual_norm = above(dual_norm + in_b[0] * b_per_radius)
+            root_of_sum = below(np.sqrt(Ball(self.curvatures).sum().smallest))
+            b_per_radius = above(1 / root_of_sum + score_per_radius)
+            dual_norm = above(dual_norm + residual.b * b_per_radius)
         return self._enclosure(
             dual_norm, roots, b_per_radius, above(score_per_radius + b_per_radius)
         )
 
     def _by_hessian(self, problem: Problem) -> Enclosure:
-        """‖Δ‖² = Σ fⱼΔⱼ², with diag(f) proven to lie below the whole quadratic form."""
+        """Takes ‖Δ‖² = Σ fⱼΔⱼ², with diag(f) proven to lie below the whole quadratic form."""
         learner, features = problem.learner, problem.X.shape[1]
         size = features + learner.intercept
         hessian = _hessian(problem, below(np.sqrt(self.curvatures)))
-        floor = diagonal_floor(Ball(hessian.mid[:size, :size], hessian.rad[:size, :size]))
+        floor = diagonal_floor(hessian[:size, :size])
         if floor is None:
-            return Enclosure(self.point.hi[:-1])
+            return Enclosure(self.point.w.hi)
         roots = below(np.sqrt(floor))
         return self._enclosure(
-            norm_above(above(self.residual.largest[:size] / roots)),
+            norm_above(above(self.residual.stacked.largest[:size] / roots)),
             roots[:features],
             above(1 / roots[-1]) if learner.intercept else 0.0,
             norm_above(above(problem.design.scale[:size] / roots)),
@@ -76,7 +80,7 @@ class Minorant:
     ) -> Enclosure:
         radius = above(2 * dual_norm + self.slack)
         if not (self.reach == math.inf or above(radius * score_per_radius) < self.reach):
-            return Enclosure(self.point.hi[:-1])
+            return Enclosure(self.point.w.hi)
         least_value = (self.value - Ball(above(radius * radius))).lower
         w_radius, b_radius = above(radius / w_roots.min()), above(radius * b_per_radius)
         return around(self.point, w_radius, b_radius, least_value)
@@ -91,4 +95,4 @@ def _hessian(problem: Problem, roots: Floats) -> Ball:
         gram, penalty = problem.design.gram_ball(roots), Ball(dense(A.ball.mid), dense(A.ball.rad))
     if not A.is_full:
         penalty = penalty * Ball(np.eye(problem.X.shape[1]))
-    return entrywise(lambda data, prior: data + lam * prior, gram, padded(penalty))
+    return entrywise(lambda of_data, of_A: of_data + lam * of_A, gram, padded(penalty))

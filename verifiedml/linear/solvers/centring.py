@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Matrix, is_sparse
 
@@ -21,15 +22,16 @@ class Centred:
         X, weights = problem.X, problem.weights
         if problem.learner.intercept and len(weights) and not is_sparse(X):
             mean = (weights / weights.sum()) @ X
-            if (4 * np.abs(mean) > problem.design.scale[:-1]).any():
+            if (4 * np.abs(mean) > Point(problem.design.scale).w).any():
                 return cls(X - mean, mean)
         return cls(X, np.zeros(X.shape[1]))
 
     def point(self, centred_point: Floats) -> Floats:
         """A point or step in the original coordinates."""
-        w = centred_point[:-1]
-        return np.append(w, centred_point[-1] - self.mean @ w)
+        point = Point(centred_point)
+        return stack(point.w, point.b - self.mean @ point.w)
 
-    def pull(self, original_pull: Floats) -> Floats:
+    def row_sum(self, original_sum: Floats) -> Floats:
         """A sum Σ aᵢ·(xᵢ, 1) in the centred coordinates."""
-        return np.append(original_pull[:-1] - self.mean * original_pull[-1], original_pull[-1])
+        total = Point(original_sum)
+        return stack(total.w - self.mean * total.b, total.b)

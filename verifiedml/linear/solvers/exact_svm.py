@@ -20,57 +20,57 @@ _WORK = 4_000_000
 _MAX_PIVOTS = 300
 
 
-def exact_shares(svm: ExactSVM, multipliers: Floats) -> Rationals:
-    """Optimal shares αᵢ = aᵢyᵢ of the merged rows, or the best found within the work limit."""
+def exact_duals(svm: ExactSVM, multipliers: Floats) -> Rationals:
+    """The merged rows' optimal dual variables aᵢyᵢ, or the best found within the work limit."""
     intercept = svm.problem.learner.intercept
     rows = np.column_stack([svm.X, np.full(len(svm.y), fmpq(int(intercept)))])
-    shares = _feasible_start(svm, multipliers)
-    room = nearest_floats(np.minimum(shares, svm.weights - shares))
-    roomiest = np.argsort(-room)[: min(np.count_nonzero(room), 2 * rows.shape[1])]
-    basis = roomiest[pivot_columns(exact_matrix(rows[roomiest].T))].tolist()
+    duals = _feasible_start(svm, multipliers)
+    to_bound = nearest_floats(np.minimum(duals, svm.weights - duals))
+    most_interior = np.argsort(-to_bound)[: min(np.count_nonzero(to_bound), 2 * rows.shape[1])]
+    basis = most_interior[pivot_columns(exact_matrix(rows[most_interior].T))].tolist()
 
     for _ in range(min(_MAX_PIVOTS, _WORK // max(svm.X.size, 1))):
-        _, kinks = svm.kinks(shares)
+        _, kinks = svm.kinks(duals)
         level = kinks[basis[0]] if intercept and basis else fmpq(0)
         if np.all(kinks[basis] == level):
-            entering = _violators(svm, shares, kinks, None if intercept and not basis else level)
+            entering = _violators(svm, duals, kinks, None if intercept and not basis else level)
             if not entering:
                 break
             basis += entering
         direction, longest = _ascent(svm, rows[basis], kinks[basis])
         rates = direction * svm.y[basis]
         stops = [
-            ((svm.weights[row] - shares[row] if rate > 0 else -shares[row]) / rate, row)
+            ((svm.weights[row] - duals[row] if rate > 0 else -duals[row]) / rate, row)
             for row, rate in zip(basis, rates, strict=True)
             if rate != 0
         ]
         length, blocking = min(stops)
         if longest is not None and longest < length:
             length, blocking = longest, None
-        shares[basis] += rates * length
+        duals[basis] += rates * length
         basis = [row for row in basis if row != blocking]
-    return shares
+    return duals
 
 
 def _feasible_start(svm: ExactSVM, multipliers: Floats) -> Rationals:
     problem = svm.problem
     guess = np.clip(np.nan_to_num(multipliers * problem.y), 0, problem.weights)
-    shares = np.full(len(svm.y), fmpq(0))
-    np.add.at(shares, svm.group, rationals(guess, "a share"))
-    excess = svm.y @ shares if problem.learner.intercept else 0
+    duals = np.full(len(svm.y), fmpq(0))
+    np.add.at(duals, svm.group, rationals(guess, "a dual variable"))
+    excess = svm.y @ duals if problem.learner.intercept else 0
     # The heavier class gives up the excess, starting with rows that are off their bound already.
-    for row in np.argsort(shares == svm.weights, kind="stable"):
+    for row in np.argsort(duals == svm.weights, kind="stable"):
         if excess == 0:
             break
-        given = min(shares[row], max(excess * int(svm.y[row]), 0))
-        shares[row] -= given
+        given = min(duals[row], max(excess * int(svm.y[row]), 0))
+        duals[row] -= given
         excess -= given * int(svm.y[row])
-    return shares
+    return duals
 
 
-def _violators(svm: ExactSVM, shares: Rationals, kinks: Rationals, b: fmpq | None) -> list[int]:
+def _violators(svm: ExactSVM, duals: Rationals, kinks: Rationals, b: fmpq | None) -> list[int]:
     """The row that b suits least or, with b still free, the pair that no b suits."""
-    floors, ceilings = svm.limits(shares)
+    floors, ceilings = svm.limits(duals)
     top = [int(floors[np.argmax(kinks[floors])])] if len(floors) else []
     bottom = [int(ceilings[np.argmin(kinks[ceilings])])] if len(ceilings) else []
     if b is None:

@@ -7,8 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from verifiedml.linear.losses.base import SmoothLoss
 from verifiedml.linear.problem import Problem
-from verifiedml.linear.solvers.system import penalty_pull, pull, scores, step_solver
+from verifiedml.linear.solvers.system import penalty_gradient, row_sum, scores, step_solver
 from verifiedml.numerics.arrays import Floats, Matrix
 from verifiedml.numerics.balls import UNIT
 
@@ -32,40 +33,48 @@ class Iterate:
         return cls(np.zeros(X.shape[1] + 1), np.zeros(X.shape[0]), np.zeros(X.shape[0]))
 
 
-def smooth_response(problem: Problem) -> Response:
-    """For ridge and logistic regression. Every row keeps some curvature."""
-    loss, y, weights = problem.loss, problem.y, problem.weights
+def smooth_response(problem: Problem, loss: SmoothLoss) -> Response:
+    """Off a flat piece, a curvature is kept from underflowing to 0."""
+    y, weights, least = problem.y, problem.weights, 0.0 if loss.is_piecewise_quadratic else 1e-290
 
     def respond(z: Floats) -> tuple[Floats, Floats]:
-        return -weights * loss.slopes(z, y, 0.0)[0], weights * (loss.curvature(z, y) + 1e-290)
+        return -weights * loss.slope(z, y), weights * (loss.curvature(z, y) + least)
 
     return respond
 
 
-def minimise_smooth(problem: Problem, X: Matrix) -> Iterate:
+def minimise_smooth(problem: Problem, loss: SmoothLoss, X: Matrix) -> Iterate:
     """The minimiser, to about the working precision."""
-    respond, state = smooth_response(problem), Iterate.zero(X)
+    respond, state = smooth_response(problem, loss), Iterate.zero(X)
     wanted, curvatures = respond(state.scores)
-    is_ridge, travel = problem.learner.loss == "ridge", math.inf
-    for count in range(2 if is_ridge else _MAX_STEPS):
-        # Ridge's Hessian never changes, and after a short step the logistic one hardly does.
-        if not count or (not is_ridge and travel > 1e-4):
+    keeps_hessian = False
+    for _ in range(_MAX_STEPS):
+        if not keeps_hessian:
             solve = step_solver(problem, X, curvatures)
         # Carrying the multipliers along keeps both right-hand sides small, which wide data needs.
-        imbalance = pull(X, state.multipliers) - penalty_pull(problem, state.point)
+        imbalance = row_sum(X, state.multipliers) - penalty_gradient(problem, state.point)
         step, change = solve(imbalance, wanted - state.multipliers)
         moves = scores(X, step)
         travel = float(np.abs(moves).max(initial=0.0))
-        length = 1.0
-        if is_ridge or not travel > 1e-4:
-            wanted, curvatures = respond(state.scores + moves)
+        if loss.is_piecewise_quadratic:
+            # A step that stays on one piece is exact. One more then mends its rounding errors.
+            response = respond(state.scores + moves)
+            stays = np.array_equal(response[1], curvatures)
+            is_last, keeps_hessian = keeps_hessian and stays, stays
+        else:
+            # A short step hardly changes the Hessian. Convergence is quadratic, so a very short
+            # one is the last that matters.
+            is_last, keeps_hessian = not travel > 1e-8, not travel > 1e-4
+            if keeps_hessian:
+                response = respond(state.scores + moves)
+        if keeps_hessian:
+            length, (wanted, curvatures) = 1.0, response
         else:
             length, wanted, curvatures = line_search(problem, respond, state, step, moves, wanted)
         state.point += length * step
         state.scores += length * moves
         state.multipliers += min(length, 1.0) * change
-        # Convergence is quadratic, so a step this short is the last one that matters.
-        if not is_ridge and not (length and travel > 1e-8):
+        if is_last or not length:
             break
     return state
 
@@ -77,13 +86,14 @@ def line_search(
     step: Floats,
     moves: Floats,
     multipliers: Floats,
-    held_pull: Floats | None = None,
+    held_sum: Floats | None = None,
 ) -> tuple[float, Floats, Floats]:
     """A length at which the objective is nearly level along `step`, and the response there."""
-    bend = penalty_pull(problem, step)
-    rise, stiffness = float(bend @ state.point), float(bend @ step)
-    if held_pull is not None:
-        rise -= float(held_pull @ step)
+    # Along the step, the penalty's slope is rise + length·stiffness.
+    per_length = penalty_gradient(problem, step)
+    rise, stiffness = float(per_length @ state.point), float(per_length @ step)
+    if held_sum is not None:
+        rise -= float(held_sum @ step)
     descent = float(multipliers @ moves) - rise
     squares = moves * moves
     length, low, high = 1.0, 0.0, math.inf

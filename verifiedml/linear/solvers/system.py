@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Matrix, dense, is_sparse
 from verifiedml.numerics.inverses import direct_inverse, iterative_inverse, sparse_inverse
@@ -24,22 +25,20 @@ def scores(X: Matrix, point: Floats) -> Floats:
     return product
 
 
-def pull(X: Matrix, multipliers: Floats) -> Floats:
+def row_sum(X: Matrix, multipliers: Floats) -> Floats:
     """[X, 1]ᵀ·multipliers."""
-    total = np.empty(X.shape[1] + 1)
-    total[:-1], total[-1] = X.T @ multipliers, multipliers.sum()
-    return total
+    return stack(X.T @ multipliers, multipliers.sum())
 
 
-def penalty_pull(problem: Problem, point: Floats) -> Floats:
+def penalty_gradient(problem: Problem, point: Floats) -> Floats:
     """(λAw, 0)."""
-    total = np.zeros(len(point))
-    total[:-1] = problem.learner.float_lam * problem.learner.A.times(point[:-1])
-    return total
+    return stack(problem.penalty.gradient(Point(point).w), 0.0)
 
 
 def step_solver(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
-    """The solver for these rows, whose curvatures h are positive."""
+    """The solver for these rows, whose curvatures h are not negative."""
+    if not curvatures.all():
+        return _without_flat_rows(problem, X, curvatures)
     if not _is_wide(problem, *X.shape):
         return _by_features(problem, X, curvatures)
     solve = _by_rows(problem, X, curvatures)
@@ -93,9 +92,9 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
 
     def times(vector: Floats) -> Floats:
         step = np.append(vector, 0.0)[: features + 1]
-        bent = pull(X, curvatures * scores(X, step))
-        bent += penalty_pull(problem, step) + least * step
-        return bent[:size]
+        product = row_sum(X, curvatures * scores(X, step))
+        product += penalty_gradient(problem, step) + least * step
+        return product[:size]
 
     if problem.has_banded_hessian or (learner.A.is_sparse and not len(curvatures)):
         from scipy.sparse import csr_array, diags_array
@@ -106,12 +105,12 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     elif problem.fits_square(features):
         inverse = direct_inverse(matrix())
     else:
-        diagonal = pull(_squared(X), curvatures) + penalised + least
+        diagonal = row_sum(_squared(X), curvatures) + penalised + least
         inverse = iterative_inverse(times, diagonal[:size], matrix)
 
     def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
         step = np.zeros(features + 1)
-        step[:size] = inverse((r + pull(X, q))[:size])
+        step[:size] = inverse((r + row_sum(X, q))[:size])
         return step, q - curvatures * scores(X, step)
 
     return solve
@@ -157,6 +156,19 @@ def _by_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     return solve
 
 
+def _without_flat_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
+    """A row with h = 0 has Δa = q whatever the step, so it moves to the right-hand side."""
+    curved = np.flatnonzero(curvatures)
+    solve_curved = step_solver(problem, X[curved], curvatures[curved])
+
+    def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
+        change = np.where(curvatures == 0, q, 0.0)
+        step, change[curved] = solve_curved(r + row_sum(X, change), q[curved])
+        return step, change
+
+    return solve
+
+
 def _undamped(problem: Problem, X: Matrix, curvatures: Floats, damped: StepSolver) -> StepSolver:
     """Iterative refinement, which makes a solver for a damped A one for A itself."""
 
@@ -165,7 +177,7 @@ def _undamped(problem: Problem, X: Matrix, curvatures: Floats, damped: StepSolve
         earlier = np.abs(step).max()
         for _ in range(_MAX_SWEEPS):
             more_step, more_change = damped(
-                r - penalty_pull(problem, step) + pull(X, change),
+                r - penalty_gradient(problem, step) + row_sum(X, change),
                 q - curvatures * scores(X, step) - change,
             )
             size = np.abs(more_step).max()

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from verifiedml.linear import TAU_MAX, Learner, logistic_capacity
+from verifiedml.linear import Learner
 from verifiedml.linear.losses import LossName
-from verifiedml.linear.target import Target
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.exact import fraction
+from verifiedml.teaching import TAU_MAX, logistic_capacity
+from verifiedml.teaching.target import Target
 from verifiedml.testing.strategies.numbers import (
     arrays,
     dimensions,

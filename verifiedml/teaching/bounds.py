@@ -4,12 +4,12 @@ from flint import arb, fmpq
 
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner
-from verifiedml.linear.target import Target
-from verifiedml.linear.tau_function import tau_max_ball
 from verifiedml.numerics.arrays import Numbers
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real
 from verifiedml.numerics.precision import decide
+from verifiedml.teaching.target import Target
+from verifiedml.teaching.tau_function import tau_max_ball
 
 
 @ieee_defaults()

@@ -13,6 +13,8 @@ from oracles import true_optimum
 import verifiedml as vml
 from verifiedml.linear.checker import Hint, enclose, hinge, smooth, terms
 from verifiedml.linear.checker.minorant import Minorant
+from verifiedml.linear.losses import base, squared
+from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.wide import Wide
@@ -36,15 +38,16 @@ def blur(monkeypatch, module):
         return Ball(mid, (ball.rad + np.abs(ball.mid - mid)) * (1 + 1e-9))
 
     def stationarity(*given):
-        ball = terms.stationarity(*given)
-        return recentred(ball, 0 * ball.mid)
+        ball = terms.stationarity(*given).stacked
+        return Point(recentred(ball, 0 * ball.mid))
 
     def misfits(*given):
-        ball = terms.misfits(*given)
+        ball = base.misfits(*given)
         return recentred(ball, np.where(ball.mid > 0, ball.mid / 4, ball.mid))
 
     monkeypatch.setattr(module, "stationarity", stationarity)
-    monkeypatch.setattr(module, "misfits", misfits)
+    for user in (hinge, squared):
+        monkeypatch.setattr(user, "misfits", misfits)
 
 
 def shortfall_of_minorant(problem, minorant, rng):
@@ -54,13 +57,14 @@ def shortfall_of_minorant(problem, minorant, rng):
     directions /= np.abs(directions @ Z.T).max(axis=-1, keepdims=True)
     steps = (directions * np.geomspace(1e-5, 1, 25)[:, None]).reshape(-1, 3)
     steps *= min(minorant.reach, 100)
-    points = minorant.point.hi + minorant.point.lo + steps
+    points = minorant.point.stacked.hi + minorant.point.stacked.lo + steps
 
     def penalty(each):
         return np.einsum("ij,jk,ik->i", each[:, :-1], A, each[:, :-1]) / 2
 
     objective = problem.loss.value(points @ Z.T, problem.y) @ problem.weights + penalty(points)
-    linear = steps @ minorant.residual.mid - np.abs(steps) @ minorant.residual.rad
+    residual = minorant.residual.stacked
+    linear = steps @ residual.mid - np.abs(steps) @ residual.rad
     quadratic = penalty(steps) + (steps @ Z.T) ** 2 @ minorant.curvatures / 2
     floor = minorant.value.lower - minorant.slack**2 / 2 + linear + quadratic
     return ((floor - objective) / (objective + quadratic + np.abs(linear))).max()
@@ -84,7 +88,7 @@ def test_the_minorant_lies_below_the_objective(loss, intercept, penalty, blurred
         X, y = np.array([[0.999, 0.5]]) * unit, rng.choice([-1.0, 1.0], 1)
         problem = problem_of(loss, X, y, 1e-3, intercept=intercept, penalty=penalty)
         point = Wide(np.array([0, 2 * score * y[0] / unit, 0]), np.zeros(3))
-        enclose(problem, Hint(point, Wide(y * share, y * low)), 1)
+        enclose(problem, Hint(Point(point), Wide(y * share, y * low)), 1)
         assert shortfall_of_minorant(problem, calls[-1][0], rng) < 1e-12
 
 
@@ -99,13 +103,13 @@ def wrong_hints(problem, truth, rng):
         if rng.random() < 0.3:
             shares = weights * rng.choice([0, 0.5, 1], len(y))
         low = np.array([0, 0, rng.choice([0, 3.0])])
-        yield Hint(Wide(point - low, low), Wide(y * shares), np.array([0, 0, 1.0]), probed)
+        yield Hint(Point(Wide(point - low, low)), Wide(y * shares), np.array([0, 0, 1.0]), probed)
 
 
 @pytest.mark.parametrize("blurred", [False, True])
 @pytest.mark.parametrize("seed", range(8))
 def test_the_svm_with_an_intercept_under_wrong_hints(seed, blurred, monkeypatch):
-    rng, calls = np.random.default_rng(seed), spy_on(monkeypatch, hinge, "_has_pinned_row")
+    rng, calls = np.random.default_rng(seed), spy_on(monkeypatch, hinge, "_has_free_row")
     if blurred:
         blur(monkeypatch, hinge)
     X, y = rng.uniform(-1, 1, (3, 2)) * [2.0**-6, 2.0 ** (seed % 4 * 2 - 6)], [1, -1, (-1) ** seed]
@@ -138,10 +142,10 @@ def test_the_svm_with_an_intercept_under_wrong_hints(seed, blurred, monkeypatch)
 def test_a_row_is_settled_only_if_no_optimal_b_moves_it_across_the_margin(
     lam, b, label, monkeypatch
 ):
-    calls = spy_on(monkeypatch, hinge, "_has_pinned_row")
+    calls = spy_on(monkeypatch, hinge, "_has_free_row")
     problem = problem_of("svm", [[0.0], [0.0]], [label, -label], lam, [2, 1], intercept=True)
     shares = problem.weights * (problem.y * b < 1)
-    enclose(problem, Hint(Wide(np.array([0, b]), np.zeros(2)), Wide(problem.y * shares)), 1)
+    enclose(problem, Hint(Point(Wide(np.array([0, b]), np.zeros(2))), Wide(problem.y * shares)), 1)
     [(_, _, unsettled, *_)] = calls
     assert unsettled[0]  # the optimal b is its label
     assert unsettled[1] or shares[1] == 1
@@ -150,7 +154,7 @@ def test_a_row_is_settled_only_if_no_optimal_b_moves_it_across_the_margin(
 def test_rows_clear_of_the_margin_do_not_hide_that_b_is_unique():
     X, y = [[1.0], [-1.0], [5.0], [-5.0], [0.5], [-0.5]], np.array([1.0, -1, 1, -1, 1, -1])
     problem = problem_of("svm", X, y, 4, [8, 8, 8, 8, 2, 2], intercept=True)
-    hint = Hint(Wide(np.array([1.0, 0]), np.zeros(2)), Wide(y * [1, 1, 0, 0, 2, 2]))
+    hint = Hint(Point(Wide(np.array([1.0, 0]), np.zeros(2))), Wide(y * [1, 1, 0, 0, 2, 2]))
     assert enclose(problem, hint, 1).unique is None
     assert enclose(problem, replace(hint, probe=np.array([0.5, 0.5])), 1).unique
 
@@ -168,7 +172,7 @@ def test_a_share_is_pinned_unless_something_could_take_up_its_room(source, unit)
         unsettled = np.array([True, source.startswith("another")])
         residual = Ball(np.zeros(2), np.array([allowance * (source == "the residual"), 0]))
         room, w_radius = np.array([3, weights[1] / 2]), allowance / 16 * (source == "w")
-        return hinge._has_pinned_row(problem, hint, unsettled, room, residual, w_radius)
+        return hinge._has_free_row(problem, hint, unsettled, room, residual, w_radius)
 
     assert not is_pinned(3)
     assert is_pinned(3 / 5)
@@ -178,7 +182,7 @@ def test_rows_that_only_round_to_copies_pin_nothing():
     X = [[Fraction(1, 3)], [Fraction(1 / 3)]]
     problem = problem_of("svm", X, [1, 1], intercept=True)
     hint, residual = Hint(None, None, np.array([0, 1.0]), 0), Ball(np.zeros(2), np.zeros(2))
-    assert not hinge._has_pinned_row(problem, hint, np.ones(2, bool), np.ones(2) / 2, residual, 0)
+    assert not hinge._has_free_row(problem, hint, np.ones(2, bool), np.ones(2) / 2, residual, 0)
 
 
 @pytest.mark.parametrize("features", [1, 3])
@@ -194,14 +198,14 @@ def test_an_overflow_in_the_svm_leaves_no_facts(spoilt, features, penalty):
     X, A = np.outer([x, 0], np.ones(features)), penalty * np.ones(features)
     problem = problem_of("svm", X, [1, -1], lam, [weight] * 2, intercept=True, penalty=A)
     point = Wide(np.append(np.full(features, w), 0), np.zeros(features + 1))
-    found = enclose(problem, Hint(point, Wide(np.array([1.0, -weight]))), 1)
+    found = enclose(problem, Hint(Point(point), Wide(np.array([1.0, -weight]))), 1)
     assert (len(found.w), found.w_radius, found.unique) == (features, math.inf, None)
     assert found.least_b == found.greatest_b == (-math.inf, math.inf)
 
 
 @pytest.mark.parametrize("loss", ["ridge", "logistic", "svm"])
 def test_strict_convexity_gives_uniqueness_and_a_flat_direction_does_not(loss):
-    hint = Hint(Wide(np.zeros(3), np.zeros(3)), Wide(np.array([0.5])))
+    hint = Hint(Point(Wide(np.zeros(3), np.zeros(3))), Wide(np.array([0.5])))
     assert enclose(problem_of(loss, [[0.0, 0.01]], [1]), hint, 1).unique
     assert enclose(problem_of(loss, [[0.0, 0.01]], [1], penalty=[0, 1]), hint, 1).unique is None
 
@@ -211,13 +215,15 @@ def test_strict_convexity_gives_uniqueness_and_a_flat_direction_does_not(loss):
 def test_a_tiny_optimum_gets_its_digits_from_one_rounded_hint(loss, x, lam):
     problem = problem_of(loss, [[x, x / 1e9], [-x, 0]], [1, -1], lam)
     best = vml.solve(problem.learner, problem.X, problem.y)
-    hint = Hint(Wide(np.append(best.w, 0), np.zeros(3)), Wide(best.certificate.kkt.multipliers))
+    hint = Hint(
+        Point(Wide(np.append(best.w, 0), np.zeros(3))), Wide(best.certificate.kkt.multipliers)
+    )
     assert enclose(problem, hint, 1).w_radius < 1e-11 * best.w[0]
 
 
 def test_a_hint_with_one_infinite_entry_proves_nothing_in_rationals_either():
     problem = problem_of("ridge", [[1.0, 0.0]], [1], penalty=[[2, 1], [1, 2]])
-    hint = Hint(Wide(np.array([np.inf, 0, 0]), np.zeros(3)), Wide(np.ones(1)))
+    hint = Hint(Point(Wide(np.array([np.inf, 0, 0]), np.zeros(3))), Wide(np.ones(1)))
     assert enclose(problem, hint, 2).w_radius == math.inf
 
 
@@ -235,14 +241,14 @@ def test_what_rounding_hides_does_not_pin_a_share(X, probe, w_radius):
     problem = problem_of("svm", X, [1, 1, 1], 1, [2, 2.0**60, 1], intercept=True, penalty=A)
     hint, residual = Hint(None, None, np.array(probe, dtype=float), 0), Ball(np.zeros(3))
     unsettled = np.array([True, any(X[1]), False])
-    assert not hinge._has_pinned_row(problem, hint, unsettled, np.ones(3), residual, w_radius)
+    assert not hinge._has_free_row(problem, hint, unsettled, np.ones(3), residual, w_radius)
 
 
 @np.errstate(all="ignore")
 def test_without_curvature_nothing_bounds_the_intercept(monkeypatch):
     monkeypatch.setattr(Problem, "fits_square", lambda *_: False)
     point, residual = Wide(np.zeros(2), np.zeros(2)), Ball(np.zeros(2))
-    minorant = Minorant(point, Ball(1.0), residual, 0.0, np.zeros(1), math.inf)
+    minorant = Minorant(Point(point), Ball(1.0), Point(residual), 0.0, np.zeros(1), math.inf)
     assert minorant.enclose(problem_of("ridge", [[1.0]], [1], intercept=True)).width == math.inf
 
 
@@ -251,5 +257,5 @@ def test_without_curvature_nothing_bounds_the_intercept(monkeypatch):
 def test_a_row_too_far_out_to_have_curvature_does_no_harm(label, share):
     problem = problem_of("logistic", [[label], [label * 1e4]], [label, label])
     w = vml.solve(problem.learner, problem.X, problem.y).w[0]
-    hint = Hint(Wide(np.array([w, 0]), np.zeros(2)), Wide(label * np.array([w, share])))
+    hint = Hint(Point(Wide(np.array([w, 0]), np.zeros(2))), Wide(label * np.array([w, share])))
     assert enclose(problem, hint, 1).is_tight

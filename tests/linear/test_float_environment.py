@@ -113,7 +113,7 @@ with float_mode({mode!r}):
     found = vml.certify(vml.Learner("ridge", 4e-156), X, y, np.zeros(400))
 print(*found.distance, TAU_MAX)
 """
-    folder = Path(__file__).parent
+    folder = Path(__file__).parents[1]
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=folder)
     lower, upper, tau_max = map(float, printed.split())
     assert lower < 1 - 1e-12 < 1 + 1e-12 < upper  # the optimum is 1/20 in each entry

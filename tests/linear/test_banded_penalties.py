@@ -12,9 +12,11 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 
 import verifiedml as vml
-from verifiedml.linear import locate, penalty
+from verifiedml.linear import locate
 from verifiedml.linear.checker import Hint
-from verifiedml.linear.solvers import svm
+from verifiedml.linear.penalties import matrix as penalty_matrix
+from verifiedml.linear.point import Point
+from verifiedml.linear.solvers import piecewise_linear
 from verifiedml.numerics import semidefinite
 from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.products import Design
@@ -151,7 +153,7 @@ def test_sparse_and_dense_storage_agree(loss, data, monkeypatch):
     X = np.eye(320) if data == "identity" else rng.normal(size=(40, 320))
     y, A = rng.choice([-1, 1], len(X)), differences(2, 320) + 0.01 * sparse.eye_array(320)
     found = vml.solve(vml.Learner(loss, 3, intercept=True, penalty=A), X, y)
-    monkeypatch.setattr(penalty, "_SPARSE_SIZE", 1000)
+    monkeypatch.setattr(penalty_matrix, "_SPARSE_SIZE", 1000)
     check = vml.certify(vml.Learner(loss, 3, intercept=True, penalty=A), X, y, found.w, found.b)
     assert check.distance[0] <= found.certificate.distance[1] < 1e-6
     assert check.distance[1] < 1e-6
@@ -159,7 +161,7 @@ def test_sparse_and_dense_storage_agree(loss, data, monkeypatch):
 
 def test_an_svm_keeps_its_answer_when_late_stages_and_refinement_fail(monkeypatch):
     """Splines put so many rows on the margin that both do. Here they are made to."""
-    X, rng, minimise = splines(100), np.random.default_rng(1), svm._Stage.minimise
+    X, rng, minimise = splines(100), np.random.default_rng(1), piecewise_linear._Stage.minimise
     y = np.sign(X @ np.sin(np.arange(100) / 25) + 0.3 * rng.normal(size=400))
     learner = vml.Learner("svm", 10, penalty=differences(2, 100) + 1e-3 * sparse.eye_array(100))
     failures = []
@@ -171,9 +173,9 @@ def test_an_svm_keeps_its_answer_when_late_stages_and_refinement_fail(monkeypatc
         failures.append(stage)
         return False
 
-    monkeypatch.setattr(svm, "_NARROW", 1e-2)
-    monkeypatch.setattr(svm._Stage, "minimise", failing)
-    monkeypatch.setattr(locate, "refine", lambda *_: Hint(Wide(np.ones(101)), Wide(0 * y)))
+    monkeypatch.setattr(piecewise_linear, "_NARROW", 1e-2)
+    monkeypatch.setattr(piecewise_linear._Stage, "minimise", failing)
+    monkeypatch.setattr(locate, "refine", lambda *_: Hint(Point(Wide(np.ones(101))), Wide(0 * y)))
     assert vml.certify(learner, X, y, np.zeros(100)).distance[0] > 5
     assert len(failures) == 1
 

@@ -1,6 +1,6 @@
 """The teaching construction as a generator: a few more rows make any target the optimum.
 
-At the target, each background row pulls with a multiplier aᵢ. The added rows supply what is missing
+At the target, each background row has a multiplier aᵢ. The added rows supply what is missing
 from λAw = Σ aᵢxᵢ and Σ aᵢ = 0, so nothing has to be solved.
 """
 
@@ -13,18 +13,19 @@ import numpy as np
 from verifiedml.errors import InvalidInput, LostToRounding, TooLarge
 from verifiedml.linear.certificate import Certificate, certificate_for
 from verifiedml.linear.checker import Hint
-from verifiedml.linear.constructions import MAX_ENTRIES
 from verifiedml.linear.kkt import residuals_for
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.locate import locate
+from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
-from verifiedml.linear.tau_function import TAU_MAX, tau_inverse
 from verifiedml.numerics.arrays import Floats, Matrix, Numbers, is_sparse
 from verifiedml.numerics.balls import Ball, norm_above
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real
 from verifiedml.numerics.logspace import sigmoid
-from verifiedml.numerics.wide import Wide
+from verifiedml.teaching.constructions import MAX_ENTRIES
+from verifiedml.teaching.target import require_theory
+from verifiedml.teaching.tau_function import TAU_MAX, tau_inverse
 
 TOLERANCE = 1e-6
 _FARTHEST = 4
@@ -46,7 +47,7 @@ class PlantedSet:
 
 @dataclass(frozen=True, eq=False)
 class _Copies:
-    """`count` equal rows of weight 1, each of which pulls with `multiplier`."""
+    """`count` equal rows of weight 1, each with this `multiplier`."""
 
     x: Floats
     y: float
@@ -60,7 +61,7 @@ class Planting:
 
     background: Problem
     point: Floats
-    pulls: Floats
+    multipliers: Floats
     rows: list[_Copies]
 
     def listed(self) -> tuple[Problem, Hint]:
@@ -78,9 +79,11 @@ class Planting:
             for row, weight in zip(self.rows, weights, strict=True)
         ]
         new = np.repeat(table, repeats, axis=0)
-        y, sample_weight, pulls = map(np.append, (old.y, old.weights, self.pulls), new[:, -3:].T)
+        y, sample_weight, multipliers = map(
+            np.append, (old.y, old.weights, self.multipliers), new[:, -3:].T
+        )
         grown = Problem(old.learner, _stacked(old.X, new[:, :-3]), y, sample_weight)
-        return grown, Hint(Wide(self.point, 0 * self.point), Wide(pulls))
+        return grown, Hint.in_doubles(self.point, multipliers)
 
 
 @ieee_defaults()
@@ -94,7 +97,7 @@ def plant(
 ) -> PlantedSet:
     """Add rows to any data, so that (w, b) becomes the learner's optimum.
 
-    Ridge needs two rows. A classifier's row can pull only so hard, so it needs copies of up to four
+    Ridge needs two rows. A classifier's multipliers are bounded, so it needs copies of up to four
     points: the more, the worse the target fits the data. Its labels come back as ±1.
 
     Raises:
@@ -106,9 +109,9 @@ def plant(
     planting = plan(background, w, b)
     # Copies as one heavier row are the same objective, and keep the proof well conditioned.
     merged, hint = planting.merged()
-    problem, point = merged.without_unweighted_rows(), hint.point.hi
-    located = locate(problem, hint=Hint(hint.point, Wide(hint.multipliers.hi[merged.weights > 0])))
-    found = certificate_for(problem, Ball(point, 0 * point), located.enclosure, None)
+    problem, point = merged.without_unweighted_rows(), planting.point
+    located = locate(problem, hint=Hint(hint.point, hint.multipliers[merged.weights > 0]))
+    found = certificate_for(problem, Point(Ball(point, 0 * point)), located.enclosure, None)
     if not found.distance[1] <= TOLERANCE * (norm_above(point) if point.any() else 1.0):
         raise LostToRounding(
             "in doubles, the added rows are not proven to make the target the optimum: "
@@ -125,18 +128,19 @@ def plant(
 def plan(background: Problem, w: Floats, b: float) -> Planting:
     """The rows that the target needs. Nothing is proven here."""
     learner, X = background.learner, background.X
-    pulls, is_pinned = _background_pulls(background, X @ w + b)
-    force = learner.float_lam * learner.A.times(w) - pulls @ X
-    balance = -float(pulls.sum()) if learner.intercept else 0.0
-    centre = np.ones(len(pulls)) @ X / max(len(pulls), 1)
-    if not math.isfinite(force @ force + balance + w @ w + b):
+    require_theory(learner)
+    multipliers, is_pinned = _background_multipliers(background, X @ w + b)
+    missing_sum = background.penalty.gradient(w) - multipliers @ X
+    balance = -float(multipliers.sum()) if learner.intercept else 0.0
+    centre = np.ones(len(multipliers)) @ X / max(len(multipliers), 1)
+    if not math.isfinite(missing_sum @ missing_sum + balance + w @ w + b):
         raise LostToRounding("the pull of the data at this target is too large for doubles")
     if learner.loss == "ridge":
-        rows = _for_ridge(w, b, force, balance, centre)
+        rows = _for_ridge(w, b, missing_sum, balance, centre)
     else:
-        reach = max(background.design.scale[:-1].max(), 1 / (np.abs(w).max() or 1.0))
+        reach = max(Point(background.design.scale).w.max(), 1 / (np.abs(w).max() or 1.0))
         balancing = _balancing(learner, balance, is_pinned)
-        rows = _for_classifier(learner, w, b, force, balancing, centre, reach)
+        rows = _for_classifier(learner, w, b, missing_sum, balancing, centre, reach)
 
     added = sum(row.count for row in rows)
     if added * len(w) > MAX_ENTRIES:
@@ -144,40 +148,43 @@ def plan(background: Problem, w: Floats, b: float) -> Planting:
             f"this target needs {added:.3g} more rows of {len(w)} features, and the limit is "
             f"{MAX_ENTRIES:,} numbers; choose one that fits the data better, or a smaller λ"
         )
-    return Planting(background, np.append(w, b), pulls, rows)
+    return Planting(background, stack(w, b), multipliers, rows)
 
 
-def _background_pulls(background: Problem, scores: Floats) -> tuple[Floats, bool]:
+def _background_multipliers(background: Problem, scores: Floats) -> tuple[Floats, bool]:
     """Each row's multiplier, and whether rows on the SVM's margin make b unique.
 
-    Those rows may pull with any share. They take half, and what makes the total a whole number.
+    Such a row may take any multiplier in a range. It takes the middle, shifted so that all the
+    multipliers add up to a whole number.
     """
     low, high = background.loss.slopes(scores, background.y, _ON_MARGIN)
-    pulls, room = -background.weights * (low + high) / 2, background.weights * (high - low)
-    excess = pulls.sum() - np.round(pulls.sum())
-    if not (background.learner.intercept and abs(excess) < 0.49 * room.sum()):
-        return pulls, False
-    return pulls - excess * room / room.sum(), True
+    multipliers, widths = -background.weights * (low + high) / 2, background.weights * (high - low)
+    excess = multipliers.sum() - np.round(multipliers.sum())
+    if not (background.learner.intercept and abs(excess) < 0.49 * widths.sum()):
+        return multipliers, False
+    return multipliers - excess * widths / widths.sum(), True
 
 
 def _balancing(
     learner: Learner, balance: float, is_pinned: bool
 ) -> Iterator[tuple[float, float, float, int]]:
-    """The label, margin, share and number of the rows that make the multipliers add up to 0."""
+    """The label, margin, dual variable and number of the rows that make Σ aᵢ = 0."""
     if is_pinned:  # one more row on the margin could be one too many to keep there
         yield math.copysign(1.0, balance), 0.5, 1.0, round(abs(balance))
         return
     for label in (1.0, -1.0) if learner.intercept else ():
-        # The extra ½ keeps the SVM's share strictly inside (0, 1), which makes b unique.
+        # The extra ½ keeps the SVM's dual variable strictly inside (0, 1), which makes b unique.
         mass = max(label * balance, 0.0) + 0.5
         count = math.floor(mass + 1.5)
-        share = mass / count
-        yield label, 1.0 if learner.loss == "svm" else math.log((1 - share) / share), share, count
+        dual = mass / count
+        yield label, 1.0 if learner.loss == "svm" else math.log((1 - dual) / dual), dual, count
 
 
-def _for_ridge(w: Floats, b: float, force: Floats, balance: float, centre: Floats) -> list[_Copies]:
+def _for_ridge(
+    w: Floats, b: float, missing_sum: Floats, balance: float, centre: Floats
+) -> list[_Copies]:
     """Proposition 4's pair, about the centre of the data. Any multiplier is a residual."""
-    missing = force - balance * centre
+    missing = missing_sum - balance * centre
     half = math.sqrt(np.abs(missing).max() / 2) or 1.0
     pair = [(centre + sign * missing / (2 * half), balance / 2 + sign * half) for sign in (1, -1)]
     return [_Copies(x, float(x @ w) + b + residual, residual, 1) for x, residual in pair]
@@ -187,7 +194,7 @@ def _for_classifier(
     learner: Learner,
     w: Floats,
     b: float,
-    force: Floats,
+    missing_sum: Floats,
     balancing: Iterable[tuple[float, float, float, int]],
     centre: Floats,
     reach: float,
@@ -200,20 +207,20 @@ def _for_classifier(
     def at_margin(margin: float, label: float) -> Floats:
         return centre + (label * margin - b - float(centre @ w)) * w / float(w @ w)
 
-    for label, margin, share, count in balancing:
-        rows.append(_Copies(at_margin(margin, label), label, label * share, count))
-        force = force - label * share * count * rows[-1].x
+    for label, margin, dual, count in balancing:
+        rows.append(_Copies(at_margin(margin, label), label, label * dual, count))
+        missing_sum = missing_sum - label * dual * count * rows[-1].x
 
-    strength = float(force @ w)
+    strength = float(missing_sum @ w)
     # A little short of the most that a row can carry, so that none lands on the SVM's margin.
     carried = strength / (1.8 * (1.0 if is_svm else TAU_MAX))
-    # One far point could pull as hard as many near ones, but would leave the data ill-scaled.
-    half = math.ceil(max(carried, np.abs(force).max() / (_FARTHEST * reach), 1))
+    # One far point could do the work of many near ones, but would leave the data ill-scaled.
+    half = math.ceil(max(carried, np.abs(missing_sum).max() / (_FARTHEST * reach), 1))
     margin = strength / (2 * half) if is_svm else float(tau_inverse(strength / (2 * half)))
-    share = 1.0 if is_svm else float(sigmoid(np.array(-margin)))
-    across = (force - strength * w / float(w @ w)) / (2 * half * share)
+    dual = 1.0 if is_svm else float(sigmoid(np.array(-margin)))
+    across = (missing_sum - strength * w / float(w @ w)) / (2 * half * dual)
     return rows + [
-        _Copies(at_margin(margin, label) + label * across, label, label * share, half)
+        _Copies(at_margin(margin, label) + label * across, label, label * dual, half)
         for label in (1.0, -1.0)
     ]
 

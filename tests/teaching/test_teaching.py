@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import linear, teaching
 
 SVM_B = vml.Learner("svm", 1, intercept=True)
 
@@ -32,14 +32,14 @@ class TestExactSizes:
         learner = vml.Learner(loss, 1e-300, intercept=intercept)
         size = vml.teaching_dimension(learner, [1e160])
         assert type(size) is int
-        assert size == pytest.approx(1e20 / (1 if loss == "svm" else linear.TAU_MAX))
+        assert size == pytest.approx(1e20 / (1 if loss == "svm" else teaching.TAU_MAX))
         with pytest.raises(vml.TooLarge, match="too large to build"):
             vml.teach(learner, [1e160])
 
     def test_the_double_nearest_tau_max_lies_above_it(self):
         sizes = [
             vml.teaching_dimension(vml.Learner("logistic", lam), [1.0])
-            for lam in (linear.TAU_MAX, math.nextafter(linear.TAU_MAX, 0))
+            for lam in (teaching.TAU_MAX, math.nextafter(teaching.TAU_MAX, 0))
         ]
         assert sizes == [2, 1]
 
@@ -71,8 +71,8 @@ class TestExactSizes:
 
     def test_definiteness_beyond_the_reach_of_doubles(self):
         tiny = Fraction(1, 10**40)
-        assert linear.rank_bound(vml.Learner("svm", penalty=[[1, 1], [1, 1 + tiny]]), [0, 0]) == 0
-        assert linear.rank_bound(vml.Learner("svm", penalty=[[1, 1], [1, 1]]), [1, -1]) == 1
+        assert teaching.rank_bound(vml.Learner("svm", penalty=[[1, 1], [1, 1 + tiny]]), [0, 0]) == 0
+        assert teaching.rank_bound(vml.Learner("svm", penalty=[[1, 1], [1, 1]]), [1, -1]) == 1
         with pytest.raises(vml.InvalidInput, match="not positive semidefinite"):
             vml.Learner("svm", penalty=[[1, 1], [1, 1 - tiny]])
 
@@ -80,31 +80,31 @@ class TestExactSizes:
 class TestTau:
     def test_at_the_peak(self):
         for branch in ("lower", "upper"):
-            assert linear.tau_inverse(linear.TAU_MAX, branch=branch) == 1.2784645427610738
+            assert teaching.tau_inverse(teaching.TAU_MAX, branch=branch) == 1.2784645427610738
 
     def test_upper_branch_beside_the_peak(self):
-        t = linear.tau_inverse(linear.TAU_MAX - 1e-9, branch="upper")
+        t = teaching.tau_inverse(teaching.TAU_MAX - 1e-9, branch="upper")
         assert t == pytest.approx(1.27856037, abs=5e-9)
 
     @pytest.mark.parametrize(("a", "branch"), [(0.2785, "lower"), (0.2785, "upper"), (0, "upper")])
     def test_no_solution(self, a, branch):
         with pytest.raises(vml.InvalidInput, match="no solution"):
-            linear.tau_inverse(a, branch=branch)
+            teaching.tau_inverse(a, branch=branch)
 
-    @given(st.floats(1e-300, linear.TAU_MAX, exclude_max=True), st.sampled_from([0, -1]))
+    @given(st.floats(1e-300, teaching.TAU_MAX, exclude_max=True), st.sampled_from([0, -1]))
     def test_against_mpmath(self, a, k):
         with mpmath.workdps(60):
             expected = float(a - mpmath.lambertw(-a * mpmath.exp(a), k).real)
-        assert linear.tau_inverse(a, branch="upper" if k else "lower") == expected
+        assert teaching.tau_inverse(a, branch="upper" if k else "lower") == expected
 
     def test_arrays_and_negative_values(self):
         a = np.array([[-3.0, 0.0], [0.1, 0.2]])
-        assert_allclose(linear.tau(linear.tau_inverse(a)), a, rtol=1e-15)
+        assert_allclose(teaching.tau(teaching.tau_inverse(a)), a, rtol=1e-15)
 
     def test_capacities(self):
         expected = [0.774593114084, 1.356415743477, 1.923712099767, 2.486350854078]
-        assert_allclose([linear.logistic_capacity(n) for n in (3, 5, 7, 9)], expected, atol=1e-12)
-        assert linear.logistic_capacity(8) == 8 * linear.TAU_MAX
+        assert_allclose([teaching.logistic_capacity(n) for n in (3, 5, 7, 9)], expected, atol=1e-12)
+        assert teaching.logistic_capacity(8) == 8 * teaching.TAU_MAX
 
 
 class TestThePapersExperiments:
@@ -113,12 +113,12 @@ class TestThePapersExperiments:
         assert_array_equal(data.X, np.full((1, 10_000), 5e-5))
 
     def test_six_items(self):
-        data = linear.construct(SVM_B, [2, -1], 2, offset=[1, 3])
+        data = teaching.construct(SVM_B, [2, -1], 2, offset=[1, 3])
         assert data.X.tolist() == [[1, 3]] * 3 + [[1 / 5, 17 / 5]] * 3
         assert data.y.tolist() == [1, 1, 1, -1, -1, -1]
 
     def test_the_boundary_from_two_items(self):
-        assert linear.boundary_scale(SVM_B, [2, -1], 2) == pytest.approx(math.sqrt(2 / 5), 1e-15)
+        assert teaching.boundary_scale(SVM_B, [2, -1], 2) == pytest.approx(math.sqrt(2 / 5), 1e-15)
         data = vml.teach_boundary(SVM_B, [2, -1], 2)
         assert (len(data), data.w.tolist(), data.b) == (2, [1, -0.5], 1)
         with pytest.raises(vml.InvalidInput, match=r"at most 0\.63245"):
@@ -126,7 +126,7 @@ class TestThePapersExperiments:
 
     def test_three_logistic_items_where_the_paper_takes_four(self):
         learner = vml.Learner("logistic", math.log(10) / 3, intercept=True)
-        assert len(linear.construct(learner, [1], 0)) == 4
+        assert len(teaching.construct(learner, [1], 0)) == 4
         assert_allclose(vml.teach(learner, [1], 0).X.ravel(), np.log([2, 1 / 5, 1 / 5]), rtol=1e-14)
 
 
@@ -181,13 +181,13 @@ def test_a_learner_is_picklable_and_ignores_later_changes_to_its_penalty():
         (lambda: vml.teach(vml.Learner("logistic", intercept=True), [0], 1), "irrational"),
         (lambda: vml.teach(vml.Learner("svm"), [1], 2), "no intercept"),
         (lambda: vml.teach(SVM_B, [1e-320], 0), "no construction of it in doubles"),
-        (lambda: linear.construct(SVM_B, [1e-320], 0), "too large for doubles"),
+        (lambda: teaching.construct(SVM_B, [1e-320], 0), "too large for doubles"),
         (lambda: vml.teach_boundary(SVM_B, [0], 1), "nonzero w"),
-        (lambda: linear.construct(vml.Learner("ridge"), [1], a=0), "must not be zero"),
-        (lambda: linear.construct(SVM_B, [1], 0, a=2), "no free choice `a`"),
-        (lambda: linear.construct(SVM_B, [1], 0, offset=[1, 2]), "offset has 2"),
-        (lambda: linear.homogeneous_bound(SVM_B, [1]), "without an intercept"),
-        (lambda: linear.intercept_bound(vml.Learner("svm"), [1]), "with an intercept"),
+        (lambda: teaching.construct(vml.Learner("ridge"), [1], a=0), "must not be zero"),
+        (lambda: teaching.construct(SVM_B, [1], 0, a=2), "no free choice `a`"),
+        (lambda: teaching.construct(SVM_B, [1], 0, offset=[1, 2]), "offset has 2"),
+        (lambda: teaching.homogeneous_bound(SVM_B, [1]), "without an intercept"),
+        (lambda: teaching.intercept_bound(vml.Learner("svm"), [1]), "with an intercept"),
         (lambda: linear.objective(SVM_B, [[1]], [1, 1], [1]), "1 rows, but y has 2"),
         (lambda: linear.objective(SVM_B, [[1], [2]], [1, 2], [1]), "±1 or 0/1"),
         (lambda: linear.objective(SVM_B, [[1], [2, 3]], [1, 1], [1]), "X is not an array"),
@@ -220,5 +220,5 @@ def test_scikit_learns_shapes_are_taken_and_masks_are_not():
 
 
 def test_tau_stays_within_the_range_of_its_inverse():
-    t = 1 + linear.TAU_MAX + np.linspace(-1e-8, 1e-8, 21)
-    assert_allclose(linear.tau_inverse(linear.tau(t)), t, atol=1e-7)
+    t = 1 + teaching.TAU_MAX + np.linspace(-1e-8, 1e-8, 21)
+    assert_allclose(teaching.tau_inverse(teaching.tau(t)), t, atol=1e-7)

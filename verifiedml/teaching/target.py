@@ -11,6 +11,18 @@ from verifiedml.linear.learner import Learner, require_learner
 from verifiedml.numerics.arrays import Numbers, first_row
 from verifiedml.numerics.exact import Rationals, Real, rationals
 
+TEACHABLE_LOSSES = ("ridge", "svm", "logistic")
+
+
+def require_theory(learner: Learner) -> None:
+    """Refuse a learner that the theorems do not cover. All of this package relies on that."""
+    require_learner(learner)
+    if learner.loss not in TEACHABLE_LOSSES:
+        raise InvalidInput(
+            f"teaching has no theory for the loss {learner.loss}; "
+            f"it takes {', '.join(TEACHABLE_LOSSES)}"
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -25,7 +37,7 @@ class Target:
     @classmethod
     def of(cls, learner: Learner, w: Numbers, b: Real | None) -> Target:
         """Check a caller's target. A lone number is a w with one entry."""
-        require_learner(learner)
+        require_theory(learner)
         exact = rationals(first_row(w), "w", 0, 1).ravel()
         if not len(exact):
             raise InvalidInput("w has no entries")

@@ -8,7 +8,7 @@ from oracles import true_optimum
 from scipy import sparse
 
 import verifiedml as vml
-from verifiedml import linear, reference
+from verifiedml import linear, reference, teaching
 from verifiedml.linear import problem
 from verifiedml.numerics import inverses
 
@@ -199,7 +199,7 @@ def test_the_kkt_conditions_point_at_the_fault():
 
 def test_teach_closes_an_interval_that_rounding_would_open():
     learner = vml.Learner("svm", Fraction(2, 9), intercept=True)
-    plain, taught = linear.construct(learner, [3], 0), vml.teach(learner, [3], 0)
+    plain, taught = teaching.construct(learner, [3], 0), vml.teach(learner, [3], 0)
     assert vml.certify(learner, plain.X, plain.y, [3], 0).unique is False
     assert vml.certify(learner, taught.X, taught.y, [3], 0).unique is True
 

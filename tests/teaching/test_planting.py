@@ -7,7 +7,8 @@ from scipy import sparse
 
 import verifiedml as vml
 from verifiedml.errors import TooLarge
-from verifiedml.linear import locate, planting
+from verifiedml.linear import locate
+from verifiedml.teaching import planting
 
 
 @given(
@@ -40,7 +41,7 @@ def test_an_independent_solver_finds_the_target(
 
 @pytest.mark.parametrize("loss", CORRECT)
 def test_nothing_is_solved(loss, monkeypatch):
-    monkeypatch.setattr(locate, "minimise_svm", None)
+    monkeypatch.setattr(locate, "minimise_piecewise_linear", None)
     monkeypatch.setattr(locate, "minimise_smooth", None)
     rng = np.random.default_rng(0)
     X = sparse.random_array((20_000, 5), density=0.5, rng=rng)

@@ -9,20 +9,9 @@ from flint import arb, fmpq
 
 from verifiedml.errors import InvalidInput, LostToRounding
 from verifiedml.linear.checker import Enclosure
-from verifiedml.linear.constructions import (
-    TeachingSet,
-    logistic_set,
-    margin_set,
-    ridge_set,
-    svm_set,
-    zero_weights_set,
-)
-from verifiedml.linear.dimension import paper_size, smallest_size
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.locate import locate
 from verifiedml.linear.problem import Problem
-from verifiedml.linear.target import Target
-from verifiedml.linear.tau_function import tau_max_ball
 from verifiedml.numerics.arrays import Numbers
 from verifiedml.numerics.balls import Ball, norm_bounds
 from verifiedml.numerics.environment import ieee_defaults
@@ -35,6 +24,17 @@ from verifiedml.numerics.exact import (
     rational,
 )
 from verifiedml.numerics.precision import decide
+from verifiedml.teaching.constructions import (
+    TeachingSet,
+    logistic_set,
+    margin_set,
+    ridge_set,
+    svm_set,
+    zero_weights_set,
+)
+from verifiedml.teaching.dimension import paper_size, smallest_size
+from verifiedml.teaching.target import Target
+from verifiedml.teaching.tau_function import tau_max_ball
 
 TOLERANCE = 1e-9
 

@@ -15,9 +15,10 @@ from oracles import DIGITS, exact, precise, true_optimum
 from scipy import sparse
 
 import verifiedml as vml
-from verifiedml import linear
+from verifiedml import teaching
 from verifiedml.linear import checker, locate
 from verifiedml.linear.checker.exact import ExactSVM
+from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.wide import Wide
@@ -117,7 +118,7 @@ def test_any_hint_gives_a_true_enclosure(loss, data):
     )
     found = locate.locate(Problem(nearby, problem.X, problem.y, problem.weights))
     hint = checker.Hint(
-        blurred(np.nan_to_num(np.append(found.enclosure.w, found.b))),
+        Point(blurred(np.nan_to_num(np.append(found.enclosure.w, found.b)))),
         blurred(found.multipliers),
         probe=data.draw(strategies.arrays(X.shape[1] + 1)),
         probed=data.draw(st.integers(0, 4)),
@@ -147,7 +148,9 @@ def test_a_hint_of_junk_proves_nothing(loss, junk, spoilt):
         "multipliers": Wide(np.array([1.0, -1.0])),
     }
     parts[spoilt] = Wide(np.full(2, junk), np.full(2, junk))
-    enclosure = checker.enclose(problem, checker.Hint(**parts), depth=1)
+    enclosure = checker.enclose(
+        problem, checker.Hint(Point(parts["point"]), parts["multipliers"]), depth=1
+    )
     assert enclosure.w_radius > 0.25
     assert not np.isnan([enclosure.value_floor, *enclosure.least_b, *enclosure.greatest_b]).any()
 
@@ -157,7 +160,7 @@ def test_interior_multipliers_do_not_prove_an_interval_unique(share):
     lam = 2 + 1e-15  # the optimal b fill an interval of width 1e-15
     problem = Problem.of(vml.Learner("svm", lam, intercept=True), [[1.0], [-1.0]], [1, -1], None)
     point, multipliers = Wide(np.array([1.0, 0.0]), np.zeros(2)), Wide(np.array([share, -share]))
-    hint = checker.Hint(point, multipliers, probe=np.array([0.5, 0.5]), probed=0)
+    hint = checker.Hint(Point(point), multipliers, probe=np.array([0.5, 0.5]), probed=0)
     assert checker.enclose(problem, hint, depth=2).unique is not True
 
 
@@ -233,7 +236,7 @@ class TestTheTrapsAreExposed:
 
     def test_a_huge_intercept_does_not_survive_rounding(self):
         learner = vml.Learner("svm", 1, intercept=True)
-        data = linear.construct(learner, [3], 1e8)
+        data = teaching.construct(learner, [3], 1e8)
         certificate = vml.certify(learner, data.X, data.y, [3], 1e8)
         assert certificate.distance == pytest.approx((0.19, 0.19), abs=0.005)
         with pytest.raises(vml.LostToRounding):
@@ -241,7 +244,7 @@ class TestTheTrapsAreExposed:
 
     def test_the_lower_branch_collapses_and_teach_takes_the_upper(self):
         learner = vml.Learner("logistic", 1e-17, intercept=True)
-        collapsed = linear.construct(learner, [1], 1, branch="lower")
+        collapsed = teaching.construct(learner, [1], 1, branch="lower")
         distance = vml.certify(learner, collapsed.X, collapsed.y, [1], 1).distance
         assert distance[0] <= 2**0.5 <= distance[1]
         assert distance[0] > 1
@@ -290,7 +293,9 @@ def test_the_checker_imports_no_solver():
 )
 def test_an_ill_formed_hint(lam, x, y, w, multipliers):
     problem = Problem.of(vml.Learner("ridge", lam), [[x]], [y], None)
-    found = checker.enclose(problem, checker.Hint(Wide(np.array([w, 0.0])), multipliers), depth=1)
+    found = checker.enclose(
+        problem, checker.Hint(Point(Wide(np.array([w, 0.0]))), multipliers), depth=1
+    )
     assert found.w_radius >= abs(w - x * y / (lam + x * x))
 
 

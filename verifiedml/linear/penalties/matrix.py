@@ -41,7 +41,7 @@ _ASYMMETRY = 1e-6
 _DAMPING = 1e-11
 
 
-class Penalty:
+class PenaltyMatrix:
     """A positive semidefinite matrix, given whole, as its diagonal, or as None for the identity.
 
     `ball` holds it in doubles: a scalar, a diagonal, or a full matrix that may be stored sparse.

@@ -13,9 +13,11 @@ from oracles import DIGITS, LOSSES, exact, precise, true_optimum
 
 import verifiedml as vml
 from verifiedml.linear.certificate import certificate_for
-from verifiedml.linear.checker import Enclosure, Hint, enclose, hinge, smooth, terms
+from verifiedml.linear.checker import Enclosure, Hint, enclose, hinge, terms
 from verifiedml.linear.checker.enclosure import EVERYWHERE, around
 from verifiedml.linear.checker.minorant import Minorant
+from verifiedml.linear.losses.base import misfits
+from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.wide import Wide
@@ -31,7 +33,7 @@ each_intercept = pytest.mark.parametrize("intercept", [False, True])
 
 def hint_of(point, multipliers, **probe):
     point = np.array(point, dtype=float)
-    return Hint(Wide(point, 0 * point), Wide(np.array(multipliers, dtype=float)), **probe)
+    return replace(Hint.in_doubles(point, np.array(multipliers, dtype=float)), **probe)
 
 
 class TestEnclosure:
@@ -54,7 +56,7 @@ class TestEnclosure:
         assert blank.w_distance(Ball(np.ones(1), np.zeros(1))) == (0, math.inf)
         assert blank.b_distance(Ball(1.0)) == (0, math.inf)
         assert self.found.b_distance(Ball(np.nan)) == (0, math.inf)
-        assert (blank.value_floor, blank.size, blank.is_tight) == (0, 0, False)
+        assert (blank.value_floor, blank.size, blank.is_tight) == (-math.inf, 0, False)
 
     def test_width_is_the_doubt_and_not_the_interval(self):
         assert self.found.width == 1.5
@@ -71,15 +73,15 @@ class TestEnclosure:
             assert found.is_tight == (w_error < 0.5e-9 and b_error < 1e-9)
 
     def test_the_low_parts_of_a_point_count(self):
-        found = around(Wide(np.array([1.0, 2, 5]), np.array([0.3, 0.4, 2])), 1.0, 0.25, -1.0)
+        found = around(Point(Wide(np.array([1.0, 2, 5]), np.array([0.3, 0.4, 2]))), 1.0, 0.25, -1.0)
         assert found.w.tolist() == [1, 2]
         assert (found.w_radius, *found.least_b) == pytest.approx((1.5, 6.75, 7.25))
-        assert found.value_floor == 0
+        assert found.value_floor == -1
 
     @pytest.mark.parametrize(("w", "b"), [(np.inf, 1.0), (1.0, 1e308), (1.0, -1e308)])
     @np.errstate(all="ignore")
     def test_overflow_leaves_no_facts(self, w, b):
-        found = around(Wide(np.array([w, 2, b]), np.zeros(3)), 1.0, 1e308, 1.0)
+        found = around(Point(Wide(np.array([w, 2, b]), np.zeros(3))), 1.0, 1e308, 1.0)
         assert (len(found.w), found.w_radius, found.least_b) == (2, math.inf, EVERYWHERE)
 
 
@@ -102,7 +104,9 @@ def minorant_cases(intercept, penalty):
         slack, inverse = rng.choice([0, 0.1]), np.zeros_like(H)
         inverse[:size, :size] = np.linalg.inv(H[:size, :size])
         point = Wide(np.zeros(features + 1), np.zeros(features + 1))
-        minorant = Minorant(point, Ball(1e9), Ball(residual), slack, curvatures, math.inf)
+        minorant = Minorant(
+            Point(point), Ball(1e9), Point(Ball(residual)), slack, curvatures, math.inf
+        )
         yield (
             problem,
             minorant,
@@ -220,10 +224,10 @@ class TestTerms:
         multipliers = Wide(np.array([0.1, 0.6, -0.3]), np.array([1e-5, 0, 1e-7]))
         w, a = (exact(each.hi) + exact(each.lo) for each in (point, multipliers))
         pull = exact(lam) * (exact(problem.learner.A.dense(2)) @ w[:-1])
-        residual = terms.stationarity(problem, point, multipliers, depth)
+        residual = terms.stationarity(problem, Point(point), multipliers, depth).stacked
         assert holds(residual, np.append(pull - a @ exact(self.X), -a.sum() * int(intercept)))
         assert residual.rad.max() < 1e-13
-        gradient = terms.penalty_gradient(problem, point.ball)
+        gradient = problem.penalty.gradient_bounds(Point(point.ball)).stacked
         assert holds(gradient, np.append(pull, 0))
         assert gradient.rad.max() < 1e-13
 
@@ -231,13 +235,16 @@ class TestTerms:
         A = [[1 + 2.0**-30, 1], [1, 1 + 2.0**-30]]
         problem = problem_of("ridge", [[1.0, -1.0]], [1.0], penalty=A)
         point = Wide(np.array([2.0**30, -(2.0**30), 0]), np.zeros(3))
-        assert terms.stationarity(problem, point, Wide(np.ones(1)), 2).largest.max() < 1e-20
+        assert (
+            terms.stationarity(problem, Point(point), Wide(np.ones(1)), 2).stacked.largest.max()
+            < 1e-20
+        )
 
     @pytest.mark.parametrize("loss", LOSSES)
     def test_the_objective(self, loss):
         problem = problem_of(loss, self.X, self.y, 3, [0.5, 2, 7], intercept=True)
         model = Ball(np.array([0.7, -0.9, 0.2]), np.zeros(3))
-        value = terms.objective_value(problem, model, problem.design.times(model))
+        value = terms.objective_value(problem, Point(model), problem.design.times(model))
         with mpmath.workdps(DIGITS):
             *w, b = precise(exact(model.mid))
             losses = map(LOSSES[loss], precise(exact(self.X)) @ w + b, self.y)
@@ -246,30 +253,11 @@ class TestTerms:
 
     def test_a_target_that_is_not_a_double(self):
         problem = problem_of("ridge", [[1.0]], [Fraction(1, 3)])
-        misfit = terms.misfits(problem, Wide(problem.y), problem.y)
+        misfit = misfits(Wide(problem.y), problem.label_bounds)
         assert holds(misfit, exact(Fraction(1, 3)) - exact(1 / 3))
         assert misfit.rad < 1e-16
-        value = terms.objective_value(problem, Ball(np.zeros(2)), Ball(problem.y))
+        value = terms.objective_value(problem, Point(Ball(np.zeros(2))), Ball(problem.y))
         assert holds(value, (exact(Fraction(1, 3)) - exact(1 / 3)) ** 2 / 2)
-
-
-class TestLogisticTerms:
-    @pytest.mark.parametrize("y", [-1.0, 1.0])
-    @pytest.mark.parametrize("radius", [0, 1e-3, 0.9])
-    def test_the_slope_and_the_curvature_within_reach(self, y, radius):
-        scores = np.array([0, 0.3, -0.7, 4, -4, 30, -30, 699, 700, -700, 702, -702, 800])
-        pulls, bends = smooth._logistic_terms(
-            np.full(len(scores), y), Ball(scores, np.full(len(scores), radius))
-        )
-        with mpmath.workdps(40):
-            for z, pull, error, bend in zip(scores, pulls.mid, pulls.rad, bends, strict=True):
-                for true in (mpmath.mpf(z) - radius, mpmath.mpf(z) + radius):
-                    assert abs(pull - y / (1 + mpmath.exp(y * true))) <= error
-                least = 1 / (2 + 2 * mpmath.cosh(abs(z) + radius + smooth._REACH))
-                assert bend <= least / 2
-                if abs(z) <= 700 and radius <= 1e-3:
-                    assert bend >= 0.6 * least / 2
-                    assert error <= 1e-14 * abs(pull) + 15 * least * radius + 1e-306
 
 
 class TestHinge:
@@ -281,7 +269,7 @@ class TestHinge:
             for share, s, mid in zip(shares, weights, shortfall.mid, strict=True)
         )
         # Only the last row, whose side is unknown, may pay for both.
-        assert worst <= hinge._loss_root(shares, weights, shortfall) ** 2 <= worst + 0.2500001
+        assert worst <= hinge._root_of_gap(shares, weights, shortfall) ** 2 <= worst + 0.2500001
 
     @pytest.mark.parametrize(
         "sizes", [[1, 2, 3], [0.1, 0.2, 0.3], [1e-20, 1, 1e20], [1e-9, 3e-9], [1e-3, 1e14]]
@@ -331,7 +319,7 @@ class TestCertificate:
         problem = problem_of("ridge", [[1.0, 0.0]], [20.0], intercept=True)
         found = Enclosure(np.array([0.0, 1.0]), 1.0, (1.0, 2.0), (5.0, 6.0), 7.0)
         model = Ball(np.array([0.0, 6.5, 10.0]), np.array([0, 0.5, 1]))
-        certificate = certificate_for(problem, model, found, None)
+        certificate = certificate_for(problem, Point(model), found, None)
         assert certificate.w_distance == pytest.approx((4, 7))
         assert certificate.b_distance == pytest.approx((3, 6))
         assert certificate.distance == pytest.approx((5, math.hypot(7, 6)))
@@ -347,7 +335,7 @@ class TestCertificate:
     @pytest.mark.parametrize(("loss", "exists"), [("logistic", None), ("ridge", True)])
     def test_an_empty_enclosure_proves_no_logistic_minimiser(self, loss, exists):
         problem, model = problem_of(loss, [[1.0]], [1.0]), Ball(np.array([np.nan, 0]), np.zeros(2))
-        certificate = certificate_for(problem, model, Enclosure(np.zeros(1)), None)
+        certificate = certificate_for(problem, Point(model), Enclosure(np.zeros(1)), None)
         assert (certificate.exists, certificate.objective_gap) == (exists, math.inf)
 
     def test_without_a_minimiser_the_gap_is_the_whole_objective(self):
@@ -362,7 +350,7 @@ class TestCertificate:
 
         problem = problem_of("ridge", [[1.0]], [1.0], intercept=True)
         model = Ball(np.ones(2), np.zeros(2))
-        lower, upper = certificate_for(problem, model, Exact(np.zeros(1)), None).distance
+        lower, upper = certificate_for(problem, Point(model), Exact(np.zeros(1)), None).distance
         assert Fraction(lower) ** 2 < 2 < Fraction(upper) ** 2
 
     def test_the_multipliers_are_the_models_own_except_at_the_svms_kinks(self):
@@ -376,7 +364,9 @@ class TestCertificate:
 def test_the_radius_of_a_residual_counts_as_much_as_its_midpoint(intercept, monkeypatch):
     for with_matrix, (problem, minorant, *_) in product((0, 1), minorant_cases(intercept, "full")):
         monkeypatch.setattr(Problem, "fits_square", lambda *_, fits=with_matrix: fits)
-        vague = replace(minorant, residual=Ball(np.zeros(3), np.abs(minorant.residual.mid)))
+        vague = replace(
+            minorant, residual=Point(Ball(np.zeros(3), np.abs(minorant.residual.stacked.mid)))
+        )
         assert vague.enclose(problem).width == pytest.approx(minorant.enclose(problem).width)
 
 
@@ -406,5 +396,5 @@ class TestSharpness:
         x, share = 3.0, Fraction(1, 18)
         problem = problem_of("svm", [[x], [-x]], [1, -1], 1, intercept=True)
         point = Wide(np.array([1 / x, 0]), np.array([float(Fraction(1, 3) - Fraction(1 / x)), 0]))
-        hint = Hint(point, Wide(float(share) * problem.y))
+        hint = Hint(Point(point), Wide(float(share) * problem.y))
         assert enclose(problem, hint, 1).w_radius < 1e-13

@@ -8,10 +8,10 @@ import math
 
 from flint import arb, ctx, fmpq
 
-from verifiedml.linear.tau_function import TAU_MAX, Branch, inverse_of_exact, require_branch
 from verifiedml.numerics.arrays import whole_number
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.precision import decide
+from verifiedml.teaching.tau_function import TAU_MAX, Branch, inverse_of_exact, require_branch
 
 
 def even_split(items: int) -> tuple[int, int]:

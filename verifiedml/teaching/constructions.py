@@ -14,11 +14,7 @@ import numpy as np
 from flint import fmpq
 
 from verifiedml.errors import InvalidInput, LostToRounding, TooLarge
-from verifiedml.linear.capacity import class_margins, even_split
-from verifiedml.linear.dimension import paper_size
 from verifiedml.linear.learner import Learner
-from verifiedml.linear.target import Target
-from verifiedml.linear.tau_function import Branch, inverse_of_exact
 from verifiedml.numerics.arrays import Floats, Integers, Numbers
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import (
@@ -30,6 +26,10 @@ from verifiedml.numerics.exact import (
     rational,
     rationals,
 )
+from verifiedml.teaching.capacity import class_margins, even_split
+from verifiedml.teaching.dimension import paper_size
+from verifiedml.teaching.target import Target
+from verifiedml.teaching.tau_function import Branch, inverse_of_exact
 
 MAX_ENTRIES = 10**8
 
@@ -79,6 +79,7 @@ def construct(
         offset: with an intercept, a vector that shifts every point. For a classifier only its
             part orthogonal to w is free, so a point on the positive margin is kept as x₊.
     """
+    target = Target.of(learner, w, b)
     for name, choice, applies in (
         ("a", a, learner.loss == "ridge"),
         ("branch", branch, learner.loss == "logistic"),
@@ -86,7 +87,6 @@ def construct(
     ):
         if choice is not None and not applies:
             raise InvalidInput(f"this learner's construction has no free choice `{name}`")
-    target = Target.of(learner, w, b)
     shift = None if offset is None else rationals(offset, "offset", 1)
     if shift is not None and shift.shape != target.w.shape:
         raise InvalidInput(f"offset has {len(shift)} entries, but w has {len(target.w)}")
@@ -102,7 +102,7 @@ def construct(
 
 
 def ridge_set(target: Target, a: fmpq, offset: Rationals | None = None) -> TeachingSet:
-    """Propositions 1 and 4: residuals of ±λ/a pull with exactly λAw."""
+    """Propositions 1 and 4: residuals of ±λ/a make Σ aᵢxᵢ exactly λAw."""
     if a == 0:
         raise InvalidInput("a must not be zero")
     residual = target.learner.exact_lam / a
@@ -156,7 +156,7 @@ def margin_set(
 
 
 def zero_weights_set(target: Target, size: int, offset: Rationals | None = None) -> TeachingSet:
-    """For w = 0 all items share one point, and only their labels speak."""
+    """For w = 0 all items share one point, and only their labels matter."""
     point = target.w if offset is None else offset
     if size <= 1:
         return _rounded(target, [point] * size, [target.b] * size, [1] * size)

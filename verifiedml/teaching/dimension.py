@@ -1,13 +1,13 @@
 """The exact teaching dimension. docs/mathematics.md proves the cases with an intercept."""
 
 from verifiedml.errors import NotTeachable
-from verifiedml.linear.bounds import items_to_carry
-from verifiedml.linear.capacity import can_carry
 from verifiedml.linear.learner import Learner
-from verifiedml.linear.target import Target
 from verifiedml.numerics.arrays import Numbers
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real, brief
+from verifiedml.teaching.bounds import items_to_carry
+from verifiedml.teaching.capacity import can_carry
+from verifiedml.teaching.target import Target
 
 
 @ieee_defaults()

@@ -1,6 +1,6 @@
-"""The SVM by the method of multipliers.
+"""A piecewise linear loss, such as the SVM's, by the method of multipliers.
 
-Each stage rounds the hinge's corner over a band of scores, minimises that by Newton's method, and
+Each stage rounds the kink over a band of scores, minimises that by Newton's method, and
 keeps the multipliers it ends on. Only the rows inside the band have curvature, and only those near
 it take part, so late stages are cheap.
 """
@@ -10,11 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from verifiedml.linear.losses.base import PiecewiseLinearLoss
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.newton import Iterate, line_search
 from verifiedml.linear.solvers.system import (
-    penalty_pull,
-    pull,
+    penalty_gradient,
+    row_sum,
     scores,
     squared_lengths,
     step_solver,
@@ -29,15 +30,10 @@ _MAX_STAGES = 80
 _MAX_STEPS = 150
 
 
-def multiplier_bounds(problem: Problem) -> tuple[Floats, Floats]:
-    """Each multiplier lies between 0 and its row's label times its weight."""
-    far_end = problem.y * problem.weights
-    return np.minimum(far_end, 0), np.maximum(far_end, 0)
-
-
-def minimise_svm(problem: Problem, X: Matrix) -> Iterate:
-    """A minimiser whose multipliers tell which rows are on the margin."""
-    state, weights, (low, high) = Iterate.zero(X), problem.weights, multiplier_bounds(problem)
+def minimise_piecewise_linear(problem: Problem, loss: PiecewiseLinearLoss, X: Matrix) -> Iterate:
+    """A minimiser whose multipliers tell which rows are on their kinks."""
+    state, weights = Iterate.zero(X), problem.weights
+    low, high = loss.multiplier_bounds(problem.y, weights)
     if not len(weights):
         return state
     # How far a row's own multiplier can move its score.
@@ -55,7 +51,13 @@ def minimise_svm(problem: Problem, X: Matrix) -> Iterate:
         held = state.multipliers.copy()
         held[rows] = 0
         stage = _Stage(
-            problem, X_near, kinks[rows], weights[rows] / band, low[rows], high[rows], pull(X, held)
+            problem,
+            X_near,
+            kinks[rows],
+            weights[rows] / band,
+            low[rows],
+            high[rows],
+            row_sum(X, held),
         )
         trial = Iterate(
             state.point.copy(), state.scores[rows].copy(), state.multipliers[rows].copy()
@@ -86,7 +88,7 @@ def minimise_svm(problem: Problem, X: Matrix) -> Iterate:
 
 @dataclass(frozen=True)
 class _Stage:
-    """The rounded problem on some rows. The others hold their multipliers, and so their pull."""
+    """The rounded problem on some rows. The others add a fixed Σ aᵢ·(xᵢ, 1), `held_sum`."""
 
     problem: Problem
     X: Matrix
@@ -94,7 +96,7 @@ class _Stage:
     stiffness: Floats
     low: Floats
     high: Floats
-    held_pull: Floats
+    held_sum: Floats
 
     def minimise(self, state: Iterate, inside: Mask, resolution: float) -> bool:
         """Moves `state` to the minimiser. False if the steps ran out first."""
@@ -115,11 +117,13 @@ class _Stage:
             inside, guess = curvatures > 0, multipliers
         for count in range(_MAX_STEPS):
             rows, base = np.flatnonzero(inside), np.where(inside, centre, guess)
-            imbalance = pull(self.X, base) + self.held_pull - penalty_pull(problem, state.point)
+            imbalance = (
+                row_sum(self.X, base) + self.held_sum - penalty_gradient(problem, state.point)
+            )
             step = self._newton_step(rows, imbalance, guess[rows] - base[rows])
             moves = scores(self.X, step)
             length, multipliers, curvatures = line_search(
-                problem, respond, state, step, moves, multipliers, self.held_pull
+                problem, respond, state, step, moves, multipliers, self.held_sum
             )
             state.point += length * step
             earlier, state.scores = state.scores, state.scores + length * moves

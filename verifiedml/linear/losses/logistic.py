@@ -1,0 +1,59 @@
+"""The loss of logistic regression on two classes."""
+
+import numpy as np
+
+from verifiedml.linear.losses.base import DerivativeBounds, SmoothLoss, binary_labels
+from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.balls import Ball, above
+from verifiedml.numerics.elementary import DECAY_ERROR, LARGEST_DECAY, decay, softplus
+from verifiedml.numerics.logspace import sigmoid
+from verifiedml.numerics.wide import Wide
+
+# |ℓ‴| ≤ ℓ″, so ℓ″(z + δ) ≥ e^(−|δ|)·ℓ″(z). For |δ| ≤ ½ + 0.001 that factor exceeds 0.6.
+_REACH, _MAX_SCORE_ERROR, _CURVATURE_KEPT = 0.5, 1e-3, 0.6
+
+
+class Logistic(SmoothLoss):
+    formula = "log(1 + exp(−yz))"
+    is_classifier = True
+    is_piecewise_quadratic = False
+    labels = staticmethod(binary_labels)
+
+    def value(self, z: Floats, y: Floats) -> Floats:
+        return np.logaddexp(0.0, -y * z)
+
+    def slope(self, z: Floats, y: Floats) -> Floats:
+        return -y * sigmoid(-y * z)
+
+    def curvature(self, z: Floats, y: Floats) -> Floats:
+        odds = np.exp(-np.abs(z))
+        return np.asarray(odds / (1 + odds) ** 2)
+
+    def value_bounds(self, z: Ball, y: Ball) -> Ball:
+        return softplus(Ball(-y.mid * z.mid, z.rad))
+
+    def derivative_bounds(self, z: Wide, y: Ball) -> DerivativeBounds:
+        scores = z.ball
+        size = np.abs(scores.mid)
+        odds = decay(size)  # e^(−|z|), the odds of the less likely class
+        is_clipped, is_accurate = size > LARGEST_DECAY, scores.rad <= _MAX_SCORE_ERROR
+        # |ℓ′| is the probability that the model gives to the wrong class.
+        wrong = np.where(y.mid * scores.mid >= 0, odds, 1.0) / (1 + odds)
+        # ℓ″ ≤ e^(−|z|) bounds what the score's own error does to the slope.
+        error = above(4 * DECAY_ERROR * wrong + 2 * odds * (scores.rad + is_clipped))
+        return DerivativeBounds(
+            Ball(y.mid * wrong, np.where(is_accurate, error, np.inf)),
+            np.where(is_accurate & ~is_clipped, _CURVATURE_KEPT * odds / (1 + odds) ** 2, 0.0),
+            _REACH,
+        )
+
+    def infimum(self, y: Ball) -> float:
+        return 0.0
+
+    def has_minimiser(self, y: Floats, intercept: bool) -> str | None:
+        if intercept and 0 < len(y) == abs(y.sum()):
+            return (
+                "logistic regression with an intercept has no minimiser on one class: "
+                "a larger |b| always lowers the objective"
+            )
+        return None  # an unpenalised direction may separate the classes
