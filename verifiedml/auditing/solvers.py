@@ -7,8 +7,6 @@ import itertools
 import pickle
 import shlex
 import sys
-import threading
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,11 +17,11 @@ import cloudpickle
 from verifiedml.auditing import command_line, protocol
 from verifiedml.auditing.blame import summary
 from verifiedml.auditing.calls import EstimatorCall, FunctionCall, attempt
-from verifiedml.auditing.child import Child, Died, TimedOut
 from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.instances import Instance, Reply
 from verifiedml.auditing.origins import Origin, can_be_imported_again, is_installed
 from verifiedml.errors import InvalidInput
+from verifiedml.workers.child import Child, Children, Died, read_pickle
 
 _LOADING_SECONDS = 300
 _LONGEST_LINE = 2**24
@@ -35,33 +33,19 @@ class Solver(ABC):
 
     def __init__(self, name: str, contract: Contract, timeout: float) -> None:
         self.name, self.contract, self.timeout = name, contract, timeout
-        self._forget_children()
+        self._children = Children()
 
     def fit(self, instance: Instance) -> Reply:
         """The solver's reply, whatever it does."""
-        with self._lock:
-            if self._is_closed:  # a thread can outlive an interrupted audit
-                raise InvalidInput("the audit has ended")
-            child = self._idle.pop() if self._idle else None
         try:
-            child = child or self._start()
-            reply = self._ask(child, instance)
+            with self._children.borrowed(self._start) as child:
+                return self._ask(child, instance)
         except Died as death:
-            return Reply("crashed", str(death), fatal=True, timed_out=isinstance(death, TimedOut))
-        if child.is_alive:
-            self._idle.append(child)
-        return reply
+            return Reply("crashed", str(death), fatal=True, timed_out=death.timed_out)
 
     def close(self) -> None:
         """Stop every child, also in the middle of a fit."""
-        self._is_closed = True
-        for child in list(self._children):
-            child.close()
-
-    def _spawn(self, command: Sequence[str]) -> Child:
-        child = Child(command)
-        self._children.add(child)
-        return child
+        self._children.close()
 
     @abstractmethod
     def _start(self) -> Child: ...
@@ -69,19 +53,9 @@ class Solver(ABC):
     @abstractmethod
     def _ask(self, child: Child, instance: Instance) -> Reply: ...
 
-    def _forget_children(self) -> None:
-        self._is_closed = False
-        self._idle: list[Child] = []
-        self._children: weakref.WeakSet[Child] = weakref.WeakSet()
-        self._lock = threading.Lock()
-
     def __getstate__(self) -> dict[str, Any]:
-        local = "_idle", "_children", "_lock", "call"  # a cluster gets the call as its pickle
-        return {name: value for name, value in vars(self).items() if name not in local}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._forget_children()
+        """A cluster gets the call only as its pickle."""
+        return {name: value for name, value in vars(self).items() if name != "call"}
 
 
 class PythonSolver(Solver):
@@ -118,10 +92,11 @@ class PythonSolver(Solver):
 
     def _start(self) -> Child:
         # -P: a file of the user's must not shadow a module before the user's path is in place.
-        child = self._spawn([sys.executable, "-P", "-m", "verifiedml.auditing.host"])
+        command = [sys.executable, "-P", "-m", "verifiedml.auditing.host"]
+        child = self._children.spawn(command, quiet=True)
         path = self._path if set(self._path) <= set(sys.path) else [*sys.path, *self._path]
         try:
-            problem = child.ask(pickle.dumps((path, self._pickle)), _unpickle, _LOADING_SECONDS)
+            problem = child.ask(pickle.dumps((path, self._pickle)), read_pickle, _LOADING_SECONDS)
         except Died as death:
             problem = str(death)
         if problem:
@@ -129,7 +104,7 @@ class PythonSolver(Solver):
         return child
 
     def _ask(self, child: Child, instance: Instance) -> Reply:
-        reply: Reply = child.ask(pickle.dumps(instance), _unpickle, self.timeout)
+        reply: Reply = child.ask(pickle.dumps(instance), read_pickle, self.timeout)
         return reply
 
 
@@ -145,13 +120,13 @@ class CommandSolver(Solver):
         super().__init__(shlex.join(self.command), contract, timeout)
 
     def _start(self) -> Child:
-        return self._spawn(self.command)
+        return self._children.spawn(self.command, quiet=True)
 
     def _ask(self, child: Child, instance: Instance) -> Reply:
         if instance.refit:
             self._ask(child, instance.earlier)
             if not child.is_alive:
-                raise TimedOut(f"it took all of {self.timeout:g} s on the earlier fit")
+                raise Died(f"it took all of {self.timeout:g} s on the earlier fit", timed_out=True)
         id = str(next(_REQUEST_NUMBERS))
         question = protocol.line(protocol.request(id, self.contract, instance)).encode()
         try:
@@ -160,8 +135,10 @@ class CommandSolver(Solver):
                 raise InvalidInput(
                     f"it has the id {fields['id']!r:.40}, but the request had {id!r}"
                 )
-        except TimedOut as hang:
-            raise TimedOut(f"{hang}; does it flush after each line?") from None
+        except Died as death:
+            if death.timed_out:
+                raise Died(f"{death}; does it flush after each line?", timed_out=True) from None
+            raise
         except InvalidInput as error:
             child.close()  # its later lines cannot be matched to requests
             raise Died(f"its answer cannot be read: {error}") from None
@@ -176,13 +153,6 @@ def _next_object(output: IO[bytes]) -> dict[str, Any]:
         if (fields := protocol.parsed(text.decode("utf-8-sig", errors="replace"))) is not None:
             return fields
     raise EOFError
-
-
-def _unpickle(output: IO[bytes]) -> Any:
-    try:
-        return pickle.load(output)
-    except pickle.UnpicklingError:  # cut short
-        raise EOFError from None
 
 
 def _pickled(call: FunctionCall | EstimatorCall, *, shares_files: bool) -> bytes:

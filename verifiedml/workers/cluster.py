@@ -12,9 +12,9 @@ from typing import Any
 import cloudpickle
 
 from verifiedml import __version__
-from verifiedml.workers.children import unpack
 from verifiedml.workers.local import Threads
 from verifiedml.workers.pool import ClusterError, WorkerDied
+from verifiedml.workers.runners import unpack
 
 try:
     import dask

@@ -8,20 +8,20 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 
-from verifiedml.workers.children import Children, Loaded, pack
+from verifiedml.workers.runners import ChildRunner, InProcessRunner, pack
 
 # A run that was killed never says that it has ended.
 _IDLE_SECONDS = 120
 
 
 @dataclass
-class _Run:
-    runner: Children | Loaded
+class _HostedRun:
+    runner: ChildRunner | InProcessRunner
     calls: int = 0
     expiry: threading.Timer | None = None
 
 
-_runs: dict[str, _Run] = {}
+_runs: dict[str, _HostedRun] = {}
 _ended: deque[str] = deque(maxlen=1000)
 _lock = threading.Lock()
 
@@ -31,7 +31,8 @@ def call(name: str, function: bytes, threads: bool, task: bytes) -> bytes:
     with _lock:
         if name in _ended:  # the task was already queued here
             return pack(lambda: None)
-        run = _runs.setdefault(name, _Run((Loaded if threads else Children)(function)))
+        runner = InProcessRunner(function) if threads else ChildRunner(function)
+        run = _runs.setdefault(name, _HostedRun(runner))
         run.calls += 1
         if run.expiry:
             run.expiry.cancel()

@@ -8,7 +8,7 @@ from typing import Any
 
 import cloudpickle
 
-from verifiedml.workers.children import Children, unpack
+from verifiedml.workers.runners import ChildRunner, unpack
 
 
 class Threads:
@@ -46,9 +46,9 @@ class Processes(Threads):
     """Each thread waits on a process of its own, so a death loses one task and no other."""
 
     def __init__(self, function: Callable[[Any], Any], jobs: int) -> None:
-        self._children = Children(cloudpickle.dumps(function))
-        super().__init__(lambda task: unpack(self._children.call(cloudpickle.dumps(task))), jobs)
+        self._runner = ChildRunner(cloudpickle.dumps(function))
+        super().__init__(lambda task: unpack(self._runner.call(cloudpickle.dumps(task))), jobs)
 
     def close(self) -> None:
-        self._children.close()
+        self._runner.close()
         super().close()
