@@ -327,22 +327,22 @@ def test_a_classifier_gets_whole_labels():
     assert vml.audit(Counting(), families=FEW, isolate=False).ok
 
 
-def test_a_script_without_a_guard_gets_a_copy_of_its_solver(tmp_path):
+def test_a_script_without_a_guard_is_not_imported_but_its_solver_can_be_pasted(tmp_path):
+    solver = (
+        "def solver(X, y, lam):\n"
+        "    return np.linalg.solve(X.T @ X + 2 * lam * np.eye(X.shape[1]), X.T @ y), 0\n"
+    )
     (tmp_path / "script.py").write_text(
-        "import numpy as np, verifiedml as vml\n"
-        "FACTOR = 2\n"
-        "def gram(X): return X.T @ X\n"
-        "def fit(X, y, lam):\n"
-        "    return [np.linalg.solve(gram(X) + FACTOR * lam * np.eye(X.shape[1]), X.T @ y), 0]\n"
-        "X = np.ones(3)\n"
-        "print(vml.audit(fit, loss='ridge', intercept=False, families='wide', reproducers='.'))\n"
+        f"import numpy as np, verifiedml as vml\n{solver}"
+        "print(vml.audit(solver, loss='ridge', intercept=False, families='wide', reproducers='.'))"
     )
     run = partial(subprocess.run, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert "2.00 times larger" in run([sys.executable, "script.py"]).stdout
     (path,) = tmp_path.glob("reproduce_*")
-    assert "not the optimum" in run([sys.executable, path]).stderr
-    path.write_text(path.read_text("utf-8").replace("FACTOR = 2", "FACTOR = 1"), "utf-8")
-    assert run([sys.executable, path]).returncode == 0
+    reproducer = path.read_text("utf-8")
+    for pasted, status in (("", 2), (solver, 1), (solver.replace("2 * lam", "lam"), 0)):
+        path.write_text(pasted + reproducer, "utf-8")
+        assert run([sys.executable, path]).returncode == status
 
 
 def test_an_unwritable_folder_costs_no_verdict(tmp_path):

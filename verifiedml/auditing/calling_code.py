@@ -1,5 +1,6 @@
 """The part of a reproducer that gets hold of the solver and calls it."""
 
+import ast
 import inspect
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 from verifiedml.auditing import protocol
 from verifiedml.auditing.calls import EstimatorCall, FunctionCall
 from verifiedml.auditing.instances import Instance
-from verifiedml.auditing.origins import copied_source, literal
 from verifiedml.auditing.solvers import CommandSolver, PythonSolver, Solver
 from verifiedml.reporting.wording import printable
 
@@ -46,11 +46,8 @@ def calling_code(solver: Solver, instance: Instance) -> tuple[str, str]:
         return start, _ASK_PROGRAM.format(fields=fields, keys=sorted(protocol.ANSWER_KEYS))
     assert isinstance(solver, PythonSolver)
     call = solver.call
-    getting = (
-        solver.origin.import_as("solver")
-        if solver.origin
-        else copied_source(call.subject, "solver") or _asking_for("solver", "The solver")
-    )
+    origin = solver.origin
+    getting = origin.import_as("solver") if origin else _asking_for("solver", "The solver")
     if isinstance(call, FunctionCall):
         return getting, _function_body(call, instance)
     return f"{getting}\n\n{_constructing(call, instance)}", _estimator_body(call, instance)
@@ -78,7 +75,7 @@ def _constructing(call: EstimatorCall, instance: Instance) -> str:
     lines: list[str] = []
 
     def written(name: str, value: Any) -> str:
-        text = literal(value.item() if isinstance(value, np.generic) else value)
+        text = _literal(value.item() if isinstance(value, np.generic) else value)
         if text is None:
             text = f"setting_{len(lines) + 1}"
             lines.append(_asking_for(text, f"The estimator's {name}, {value!r:.80},"))
@@ -91,6 +88,14 @@ def _constructing(call: EstimatorCall, instance: Instance) -> str:
     ]
     later = [f"setattr(estimator, {n!r}, {written(n, v)})" for n, v in call.attributes.items()]
     return "\n".join([*lines, f"estimator = solver({', '.join(arguments)})", *later])
+
+
+def _literal(value: Any) -> str | None:
+    try:
+        ast.literal_eval(text := repr(value))
+    except (ValueError, SyntaxError):
+        return None
+    return text
 
 
 def _estimator_body(call: EstimatorCall, instance: Instance) -> str:

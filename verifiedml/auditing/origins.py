@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import ast
 import importlib
-import inspect
 import sys
 import sysconfig
-import textwrap
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from operator import attrgetter
@@ -86,48 +83,6 @@ def can_be_imported_again(module: ModuleType) -> bool:
     top = module.__name__.partition(".")[0]
     is_hooked = type(module.__loader__).__module__.startswith("_pytest")  # perhaps on no path
     return not (_is_running(module) or (is_hooked and PathFinder.find_spec(top) is None))
-
-
-def copied_source(thing: Any, alias: str) -> str | None:
-    """A function or class as source, with what it refers to. None if that cannot be written."""
-    blocks: dict[str, str] = {}
-
-    def define(name: str, value: Any) -> None:
-        blocks[name] = ""  # stops a recursion
-        if inspect.ismodule(value):
-            text = f"import {value.__name__} as {name}"
-        elif constant := literal(value):
-            text = f"{name} = {constant}"
-        elif origin := Origin.of(value):
-            text = origin.import_as(name)
-        else:
-            text = textwrap.dedent(inspect.getsource(value))
-            tree, scope = ast.parse(text), vars(sys.modules[value.__module__])
-            if value.__qualname__ != value.__name__ or value.__name__ == "<lambda>":
-                raise TypeError  # it may depend on local variables
-            for node in ast.walk(tree):
-                if isinstance(node, ast.Name) and node.id in scope and node.id not in blocks:
-                    is_argument = any(getattr(n, "arg", None) == node.id for n in ast.walk(tree))
-                    if not is_argument and node.id != value.__name__:
-                        define(node.id, scope[node.id])
-            text += f"\n{name} = {value.__name__}" * (name != value.__name__)
-        del blocks[name]
-        blocks[name] = text
-
-    try:
-        define(alias, thing)
-    except (TypeError, OSError, KeyError, SyntaxError):
-        return None
-    return "# A copy of the solver as it was audited.\n" + "\n".join(blocks.values())
-
-
-def literal(value: Any) -> str | None:
-    """The value as a Python literal, if it has one."""
-    try:
-        ast.literal_eval(text := repr(value))
-    except (ValueError, SyntaxError):
-        return None
-    return text
 
 
 def _is_running(module: ModuleType) -> bool:
