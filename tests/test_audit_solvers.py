@@ -345,6 +345,13 @@ def test_a_script_without_a_guard_is_not_imported_but_its_solver_can_be_pasted(t
         assert run([sys.executable, path]).returncode == status
 
 
+def test_a_file_is_never_mistaken_for_an_imported_module_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "sample_solvers.py").write_text("def ridge(X, y, lam): return X[0], 0")
+    with pytest.raises(vml.InvalidInput, match="'sample_solvers' is taken by"):
+        vml.audit(f"{tmp_path}/sample_solvers.py:ridge", loss="ridge", families="wide")
+
+
 def test_an_unwritable_folder_costs_no_verdict(tmp_path):
     (tmp_path / "file").touch()
     options = {"families": "wide", "isolate": False, "reproducers": tmp_path / "file"}

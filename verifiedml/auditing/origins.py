@@ -14,6 +14,7 @@ from typing import Any
 
 from verifiedml.auditing.blame import users_code
 from verifiedml.errors import InvalidInput
+from verifiedml.files.modules import import_file, root_and_name, search_first
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Origin:
         file = getattr(module, "__file__", None)
         if file is None or is_installed(file):
             return cls(module.__name__, name, None)
-        folder, dotted = _importable_as(Path(file), module.__name__)
+        folder, dotted = root_and_name(Path(file), module.__name__)
         return cls(dotted, name, str(folder))
 
     def import_as(self, alias: str) -> str:
@@ -58,19 +59,23 @@ def load(target: str) -> tuple[Any, Origin]:
     module, _, name = (part.strip() for part in target.rpartition(":"))
     if not module or not all(part.isidentifier() for part in name.split(".")):
         raise InvalidInput(f"name the solver as MODULE:NAME, such as mymodule:fit, not {target!r}")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        if not Path(module).is_file():
-            raise InvalidInput(f"there is no file {module}")
-        folder, module = _importable_as(Path(module), "")
-    if str(folder) not in sys.path[:1]:
-        sys.path.insert(0, str(folder))
-    with users_code(f"import {module}"):
-        found = importlib.import_module(module)
+    if not module.endswith(".py"):
+        search_first(Path.cwd())
+        found = _import(module)
+    elif Path(module).is_file():
+        found = import_file(Path(module), _import)
+    else:
+        raise InvalidInput(f"there is no file {module}")
+    with users_code(f"import {found.__name__}"):  # a lazy module imports on access
         try:
             return attrgetter(name)(found), Origin.within(found, name)
         except AttributeError:
             raise InvalidInput(f"{getattr(found, '__file__', module)} has no {name!r}") from None
+
+
+def _import(name: str) -> ModuleType:
+    with users_code(f"import {name}"):
+        return importlib.import_module(name)
 
 
 def is_installed(file: str) -> bool:
@@ -95,17 +100,3 @@ def _is_safe_to_import(module: ModuleType) -> bool:
     if not _is_running(module):
         return True
     return bool(file and Path(file).is_file() and b"__name__" in Path(file).read_bytes())
-
-
-def _importable_as(file: Path, name: str) -> tuple[Path, str]:
-    """The folder from which a file is imported, and its dotted name from there."""
-    home = file.absolute().with_name(file.name.partition(".")[0])
-    home = home.parent if home.name == "__init__" else home
-    parts = [home.name]
-    while home.parent.name and (
-        (home.parent / "__init__.py").is_file()
-        or name.endswith(".".join([home.parent.name, *parts]))
-    ):
-        home = home.parent
-        parts.insert(0, home.name)
-    return home.parent, ".".join(parts)

@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import os
 import re
 import sys
 import traceback
@@ -13,6 +12,7 @@ from typing import Any
 
 from verifiedml.derivations.suffixes import SUFFIXES
 from verifiedml.errors import InvalidInput
+from verifiedml.files.modules import comes_from, file_of, import_file, root_and_name
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.testing import DECLARED, has_directive
 from verifiedml.testing.claims import Claim
@@ -43,7 +43,8 @@ class Loader:
         if not path.exists():
             raise InvalidInput(f"{path}: there is no such file or folder")
         if not path.is_dir() and path.suffix != ".py":
-            advice = "; a derivation is for `verifiedml check`" * (path.suffix.lower() in SUFFIXES)
+            is_derivation = path.suffix.lower() in SUFFIXES
+            advice = "; a derivation is for `verifiedml check`" if is_derivation else ""
             raise InvalidInput(f"{path}: claims stand in .py files{advice}")
         found = False
         for file in self._theorem_files(path) if path.is_dir() else [path]:
@@ -88,39 +89,21 @@ class Loader:
         return [file for file in files if file in chosen]
 
     def _import(self, path: Path) -> ModuleType:
-        file = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own siblings
-        if "." in file.stem:
-            raise InvalidInput(f"{path}: Python cannot import a file with a dot in its name")
-        root = next(parent for parent in file.parents if not _is_package(parent))
-        parts = file.relative_to(root).with_suffix("").parts
-        name = ".".join(parts[:-1] if parts[-1] == "__init__" and parts[:-1] else parts)
+        root, _ = root_and_name(path)
         if self.roots[:1] != [root]:
-            self._add_root(root)
+            if str(Path.cwd()) not in sys.path:
+                sys.path.append(str(Path.cwd()))
+            self.roots = list(dict.fromkeys([root, *self.roots, Path.cwd()]))
             self._refuse_namesakes(root)
-        taken = sys.modules.get(parts[0])
-        if taken is None or _belongs(taken, root):
-            taken = import_checked(name, str(path))
-        if file_of(taken) != file.resolve():
-            raise InvalidInput(
-                f"{path}: the module name {parts[0]!r} is taken by "
-                f"{file_of(taken) or 'another module'}; rename one of them"
-            )
-        return taken
-
-    def _add_root(self, root: Path) -> None:
-        sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-        self.roots = list(dict.fromkeys([root, *self.roots, Path.cwd()]))
-        importlib.invalidate_caches()
+        return import_file(path, lambda name: import_checked(name, str(path)))
 
     def _refuse_namesakes(self, root: Path) -> None:
         """Python would hand this folder's claims the helper of another, without a word."""
         for sibling in root.glob("*.py"):
             module = sys.modules.get(sibling.stem)
-            if module is None or _belongs(module, root):
+            if module is None or comes_from(module, root):
                 continue
-            if any(_belongs(module, other) for other in self.roots):
+            if any(comes_from(module, other) for other in self.roots):
                 raise InvalidInput(
                     f"{sibling} and {file_of(module)} are both the module {sibling.stem!r}; "
                     "rename one, or give each folder an __init__.py"
@@ -180,21 +163,6 @@ def imported_names(source: bytes) -> set[str]:
     return names | {"" for origin, _ in statements if origin.startswith(".")}
 
 
-def file_of(module: object) -> Path | None:
-    """A module's file, without waking a lazy module."""
-    file = module.__dict__.get("__file__") if type(module) is ModuleType else None
-    return Path(file).resolve() if isinstance(file, str) else None
-
-
-def _belongs(module: ModuleType, root: Path) -> bool:
-    places = (root / f"{module.__name__}.py", root / module.__name__ / "__init__.py")
-    return file_of(module) in [place.resolve() for place in places]
-
-
-def _is_package(folder: Path) -> bool:
-    return (folder / "__init__.py").is_file() and folder.name.isidentifier()
-
-
 def _source_files(folder: Path, above: Iterable[Path] = ()) -> Iterator[Path]:
     if folder.resolve() in above:
         return
@@ -202,7 +170,8 @@ def _source_files(folder: Path, above: Iterable[Path] = ()) -> Iterator[Path]:
         if entry.name.startswith("."):
             continue
         if not entry.is_dir():
-            yield from [entry] * (entry.suffix.lower() in (".py", ".tex", ".md"))
+            if entry.suffix.lower() in (".py", ".tex", ".md"):
+                yield entry
         elif entry.name not in _NOT_SOURCES and not _is_environment(entry):
             yield from _source_files(entry, [*above, folder.resolve()])
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 
-from verifiedml.testing.loading import file_of, imported_names
+from verifiedml.files.modules import file_of
+from verifiedml.testing.loading import imported_names
 
 
 class Snapshot(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
