@@ -16,14 +16,16 @@ from verifiedml.linear.locate import locate
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Matrix
 from verifiedml.numerics.balls import UNIT, Ball, norm_above
+from verifiedml.numerics.hessians import spreads
 
 DEFAULT_TOLERANCE = 1e-3
 # A solver is not asked to resolve the objective more finely than this share of it.
 _RESOLUTION = 1e-9
 _ROUNDINGS = 8
-# Descent ends once a step gains too little to be seen, which leaves up to κ times that to gain.
-# L-BFGS as scikit-learn runs it stops at a gain of 128 roundings of a double.
-_LEAST_GAIN = 128 * UNIT
+# A descent method stops once a step lowers the objective f by less than δ·f. That can leave f up to
+# κ·δ·f above its minimum, where κ is the Hessian's condition number. This is δ for scikit-learn's
+# L-BFGS: 128 times the unit roundoff of a double.
+_LEAST_DECREASE = 128 * UNIT
 # Where conditioning adds more than this to the relative tolerance, a pass would say too little.
 _MOST_CONDITIONING = 0.05
 
@@ -88,8 +90,11 @@ class Case:
         optimum = enclose_optimum(problem, contract.penalised_intercept, tolerance / 1e3, hint)
         with np.errstate(all="ignore"):
             scale = sizes(instance.X, optimum)
-            doubt = _indistinct(contract, instance, problem, optimum, tolerance) + optimum.width
-            conditioning = doubt / scale
+            uncertainty = (
+                _unresolvable_distances(contract, instance, problem, optimum, tolerance)
+                + optimum.width
+            )
+            conditioning = uncertainty / scale
         if not conditioning.max() <= _MOST_CONDITIONING:
             return None
         return cls(contract, instance, optimum, scale, tolerance + conditioning)
@@ -151,18 +156,18 @@ def _value(contract: Contract, problem: Problem, w: Floats, b: float) -> float:
     )
 
 
-def _indistinct(
+def _unresolvable_distances(
     contract: Contract, instance: Instance, problem: Problem, optimum: Enclosure, tolerance: float
 ) -> Floats:
-    """How far w and b can move before the objective rises by more than a solver can see."""
+    """How far w and b can move before the objective rises by more than a solver can resolve."""
     X, y, weights, lam = instance.X, problem.y, problem.weights, problem.learner.float_lam
     w, b = optimum.w, sum(optimal_b(optimum)) / 2
     scores, value = X @ w + b, _value(contract, problem, w, b)
     slopes = 1.0 if contract.loss == "svm" else np.abs(problem.loss.slopes(scores, y, 0.0)[0])
-    rounded = value + (weights * slopes) @ (np.abs(X) @ np.abs(w) + abs(b))
+    magnitude = value + (weights * slopes) @ (np.abs(X) @ np.abs(w) + abs(b))
     unit = float(np.finfo(np.float32 if instance.float32 else np.float64).eps) / 2
-    sharpness = min(1.0, tolerance / DEFAULT_TOLERANCE) ** 2
-    gap = sharpness * _RESOLUTION * value + _ROUNDINGS * unit * rounded
+    strictness = min(1.0, tolerance / DEFAULT_TOLERANCE) ** 2
+    gap = strictness * _RESOLUTION * value + _ROUNDINGS * unit * magnitude
 
     if contract.loss == "svm":  # only the penalty curves, and b follows some row's score
         in_w = math.sqrt(2 * gap / lam)
@@ -174,8 +179,7 @@ def _indistinct(
     hessian = (rows.T * curvatures) @ rows + np.diag(lam * penalised)
     if not np.isfinite(hessian).all():
         return np.full(2, math.inf)
-    bends, directions = np.linalg.eigh(hessian)
-    gap += sharpness * max(_LEAST_GAIN, unit) * value * bends[-1] / bends[0]
-    # Column k of `reach` is the farthest move along direction k that costs only the gap.
-    reach = directions * np.sqrt(2 * gap / bends)
-    return np.array([np.linalg.norm(reach[: len(w)]), np.linalg.norm(reach[len(w) :])])
+    eigenvalues = np.linalg.eigvalsh(hessian)
+    gap += strictness * max(_LEAST_DECREASE, unit) * value * eigenvalues[-1] / eigenvalues[0]
+    moves = spreads(hessian) * np.sqrt(gap)
+    return np.array([np.linalg.norm(moves[: len(w)]), np.linalg.norm(moves[len(w) :])])

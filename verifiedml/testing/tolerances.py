@@ -17,6 +17,7 @@ from verifiedml.linear.learner import Learner
 from verifiedml.linear.losses import LOSSES
 from verifiedml.numerics.arrays import Floats, Numbers
 from verifiedml.numerics.balls import TINY, gamma
+from verifiedml.numerics.hessians import spreads as spreads
 
 if TYPE_CHECKING:
     from verifiedml.reference import Extent, Optimum, Program
@@ -62,19 +63,8 @@ def location(spread: Numbers, gap: float) -> Any:
     return np.asarray(spread) * np.sqrt(gap)
 
 
-def spreads(hessian: Floats) -> Floats:
-    """The spread along each axis; infinite if the Hessian is singular to working precision."""
-    root = np.sqrt(hessian.diagonal())
-    if not (root > 0).all():
-        return np.full(len(root), np.inf)
-    eigenvalues, vectors = np.linalg.eigh(hessian / root / root[:, None])
-    if eigenvalues[0] <= rounding(eigenvalues[-1], len(root)):
-        return np.full(len(root), np.inf)
-    return np.asarray(np.sqrt(2 * vectors**2 @ (1 / eigenvalues)) / root)
-
-
 def tilt(program: Program, spread: float) -> float:
-    """The slope for `Program.extent` that balances the bend it causes against solver error."""
+    """The slope for `Program.extent` that balances the shift it causes against solver error."""
     if not np.isfinite(spread):
         raise Inconclusive("the objective is too flat to locate its minimiser")
     visible = max(optimal_value(program.optimum), _RESOLUTION * program.unit)
@@ -84,7 +74,7 @@ def tilt(program: Program, spread: float) -> float:
 def single_point(extent: Extent, spread: float) -> float:
     """For the measured width of an optimal set that is one point.
 
-    The tilt bends each end, the solver misses it, and a shorter set would go unseen.
+    The tilt shifts each end, the solver misses it, and a shorter set would go unseen.
     """
     gap = SAFETY * extent.error
     return float(2 * (extent.tilt * spread**2 + location(spread, gap) + gap / extent.tilt))
@@ -131,14 +121,14 @@ class LinearConditioning:
 
     def minimiser(self) -> float:
         """For how far rounding the data moves the minimiser, plus a certificate's width."""
-        reach = np.linalg.norm(self._spreads)
+        spread = np.linalg.norm(self._spreads)
         width = TIGHT * (1 + np.linalg.norm(self._point))
         if self._learner.loss == "svm":
-            return float(width + location(reach, self.objective))
+            return float(width + location(spread, self.objective))
         # A smooth objective's minimiser moves by H⁻¹ times the change of the gradient.
         in_w, in_b = self._gradient_errors
         errors = np.append(in_w, in_b)[: len(self._point)]
-        return float(width + reach * (self._spreads @ errors))
+        return float(width + spread * (self._spreads @ errors))
 
     def spreads(self) -> Floats:
         """The spread of each coordinate, if the minimiser is unique."""
