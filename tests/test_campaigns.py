@@ -15,9 +15,9 @@ from theorem_files import below, toy, write
 from verifiedml.reporting import ClaimResult, Report
 from verifiedml.testing import claim
 from verifiedml.testing.campaign import Campaign
-from verifiedml.testing.rounds import Outcome, Round, run_round
+from verifiedml.testing.rounds import ClaimRound, RoundOutcome, run_round
 from verifiedml.testing.suite import Selection
-from verifiedml.testing.tally import Seen, Tally
+from verifiedml.testing.tally import ClaimTally, Seen
 
 WAIT = "import os, pathlib, time\n"
 
@@ -72,19 +72,21 @@ def test_a_later_round_can_refute():
 
 def test_only_the_first_round_decides_whether_there_is_evidence_enough():
     never = declared(lambda check, m, n: None, st.integers(0, 10**9).filter(lambda n: False))
-    thin = run_round(never, Round("toy", 0, None, number=1))
-    crashed = Outcome(ClaimResult(id="toy", verdict="unsupported", message="the strategy raised"))
-    good = Outcome(ClaimResult(id="toy", verdict="tested"))
+    thin = run_round(never, ClaimRound("toy", 0, None, number=1))
+    crashed = RoundOutcome(
+        ClaimResult(id="toy", verdict="unsupported", message="the strategy raised")
+    )
+    good = RoundOutcome(ClaimResult(id="toy", verdict="tested"))
     for outcomes, ok in [((good, thin), True), ((thin, good), False), ((good, crashed), False)]:
-        tally = Tally(Seen())
+        tally = ClaimTally(Seen())
         for number in (1, 0):
             tally.add(number, outcomes[number])
         assert tally.result().ok == ok
 
 
 def test_a_claim_is_not_reported_before_its_first_round():
-    tally = Tally(Seen())
-    tally.add(1, Outcome(ClaimResult(id="toy", verdict="tested", instances=5)))
+    tally = ClaimTally(Seen())
+    tally.add(1, RoundOutcome(ClaimResult(id="toy", verdict="tested", instances=5)))
     assert tally.result() is None
 
 

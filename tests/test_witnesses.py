@@ -13,7 +13,7 @@ from theorem_files import toy, write
 from verifiedml import InvalidInput
 from verifiedml.reporting import ClaimResult
 from verifiedml.testing import claim
-from verifiedml.testing.rounds import Round, run_round
+from verifiedml.testing.rounds import ClaimRound, run_round
 from verifiedml.testing.witnesses import Store
 
 STORED = Path(__file__).parent / "stored"
@@ -39,7 +39,7 @@ def store(tmp_path):
 
 
 def run(claim, store):
-    return run_round(claim, Round(claim.id, 0, None, saved=store.read(claim)))
+    return run_round(claim, ClaimRound(claim.id, 0, None, saved=store.read(claim)))
 
 
 def test_a_saved_witness_is_checked_first(store):

@@ -9,7 +9,7 @@ import numpy as np
 from verifiedml.auditing import protocol
 from verifiedml.auditing.calls import EstimatorCall, FunctionCall
 from verifiedml.auditing.instances import Instance
-from verifiedml.auditing.solvers import CommandSolver, PythonSolver, Solver
+from verifiedml.auditing.solvers import AuditedSolver, CommandSolver, PythonSolver
 from verifiedml.reporting.wording import printable
 
 _START_PROGRAM = """\
@@ -36,7 +36,7 @@ _ASK_PROGRAM = """\
     raise EOFError("the program ended, or was stopped for taking too long")"""
 
 
-def calling_code(solver: Solver, instance: Instance) -> tuple[str, str]:
+def calling_code(solver: AuditedSolver, instance: Instance) -> tuple[str, str]:
     """The lines that make the solver ready, and the body of `ask_solver(X, y, sample_weight)`."""
     if isinstance(solver, CommandSolver):
         fields = protocol.request("1", solver.contract, instance)

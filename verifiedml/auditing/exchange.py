@@ -16,7 +16,7 @@ from verifiedml.auditing.findings import diagnose, findings_of, remarks, represe
 from verifiedml.auditing.instances import Instance, Reply
 from verifiedml.auditing.plans import DEFAULT_INSTANCES, Plan
 from verifiedml.auditing.sessions import standing_notes
-from verifiedml.auditing.trials import Tally, Trial
+from verifiedml.auditing.trials import FamilyTally, Trial
 from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.files.text import errors_naming, open_text
 from verifiedml.numerics.arrays import finite_floats
@@ -80,14 +80,14 @@ def read_results(
     plan = Plan(seed=settings["seed"], tolerance=tolerance)
     with errors_naming(Path(results)):
         answers = _answers(Path(results))
-    tallies: dict[str, Tally] = {}
+    tallies: dict[str, FamilyTally] = {}
     known = set()
     for id, case in _cases(Path(folder, INSTANCES), contract, settings, plan.tolerance):
         known.add(id)
         reply = Reply("crashed", "it has no result for an instance")
         if id in answers:
             reply = protocol.reply(answers[id], contract, len(case.w))
-        tallies.setdefault(id.partition("/")[0], Tally()).add(Trial(case, reply))
+        tallies.setdefault(id.partition("/")[0], FamilyTally()).add(Trial(case, reply))
     if len(known) != settings["count"]:
         raise InvalidInput(f"{folder} has {len(known)} of its {settings['count']} instances")
     if strays := answers.keys() - known:

@@ -10,9 +10,9 @@ from verifiedml.auditing.families import FAMILIES
 from verifiedml.auditing.plans import Plan
 from verifiedml.auditing.reproducers import script
 from verifiedml.auditing.shrinking import CLEAR_RATIO, shrink
-from verifiedml.auditing.solvers import Solver
+from verifiedml.auditing.solvers import AuditedSolver
 from verifiedml.auditing.symptoms import investigate, reconciled, symptom, with_other_labels
-from verifiedml.auditing.trials import Tally, Trial
+from verifiedml.auditing.trials import FamilyTally, Trial
 from verifiedml.reporting import AuditResult
 from verifiedml.reporting.results import AuditVerdict
 from verifiedml.workers import Lost
@@ -26,7 +26,7 @@ class Finding:
     """What is known about one family. It is filled in step by step, and whole after each."""
 
     family: str
-    tally: Tally
+    tally: FamilyTally
     strict: bool
     theory: Theory | None = None
     diagnosis: str = ""
@@ -78,7 +78,7 @@ def remarks(findings: list[Finding], *, strict: bool) -> list[str]:
     return ["Most families are unconverged or refused, so those fail."] * is_imposed
 
 
-def findings_of(tallies: dict[str, Tally], *, strict: bool) -> list[Finding]:
+def findings_of(tallies: dict[str, FamilyTally], *, strict: bool) -> list[Finding]:
     """A solver may decline some families, but not most of them."""
     declined = sum(tally.worst[0].verdict in _DECLINED for tally in tallies.values())
     strict = strict or 2 * declined > len(tallies)
@@ -97,7 +97,7 @@ def diagnose(findings: list[Finding]) -> None:
     _reconcile(findings)
 
 
-def pursue(findings: list[Finding], solver: Solver, plan: Plan) -> None:
+def pursue(findings: list[Finding], solver: AuditedSolver, plan: Plan) -> None:
     """Ask the solver for more fits: to sharpen each diagnosis, and to shrink each fault."""
     unexplained = [found for found in findings if found.diagnosis and not found.theory]
     tasks = [(found.family, found.trial) for found in unexplained]
@@ -144,15 +144,17 @@ def _reconcile(findings: list[Finding]) -> None:
         found.diagnosis = words
 
 
-def _record(found: Finding, witness: Trial, solver: Solver) -> None:
+def _record(found: Finding, witness: Trial, solver: AuditedSolver) -> None:
     what = found.diagnosis or witness.reply.message
     found.witness = witness
     found.reproducer = script(solver, witness, f"{solver.name} is {found.verdict}: {what}")
 
 
-def _investigate(solver: Solver, tolerance: float, task: tuple[str, Trial]) -> str:
+def _investigate(solver: AuditedSolver, tolerance: float, task: tuple[str, Trial]) -> str:
     return investigate(solver, task[1], tolerance)
 
 
-def _shrink(solver: Solver, tolerance: float, task: tuple[str, Trial, Theory | None]) -> Trial:
+def _shrink(
+    solver: AuditedSolver, tolerance: float, task: tuple[str, Trial, Theory | None]
+) -> Trial:
     return shrink(solver, task[1], task[2], tolerance)

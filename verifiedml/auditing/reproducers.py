@@ -4,7 +4,7 @@ import numpy as np
 
 from verifiedml.auditing.calling_code import calling_code
 from verifiedml.auditing.cases import optimal_b
-from verifiedml.auditing.solvers import PythonSolver, Solver
+from verifiedml.auditing.solvers import AuditedSolver, PythonSolver
 from verifiedml.auditing.trials import Trial
 from verifiedml.reporting.wording import printable
 
@@ -91,7 +91,7 @@ _EARLIER_FIT = """\
 """
 
 
-def script(solver: Solver, trial: Trial, finding: str) -> str:
+def script(solver: AuditedSolver, trial: Trial, finding: str) -> str:
     """Every value of the user's stands in it as a literal."""
     case, contract, instance = trial.case, trial.case.contract, trial.case.instance
     imports, fit = calling_code(solver, instance)

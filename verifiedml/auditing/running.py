@@ -12,7 +12,7 @@ from verifiedml.auditing.families import chosen_families
 from verifiedml.auditing.origins import Origin, load
 from verifiedml.auditing.plans import DEFAULT_INSTANCES, Plan
 from verifiedml.auditing.sessions import Session, standing_notes
-from verifiedml.auditing.solvers import CommandSolver, PythonSolver, Solver
+from verifiedml.auditing.solvers import AuditedSolver, CommandSolver, PythonSolver
 from verifiedml.errors import InvalidInput
 from verifiedml.reporting import Report
 
@@ -102,7 +102,7 @@ def open_session(
         scheduler=scheduler,
         reproducers=reproducers,
     )
-    running: Solver
+    running: AuditedSolver
     notes: tuple[str, ...] = ()
     if command is None:
         loaded, origin = load(solver) if isinstance(solver, str) else (solver, None)

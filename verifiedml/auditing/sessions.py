@@ -18,8 +18,8 @@ from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.families import FAMILIES, Family, chosen_families
 from verifiedml.auditing.findings import Finding, diagnose, findings_of, pursue, remarks
 from verifiedml.auditing.plans import Plan
-from verifiedml.auditing.solvers import PythonSolver, Solver
-from verifiedml.auditing.trials import Tally, Trial
+from verifiedml.auditing.solvers import AuditedSolver, PythonSolver
+from verifiedml.auditing.trials import FamilyTally, Trial
 from verifiedml.errors import InvalidInput
 from verifiedml.reporting import AuditResult, Report
 from verifiedml.reporting.files import write_atomically
@@ -45,7 +45,7 @@ class Interrupted(KeyboardInterrupt):
 class Session:
     """A solver with its plan. Its processes stay up between runs, until it is closed."""
 
-    solver: Solver
+    solver: AuditedSolver
     plan: Plan
     families: Sequence[Family]
     notes: tuple[str, ...]
@@ -57,7 +57,7 @@ class Session:
             Interrupted: on Ctrl-C.
             InvalidInput: if an estimator raises an error whatever it is given.
         """
-        tallies: dict[str, Tally] = {}
+        tallies: dict[str, FamilyTally] = {}
         findings: list[Finding] = []
         try:
             gaps = self._fit(tallies)
@@ -80,7 +80,7 @@ class Session:
         """Stop the solver's processes."""
         self.solver.close()
 
-    def _fit(self, tallies: dict[str, Tally]) -> list[str]:
+    def _fit(self, tallies: dict[str, FamilyTally]) -> list[str]:
         """Fill in the tallies. Returns the reasons why they are incomplete."""
         gaps, task = [], partial(_fit_batch, self.solver, self.plan)
         with closing(self.plan.run(task, self._batches(tallies))) as finished:
@@ -89,14 +89,14 @@ class Session:
                     gaps.append(f"Instances of {name} were lost: {tally.reason}.")
                     continue
                 is_last_family = name not in tallies and len(tallies) + 1 == len(self.families)
-                tallies.setdefault(name, Tally()).merge(tally)
+                tallies.setdefault(name, FamilyTally()).merge(tally)
                 if is_last_family and all(map(_only_raised, tallies.values())):
                     self._refuse_a_broken_estimator(tallies)
         if _never_answers(tallies) and len(tallies) + len(gaps) < len(self.families):
             gaps.append("The solver never answered, so the other families were not tried.")
         return gaps
 
-    def _refuse_a_broken_estimator(self, tallies: dict[str, Tally]) -> None:
+    def _refuse_a_broken_estimator(self, tallies: dict[str, FamilyTally]) -> None:
         """An error on some families is a finding. On all, chosen or not, nothing can be audited."""
         solver = self.solver
         if not (isinstance(solver, PythonSolver) and isinstance(solver.call, EstimatorCall)):
@@ -110,7 +110,7 @@ class Session:
             message = tallies[self.families[0].name].worst[0].reply.message
             raise InvalidInput(f"{solver.name} could not fit any instance: {message}")
 
-    def _differs_here(self, tallies: dict[str, Tally]) -> Solver | None:
+    def _differs_here(self, tallies: dict[str, FamilyTally]) -> AuditedSolver | None:
         """The solver in this process, if it answers otherwise here than in its own.
 
         A patched module or a global setting does not reach a new process. Only fits that a child
@@ -128,7 +128,7 @@ class Session:
                 return here
         return None
 
-    def _batches(self, tallies: dict[str, Tally]) -> Iterator[tuple[str, range]]:
+    def _batches(self, tallies: dict[str, FamilyTally]) -> Iterator[tuple[str, range]]:
         """The planned instances of every family, then fresh ones while the budget lasts."""
         deadline = time.monotonic() + (self.plan.budget or 0)
         planned, done = self.plan.instances, dict.fromkeys((f.name for f in self.families), 0)
@@ -146,7 +146,7 @@ class Session:
                 done[name] = batch.stop
                 yield name, batch
 
-    def _findings(self, tallies: dict[str, Tally]) -> list[Finding]:
+    def _findings(self, tallies: dict[str, FamilyTally]) -> list[Finding]:
         names = [family.name for family in self.families if family.name in tallies]
         return findings_of({name: tallies[name] for name in names}, strict=self.plan.strict)
 
@@ -180,8 +180,8 @@ def standing_notes(contract: Contract, tolerance: float) -> tuple[str, ...]:
     )
 
 
-def _fit_batch(solver: Solver, plan: Plan, task: tuple[str, range]) -> Tally:
-    family, tally, started = FAMILIES[task[0]], Tally(), time.perf_counter()
+def _fit_batch(solver: AuditedSolver, plan: Plan, task: tuple[str, range]) -> FamilyTally:
+    family, tally, started = FAMILIES[task[0]], FamilyTally(), time.perf_counter()
     for index in task[1]:
         case = family.case(solver.contract, plan.seed, index, plan.tolerance)
         tally.add(Trial(case, solver.fit(case.instance)))
@@ -191,15 +191,15 @@ def _fit_batch(solver: Solver, plan: Plan, task: tuple[str, range]) -> Tally:
     return tally
 
 
-def _affordable(tally: Tally | None) -> int:
+def _affordable(tally: FamilyTally | None) -> int:
     """So many more instances that a batch hardly overruns the budget."""
     return max(1, int(_BATCH_SECONDS * tally.counts.total() / tally.seconds)) if tally else 1
 
 
-def _only_raised(tally: Tally) -> bool:
+def _only_raised(tally: FamilyTally) -> bool:
     return not tally.counts["pass"] and all(trial.reply.raised for trial in tally.worst)
 
 
-def _never_answers(tallies: dict[str, Tally]) -> bool:
+def _never_answers(tallies: dict[str, FamilyTally]) -> bool:
     only_hung = all(tally.hung and tally.counts.total() == 1 for tally in tallies.values())
     return only_hung and len(tallies) >= _HANGS_WITHOUT_AN_ANSWER

@@ -10,7 +10,7 @@ import numpy as np
 from verifiedml.auditing.cases import Case
 from verifiedml.auditing.diagnosis import Theory
 from verifiedml.auditing.instances import Instance
-from verifiedml.auditing.solvers import Solver
+from verifiedml.auditing.solvers import AuditedSolver
 from verifiedml.auditing.symptoms import plainer
 from verifiedml.auditing.trials import Trial
 from verifiedml.numerics.arrays import Floats
@@ -21,7 +21,7 @@ _SECONDS = 5.0
 CLEAR_RATIO = 5.0
 
 
-def shrink(solver: Solver, failed: Trial, theory: Theory | None, tolerance: float) -> Trial:
+def shrink(solver: AuditedSolver, failed: Trial, theory: Theory | None, tolerance: float) -> Trial:
     """Drop traits, then rows and columns, then digits. A theory must go on explaining it."""
     search = _Search(solver, failed, theory, tolerance)
     while any(search.attempt(instance) for _, instance in plainer(search.best.case.instance)):
@@ -38,7 +38,9 @@ def shrink(solver: Solver, failed: Trial, theory: Theory | None, tolerance: floa
 
 
 class _Search:
-    def __init__(self, solver: Solver, failed: Trial, theory: Theory | None, tolerance: float):
+    def __init__(
+        self, solver: AuditedSolver, failed: Trial, theory: Theory | None, tolerance: float
+    ):
         self.best = failed
         self._solver, self._theory, self._tolerance = solver, theory, tolerance
         self._least_ratio = min(failed.ratio / 2, CLEAR_RATIO)

@@ -28,7 +28,7 @@ _LONGEST_LINE = 2**24
 _IN_PROCESS = "pass isolate=False to run it in this process"
 
 
-class Solver(ABC):
+class AuditedSolver(ABC):
     """Keeps a child process for each thread that asks, and replaces those that die."""
 
     def __init__(self, name: str, contract: Contract, timeout: float) -> None:
@@ -58,7 +58,7 @@ class Solver(ABC):
         return {name: value for name, value in vars(self).items() if name != "call"}
 
 
-class PythonSolver(Solver):
+class PythonSolver(AuditedSolver):
     """A function or an estimator, in a process of its own unless told otherwise."""
 
     def __init__(
@@ -108,7 +108,7 @@ class PythonSolver(Solver):
         return reply
 
 
-class CommandSolver(Solver):
+class CommandSolver(AuditedSolver):
     """A program that speaks the protocol. No shell reads its command."""
 
     def __init__(self, command: str | Sequence[str], contract: Contract, timeout: float) -> None:

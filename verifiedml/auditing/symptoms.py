@@ -10,7 +10,7 @@ import numpy as np
 from verifiedml.auditing.cases import Case
 from verifiedml.auditing.diagnosis import theories_for
 from verifiedml.auditing.instances import Instance
-from verifiedml.auditing.solvers import Solver
+from verifiedml.auditing.solvers import AuditedSolver
 from verifiedml.auditing.trials import Trial
 
 _ONLY_B = "w is right, but the intercept is not"
@@ -38,7 +38,7 @@ def plainer(instance: Instance) -> Iterator[tuple[str, Instance]]:
         yield _WIDE, replace(instance, X=instance.X[:, : rows // 2])
 
 
-def investigate(solver: Solver, failed: Trial, tolerance: float) -> str:
+def investigate(solver: AuditedSolver, failed: Trial, tolerance: float) -> str:
     """Find out what the solver would have got right, and describe the fault by that."""
     needed = []
     for trait, instance in plainer(failed.case.instance):
@@ -79,7 +79,7 @@ def reconciled(symptoms: list[str]) -> list[str]:
     return [words.replace(_STOPS_EARLY, _NO_FIT) for words in symptoms]
 
 
-def with_other_labels(solver: Solver, failed: list[Trial]) -> str:
+def with_other_labels(solver: AuditedSolver, failed: list[Trial]) -> str:
     """A diagnosis, if the other usual pair of labels makes sense of most of the answers."""
     contract = solver.contract
     other = (-1.0, 1.0) if contract.labels == (0, 1) else (0.0, 1.0)

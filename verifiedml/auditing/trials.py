@@ -78,7 +78,7 @@ class Trial:
 
 
 @dataclass
-class Tally:
+class FamilyTally:
     """A family's verdicts, and its few worst trials, worst first."""
 
     counts: Counter[AuditVerdict] = field(default_factory=Counter)
@@ -90,10 +90,12 @@ class Tally:
     def add(self, trial: Trial) -> None:
         """Count one trial."""
         self.merge(
-            Tally(Counter([trial.verdict]), [trial], 0.0, trial.reply.timed_out, trial.reply.fatal)
+            FamilyTally(
+                Counter([trial.verdict]), [trial], 0.0, trial.reply.timed_out, trial.reply.fatal
+            )
         )
 
-    def merge(self, other: Tally) -> None:
+    def merge(self, other: FamilyTally) -> None:
         """Count another tally's trials."""
         self.counts += other.counts
         self.seconds += other.seconds

@@ -22,7 +22,7 @@ WeakPredictor: TypeAlias = Callable[[Floats], Floats]
 WeakLearner: TypeAlias = Callable[[Floats], WeakPredictor]
 
 
-class Terms(Protocol):
+class RiskTerms(Protocol):
     """What the loop works on: the training rows' terms exp(−½⟨f, y − yᵏ⟩), and a weak learner."""
 
     @property
@@ -127,7 +127,9 @@ def boosting_rounds(
     return descend(_Exponents(rows, own, matrix, weak_learner), variant, matrix.shape[1])
 
 
-def descend(terms: Terms, variant: Variant, dimension: int, rate: float = 1.0) -> Iterator[Round]:
+def descend(
+    terms: RiskTerms, variant: Variant, dimension: int, rate: float = 1.0
+) -> Iterator[Round]:
     """The boosting loop, for every variant and weak learner."""
     for index in count():
         coordinate = index % dimension if variant == "cd" else None
@@ -139,7 +141,7 @@ def descend(terms: Terms, variant: Variant, dimension: int, rate: float = 1.0) -
 
 
 class _Exponents:
-    """`Terms` for any weak learner and any codewords, each kept as its logarithm."""
+    """`RiskTerms` for any weak learner and any codewords, each kept as its logarithm."""
 
     def __init__(self, X: Floats, own: Mask, codewords: Floats, weak_learner: WeakLearner) -> None:
         self._X, self._own, self._codewords, self._weak_learner = X, own, codewords, weak_learner

@@ -4,7 +4,7 @@ import cvxpy as cp
 import numpy as np
 
 from verifiedml.numerics.arrays import Floats, Integers
-from verifiedml.reference.program import Optimum, Program, Region
+from verifiedml.reference.program import Optimum, Polyhedron, Program
 from verifiedml.reference.terms import SumProgram, Terms
 
 
@@ -35,5 +35,5 @@ def least_loss(codewords: Floats, label: int, rival: int, gap: float, radius: fl
     """The least loss with ½⟨f, y − y^rival⟩ = `gap` and every |fⱼ| ≤ `radius`."""
     loss = risk_program(np.eye(len(codewords))[label], codewords)
     difference, axes = codewords[label] - codewords[rival], np.eye(codewords.shape[1])
-    region = Region.flat_in_box(difference[None], np.array([2 * gap]), axes, radius)
+    region = Polyhedron.flat_in_box(difference[None], np.array([2 * gap]), axes, radius)
     return loss.minima([None], region)[0]

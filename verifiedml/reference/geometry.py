@@ -6,7 +6,7 @@ import cvxpy as cp
 import numpy as np
 
 from verifiedml.numerics.arrays import Floats
-from verifiedml.reference.program import Optimum, Region
+from verifiedml.reference.program import Optimum, Polyhedron
 from verifiedml.reference.terms import SumProgram, Terms
 
 
@@ -25,7 +25,7 @@ def largest_invisible_component(codewords: Floats, direction: Floats) -> Optimum
     # The variable is v, and then the level that every ⟨v, yᵏ⟩ has.
     classes, dimension = codewords.shape
     level = np.column_stack([codewords, -np.ones(classes)])
-    region = Region.flat_in_box(level, np.zeros(classes), np.eye(dimension, dimension + 1), 1.0)
+    region = Polyhedron.flat_in_box(level, np.zeros(classes), np.eye(dimension, dimension + 1), 1.0)
     nothing = SumProgram(Terms(cp.pos, np.empty((0, dimension + 1)), np.empty(0)))
     [least] = nothing.minima([np.append(-direction, 0.0)], region)
     return Optimum(least.point[:-1], -least.value, least.error)

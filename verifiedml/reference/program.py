@@ -53,7 +53,7 @@ class Extent:
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class Polyhedron:
     """The v with `rows`·v ≤ `limits`, where the first `equalities` rows hold with equality."""
 
     rows: Floats
@@ -61,7 +61,7 @@ class Region:
     equalities: int = 0
 
     @classmethod
-    def flat_in_box(cls, rows: Floats, levels: Floats, axes: Floats, radius: float) -> Region:
+    def flat_in_box(cls, rows: Floats, levels: Floats, axes: Floats, radius: float) -> Polyhedron:
         """`rows`·v = `levels`, and |`axes`·v| ≤ `radius`."""
         limits = np.concatenate([levels, np.full(2 * len(axes), radius)])
         return cls(np.concatenate([rows, -axes, axes]), limits, len(rows))
@@ -112,13 +112,15 @@ class Program:
         """
         centre = float(direction @ self.optimum.point)
         row = direction * self.scale / reach
-        nearby = Region(np.array([-row, row]), np.array([1 - centre / reach, 1 + centre / reach]))
+        nearby = Polyhedron(
+            np.array([-row, row]), np.array([1 - centre / reach, 1 + centre / reach])
+        )
         slope = (tilt * reach / self.unit) * row
         ends = self.minima([slope, -slope], nearby)
         low, high = (float(direction @ (end.point * self.scale)) for end in ends)
         return Extent(low, high, tilt, self.unit * max(end.error for end in ends))
 
-    def minima(self, slopes: Sequence[Floats | None], region: Region | None) -> list[Optimum]:
+    def minima(self, slopes: Sequence[Floats | None], region: Polyhedron | None) -> list[Optimum]:
         """For each slope, the least `objective` + slope·`variable`, without `scale` and `unit`."""
         objective, variable = self.objective, self.variable
         constraints = [] if region is None else region.constraints(variable)

@@ -17,7 +17,7 @@ import cvxpy as cp
 import numpy as np
 
 from verifiedml.numerics.arrays import Floats, dense
-from verifiedml.reference.program import Optimum, Program, Region, derivative
+from verifiedml.reference.program import Optimum, Polyhedron, Program, derivative
 from verifiedml.reference.solving import ConeProgram
 
 # A convex function φ in cvxpy that acts entry by entry.
@@ -88,7 +88,7 @@ class SumProgram(Program):
         slopes = slopes.diagonal() if u.size > 1 else np.ravel(dense(slopes))
         return np.asarray(self.unit * (slopes @ terms.rows) / self.scale)
 
-    def minima(self, slopes: Sequence[Floats | None], region: Region | None) -> list[Optimum]:
+    def minima(self, slopes: Sequence[Floats | None], region: Polyhedron | None) -> list[Optimum]:
         if self._cones is None:
             return super().minima(slopes, region)
         cones, size = self._cones, self.terms.rows.shape[1]

@@ -17,7 +17,7 @@ _MOST_OF_AN_ARRAY = 300
 
 
 @dataclass(frozen=True)
-class Finding:
+class Fault:
     """The families on which one solver fails in one way."""
 
     results: Sequence[AuditResult]
@@ -51,10 +51,10 @@ class Audit:
     results: list[AuditResult]
 
     @cached_property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Fault]:
         """Failures first, and of those the diagnosed and the widespread."""
         others = (result for result in self.results if result.verdict != "pass")
-        found = map(Finding, wording.grouped(others, _fault).values())
+        found = map(Fault, wording.grouped(others, _fault).values())
         return sorted(found, key=lambda f: (f.ok, not f.example.diagnosis, -len(f.results)))
 
     @property

@@ -14,10 +14,16 @@ from verifiedml.errors import InvalidInput
 from verifiedml.reporting import ClaimResult, Report
 from verifiedml.testing.claims import Claim
 from verifiedml.testing.loading import import_checked, module_claims
-from verifiedml.testing.rounds import Outcome, Round, lost_round, run_round, with_derivation
+from verifiedml.testing.rounds import (
+    ClaimRound,
+    RoundOutcome,
+    lost_round,
+    run_round,
+    with_derivation,
+)
 from verifiedml.testing.snapshot import Snapshot
 from verifiedml.testing.suite import Selection, shipped_claims
-from verifiedml.testing.tally import Seen, Tally
+from verifiedml.testing.tally import ClaimTally, Seen
 from verifiedml.testing.witnesses import Saved, Store
 from verifiedml.workers import Lost, run_tasks, usable_cores
 
@@ -41,10 +47,10 @@ class Campaign:
         scheduler: str | None = None,
     ) -> None:
         self._selection, self._seed = selection, seed
-        self._round = partial(Round, seed=seed, examples=examples, timeout=timeout)
+        self._round = partial(ClaimRound, seed=seed, examples=examples, timeout=timeout)
         self._budget, self._store, self._jobs, self._scheduler = budget, store, jobs, scheduler
         seen = Seen()
-        self._tallies = {id: Tally(seen) for id in selection.claims}
+        self._tallies = {id: ClaimTally(seen) for id in selection.claims}
         self._notes: dict[str, list[str]] = {id: [] for id in selection.claims}
         self._lost = False
         self._started = time.monotonic()
@@ -88,7 +94,7 @@ class Campaign:
         complete = not (stopped or missing or self._lost)
         return Report(tuple(results), self._seed, notes=tuple(notes), complete=complete)
 
-    def _plan(self) -> Iterator[Round]:
+    def _plan(self) -> Iterator[ClaimRound]:
         claims, listed = self._selection.claims, self._budget is not None
         saved = {id: self._store.read(claims[id]) if self._store else Saved() for id in claims}
         for id in claims:
@@ -109,7 +115,7 @@ class Campaign:
     def _wants_more(self, id: str) -> bool:
         return not (self._tallies[id].failed or self._tallies[id].exhausted)
 
-    def _record(self, round: Round, outcome: Outcome | Lost) -> ClaimResult | None:
+    def _record(self, round: ClaimRound, outcome: RoundOutcome | Lost) -> ClaimResult | None:
         claim, tally = self._selection.claims[round.id], self._tallies[round.id]
         if isinstance(outcome, Lost):
             self._lost |= not outcome.timed_out
@@ -149,7 +155,7 @@ class _Worker:
         self._loader = selection.loader
         self._modules = {id: self._loader.modules[self._claims[id]] for id in selection.files}
 
-    def __call__(self, round: Round) -> Outcome:
+    def __call__(self, round: ClaimRound) -> RoundOutcome:
         if round.id not in self._claims:
             self._claims[round.id] = self._find(round.id)
         return run_round(self._claims[round.id], round)

@@ -25,7 +25,7 @@ class PrintedStatementFails(Violation):
     """An erratum's own statement failed, as opposed to a fact about its witness."""
 
 
-class Undefined(Violation):
+class BothSidesNaN(Violation):
     """Both sides are NaN. That fails the claim, but does not show it to be false."""
 
 
@@ -123,7 +123,7 @@ class Check:
     ) -> NoReturn:
         place = f" at index {list(index)}" if index else ""
         found = f"{what}: got {_shown(actual)}, expected {wanted.format(_shown(expected))}{place}"
-        self._fail(found, Undefined if _is_nan(actual) and _is_nan(expected) else Violation)
+        self._fail(found, BothSidesNaN if _is_nan(actual) and _is_nan(expected) else Violation)
 
     def _compare(
         self,

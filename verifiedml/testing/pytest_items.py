@@ -90,7 +90,7 @@ class ClaimItem(CheckedItem):
         if not options.vml_no_witnesses:
             store = witnesses.Store(Path(options.vml_witnesses), self.config.invocation_params.dir)
         saved = store.read(claim) if store else witnesses.Saved()
-        round = rounds.Round(claim.id, options.vml_seed, options.vml_examples, saved=saved)
+        round = rounds.ClaimRound(claim.id, options.vml_seed, options.vml_examples, saved=saved)
         outcome = rounds.run_round(claim, round)
         self.notes = outcome.notes
         if store and outcome.is_news:

@@ -22,7 +22,7 @@ _LEAST_EXAMPLES = 10
 
 
 @dataclass(frozen=True)
-class Round:
+class ClaimRound:
     """Round 0 is the claim's ordinary run. Later ones only draw, each from a seed of its own.
 
     Attributes:
@@ -41,7 +41,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RoundOutcome:
     """What a round found.
 
     Attributes:
@@ -55,17 +55,17 @@ class Outcome:
     is_news: bool = False
 
 
-def run_round(claim: Claim, round: Round) -> Outcome:
+def run_round(claim: Claim, round: ClaimRound) -> RoundOutcome:
     """The outcome. Nothing that a claim raises, not even `SystemExit`, ends the run."""
     try:
         return _run_round(with_timeout(claim, round.timeout), round)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return Outcome(unfinished(claim, accidents.crashed(error)))
+        return RoundOutcome(unfinished(claim, accidents.crashed(error)))
 
 
-def lost_round(claim: Claim, round: Round, lost: Lost) -> Outcome:
+def lost_round(claim: Claim, round: ClaimRound, lost: Lost) -> RoundOutcome:
     """The outcome of a round that took its worker with it."""
     if lost.timed_out:
         seconds = with_timeout(claim, round.timeout).timeout
@@ -73,7 +73,7 @@ def lost_round(claim: Claim, round: Round, lost: Lost) -> Outcome:
     else:
         reason = f"{accidents.CRASHED if lost.subject else 'it could not be run'}: {lost.reason}"
     result = replace(unfinished(claim, reason), witness=lost.subject and json.loads(lost.subject))
-    return Outcome(result, is_news=_is_news(claim, result))
+    return RoundOutcome(result, is_news=_is_news(claim, result))
 
 
 def unfinished(claim: Claim, reason: str) -> ClaimResult:
@@ -98,7 +98,7 @@ def with_derivation(result: ClaimResult, claim: Claim, seed: int) -> ClaimResult
 
 
 @ieee_defaults()
-def _run_round(claim: Claim, round: Round) -> Outcome:
+def _run_round(claim: Claim, round: ClaimRound) -> RoundOutcome:
     witnesses = [witness for witness in round.saved.witnesses if _fits(claim, witness)]
     notes = [
         f"{witness.file} does not fit the arguments of {claim.id} any more, and was passed over."
@@ -115,7 +115,7 @@ def _run_round(claim: Claim, round: Round) -> Outcome:
             result = _explained(again, again.verdict, f"It is the saved witness {witness.file}")
             if round.derivation:
                 result = with_derivation(result, claim, round.seed)
-            return Outcome(result, tuple(notes))
+            return RoundOutcome(result, tuple(notes))
         advice = (
             "The claim was edited after this witness was saved. If it lies outside the hypotheses "
             f"now, delete {witness.file}"
@@ -130,14 +130,16 @@ def _run_round(claim: Claim, round: Round) -> Outcome:
         result = replace(
             result, verdict=first.verdict, message=first.message, witness=first.witness
         )
-        return Outcome(result, (*notes, *map(_sentence, doubts)), drawn)
+        return RoundOutcome(result, (*notes, *map(_sentence, doubts)), drawn)
     if result.as_expected and doubts:
         message = "; ".join(doubts) + ". Repair or delete it"
-        return Outcome(replace(result, verdict="unsupported", message=message), tuple(notes), drawn)
-    return Outcome(result, (*notes, *map(_sentence, doubts)), drawn, _is_news(claim, result))
+        return RoundOutcome(
+            replace(result, verdict="unsupported", message=message), tuple(notes), drawn
+        )
+    return RoundOutcome(result, (*notes, *map(_sentence, doubts)), drawn, _is_news(claim, result))
 
 
-def _draw(claim: Claim, round: Round) -> tuple[ClaimResult, frozenset[bytes]]:
+def _draw(claim: Claim, round: ClaimRound) -> tuple[ClaimResult, frozenset[bytes]]:
     drawn: set[bytes] = set()
 
     def listed(instance: Instance) -> Instance:

@@ -22,7 +22,7 @@ from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.reporting import ClaimResult, Verdict
 from verifiedml.reporting.wording import crash
 from verifiedml.testing import accidents
-from verifiedml.testing.checks import Check, CheckMisuse, PrintedStatementFails, Undefined
+from verifiedml.testing.checks import BothSidesNaN, Check, CheckMisuse, PrintedStatementFails
 from verifiedml.testing.claims import Claim, Instance
 from verifiedml.testing.exact_numpy import exact_numpy
 from verifiedml.testing.float_mode import restore_ieee_defaults
@@ -290,7 +290,7 @@ class _Run:
             self.doubt = str(doubt)
         except UnsatisfiedAssumption:
             return _Outcome(rejected=not check.count)
-        except Undefined as undefined:
+        except BothSidesNaN as undefined:
             return _Outcome(failure=_Failure("unsupported", str(undefined), instance))
         except AssertionError as violation:
             refutes = isinstance(violation, PrintedStatementFails) == self.claim.is_erratum

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from verifiedml.reporting import ClaimResult
-from verifiedml.testing.rounds import Outcome
+from verifiedml.testing.rounds import RoundOutcome
 
 _BITS = 2**29
 _TOO_FEW = re.compile(r"only \d+ drawn instances ")
@@ -28,7 +28,7 @@ class Seen:
         return int(repeated)
 
 
-class Tally:
+class ClaimTally:
     """The rounds of one claim, in any order.
 
     Attributes:
@@ -50,7 +50,7 @@ class Tally:
         """Whether more instances could not change the verdict."""
         return self._failure is not None
 
-    def add(self, number: int, outcome: Outcome) -> bool:
+    def add(self, number: int, outcome: RoundOutcome) -> bool:
         """Count a round. Returns whether it is now the one that fails the claim."""
         result = outcome.result
         # A repeat may be one that this round did not count, so the totals are lower bounds.

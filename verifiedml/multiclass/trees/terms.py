@@ -34,7 +34,7 @@ _CHUNK_ROWS, _MAX_CHUNKS = 8192, 32
 
 
 class TreeTerms:
-    """`boosting.Terms` for histogram trees and the simplex."""
+    """`boosting.RiskTerms` for histogram trees and the simplex."""
 
     def __init__(self, training: TrainingSet, variant: Variant, grower: Grower, team: Team) -> None:
         codes, labels, weights = training.codes, training.labels, training.weights
