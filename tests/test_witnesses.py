@@ -48,7 +48,7 @@ def test_a_saved_witness_is_checked_first(store):
     store.save(rare, failure(n=RARE))
     outcome = run(rare, store)
     assert (outcome.result.verdict, outcome.result.witness) == ("refuted", {"n": RARE})
-    assert (outcome.result.instances, outcome.is_news) == (0, False)
+    assert (outcome.result.instances, outcome.has_new_witness) == (0, False)
 
 
 def test_a_fixed_fault_passes_with_the_same_counts(store):
@@ -64,7 +64,7 @@ def test_after_an_edit_a_failing_witness_neither_passes_nor_refutes(store, tmp_p
     store.save(declared(rarely_fails, largest=10**15), failure(n=RARE))
     narrowed = declared(rarely_fails)
     outcome = run(narrowed, store)
-    assert (outcome.result.verdict, outcome.is_news) == ("unsupported", False)
+    assert (outcome.result.verdict, outcome.has_new_witness) == ("unsupported", False)
     (tmp_path / outcome.result.message.partition("delete ")[2]).unlink()
     assert run(narrowed, store).result.ok
 
@@ -73,7 +73,7 @@ def test_after_an_edit_fresh_instances_can_still_refute(store):
     store.save(declared(rarely_fails, largest=10**15), failure(n=RARE))
     outcome = run(declared(lambda check, n: check.true(n < 3, "small")), store)
     assert (outcome.result.verdict, outcome.result.witness) == ("refuted", {"n": 3})
-    assert outcome.is_news
+    assert outcome.has_new_witness
 
 
 def test_a_witness_outside_the_claim_is_passed_over(store):
@@ -86,7 +86,7 @@ def test_a_witness_outside_the_claim_is_passed_over(store):
 
 def test_a_pinned_instance_is_not_saved(store):
     outcome = run(declared(rarely_fails, pinned=[{"n": RARE}]), store)
-    assert (outcome.result.verdict, outcome.is_news) == ("refuted", False)
+    assert (outcome.result.verdict, outcome.has_new_witness) == ("refuted", False)
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def _function(function: Callable[..., Any], declared: Declared) -> Adapted:
                 *arguments, **{keyword: None} if passed and keyword else {}
             )
         except TypeError as error:
-            form = "X, y, lam" + ", sample_weight" * passed
+            form = "X, y, lam, sample_weight" if passed else "X, y, lam"
             raise InvalidInput(f"{name} cannot be called as {name}({form}): {error}") from None
     call = FunctionCall(function, contract.intercept, keyword, needs_weights, _packages(inner))
     return Adapted(name, call, contract)
@@ -115,7 +115,7 @@ def _estimator(estimator: Any, declared: Declared, as_given: bool) -> Adapted:
     tags = _tags(estimator)
     is_classifier = loss != "ridge" or getattr(tags, "estimator_type", None) == "classifier"
     weights = next((name for name in _WEIGHTS if name in _parameters(estimator.fit)), None)
-    attributes = _beyond(settings, estimator)
+    attributes = _extra_attributes(settings, estimator)
     inferred: Declared = {
         "loss": loss,
         "intercept": bool(settings.get("fit_intercept", True)),
@@ -159,7 +159,7 @@ def _validate(estimator: Any) -> None:
             estimator._validate_params()
 
 
-def _beyond(settings: dict[str, Any], estimator: Any) -> dict[str, Any]:
+def _extra_attributes(settings: dict[str, Any], estimator: Any) -> dict[str, Any]:
     """Attributes that came from **options or were set later. Those of a fit are left out."""
     plain = getattr(constructed(type(estimator), settings), "__dict__", {})
     is_fitted = hasattr(estimator, "coef_")

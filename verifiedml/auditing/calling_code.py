@@ -62,11 +62,12 @@ def _function_body(call: FunctionCall, instance: Instance) -> str:
     weights = "np.ones_like(y)" if instance.sample_weight is None else "sample_weight"
     weights = f", {call.weights_keyword}={weights}" if call.weights_keyword else f", {weights}"
     is_passed = call.needs_weights or instance.sample_weight is not None
-    fit = f"solver(X, y, lam{weights * is_passed})"
+    fit = f"solver(X, y, lam{weights})" if is_passed else "solver(X, y, lam)"
     if call.intercept:
         return f"    return {fit}"
     is_pair = "isinstance(answer, (tuple, list)) and len(answer) == 2"
-    is_pair += " and not np.isscalar(answer[0])" * (instance.X.shape[1] == 2)
+    if instance.X.shape[1] == 2:  # then w alone has two entries too
+        is_pair += " and not np.isscalar(answer[0])"
     return f"    answer = {fit}\n    return answer if {is_pair} else (answer, 0)"
 
 
@@ -99,7 +100,7 @@ def _literal(value: Any) -> str | None:
 
 
 def _estimator_body(call: EstimatorCall, instance: Instance) -> str:
-    weights = f", {call.weights_keyword}=sample_weight" * (instance.sample_weight is not None)
+    weights = "" if instance.sample_weight is None else f", {call.weights_keyword}=sample_weight"
     return (
         f"    estimator.fit(X, y{weights})\n"
         '    w, b = estimator.coef_, getattr(estimator, "intercept_", 0)\n'

@@ -19,7 +19,7 @@ from verifiedml.numerics.balls import UNIT, Ball, norm_above
 from verifiedml.numerics.hessians import spreads
 
 DEFAULT_TOLERANCE = 1e-3
-# A solver is not asked to resolve the objective more finely than this share of it.
+# A solver is not asked to resolve the objective more finely than this fraction of it.
 _RESOLUTION = 1e-9
 _ROUNDINGS = 8
 # A descent method stops once a step lowers the objective f by less than δ·f. That can leave f up to

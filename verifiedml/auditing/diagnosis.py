@@ -1,6 +1,7 @@
 """Finds the objective that a wrong solver does minimise.
 
-A theory is fitted to one wrong answer, and counts only if it then predicts others.
+A `Theory` is a candidate for that objective. It is fitted to one wrong answer, the `clue`, and
+counts only if it then predicts other answers, the `evidence`.
 """
 
 from __future__ import annotations
@@ -43,10 +44,10 @@ class Theory:
 
     def explains(self, trial: Trial, *, sharply: bool = False) -> bool:
         """Whether the trial's answer is this theory's optimum, within the trial's tolerance."""
-        miss = self._miss(trial)
-        return miss <= 1 and not (sharply and miss * _SHARPNESS > trial.ratio)
+        ratio = self._error_ratio(trial)
+        return ratio <= 1 and not (sharply and ratio * _SHARPNESS > trial.ratio)
 
-    def _miss(self, trial: Trial) -> float:
+    def _error_ratio(self, trial: Trial) -> float:
         predicted = _predicted(self.form, trial, self.k * _factor(self.law, trial))
         if predicted is None or trial.reply.w is None:
             return math.inf
@@ -87,7 +88,7 @@ def _best_theory(trials: list[Trial]) -> Theory | None:
     """The simplest of those that predict the most."""
     # Each large error says most about λ, unless there are too few features to tell theories apart.
     ranked = sorted(trials, key=lambda trial: (len(trial.case.w) < 3, -trial.ratio))
-    clues, evidence = _spread(ranked, _MAX_CLUES), _spread(ranked, _MAX_EVIDENCE)
+    clues, evidence = _evenly_spaced(ranked, _MAX_CLUES), _evenly_spaced(ranked, _MAX_EVIDENCE)
     best, best_score = None, 0
     for fits_lam in (False, True):
         for rank, clue in enumerate(clues):
@@ -112,7 +113,7 @@ def _one_answer_confirms(theory: Theory, evidence: list[Trial]) -> bool:
     return not others and theory.b_factor == 1 and min(only.case.instance.X.shape) >= 5
 
 
-def _spread(ranked: list[Trial], count: int) -> list[Trial]:
+def _evenly_spaced(ranked: list[Trial], count: int) -> list[Trial]:
     """The first, and others evenly spaced after it."""
     return ranked[:: math.ceil(len(ranked) / count)]
 
@@ -122,7 +123,7 @@ def _with_declared_lam(clue: Trial, tried: list[Form]) -> Iterator[Theory]:
     theories = [Theory(form) for form in others]
     least, greatest = optimal_b(clue.case.optimum)
     if clue.errors[0] <= clue.case.tolerances[0] and least * greatest > 0:
-        factor = _snapped(clue.reply.b / clue.case.b, (-1.0, 0.0))
+        factor = _rounded_to(clue.reply.b / clue.case.b, (-1.0, 0.0))
         theories.append(Theory(same, b_factor=factor))
     return (theory for theory in theories if theory.explains(clue, sharply=True))
 
@@ -133,7 +134,9 @@ def _with_fitted_lam(clue: Trial, tried: list[Form]) -> Iterator[Theory]:
         if factor is None or not Theory(form, k=factor).explains(clue, sharply=True):
             continue
         theories = [Theory(form, law, factor / _factor(law, clue)) for law in LAWS]
-        plain = [replace(theory, k=1.0) for theory in theories if _snapped(theory.k, (1.0,)) == 1]
+        plain = [
+            replace(theory, k=1.0) for theory in theories if _rounded_to(theory.k, (1.0,)) == 1
+        ]
         yield from plain + theories
 
 
@@ -178,5 +181,5 @@ def _factor(law: Law, trial: Trial) -> float:
     return law.factor(lam, len(instance.y), float(total))
 
 
-def _snapped(value: float, to: tuple[float, ...]) -> float:
+def _rounded_to(value: float, to: tuple[float, ...]) -> float:
     return next((round_value for round_value in to if abs(value - round_value) < 3e-3), value)

@@ -50,7 +50,7 @@ class Family:
     """A recipe. The number of rows varies by a quarter, and λ is log-uniform in its range.
 
     Attributes:
-        positives: the share of positive labels; by default near a half, but not at it.
+        positives: the fraction of positive labels; by default near a half, but not at it.
         offset: the features' mean. `scales` are the least and the greatest standard deviation.
         optimum: whether it is found by solving, or chosen and then taught or planted.
     """

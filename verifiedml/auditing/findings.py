@@ -75,7 +75,7 @@ class Finding:
 def remarks(findings: list[Finding], *, strict: bool) -> list[str]:
     """Why declined families fail, if the caller did not ask for that."""
     is_imposed = not strict and any(found.strict for found in findings)
-    return ["Most families are unconverged or refused, so those fail."] * is_imposed
+    return ["Most families are unconverged or refused, so those fail."] if is_imposed else []
 
 
 def findings_of(tallies: dict[str, FamilyTally], *, strict: bool) -> list[Finding]:
@@ -97,7 +97,7 @@ def diagnose(findings: list[Finding]) -> None:
     _reconcile(findings)
 
 
-def pursue(findings: list[Finding], solver: AuditedSolver, plan: Plan) -> None:
+def investigate_and_shrink(findings: list[Finding], solver: AuditedSolver, plan: Plan) -> None:
     """Ask the solver for more fits: to sharpen each diagnosis, and to shrink each fault."""
     unexplained = [found for found in findings if found.diagnosis and not found.theory]
     tasks = [(found.family, found.trial) for found in unexplained]

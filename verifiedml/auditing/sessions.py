@@ -16,7 +16,13 @@ from pathlib import Path
 from verifiedml.auditing.calls import EstimatorCall
 from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.families import FAMILIES, Family, chosen_families
-from verifiedml.auditing.findings import Finding, diagnose, findings_of, pursue, remarks
+from verifiedml.auditing.findings import (
+    Finding,
+    diagnose,
+    findings_of,
+    investigate_and_shrink,
+    remarks,
+)
 from verifiedml.auditing.plans import Plan
 from verifiedml.auditing.solvers import AuditedSolver, PythonSolver
 from verifiedml.auditing.trials import FamilyTally, Trial
@@ -66,7 +72,7 @@ class Session:
                 return Session(here, plan, self.families, (*self.notes, _RAN_HERE)).run()
             findings = self._findings(tallies)
             diagnose(findings)
-            pursue(findings, self.solver, self.plan)
+            investigate_and_shrink(findings, self.solver, self.plan)
         except KeyboardInterrupt:
             report = self._report(findings or self._findings(tallies), ["It was interrupted."])
             raise Interrupted(report) from None
@@ -140,7 +146,7 @@ class Session:
                 return
             if name in wanted:
                 size = (
-                    planned - done[name] if done[name] < planned else _affordable(tallies.get(name))
+                    planned - done[name] if done[name] < planned else _batch_size(tallies.get(name))
                 )
                 batch = range(done[name], done[name] + min(size, _LARGEST_BATCH))
                 done[name] = batch.stop
@@ -171,13 +177,14 @@ class Session:
 
 def standing_notes(contract: Contract, tolerance: float) -> tuple[str, ...]:
     """What the solver was held to, and what was left out."""
-    untested = [kind for kind in ("weights", "sparse", "float32") if not getattr(contract, kind)]
-    return (
+    kinds = [kind for kind in ("weights", "sparse", "float32") if not getattr(contract, kind)]
+    notes = [
         f"The objective is {contract}.",
         f"Errors are relative. The tolerance is {tolerance:g}, plus what conditioning allows.",
-        *[f"Not tested, as the solver is not declared to take it: {', '.join(untested)}."]
-        * bool(untested),
-    )
+    ]
+    if untested := ", ".join(kinds):
+        notes.append(f"Not tested, as the solver is not declared to take it: {untested}.")
+    return tuple(notes)
 
 
 def _fit_batch(solver: AuditedSolver, plan: Plan, task: tuple[str, range]) -> FamilyTally:
@@ -191,8 +198,8 @@ def _fit_batch(solver: AuditedSolver, plan: Plan, task: tuple[str, range]) -> Fa
     return tally
 
 
-def _affordable(tally: FamilyTally | None) -> int:
-    """So many more instances that a batch hardly overruns the budget."""
+def _batch_size(tally: FamilyTally | None) -> int:
+    """As many instances as take about `_BATCH_SECONDS`, so that the budget is hardly overrun."""
     return max(1, int(_BATCH_SECONDS * tally.counts.total() / tally.seconds)) if tally else 1
 
 

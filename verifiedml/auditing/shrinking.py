@@ -11,7 +11,7 @@ from verifiedml.auditing.cases import Case
 from verifiedml.auditing.diagnosis import Theory
 from verifiedml.auditing.instances import Instance
 from verifiedml.auditing.solvers import AuditedSolver
-from verifiedml.auditing.symptoms import plainer
+from verifiedml.auditing.symptoms import simplifications
 from verifiedml.auditing.trials import Trial
 from verifiedml.numerics.arrays import Floats
 
@@ -24,7 +24,9 @@ CLEAR_RATIO = 5.0
 def shrink(solver: AuditedSolver, failed: Trial, theory: Theory | None, tolerance: float) -> Trial:
     """Drop traits, then rows and columns, then digits. A theory must go on explaining it."""
     search = _Search(solver, failed, theory, tolerance)
-    while any(search.attempt(instance) for _, instance in plainer(search.best.case.instance)):
+    while any(
+        search.attempt(instance) for _, instance in simplifications(search.best.case.instance)
+    ):
         pass
     before = None
     while search.best is not before:

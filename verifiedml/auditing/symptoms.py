@@ -27,7 +27,7 @@ _WITHOUT: dict[str, dict[str, Any]] = {
 }
 
 
-def plainer(instance: Instance) -> Iterator[tuple[str, Instance]]:
+def simplifications(instance: Instance) -> Iterator[tuple[str, Instance]]:
     """Each unusual trait that the instance has, and the instance without it."""
     for trait, change in _WITHOUT.items():
         if any(getattr(instance, name) is not value for name, value in change.items()):
@@ -41,7 +41,7 @@ def plainer(instance: Instance) -> Iterator[tuple[str, Instance]]:
 def investigate(solver: AuditedSolver, failed: Trial, tolerance: float) -> str:
     """Find out what the solver would have got right, and describe the fault by that."""
     needed = []
-    for trait, instance in plainer(failed.case.instance):
+    for trait, instance in simplifications(failed.case.instance):
         case = Case.of(solver.contract, instance, tolerance)
         if case and Trial(case, solver.fit(instance)).verdict == "pass":
             needed.append(trait)

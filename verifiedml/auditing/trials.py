@@ -52,11 +52,11 @@ class Trial:
 
     @cached_property
     def excess(self) -> float:
-        """By what share the answer's objective exceeds the least."""
+        """The relative excess of the answer's objective over the optimal value."""
         case, reply = self.case, self.reply
         assert reply.w is not None
-        share = case.objective(reply.w, reply.b) / case.objective(case.w, case.b) - 1
-        return max(share, 0.0) if math.isfinite(share) else _HUGE
+        excess = case.objective(reply.w, reply.b) / case.objective(case.w, case.b) - 1
+        return max(excess, 0.0) if math.isfinite(excess) else _HUGE
 
     @property
     def diverged(self) -> bool:
@@ -101,8 +101,8 @@ class FamilyTally:
         self.seconds += other.seconds
         self.hung |= other.hung
         self.died |= other.died
-        self.worst = sorted(self.worst + other.worst, key=_gravity, reverse=True)[:_KEPT]
+        self.worst = sorted(self.worst + other.worst, key=_severity, reverse=True)[:_KEPT]
 
 
-def _gravity(trial: Trial) -> tuple[int, float]:
+def _severity(trial: Trial) -> tuple[int, float]:
     return _MILDEST_FIRST.index(trial.verdict), trial.ratio

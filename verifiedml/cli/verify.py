@@ -128,7 +128,7 @@ def _gather(arguments: list[str]) -> Selection:
         ("Not checked, since no claim that was found leads to them", selection.loader.left_out()),
     ):
         if files:
-            more = f" and {len(files) - 5} more" * (len(files) > 5)
+            more = f" and {len(files) - 5} more" if len(files) > 5 else ""
             _say(f"{why}: {', '.join(map(str, files[:5]))}{more}")
     return selection
 
@@ -162,8 +162,8 @@ def _run(campaign: Campaign, claims: int) -> tuple[Report, int | None]:
     with Interruption() as interruption:
         try:
             with closing(campaign.run()) as rounds, _progress(campaign, claims) as show:
-                for news in rounds:
-                    show(news)
+                for result in rounds:
+                    show(result)
                     if interruption.signal:  # a destructor, say, swallowed the exception
                         break
             interruption.disarm()
@@ -189,11 +189,11 @@ def _progress(campaign: Campaign, claims: int) -> Iterator[Callable[[ClaimResult
     bar = Progress(console=console, transient=True)
     task, done = bar.add_task("Verifying", total=1), set()
 
-    def show(news: ClaimResult | None) -> None:
-        if news is not None:
-            done.add(news.id)
-            if not (console.is_terminal and news.ok):
-                _say(f"[{len(done)}/{claims}] {news.id}: {news.verdict}")
+    def show(result: ClaimResult | None) -> None:
+        if result is not None:
+            done.add(result.id)
+            if not (console.is_terminal and result.ok):
+                _say(f"[{len(done)}/{claims}] {result.id}: {result.verdict}")
         bar.update(task, completed=min(len(done) / claims, campaign.budget_spent))
 
     with bar if console.is_terminal else nullcontext():

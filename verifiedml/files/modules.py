@@ -19,7 +19,7 @@ def root_and_name(path: Path, imported_as: str = "") -> tuple[Path, str]:
     root, name = file.parent, file.name.partition(".")[0]
     if name == "__init__" and root.name.isidentifier():
         root, name = root.parent, root.name
-    while _is_package(root) or imported_as.endswith(f"{root.name}.{name}"):
+    while _is_package(root) or f".{imported_as}".endswith(f".{root.name}.{name}"):
         root, name = root.parent, f"{root.name}.{name}"
     return root, name
 

@@ -36,7 +36,9 @@ class Fault:
     @property
     def headline(self) -> str:
         """The verdict and the diagnosis."""
-        return ": ".join(filter(None, (wording.standing(self.example), self.example.diagnosis)))
+        return ": ".join(
+            filter(None, (wording.verdict_label(self.example), self.example.diagnosis))
+        )
 
     @property
     def extent(self) -> str:
@@ -54,7 +56,7 @@ class Audit:
     def findings(self) -> list[Fault]:
         """Failures first, and of those the diagnosed and the widespread."""
         others = (result for result in self.results if result.verdict != "pass")
-        found = map(Fault, wording.grouped(others, _fault).values())
+        found = map(Fault, wording.grouped(others, _fault_key).values())
         return sorted(found, key=lambda f: (f.ok, not f.example.diagnosis, -len(f.results)))
 
     @property
@@ -124,7 +126,7 @@ def _names(results: Iterable[AuditResult]) -> str:
     return ", ".join(result.family for result in results)
 
 
-def _fault(result: AuditResult) -> str:
+def _fault_key(result: AuditResult) -> str:
     """Messages that differ only in their numbers tell of the same thing."""
     without_numbers = re.sub(r"[-+0-9.e]*[0-9]", "#", result.message[:200])
     gist = "" if result.verdict == "wrong" else without_numbers[:100]

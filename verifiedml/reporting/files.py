@@ -75,8 +75,8 @@ def write_atomically(
             draft.unlink(missing_ok=True)
 
 
-def _refusal(kind: OutputKind, victim: str) -> str:
-    return f"a {kind.name} would replace {victim}; name another file"
+def _refusal(kind: OutputKind, replaced: str) -> str:
+    return f"a {kind.name} would replace {replaced}; name another file"
 
 
 def _target(path: Path) -> Path:

@@ -14,7 +14,7 @@ from verifiedml.reporting.results import AuditResult, ClaimResult, ModelResult, 
 def document(report: Report) -> str:
     """One test case for each result and each step. It has a failure unless the report is ok."""
     cases = [case for result in report.results for case in _cases(result)]
-    reasons = wording.shortfalls(report) if report.results else [wording.summary(report)]
+    reasons = wording.other_failures(report) if report.results else [wording.summary(report)]
     if reasons:
         cases.append(_element("testcase", classname="verifiedml", name="the run", time="0"))
         cases[-1].append(_element("error", " ".join(reasons), message=" ".join(reasons)))

@@ -88,7 +88,7 @@ def verdict(result: Result) -> str:
     return result.verdict
 
 
-def standing(result: Result) -> str:
+def verdict_label(result: Result) -> str:
     """As `verdict`, but it also says so where a verdict that can pass does not."""
     label = verdict(result)
     can_pass = label == "tested" or result.declined
@@ -98,7 +98,7 @@ def standing(result: Result) -> str:
 def outcome_line(result: Result) -> str:
     """The verdict, and the shortest reason for it."""
     diagnosis = result.diagnosis if isinstance(result, AuditResult) else ""
-    return ": ".join(filter(None, (standing(result), diagnosis or result.message)))
+    return ": ".join(filter(None, (verdict_label(result), diagnosis or result.message)))
 
 
 def summary(report: Report) -> str:
@@ -107,11 +107,11 @@ def summary(report: Report) -> str:
     counts = Counter(_outcome(claim) if claim.ok else "FAILED" for claim in report.claims)
     listed = "; ".join(filter(None, (_listed(counts), tally(others)))) or "Nothing was checked"
     seed = "" if report.seed is None else f" (seed {report.seed})"
-    return " ".join([f"{listed}{seed}.", *shortfalls(report)])
+    return " ".join([f"{listed}{seed}.", *other_failures(report)])
 
 
-def shortfalls(report: Report) -> list[str]:
-    """Why the report is not ok, apart from its failures."""
+def other_failures(report: Report) -> list[str]:
+    """Why the report is not ok, apart from its failing results."""
     reasons = [] if report.complete else [INCOMPLETE]
     results = report.results
     if results and all(r.kind == "audit" and r.verdict != "pass" for r in results):

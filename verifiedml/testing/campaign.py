@@ -14,13 +14,8 @@ from verifiedml.errors import InvalidInput
 from verifiedml.reporting import ClaimResult, Report
 from verifiedml.testing.claims import Claim
 from verifiedml.testing.loading import import_checked, module_claims
-from verifiedml.testing.rounds import (
-    ClaimRound,
-    RoundOutcome,
-    lost_round,
-    run_round,
-    with_derivation,
-)
+from verifiedml.testing.rounds import ClaimRound, RoundOutcome, lost_round, run_round
+from verifiedml.testing.runner import with_derivation
 from verifiedml.testing.snapshot import Snapshot
 from verifiedml.testing.suite import Selection, shipped_claims
 from verifiedml.testing.tally import ClaimTally, Seen
@@ -71,7 +66,7 @@ class Campaign:
         # A lone shipped claim needs no worker. A user's does: its C code might call exit(0).
         if self._scheduler is None and not (self._budget or self._selection.files):
             jobs = min(jobs or usable_cores(), len(self._tallies))
-        worker = _Worker(self._selection)
+        worker = _RoundRunner(self._selection)
         isolate = jobs is None and bool(self._selection.files)  # also where there is one core
         done = run_tasks(
             worker, self._plan(), jobs=jobs, scheduler=self._scheduler, isolate=isolate
@@ -124,18 +119,22 @@ class Campaign:
             outcome = replace(outcome, result=with_derivation(outcome.result, claim, self._seed))
         decides = tally.add(round.number, outcome)
         self._notes[claim.id] += outcome.notes
-        if decides and outcome.is_news and self._store:
+        if decides and outcome.has_new_witness and self._store:
             self._notes[claim.id].append(self._store.save(claim, outcome.result))
         return tally.result() if decides or round.number == 0 else None
 
     def _about_budget(self) -> str:
-        rounds = f"{self.rounds} round{'s' * (self.rounds != 1)}"
+        rounds = f"{self.rounds} {'round' if self.rounds == 1 else 'rounds'}"
         note = (
             f"With a budget of {self._budget:g} s, {rounds} took "
             f"{time.monotonic() - self._started:.0f} s. No instance is counted twice."
         )
-        spent = [id for id, tally in self._tallies.items() if tally.exhausted and not tally.failed]
-        return note + (f" Nothing new was left to draw for {', '.join(spent)}." if spent else "")
+        exhausted = [
+            id for id, tally in self._tallies.items() if tally.exhausted and not tally.failed
+        ]
+        if exhausted:
+            note += f" Nothing new was left to draw for {', '.join(exhausted)}."
+        return note
 
 
 def with_replay(result: ClaimResult, selection: Selection) -> ClaimResult:
@@ -147,7 +146,7 @@ def with_replay(result: ClaimResult, selection: Selection) -> ClaimResult:
     return replace(result, replay=shlex.join(command))
 
 
-class _Worker:
+class _RoundRunner:
     """Runs rounds. It travels as source code, since strategies and closures pickle badly."""
 
     def __init__(self, selection: Selection) -> None:

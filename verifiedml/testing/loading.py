@@ -80,10 +80,10 @@ class Loader:
             if (file.name.startswith("_") and "claim" in imports.get(file, ()))
             or (file not in imports and has_directive(file))
         ]
-        leads, chosen = {"verifiedml", ""}, set[Path]()
-        while more := {file for file, names in imports.items() if names & leads} - chosen:
+        relevant, chosen = {"verifiedml", ""}, set[Path]()
+        while more := {file for file, names in imports.items() if names & relevant} - chosen:
             chosen |= more
-            leads |= {file.parent.name if file.stem == "__init__" else file.stem for file in more}
+            relevant |= {f.parent.name if f.stem == "__init__" else f.stem for f in more}
         files = [f for f in imports if not f.name.startswith("_") and f.name not in _NOT_THEOREMS]
         self._passed_over += [file for file in files if file not in chosen]
         return [file for file in files if file in chosen]
@@ -94,10 +94,10 @@ class Loader:
             if str(Path.cwd()) not in sys.path:
                 sys.path.append(str(Path.cwd()))
             self.roots = list(dict.fromkeys([root, *self.roots, Path.cwd()]))
-            self._refuse_namesakes(root)
+            self._refuse_name_clashes(root)
         return import_file(path, lambda name: import_checked(name, str(path)))
 
-    def _refuse_namesakes(self, root: Path) -> None:
+    def _refuse_name_clashes(self, root: Path) -> None:
         """Python would hand this folder's claims the helper of another, without a word."""
         for sibling in root.glob("*.py"):
             module = sys.modules.get(sibling.stem)

@@ -46,7 +46,7 @@ class ClaimItem(CheckedItem):
     def __init__(self, *, claim: Claim, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.claim = claim
-        self.objection = ""
+        self.duplicate_error = ""
 
     @ieee_defaults()
     def runtest(self) -> None:
@@ -67,7 +67,7 @@ class ClaimItem(CheckedItem):
             pytest.fail(wording.visible(text), pytrace=False)
 
     def unfinished(self, reason: str) -> ClaimResult:
-        from verifiedml.testing.rounds import unfinished
+        from verifiedml.testing.runner import unfinished
 
         return unfinished(self.claim, reason)
 
@@ -82,8 +82,8 @@ class ClaimItem(CheckedItem):
 
         options = self.config.option
         claim = with_timeout(self.claim, options.vml_timeout)
-        if self.objection:
-            raise InvalidInput(self.objection)
+        if self.duplicate_error:
+            raise InvalidInput(self.duplicate_error)
         if options.vml_replay is not None:
             return replay_claim(claim, options.vml_replay)
         store = None
@@ -93,13 +93,13 @@ class ClaimItem(CheckedItem):
         round = rounds.ClaimRound(claim.id, options.vml_seed, options.vml_examples, saved=saved)
         outcome = rounds.run_round(claim, round)
         self.notes = outcome.notes
-        if store and outcome.is_news:
+        if store and outcome.has_new_witness:
             self.notes += (store.save(claim, outcome.result),)
         return outcome.result
 
 
 class DerivationFile(pytest.File):
-    """One item for the whole file, since a step may lean on those before it."""
+    """One item for the whole file, since a step may use those before it."""
 
     def collect(self) -> Iterator[pytest.Item]:
         yield DerivationItem.from_parent(self, name="derivation")
@@ -130,14 +130,14 @@ class DerivationItem(CheckedItem):
 def without_repeats(items: list[pytest.Item]) -> list[pytest.Item]:
     """A claim that two modules hold runs once. Two claims with one id both fail."""
     first: dict[Claim, ClaimItem] = {}
-    namesakes: dict[str, list[ClaimItem]] = {}
+    by_id: dict[str, list[ClaimItem]] = {}
     for item in items:
         if isinstance(item, ClaimItem) and first.setdefault(item.claim, item) is item:
-            namesakes.setdefault(item.claim.id, []).append(item)
-    for id, group in namesakes.items():
+            by_id.setdefault(item.claim.id, []).append(item)
+    for id, group in by_id.items():
         if len(set(group)) > 1:
             from verifiedml.testing.suite import duplicate
 
             for item in group:
-                item.objection = duplicate(id, [other.location[0] for other in group])
+                item.duplicate_error = duplicate(id, [other.location[0] for other in group])
     return [item for item in items if not isinstance(item, ClaimItem) or first[item.claim] is item]

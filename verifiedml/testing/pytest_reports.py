@@ -1,6 +1,6 @@
 """Gathers the results of a pytest run into the report that `verifiedml verify` would write.
 
-Results travel on pytest's own reports, which xdist brings home from its workers.
+Results travel on pytest's own reports, which xdist sends back from its workers.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ class Reporter:
         self._places: dict[pytest.Item, int] = {}
         self._parts: dict[int, Report] = {}
         self._expected = 0
-        self._troubles: list[str] = []
+        self._problems: list[str] = []
         self._lines: list[str] = []
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -36,15 +36,15 @@ class Reporter:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self._troubles.append(f"{report.nodeid} could not be collected.")
+            self._problems.append(f"{report.nodeid} could not be collected.")
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        is_last_word = report.when == "call" or (report.when == "setup" and not report.passed)
-        if isinstance(item, CheckedItem) and is_last_word:
+        is_final = report.when == "call" or (report.when == "setup" and not report.passed)
+        if isinstance(item, CheckedItem) and is_final:
             results = item.results
             if not results:
                 reason = "pytest skipped it" if report.skipped else "pytest could not run it"
@@ -84,13 +84,13 @@ class Reporter:
     def _report(self, interrupted: bool) -> Report:
         parts = [part for _, part in sorted(self._parts.items())]
         results = tuple(result for part in parts for result in part.results)
-        troubles = list(dict.fromkeys(self._troubles))
+        problems = list(dict.fromkeys(self._problems))
         if interrupted:
-            troubles.append("The run was interrupted.")
+            problems.append("The run was interrupted.")
         if missing := self._expected - len(parts):
-            troubles.append(f"Not finished: {missing} of {self._expected} claims and derivations.")
-        notes = [*troubles, *(note for part in parts for note in part.notes)]
+            problems.append(f"Not finished: {missing} of {self._expected} claims and derivations.")
+        notes = [*problems, *(note for part in parts for note in part.notes)]
         if all(result.skipped for result in results):
             notes.append("No claim or derivation was checked.")
         seed = self._config.option.vml_seed
-        return Report(results, seed, notes=tuple(notes), complete=not troubles)
+        return Report(results, seed, notes=tuple(notes), complete=not problems)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from verifiedml.errors import InvalidInput
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.reporting import ClaimResult, Verdict
+from verifiedml.reporting.wording import counted
 from verifiedml.testing import accidents
 from verifiedml.testing.claims import Claim, Instance, with_timeout
 from verifiedml.testing.plain import canonical, decode, encode
-from verifiedml.testing.runner import run_claim
+from verifiedml.testing.runner import run_claim, unfinished, with_derivation
 from verifiedml.testing.witnesses import Saved, Witness
 from verifiedml.workers import Lost
 
@@ -46,13 +47,13 @@ class RoundOutcome:
 
     Attributes:
         drawn: a 128-bit digest of each instance that it may have counted, if they are `listed`.
-        is_news: whether the result has a witness that is worth saving.
+        has_new_witness: whether the result has a witness that is neither pinned nor saved.
     """
 
     result: ClaimResult
     notes: tuple[str, ...] = ()
     drawn: frozenset[bytes] = frozenset()
-    is_news: bool = False
+    has_new_witness: bool = False
 
 
 def run_round(claim: Claim, round: ClaimRound) -> RoundOutcome:
@@ -73,28 +74,7 @@ def lost_round(claim: Claim, round: ClaimRound, lost: Lost) -> RoundOutcome:
     else:
         reason = f"{accidents.CRASHED if lost.subject else 'it could not be run'}: {lost.reason}"
     result = replace(unfinished(claim, reason), witness=lost.subject and json.loads(lost.subject))
-    return RoundOutcome(result, is_news=_is_news(claim, result))
-
-
-def unfinished(claim: Claim, reason: str) -> ClaimResult:
-    """The result of a claim that reached no verdict."""
-    return ClaimResult(
-        id=claim.id,
-        verdict="unsupported",
-        expect_refuted=claim.is_erratum,
-        source=claim.source,
-        paper=claim.paper,
-        statement=claim.statement,
-        message=reason,
-        corrected_by=claim.corrected_by,
-    )
-
-
-def with_derivation(result: ClaimResult, claim: Claim, seed: int) -> ClaimResult:
-    """The result, with the steps of the claim's derivation."""
-    checked = run_claim(replace(claim, instances=None, pinned=()), seed=seed)
-    seconds = round(result.seconds + checked.seconds, 3)
-    return replace(result, steps=checked.steps, prose=checked.prose, seconds=seconds)
+    return RoundOutcome(result, has_new_witness=_has_new_witness(claim, result))
 
 
 @ieee_defaults()
@@ -105,7 +85,7 @@ def _run_round(claim: Claim, round: ClaimRound) -> RoundOutcome:
         for witness in round.saved.witnesses
         if witness not in witnesses
     ]
-    doubts = [f"a saved witness cannot be read: {damage}" for damage in round.saved.damage]
+    unreadable = [f"a saved witness cannot be read: {damage}" for damage in round.saved.damage]
     failing: list[ClaimResult] = []
     for witness in witnesses:
         again = run_claim(_only(claim, witness), derivation=False)
@@ -122,7 +102,8 @@ def _run_round(claim: Claim, round: ClaimRound) -> RoundOutcome:
         )
         failing.append(_explained(again, "unsupported", advice))
     if held := len(witnesses) - len(failing):
-        notes.append(f"{claim.id} no longer fails on {held} saved witness{'es' * (held > 1)}.")
+        count = counted(held, "saved witness", "saved witnesses")
+        notes.append(f"{claim.id} no longer fails on {count}.")
 
     result, drawn = _draw(claim, round)
     if result.as_expected and failing:
@@ -130,13 +111,15 @@ def _run_round(claim: Claim, round: ClaimRound) -> RoundOutcome:
         result = replace(
             result, verdict=first.verdict, message=first.message, witness=first.witness
         )
-        return RoundOutcome(result, (*notes, *map(_sentence, doubts)), drawn)
-    if result.as_expected and doubts:
-        message = "; ".join(doubts) + ". Repair or delete it"
+        return RoundOutcome(result, (*notes, *map(_sentence, unreadable)), drawn)
+    if result.as_expected and unreadable:
+        message = "; ".join(unreadable) + ". Repair or delete it"
         return RoundOutcome(
             replace(result, verdict="unsupported", message=message), tuple(notes), drawn
         )
-    return RoundOutcome(result, (*notes, *map(_sentence, doubts)), drawn, _is_news(claim, result))
+    return RoundOutcome(
+        result, (*notes, *map(_sentence, unreadable)), drawn, _has_new_witness(claim, result)
+    )
 
 
 def _draw(claim: Claim, round: ClaimRound) -> tuple[ClaimResult, frozenset[bytes]]:
@@ -178,7 +161,7 @@ def _explained(result: ClaimResult, verdict: Verdict, remark: str) -> ClaimResul
     return replace(result, verdict=verdict, message=f"{result.message.rstrip('.')}. {remark}")
 
 
-def _is_news(claim: Claim, result: ClaimResult) -> bool:
+def _has_new_witness(claim: Claim, result: ClaimResult) -> bool:
     """A pinned instance is in the claim already, and must leave with its line."""
     if result.witness is None:
         return False

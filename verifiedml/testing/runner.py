@@ -49,8 +49,13 @@ def run_claim(
     With `derivation`, the steps of the claim's derivation are checked too, if it has one.
     """
     result = _run_instances(claim, seed, examples)
-    path = claim.derivation if derivation else None
-    if path is None:
+    return with_derivation(result, claim, seed) if derivation else result
+
+
+@ieee_defaults()
+def with_derivation(result: ClaimResult, claim: Claim, seed: int) -> ClaimResult:
+    """The result, with the steps of the claim's derivation if it has one."""
+    if (path := claim.derivation) is None:
         return result
     from verifiedml.derivations.checking import Checker
 
@@ -58,6 +63,20 @@ def run_claim(
     checked = Checker(seed=seed).check_file(path)
     seconds = round(result.seconds + time.perf_counter() - started, 3)
     return replace(result, steps=checked.results, prose=checked.prose, seconds=seconds)
+
+
+def unfinished(claim: Claim, reason: str) -> ClaimResult:
+    """The result of a claim that reached no verdict."""
+    return ClaimResult(
+        id=claim.id,
+        verdict="unsupported",
+        expect_refuted=claim.is_erratum,
+        source=claim.source,
+        paper=claim.paper,
+        statement=claim.statement,
+        message=reason,
+        corrected_by=claim.corrected_by,
+    )
 
 
 def _run_instances(claim: Claim, seed: int, examples: int | None) -> ClaimResult:
@@ -244,19 +263,13 @@ class _Run:
             verdict: Verdict = "tested" if self.instances else "unsupported"
             failure = _Failure(verdict, self._with_doubt("the witness does not refute it"), None)
         instance = failure.instance if failure else None
-        return ClaimResult(
-            id=claim.id,
+        return replace(
+            unfinished(claim, failure.message if failure else ""),
             verdict=failure.verdict if failure else "tested",
-            expect_refuted=claim.is_erratum,
-            source=claim.source,
-            paper=claim.paper,
-            statement=claim.statement,
-            message=failure.message if failure else "",
             instances=self.instances,
             cross_checked=self.cross_checked,
             worst_ratio=self.worst_ratio,
             seconds=round(time.perf_counter() - self._started, 3),
-            corrected_by=claim.corrected_by,
             witness=self._in_argument_order(instance) if instance else None,
             replay=instance
             and shlex.join(["verifiedml", "verify", claim.id, "--replay", instance]),
@@ -272,6 +285,9 @@ class _Run:
         return f"{reason} ({self.doubt})" if self.doubt else reason
 
     def _evaluate(self, instance: str) -> _Outcome:
+        def fails(reason: str, verdict: Verdict = "unsupported") -> _Outcome:
+            return _Outcome(failure=_Failure(verdict, reason, instance))
+
         check, finished = Check(), False
         try:
             # From the plain data, so that a replay sees exactly the same arguments.
@@ -285,26 +301,23 @@ class _Run:
                 raise check.violation
         except NoOptimum as error:
             reason = f"{error}; if this instance is outside the hypotheses, `assume` that it is not"
-            return _Outcome(failure=_Failure("unsupported", reason, instance))
+            return fails(reason)
         except Inconclusive as doubt:
             self.doubt = str(doubt)
         except UnsatisfiedAssumption:
             return _Outcome(rejected=not check.count)
         except BothSidesNaN as undefined:
-            return _Outcome(failure=_Failure("unsupported", str(undefined), instance))
+            return fails(str(undefined))
         except AssertionError as violation:
             refutes = isinstance(violation, PrintedStatementFails) == self.claim.is_erratum
             verdict: Verdict = "refuted" if refutes else "unsupported"
-            return _Outcome(
-                failure=_Failure(verdict, str(violation) or "an assertion failed", instance)
-            )
+            return fails(str(violation) or "an assertion failed", verdict)
         except CheckMisuse as misuse:
-            return _Outcome(failure=_Failure("unsupported", str(misuse), instance))
+            return fails(str(misuse))
         except (Exception, SystemExit) as error:
-            return _Outcome(failure=_Failure("unsupported", accidents.crashed(error), instance))
+            return fails(accidents.crashed(error))
         if finished and isinstance(returned, bool | np.bool_):
-            reason = "the function returns a condition; pass it to check.true instead"
-            return _Outcome(failure=_Failure("unsupported", reason, instance))
+            return fails("the function returns a condition; pass it to check.true instead")
         if check.doubt:
             self.doubt = check.doubt
             return _Outcome(gave_up=True)
@@ -322,8 +335,8 @@ class _Run:
                 "the function compared nothing through its first argument, as check.equal would; "
                 "empty arrays and infinite tolerances do not count"
             )
-        advice = "; a claim with no cvxpy side says cross_check=False"
-        return "nothing went through check.cvxpy" + advice * (not self.cross_checked)
+        advice = "" if self.cross_checked else "; a claim with no cvxpy side says cross_check=False"
+        return f"nothing went through check.cvxpy{advice}"
 
 
 def _search(

@@ -48,7 +48,7 @@ def select(claims: dict[str, Claim], patterns: Sequence[str]) -> list[Claim]:
         wanted = _folded(pattern)
         starts = re.compile(f"([^/]*/)??{re.escape(wanted)}")
         matches = (
-            [pattern] * (pattern in claims)
+            [id for id in claims if id == pattern]
             or [id for id in claims if folded[id] == wanted]
             or [id for id in claims if folded[id].startswith(wanted)]
             or [id for id in claims if starts.match(folded[id])]
@@ -89,7 +89,7 @@ class Selection:
         if id not in self.files:
             return f"::{id}" if Path(id).exists() else id
         file = str(self.files[id])
-        return f"{'./' * file.startswith('-')}{file}::{id}"
+        return f"./{file}::{id}" if file.startswith("-") else f"{file}::{id}"
 
 
 def gather(arguments: Sequence[str]) -> Selection:

@@ -14,7 +14,7 @@ _TOO_FEW = re.compile(r"only \d+ drawn instances ")
 
 
 class Seen:
-    """A Bloom filter of 64 MB, however long the campaign. It errs only towards "seen"."""
+    """A Bloom filter of 64 MB, however long the campaign. A new digest may count as seen."""
 
     def __init__(self) -> None:
         self._bytes = np.zeros(_BITS // 8, np.uint8)
@@ -65,10 +65,10 @@ class ClaimTally:
         self._last_drawn = outcome.drawn
         if number == 0:
             self.first = result
-        # Round 0 decides whether there is evidence enough. A thin later round only adds less.
+        # Round 0 decides whether there is evidence enough. A later round may count few.
         if result.as_expected or (number and not result.witness and _TOO_FEW.match(result.message)):
             return False
-        if self._failure is not None and _weight(self._failure) >= _weight(result):
+        if self._failure is not None and _severity(self._failure) >= _severity(result):
             return False
         self._failure = result
         return True
@@ -91,5 +91,5 @@ class ClaimTally:
         )
 
 
-def _weight(failure: ClaimResult) -> tuple[bool, bool]:
+def _severity(failure: ClaimResult) -> tuple[bool, bool]:
     return failure.verdict == "refuted", failure.witness is not None

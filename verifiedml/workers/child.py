@@ -83,13 +83,13 @@ class Child:
             status = process.wait()
             if timeout and is_late.is_set():
                 raise Died(f"it gave no answer within {timeout:g} s", timed_out=True) from None
-            raise Died(_ending(status) + self._last_words(), status) from None
+            raise Died(_ending(status) + self._last_printed(), status) from None
         finally:
             alarm.cancel()
             if is_late.is_set() or process.returncode is not None:
                 self.close()
 
-    def _last_words(self) -> str:
+    def _last_printed(self) -> str:
         if self._errors is None:
             return ""
         self._errors.seek(max(self._errors.seek(0, os.SEEK_END) - 300, 0))

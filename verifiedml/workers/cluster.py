@@ -24,8 +24,8 @@ except ImportError:
         "a scheduler needs Dask: install verifiedml with its extra, verifiedml[dask]"
     ) from None
 
-_CENSUS_SECONDS = 1.0
-_FAREWELL_SECONDS = 5.0
+_RECOUNT_SECONDS = 1.0
+_CLOSING_SECONDS = 5.0
 _LOGS = [logging.getLogger(f"distributed.{name}") for name in ("batched", "client", "core")]
 
 
@@ -40,7 +40,7 @@ class Cluster:
     ) -> None:
         self._address, self._jobs, self._run = address, jobs, uuid.uuid4().hex
         self._call = partial(_hosted("call"), self._run, cloudpickle.dumps(function), threads)
-        self._patience = dask.utils.parse_timedelta(
+        self._timeout = dask.utils.parse_timedelta(
             dask.config.get("distributed.comm.timeouts.connect")
         )
         if not address.strip():  # Dask would start a cluster of its own
@@ -55,17 +55,21 @@ class Cluster:
         for log in _LOGS:
             log.addFilter(self._has_no_traceback)
         self._executor = self._client.get_executor(pure=False)
-        self._threads, self._counted, self._staffed = 0, -_CENSUS_SECONDS, time.monotonic()
+        self._threads, self._counted_at, self._last_had_workers = (
+            0,
+            -_RECOUNT_SECONDS,
+            time.monotonic(),
+        )
 
     def capacity(self) -> int:
-        if time.monotonic() - self._counted >= _CENSUS_SECONDS:
+        if time.monotonic() - self._counted_at >= _RECOUNT_SECONDS:
             self._threads = self._count_threads()
-            self._counted = time.monotonic()
+            self._counted_at = time.monotonic()
             if self._threads:
-                self._staffed = self._counted
-            elif self._counted - self._staffed > self._patience:
+                self._last_had_workers = self._counted_at
+            elif self._counted_at - self._last_had_workers > self._timeout:
                 raise ClusterError(
-                    f"the cluster at {self._address} has had no workers for {self._patience:g} s"
+                    f"the cluster at {self._address} has had no workers for {self._timeout:g} s"
                 )
         # One waiting task tells an adaptive cluster to grow.
         return min(self._threads + 1, self._jobs or self._threads + 1)
@@ -83,7 +87,7 @@ class Cluster:
             self._executor.shutdown(wait=False)
             self._ask(self._client.run, _hosted("end"), self._run, on_error="ignore")
         with suppress(Exception):
-            self._client.close(timeout=_FAREWELL_SECONDS)
+            self._client.close(timeout=_CLOSING_SECONDS)
         for log in _LOGS:
             log.removeFilter(self._has_no_traceback)
 
@@ -95,12 +99,12 @@ class Cluster:
         if self._client.status != "running":
             raise self._gone()
         try:
-            return sum(self._ask(self._client.nthreads, seconds=self._patience).values())
+            return sum(self._ask(self._client.nthreads, seconds=self._timeout).values())
         except (OSError, RuntimeError, AttributeError):
             raise self._gone() from None
 
     def _ask(
-        self, method: Any, *arguments: Any, seconds: float = _FAREWELL_SECONDS, **options: Any
+        self, method: Any, *arguments: Any, seconds: float = _CLOSING_SECONDS, **options: Any
     ) -> Any:
         """Call a method of the client with a time limit, which few of them offer."""
 
@@ -127,7 +131,7 @@ class Cluster:
 
 
 def _hosted(name: str) -> Callable[..., Any]:
-    """A function of `hosted`, or a complaint in place of its result.
+    """A function of `hosted`, or an error message in place of its result.
 
     Being nested, it travels by value, so neither the scheduler nor a worker needs verifiedml to
     unpickle it.

@@ -1,6 +1,6 @@
 """Time limits for code that may never return.
 
-An alarm raises `TimedOut` in the main thread. Compiled code does not hear it, so a little later
+An alarm raises `TimedOut` in the main thread. Compiled code ignores it, so a little later
 faulthandler, which needs no Python to run, ends the process. A worker's parent then carries on.
 """
 
@@ -117,7 +117,7 @@ class Watchdog:
         if not self._has_alarm or self._is_lifted:
             yield
             return
-        started, handler = time.monotonic(), signal.signal(signal.SIGALRM, self._ring)
+        started, handler = time.monotonic(), signal.signal(signal.SIGALRM, self._on_alarm)
         again = min(self._seconds, _REARM_SECONDS)  # for a bare `except` inside a loop
         left, interval = signal.setitimer(signal.ITIMER_REAL, self._seconds, again)
         try:
@@ -129,7 +129,7 @@ class Watchdog:
                 left = max(left - (time.monotonic() - started), 1e-6)
                 signal.setitimer(signal.ITIMER_REAL, left, interval)
 
-    def _ring(self, _: int, frame: FrameType | None) -> None:
+    def _on_alarm(self, _: int, frame: FrameType | None) -> None:
         modules = {caller.f_globals.get("__name__") for caller, _ in traceback.walk_stack(frame)}
         if modules & _DEBUGGERS:
             self._is_lifted = True

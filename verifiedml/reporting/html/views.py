@@ -36,7 +36,7 @@ class Badge(NamedTuple):
 
 
 def badge(result: Result) -> Badge:
-    label, sign = wording.standing(result), _SIGNS.get(result.verdict, "?")
+    label, sign = wording.verdict_label(result), _SIGNS.get(result.verdict, "?")
     if not result.ok:
         return Badge("bad", "✗" if sign in "✓○" else sign, label)
     if result.skipped:
