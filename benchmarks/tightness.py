@@ -4,6 +4,7 @@ import numpy as np
 from timing import noisy_linear_data, print_header, print_row
 
 import verifiedml as vml
+from verifiedml.linear.losses import LOSSES
 
 PROBLEMS = 300
 
@@ -14,7 +15,7 @@ def relative_width(loss, seed):
     rows, features = int(10 ** rng.uniform(1, 3.5)), int(10 ** rng.uniform(0, 2.2))
     Z, target = noisy_linear_data(rows, features, seed)
     X = Z * 10 ** rng.uniform(-2, 2, features) + rng.uniform(90, 110, features)
-    y = target if loss == "ridge" else np.where(target > np.quantile(target, 0.4), 1, -1)
+    y = np.where(target > np.quantile(target, 0.4), 1, -1) if LOSSES[loss].is_classifier else target
     learner = vml.Learner(loss, 10 ** rng.uniform(-4, 3), intercept=seed % 3 > 0)
     weights = rng.uniform(0.1, 10, rows) if seed % 2 else None
     best = vml.solve(learner, X, y, weights)
@@ -27,7 +28,7 @@ def relative_width(loss, seed):
 
 if __name__ == "__main__":
     print_header("loss", "width ≤ 1e-6", "median width", "worst", "uniqueness decided")
-    for loss in ("ridge", "svm", "logistic"):
+    for loss in LOSSES:
         widths, decided = np.array([relative_width(loss, seed) for seed in range(PROBLEMS)]).T
         spread = f"{np.median(widths):.0e}", f"{widths.max():.0e}"
         print_row(loss, f"{np.mean(widths <= 1e-6):.1%}", *spread, f"{decided.mean():.1%}")

@@ -46,7 +46,7 @@ def true_optimum(learner, X, y, weights=None, *, sides=None, start=None):
     """None if the method finds no single optimal w.
 
     For the SVM `sides` may give each row's place (0 beyond, 1 on, 2 inside the margin), which is
-    then confirmed, not searched for. For logistic regression `start` may speed Newton's method up.
+    then confirmed, not searched for. For a smooth loss, `start` may speed the search up.
     """
     rows, features = np.shape(X)
     Z, y = exact(np.column_stack([X, np.ones(rows, dtype=int)])), exact(y)
@@ -69,7 +69,10 @@ def true_optimum(learner, X, y, weights=None, *, sides=None, start=None):
         if learner.loss == "ridge":
             point = _solve(Z.T * s @ Z + P, Z.T @ (s * y))
             point = None if point is None else precise(point)
+        elif learner.loss == "squared_hinge":
+            point = _squared_hinge(Z, y, s, P, start)
         else:
+            assert learner.loss == "logistic"
             point = _logistic(*map(precise, (Z, y, s, P)), objective, start)
         return None if point is None else Truth(point[:-1], point[-1], point[-1], objective)
 
@@ -78,6 +81,7 @@ LOSSES = {
     "ridge": lambda z, y: (z - y) ** 2 / 2,
     "svm": lambda z, y: max(1 - y * z, 0),
     "logistic": lambda z, y: mpmath.log1p(mpmath.exp(-y * z)),
+    "squared_hinge": lambda z, y: max(1 - y * z, 0) ** 2,
 }
 
 
@@ -105,6 +109,20 @@ def _svm(Z, y, s, P, intercept, sides):
         if is_placed and np.all(shares >= 0) and np.all(shares <= s[on]):
             ends = _optimal_intercepts(Z, y, s, point) if intercept else (mpmath.mpf(0),) * 2
             return precise(point[:-1]), *ends
+    return None
+
+
+def _squared_hinge(Z, y, s, P, start):
+    """Ridge regression on the rows inside the margin, for each guess at which those are."""
+    guesses = (
+        product([False, True], repeat=len(y)) if start is None else [y * (Z @ exact(start)) < 1]
+    )
+    for inside in map(np.array, guesses):
+        weights = 2 * s * inside.astype(int)
+        point = _solve(Z.T * weights @ Z + P, Z.T @ (weights * y))
+        # Rows exactly on the margin are left out, so that a solution is the only minimiser.
+        if point is not None and np.array_equal(y * (Z @ point) < 1, inside):
+            return precise(point)
     return None
 
 

@@ -373,6 +373,7 @@ def test_a_nameless_solver_is_asked_for_and_its_words_stay_text(tmp_path):
     [
         (ridge, {}, "say which loss"),
         (ridge, {"loss": "lasso"}, "loss must be one of"),
+        (ridge, {"loss": "squared_hinge"}, "no instances for the loss squared_hinge"),
         (ridge, {"loss": "ridge", "sprase": True}, "no option 'sprase'"),
         (ridge, {"loss": "ridge", "families": ["wyde"]}, "nearest are wide"),
         (ridge, {"loss": "ridge", "families": []}, "empty"),

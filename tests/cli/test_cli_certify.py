@@ -33,6 +33,15 @@ def test_verdicts(cli, options, status, words):
     assert words in done.stdout
 
 
+def test_the_squared_hinge_is_certified_but_not_taught(cli):
+    model = shlex.split("--loss squared_hinge --lam 4 --w 0.5 --b 0")
+    assert cli("certify", "pair.csv", *model).returncode == 0
+    assert cli("certify", "pair.csv", *model, "--w", "0.51").returncode == 1
+    refused = cli("teach", *model)
+    assert refused.returncode == 2
+    assert "no theory" in refused.stderr
+
+
 def test_what_teach_writes_is_certified(cli):
     model = shlex.split("--loss logistic --lam 0.3 --w 2,-1 --b 2")
     cli("teach", *model, "-o", "set.csv")

@@ -13,7 +13,7 @@ from oracles import true_optimum
 import verifiedml as vml
 from verifiedml.linear.checker import Hint, enclose, hinge, smooth, terms
 from verifiedml.linear.checker.minorant import Minorant
-from verifiedml.linear.losses import base, squared
+from verifiedml.linear.losses import base, squared, squared_hinge
 from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.balls import Ball
@@ -46,7 +46,7 @@ def blur(monkeypatch, module):
         return recentred(ball, np.where(ball.mid > 0, ball.mid / 4, ball.mid))
 
     monkeypatch.setattr(module, "stationarity", stationarity)
-    for user in (hinge, squared):
+    for user in (hinge, squared, squared_hinge):
         monkeypatch.setattr(user, "misfits", misfits)
 
 
@@ -74,7 +74,7 @@ def shortfall_of_minorant(problem, minorant, rng):
 @pytest.mark.parametrize(
     ("loss", "intercept", "penalty"),
     [
-        *product(["ridge", "logistic"], [False, True], [[1, 4]]),
+        *product(["ridge", "logistic", "squared_hinge"], [False, True], [[1, 4]]),
         ("svm", False, [1, 4]),
         ("svm", False, [0, 4]),
         ("svm", True, [0, 4]),

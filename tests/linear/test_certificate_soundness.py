@@ -18,13 +18,14 @@ import verifiedml as vml
 from verifiedml import teaching
 from verifiedml.linear import checker, locate
 from verifiedml.linear.checker.exact import ExactSVM
+from verifiedml.linear.losses import LOSSES
 from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.wide import Wide
+from verifiedml.teaching.target import TEACHABLE_LOSSES
 from verifiedml.testing import strategies
 
-LOSSES = ["ridge", "svm", "logistic"]
 attack = settings(max_examples=int(os.environ.get("SOUNDNESS_EXAMPLES", "200")))
 
 
@@ -181,7 +182,7 @@ def test_ill_scaled_problems_get_true_and_tight_bounds(loss, intercept):
         Z = rng.standard_normal((rows, features))
         X = Z * np.geomspace(0.01, 100, features) + rng.uniform(90, 110, features)
         y = 2 * Z.sum(axis=1) + rng.standard_normal(rows)
-        y = y if loss == "ridge" else np.where(y > np.quantile(y, 0.4), 1.0, -1.0)
+        y = np.where(y > np.quantile(y, 0.4), 1.0, -1.0) if LOSSES[loss].is_classifier else y
         weights = rng.uniform(0.1, 10, rows)
         learner = vml.Learner(loss, 10 ** rng.uniform(-4, 3), intercept=intercept)
         best = vml.solve(learner, X, y, weights)
@@ -211,7 +212,11 @@ def test_extreme_scales_are_decided_rightly_or_not_at_all(loss, x, lam):
                 lambda t: mpmath.log(guess * t * (1 + mpmath.exp(guess * t)) / ratio), 1
             )
         else:
-            m = min(ratio, 1) if loss == "svm" else ratio / (1 + ratio)
+            m = {
+                "svm": min(ratio, 1),
+                "ridge": 1 / (1 + 1 / ratio),
+                "squared_hinge": 1 / (1 + 0.5 / ratio),
+            }[loss]
         for w in (0.0, float(m / x)):
             lower, upper = vml.certify(learner, X, y, [w], 0).distance
             assert lower <= abs(w - m / x) <= upper
@@ -252,7 +257,7 @@ class TestTheTrapsAreExposed:
         assert true_optimum(learner, data.X, data.y).distance([1], 1) < 1e-14
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", TEACHABLE_LOSSES)
 @settings(max_examples=60)
 @given(data=st.data())
 def test_teach_is_right_or_raises(loss, data):

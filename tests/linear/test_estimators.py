@@ -56,6 +56,7 @@ def labels_for(estimator):
             ),
             1e-6,
         ),
+        (LinearSVC(C=0.3, fit_intercept=False, class_weight="balanced", tol=1e-12), 1e-6),
         (SVC(C=0.3, kernel="linear", tol=1e-10), 1e-5),
         (SVC(kernel="linear", class_weight="balanced", tol=1e-10), 1e-5),
         (
@@ -93,7 +94,7 @@ def test_sparse_coefficients():
     [
         (lm.Ridge(positive=True), "positive=True"),
         (lm.LogisticRegression(solver="saga", l1_ratio=0.5), "l1_ratio=0.5"),
-        (LinearSVC(), "loss='squared_hinge'"),
+        (LinearSVC(), "fit_intercept=True"),
         (LinearSVC(loss="hinge"), "fit_intercept=True"),
         (SVC(), "kernel='rbf'"),
         (lm.SGDClassifier(loss="modified_huber"), "loss='modified_huber'"),

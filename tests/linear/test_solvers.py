@@ -105,6 +105,21 @@ def test_newtons_method_is_certified_at_the_first_attempt(loss, kind, intercept,
     assert calls["step_solver"] <= calls["line_search"] + 1
 
 
+@either_way
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_piecewise_quadratic_loss_needs_few_hessians(kind, intercept, calls):
+    calls.watch(newton, "step_solver")
+    found = locate.locate(problem_of("squared_hinge", intercept, **KINDS[kind])).enclosure
+    assert locate.is_settled(found)
+    assert calls["step_solver"] <= (25 if kind == "separable" else 6)
+
+
+def test_newtons_method_stops_where_doubles_cannot_tell_the_pieces_apart(calls):
+    calls.watch(newton, "step_solver")
+    locate.locate(Problem.of(vml.Learner("squared_hinge", 1e-20), [[1], [2]], [1, 1], None))
+    assert calls["step_solver"] < 9
+
+
 @pytest.fixture
 def passes(calls, monkeypatch):
     """Counts the SVM's steps, the trials of their line searches, and the rows that those visit."""

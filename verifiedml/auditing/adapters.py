@@ -174,6 +174,8 @@ def _extra_attributes(settings: dict[str, Any], estimator: Any) -> dict[str, Any
 
 
 def _loss(estimator: Any, settings: dict[str, Any]) -> LossName | None:
+    if settings.get("loss") == "squared_hinge":
+        raise InvalidInput('the squared hinge is another objective; audit with loss="hinge"')
     if known_ancestor(estimator):
         try:
             loss, lam = objective_of(estimator, 1)
@@ -183,8 +185,6 @@ def _loss(estimator: Any, settings: dict[str, Any]) -> LossName | None:
             if not lam:
                 raise InvalidInput("this estimator has no penalty; an audit needs an L2 penalty")
             return loss
-    if settings.get("loss") == "squared_hinge":
-        raise InvalidInput('the squared hinge is another objective; audit with loss="hinge"')
     for text in (str(settings.get("loss")), *(kind.__name__ for kind in type(estimator).__mro__)):
         for loss, words in _LOSS_WORDS.items():
             if re.search(words, text, re.I):

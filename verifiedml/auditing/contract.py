@@ -12,10 +12,10 @@ import numpy as np
 from verifiedml.auditing.instances import Instance
 from verifiedml.errors import InvalidInput
 from verifiedml.linear import Learner
-from verifiedml.linear.losses import LossName
+from verifiedml.linear.losses import LOSSES, LossName
 from verifiedml.linear.problem import Problem
 
-_LOSSES = {"ridge": "½(z − y)²", "svm": "max(1 − yz, 0)", "logistic": "log(1 + exp(−yz))"}
+_AUDITED_LOSSES = ("ridge", "svm", "logistic")
 
 
 class Declared(TypedDict, total=False):
@@ -72,6 +72,11 @@ class Contract:
 
     def __post_init__(self) -> None:
         Learner(self.loss, intercept=self.intercept)  # checks both
+        if self.loss not in _AUDITED_LOSSES:
+            raise InvalidInput(
+                f"audit has no instances for the loss {self.loss}; it takes "
+                f"{', '.join(_AUDITED_LOSSES)}. certify can judge a single fit"
+            )
         for name in ("takes_c", "weights", "sparse", "float32"):
             if not isinstance(getattr(self, name), bool):
                 raise InvalidInput(f"{name} must be True or False, not {getattr(self, name)!r}")
@@ -122,7 +127,7 @@ class Contract:
         penalty = f"{self.penalty_factor:g}·{squares}{'/C' if self.takes_c else '·λ'}"
         score = "xᵀw + b" if self.intercept else "xᵀw"
         labels = " and labels {:g}/{:g} for y = −1/+1".format(*self.labels) if self.labels else ""
-        return f"Σ s·{_LOSSES[self.loss]}{mean} + {penalty}, with z = {score}{labels}"
+        return f"Σ s·{LOSSES[self.loss].formula}{mean} + {penalty}, with z = {score}{labels}"
 
 
 def require_positive(value: object, name: str) -> None:

@@ -21,7 +21,10 @@ ModelFile = Annotated[
         metavar="[MODEL]", help="JSON with loss, lam, w and perhaps b. Options override it."
     ),
 ]
-Loss = Annotated[str | None, typer.Option("--loss", help="ridge, svm or logistic.")]
+Loss = Annotated[
+    str | None,
+    typer.Option("--loss", help="ridge, svm or logistic; for certify, also squared_hinge."),
+]
 Lam = Annotated[str | None, typer.Option("--lam", metavar="NUMBER", help="λ, such as 0.1 or 1/3.")]
 Weights = Annotated[str | None, typer.Option("--w", metavar="VECTOR", help="Such as 2,-1.")]
 Intercept = Annotated[

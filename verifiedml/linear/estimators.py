@@ -176,9 +176,10 @@ def _logistic(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
 
 def _linear_svc(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:
     _require(estimator, "multi_class", ("ovr",), "it has a w for each class")
-    _require(estimator, "loss", ("hinge",), 'its loss is not loss="hinge"')
+    losses: dict[str, LossName] = {"hinge": "svm", "squared_hinge": "squared_hinge"}
+    _require(estimator, "loss", tuple(losses), f"its loss is none of {', '.join(losses)}")
     _require(estimator, "penalty", ("l2",), "it has an L1 penalty")
-    return "svm", _inverse_of_c(estimator)
+    return losses[estimator.loss], _inverse_of_c(estimator)
 
 
 def _svc(estimator: Any, _rows: int) -> tuple[LossName, Fraction]:

@@ -22,7 +22,8 @@ class Learner:
     """Minimises Σᵢ sᵢ·ℓ(xᵢᵀw + b, yᵢ) + (λ/2)·wᵀAw, where sᵢ are the sample weights.
 
     Args:
-        loss: "ridge" for ½(z − y)², "svm" for max(1 − yz, 0), "logistic" for log(1 + e^(−yz)).
+        loss: "ridge" for ½(z − y)², "svm" for max(1 − yz, 0), "logistic" for log(1 + e^(−yz)),
+            or "squared_hinge" for max(1 − yz, 0)².
         lam: λ > 0. A float means its binary value, and a Fraction or Decimal itself.
         intercept: whether there is a b. It is never penalised.
         penalty: A ⪰ 0, as a matrix or its diagonal. The default is the identity.

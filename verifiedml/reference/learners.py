@@ -70,6 +70,10 @@ def _half_square(residuals: cp.Expression) -> cp.Expression:
     return cp.square(residuals) / 2
 
 
+def _squared_pos(shortfalls: cp.Expression) -> cp.Expression:
+    return cp.square(cp.pos(shortfalls))
+
+
 def _ridge(X: Floats, y: Floats, weights: Floats) -> Terms:
     roots = np.sqrt(weights)
     return Terms(_half_square, roots[:, None] * X, -roots * y)
@@ -80,6 +84,7 @@ _LOSS_TERMS: dict[str, Callable[[Floats, Floats, Floats], Terms]] = {
     "ridge": _ridge,
     "svm": lambda X, y, s: Terms(cp.pos, -y[:, None] * X, np.ones(len(y)), s),
     "logistic": lambda X, y, s: Terms(cp.logistic, -y[:, None] * X, np.zeros(len(y)), s),
+    "squared_hinge": lambda X, y, s: Terms(_squared_pos, -y[:, None] * X, np.ones(len(y)), s),
 }
 
 

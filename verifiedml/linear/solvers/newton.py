@@ -71,10 +71,12 @@ def minimise_smooth(problem: Problem, loss: SmoothLoss, X: Matrix) -> Iterate:
             length, (wanted, curvatures) = 1.0, response
         else:
             length, wanted, curvatures = line_search(problem, respond, state, step, moves, wanted)
+            # The search has stalled if it moves no score by more than a rounding error.
+            is_last = not length * travel > 4 * UNIT
         state.point += length * step
         state.scores += length * moves
         state.multipliers += min(length, 1.0) * change
-        if is_last or not length:
+        if is_last:
             break
     return state
 

@@ -1,0 +1,55 @@
+"""The squared hinge, which is the default loss of scikit-learn's LinearSVC."""
+
+import numpy as np
+
+from verifiedml.linear.losses.base import DerivativeBounds, SmoothLoss, binary_labels, misfits
+from verifiedml.numerics.arrays import Floats
+from verifiedml.numerics.balls import Ball
+from verifiedml.numerics.wide import Wide
+
+# A row this near the margin counts as having no curvature, or it would leave the others too short
+# a reach. The unit is 1, or the largest shortfall if that is less.
+_NEAR_MARGIN = 1e-4
+
+
+class SquaredHinge(SmoothLoss):
+    formula = "max(1 − yz, 0)²"
+    is_classifier = True
+    is_piecewise_quadratic = True
+    labels = staticmethod(binary_labels)
+
+    def value(self, z: Floats, y: Floats) -> Floats:
+        return np.maximum(1 - y * z, 0.0) ** 2
+
+    def slope(self, z: Floats, y: Floats) -> Floats:
+        return -2 * y * np.maximum(1 - y * z, 0.0)
+
+    def curvature(self, z: Floats, y: Floats) -> Floats:
+        return np.where(y * z < 1, 2.0, 0.0)
+
+    def value_bounds(self, z: Ball, y: Ball) -> Ball:
+        hinge = _positive_part(Ball(1.0) - Ball(y.mid * z.mid, z.rad))
+        return hinge * hinge
+
+    def derivative_bounds(self, z: Wide, y: Ball) -> DerivativeBounds:
+        """A row with the shortfall u = 1 − yz > 0 has ℓ″ = 2 until its score moves by u."""
+        misfit = misfits(z, y)
+        shortfall = Ball(y.mid * misfit.mid, misfit.rad)
+        least, hinge = shortfall.lower, _positive_part(shortfall)
+        is_curved = least > _NEAR_MARGIN * np.minimum(least.max(initial=0.0), 1.0)
+        return DerivativeBounds(
+            Ball(2 * y.mid * hinge.mid, 2 * hinge.rad),
+            np.where(is_curved, 2.0, 0.0),
+            reach=float(least[is_curved].min(initial=np.inf)),
+        )
+
+    def infimum(self, y: Ball) -> float:
+        return 0.0
+
+    def has_minimiser(self, y: Floats, intercept: bool) -> bool:
+        return True  # a convex piecewise quadratic that is bounded below attains its infimum
+
+
+def _positive_part(u: Ball) -> Ball:
+    """max(u, 0), which is exact where u is proven not to be positive."""
+    return Ball(np.maximum(u.mid, 0.0), np.where(u.upper <= 0, 0.0, u.rad))
