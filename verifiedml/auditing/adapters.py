@@ -11,7 +11,7 @@ from verifiedml.auditing.calls import EstimatorCall, FunctionCall
 from verifiedml.auditing.contract import Contract, Declared
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.estimators import is_deprecated, known_ancestor, objective_of
-from verifiedml.linear.losses import LossName
+from verifiedml.linear.losses import LOSSES, LossName
 
 _WEIGHTS = ("sample_weight", "sample_weights", "weights", "weight")
 # alpha comes last, since beside another of these it is a step size.
@@ -113,7 +113,8 @@ def _estimator(estimator: Any, declared: Declared, as_given: bool) -> Adapted:
     is_sgd = any(ancestor.__name__.startswith(("SGD", "BaseSGD")) for ancestor in kind.__mro__)
     loss = declared.get("loss") or _loss(estimator, settings)
     tags = _tags(estimator)
-    is_classifier = loss != "ridge" or getattr(tags, "estimator_type", None) == "classifier"
+    classifying = [name for name, function in LOSSES.items() if function.is_classifier]
+    is_classifier = loss in classifying or getattr(tags, "estimator_type", None) == "classifier"
     weights = next((name for name in _WEIGHTS if name in _parameters(estimator.fit)), None)
     attributes = _extra_attributes(settings, estimator)
     inferred: Declared = {

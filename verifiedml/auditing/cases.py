@@ -13,6 +13,7 @@ from verifiedml.auditing.instances import Instance, Reply
 from verifiedml.linear import Learner
 from verifiedml.linear.checker import Enclosure, Hint
 from verifiedml.linear.locate import locate
+from verifiedml.linear.losses.base import PiecewiseLinearLoss
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Matrix
 from verifiedml.numerics.balls import UNIT, Ball, norm_above
@@ -163,13 +164,15 @@ def _unresolvable_distances(
     X, y, weights, lam = instance.X, problem.y, problem.weights, problem.learner.float_lam
     w, b = optimum.w, sum(optimal_b(optimum)) / 2
     scores, value = X @ w + b, _value(contract, problem, w, b)
-    slopes = 1.0 if contract.loss == "svm" else np.abs(problem.loss.slopes(scores, y, 0.0)[0])
+    # Rounding may carry a score over a kink, so the slopes on both sides of it count.
+    slopes = np.abs(problem.loss.slopes(scores, y, kink_width=math.inf)).max(axis=0)
     magnitude = value + (weights * slopes) @ (np.abs(X) @ np.abs(w) + abs(b))
     unit = float(np.finfo(np.float32 if instance.float32 else np.float64).eps) / 2
     strictness = min(1.0, tolerance / DEFAULT_TOLERANCE) ** 2
     gap = strictness * _RESOLUTION * value + _ROUNDINGS * unit * magnitude
 
-    if contract.loss == "svm":  # only the penalty curves, and b follows some row's score
+    if isinstance(problem.loss, PiecewiseLinearLoss):
+        # Only the penalty has curvature, and b moves with the score of some row.
         in_w = math.sqrt(2 * gap / lam)
         in_b = in_w * np.linalg.norm(X, axis=1).max() + gap / weights[weights > 0].min()
         return np.array([in_w, in_b * contract.intercept])

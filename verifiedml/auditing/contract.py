@@ -97,7 +97,7 @@ class Contract:
     @property
     def is_classifier(self) -> bool:
         """Whether y holds two classes."""
-        return self.loss != "ridge" or self.labels is not None
+        return LOSSES[self.loss].is_classifier or self.labels is not None
 
     def translated(self, standard: Instance) -> Instance:
         """An instance with this library's λ and labels ±1, in the solver's conventions."""

@@ -95,7 +95,8 @@ class Family:
         learner = Learner(contract.loss, lam, intercept=contract.intercept)
         w = rng.standard_normal(features)
         w /= np.linalg.norm(w)
-        has_chosen_optimum = contract.loss != "ridge" or not contract.is_classifier
+        # A regression loss reaches a chosen optimum through real labels, which two classes lack.
+        has_chosen_optimum = learner.loss_function.is_classifier == contract.is_classifier
         if self.optimum == "taught" and has_chosen_optimum:
             with _FLINT_PRECISION:
                 X, y = _teaching_set(learner, rng, w)

@@ -14,7 +14,7 @@ import numpy as np
 from verifiedml.errors import Inconclusive
 from verifiedml.linear.checker.enclosure import TIGHT
 from verifiedml.linear.learner import Learner
-from verifiedml.linear.losses import LOSSES
+from verifiedml.linear.losses.base import PiecewiseLinearLoss
 from verifiedml.numerics.arrays import Floats, Numbers
 from verifiedml.numerics.balls import TINY, gamma
 from verifiedml.numerics.hessians import spreads as spreads
@@ -92,7 +92,7 @@ class LinearConditioning:
         self._learner, self._features = learner, X.shape[1]
         self._rows = np.concatenate([X, np.ones((len(X), 1))], 1) if learner.intercept else X
         self._point = point
-        scores, loss = self._rows @ point, LOSSES[learner.loss]
+        scores, loss = self._rows @ point, learner.loss_function
         self.scores: Floats = rounding(np.abs(self._rows) @ np.abs(point) + np.abs(y), len(point))
         """For each row's score, or its label."""
         self._slopes = np.abs(loss.slopes(scores, y, self.scores)).max(axis=0)
@@ -123,7 +123,7 @@ class LinearConditioning:
         """For how far rounding the data moves the minimiser, plus a certificate's width."""
         spread = np.linalg.norm(self._spreads)
         width = TIGHT * (1 + np.linalg.norm(self._point))
-        if self._learner.loss == "svm":
+        if isinstance(self._learner.loss_function, PiecewiseLinearLoss):
             return float(width + location(spread, self.objective))
         # A smooth objective's minimiser moves by H⁻¹ times the change of the gradient.
         in_w, in_b = self._gradient_errors
@@ -137,7 +137,7 @@ class LinearConditioning:
     @cached_property
     def _spreads(self) -> Floats:
         learner, features = self._learner, self._features
-        if learner.loss != "svm":
+        if not isinstance(learner.loss_function, PiecewiseLinearLoss):
             hessian = self._rows.T * self._curvatures @ self._rows
             hessian[:features, :features] += learner.float_lam * learner.A.dense(features)
             return spreads(hessian)
