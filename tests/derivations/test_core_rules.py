@@ -11,10 +11,11 @@ import mpmath
 import pytest
 import z3
 
-from verifiedml.derivations.core import arithmetic
+from verifiedml.derivations.core import arithmetic, expressions
 from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
 from verifiedml.derivations.core.components import FIRST, Components
+from verifiedml.derivations.core.differentiation import Differentiation
 from verifiedml.derivations.core.indices import Indices
 from verifiedml.derivations.core.kernel import Definite, Theorem, Theory
 from verifiedml.derivations.core.lowering import Lowering, common_factor
@@ -243,9 +244,9 @@ def test_the_common_factor_leaves_no_denominator(w):
         lambda w: common_factor(w.algebra, w.a),
         lambda w: w.follows(ONE, ">"),
         lambda w: Components(w.algebra).entry(Pi(SCALAR), FIRST, FIRST, {}),
-        lambda w: Components(w.algebra)._slope(("pi",), None),
-        lambda w: Components(w.algebra)._replaced(("pi",), None, None),
-        lambda w: Lowering(w.algebra, None, None)(("pi",)),
+        lambda w: Differentiation(w.algebra, None).of(expressions.Pi()),
+        lambda w: Components(w.algebra)._replaced(expressions.Pi(), None, None),
+        lambda w: Lowering(w.algebra, None, None)(expressions.Pi()),
     ],
 )
 def test_work_stops_at_the_limit(w, work):
@@ -491,7 +492,7 @@ def test_a_factor_cancels_against_its_negative(w, above, below):
     lowering = Lowering(w.algebra, Credulous(), guess_factors)
     for gap, outside in product((w.a - w.b, w.b - w.a), (1, -1)):
         whole = w.times(w.power(gap, above), w.power(-gap, -below)).scaled(outside)
-        cancelled = lowering._cancelled(whole)
+        cancelled = lowering.cancelled(whole)
         assert w.value(cancelled) == pytest.approx(w.value(whole))
         assert above < below or cancelled == w.power(gap, above - below).scaled(
             outside * (-1) ** below
@@ -509,7 +510,7 @@ def test_a_sign_is_searched_for_only_where_the_product_has_one(w):
     assert is_open(lowering.log(w.a))
     roots = [lowering.power(w.power(whole, times), Fraction(1, 5)) for times in (1, 2, 3, 4)]
     assert [is_open(root) for root in roots] == [False, True, False, True]
-    assert is_open(lowering._split_power(whole, 1))
+    assert is_open(lowering.magnitude_power(whole, 1))
 
 
 def test_a_shifted_delta_is_summed_out(w):

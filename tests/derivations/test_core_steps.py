@@ -5,13 +5,16 @@ from dataclasses import replace
 import pytest
 from random_steps import lines, read
 
-from verifiedml.derivations.core.polynomials import OutOfReach
+from verifiedml.derivations.core.algebra import Algebra
+from verifiedml.derivations.core.differentiation import Differentiation
+from verifiedml.derivations.core.expressions import Apply, Pi
+from verifiedml.derivations.core.lowering import Lowering
 from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.tactics.relevance import definitions_first
 from verifiedml.derivations.tactics.search import Search
-from verifiedml.derivations.terms import SCALAR, Term
+from verifiedml.derivations.terms import SCALAR, Unary
 
 TRUE = r"""
 % Entries
@@ -355,9 +358,21 @@ def test_a_least_size_allows_for_an_offset(offset, is_proved):
     assert (attempt_proof(step.relation, [shifted]).uses is not None) == is_proved
 
 
-def test_an_unknown_kind_of_term_is_out_of_reach():
-    proof = proof_of(read("a = a"))
-    with pytest.raises(OutOfReach, match="does not know Term"):
-        proof.entry(Term(SCALAR))
-    with pytest.raises(OutOfReach, match="does not know sin"):
-        proof.lowering(("sin", ("pi",)))
+def test_an_unknown_term_or_operator_is_an_error():
+    step = read("a = a")
+    proof = proof_of(step)
+    with pytest.raises(AssertionError, match="unreachable"):
+        proof.entry(step.relation)
+    with pytest.raises(KeyError, match="unheard of"):
+        proof.entry(Unary(SCALAR, "unheard of", step.relation.left))
+
+
+@pytest.mark.parametrize(
+    ("node", "error"), [(("pi",), AssertionError), (Apply("unheard of", Pi()), KeyError)]
+)
+def test_an_unknown_expression_has_no_value_and_no_derivative(node, error):
+    algebra = Algebra()
+    with pytest.raises(error):
+        Lowering(algebra, None, None)(node)
+    with pytest.raises(error):
+        Differentiation(algebra, None).of(node)

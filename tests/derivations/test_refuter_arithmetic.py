@@ -10,6 +10,9 @@ from test_refuter import step
 from verifiedml.derivations.refuter import closed_forms, evaluation, scalars
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.closed_forms import lift
+from verifiedml.derivations.refuter.operators.exp import exp
+from verifiedml.derivations.refuter.operators.log import log
+from verifiedml.derivations.refuter.powers import power
 from verifiedml.derivations.refuter.scalars import OutsideDomain, Undecided
 from verifiedml.derivations.refuter.structure import mentions
 
@@ -78,7 +81,7 @@ def random_pair(rng, depth):
         function = rng.choice((operator.add, operator.sub, operator.mul))
         return tuple(map(function, *operands))
     exponent = rng.choice((fmpq(1, 2), fmpq(-1, 2), fmpq(2, 3), fmpq(2), fmpq(-1)))
-    functions = scalars.exp, scalars.log, scalars.absolute, lambda x: scalars.power(x, exponent)
+    functions = exp, log, scalars.absolute, lambda x: power(x, exponent)
     return tuple(map(rng.choice(functions), operands[1]))
 
 

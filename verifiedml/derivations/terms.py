@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, assert_never
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,38 +84,38 @@ class Function:
 
 
 @dataclass(frozen=True)
-class Term:
+class _Shaped:
     shape: Shape
 
 
 @dataclass(frozen=True)
-class Number(Term):
+class Number(_Shaped):
     """Every entry is `value`: a scalar, or such as the zero vector and the vector of ones."""
 
     value: Fraction
 
 
 @dataclass(frozen=True)
-class Pi(Term):
+class Pi(_Shaped):
     """π. Euler's number is the exponential of 1."""
 
 
 @dataclass(frozen=True)
-class IndexValue(Term):
+class IndexValue(_Shaped):
     """An index or a size, used as a number."""
 
     index: Index
 
 
 @dataclass(frozen=True)
-class Indicator(Term):
+class Indicator(_Shaped):
     """1 if the condition holds and 0 if not, such as Kronecker's δ."""
 
     condition: IndexCondition
 
 
 @dataclass(frozen=True)
-class Variable(Term):
+class Variable(_Shaped):
     """A symbol, or one member of a family. Undefined if an index is out of range."""
 
     symbol: Symbol
@@ -123,12 +123,12 @@ class Variable(Term):
 
 
 @dataclass(frozen=True)
-class Identity(Term):
+class Identity(_Shaped):
     """The identity matrix."""
 
 
 @dataclass(frozen=True)
-class Entry(Term):
+class Entry(_Shaped):
     """An entry of `matrix`. None keeps a whole axis: `Entry(I, None, j)` is the unit vector eⱼ.
 
     Undefined if an index is out of range.
@@ -140,7 +140,7 @@ class Entry(Term):
 
 
 @dataclass(frozen=True)
-class Binary(Term):
+class Binary(_Shaped):
     """Two terms joined by an operator.
 
     "+", "-" and the entrywise "⊙" take equal shapes. "*" scales if a side is a scalar, and is
@@ -155,23 +155,15 @@ class Binary(Term):
 
 
 @dataclass(frozen=True)
-class Unary(Term):
-    """A function of one term.
+class Unary(_Shaped):
+    """The negative "-" of a term, or the operator of that name in `operators` applied to it."""
 
-    "exp", "log" and "abs" take a scalar; "log" is natural, and needs it positive. "inverse" and
-    "trace" take a square matrix, and "diag" makes a diagonal matrix of a vector. "norm" is the root
-    of the sum of the squared entries. "norm1" and "norm∞" take a vector. A weighted norm is written
-    out as a root.
-    """
-
-    operator: Literal[
-        "-", "exp", "log", "abs", "transpose", "inverse", "trace", "diag", "norm", "norm1", "norm∞"
-    ]
+    operator: str
     argument: Term
 
 
 @dataclass(frozen=True)
-class Reduction(Term):
+class Reduction(_Shaped):
     """A sum of any shape, or a product, maximum or minimum of scalars.
 
     An empty sum is 0 and an empty product 1. An empty maximum or minimum is undefined.
@@ -183,7 +175,7 @@ class Reduction(Term):
 
 
 @dataclass(frozen=True)
-class Call(Term):
+class Call(_Shaped):
     """The value of an unknown function."""
 
     function: Function
@@ -191,7 +183,7 @@ class Call(Term):
 
 
 @dataclass(frozen=True)
-class Derivative(Term):
+class Derivative(_Shaped):
     """The derivative of `body` in `variable`, with every other symbol and member held fixed.
 
     In a scalar, it has the shape of the body. Of a scalar, it has the shape of the variable. Of a
@@ -206,7 +198,7 @@ class Derivative(Term):
 
 
 @dataclass(frozen=True)
-class At(Term):
+class At(_Shaped):
     """`body` with `symbol`, which is not a family, set to `value` throughout.
 
     `value` is evaluated outside. A derivative inside is taken first and evaluated there. A defined
@@ -219,11 +211,16 @@ class At(Term):
 
 
 @dataclass(frozen=True)
-class Cases(Term):
+class Cases(_Shaped):
     """The first branch whose relation, between scalars, holds; or else `otherwise`, if any."""
 
     branches: tuple[tuple[Relation, Term], ...]
     otherwise: Term | None
+
+
+Term: TypeAlias = (Number | Pi | IndexValue | Indicator | Variable | Identity) | (
+    Entry | Binary | Unary | Reduction | Call | Derivative | At | Cases
+)
 
 
 @dataclass(frozen=True)
@@ -245,6 +242,8 @@ def children(term: Term) -> tuple[Term, ...]:
     match term:
         case Binary():
             return term.left, term.right
+        case Variable() | Number() | Pi() | IndexValue() | Indicator() | Identity():
+            return ()
         case Unary():
             return (term.argument,)
         case Entry():
@@ -260,4 +259,5 @@ def children(term: Term) -> tuple[Term, ...]:
         case Cases():
             parts = [x for test, branch in term.branches for x in (test.left, test.right, branch)]
             return (*parts, term.otherwise) if term.otherwise else tuple(parts)
-    return ()
+        case _:
+            assert_never(term)

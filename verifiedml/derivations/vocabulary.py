@@ -2,6 +2,15 @@
 
 import unicodedata
 
+from verifiedml.derivations import operators
+
+# The operators that are written before their argument, by their usual spelling.
+FUNCTIONS = {
+    operator.notation.command: (operator, operator.notation)
+    for operator in operators.table().values()
+    if operator.notation
+}
+
 
 def commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
@@ -11,7 +20,9 @@ def _spellings(table: dict[str, str]) -> dict[str, str]:
     return {other: usual for usual, others in table.items() for other in others.split()}
 
 
-SYNONYMS = _spellings(
+SYNONYMS = {
+    other: usual for usual, (_, notation) in FUNCTIONS.items() for other in notation.synonyms
+} | _spellings(
     {
         "=": r"\coloneqq \coloneq \eqqcolon \triangleq",
         "≠": r"\neq \ne",
@@ -29,7 +40,6 @@ SYNONYMS = _spellings(
         r"\to": r"\rightarrow \longrightarrow",
         r"\frac": r"\tfrac \dfrac \cfrac \nicefrac \sfrac",
         r"\top": r"\intercal",
-        r"\log": r"\ln",
         r"\dots": r"\ldots \cdots \dotsc \dotsb",
         r"\quad": r"\qquad \hfill",
         r"\cdot": r"\cdotp",
@@ -86,15 +96,11 @@ EVALUATED_AT = "|_"
 
 FONTS = commands("mathbf mathbb mathrm mathcal mathscr mathfrak mathsf mathit mathtt")
 ACCENTS = commands("hat tilde bar vec check breve dot ddot underline mathring")
-FUNCTIONS = commands("exp log tanh cosh sinh") | {r"\mathrm{tr}", r"\mathrm{diag}"}
 REDUCTIONS = commands("sum prod max min")
 DIFFERENCES = frozenset({r"\Delta", r"\mathrm{d}"})
 NAMED_OPERATORS = {
-    **{name: "\\" + name for name in ["exp", "log", "tanh", "cosh", "sinh", "max", "min"]},
-    **dict.fromkeys(["Tr", "trace", "Trace"], r"\mathrm{tr}"),
-    "Diag": r"\mathrm{diag}",
-    "ln": r"\log",
-}
+    word: usual for usual, (_, notation) in FUNCTIONS.items() for word in notation.words
+} | {"max": r"\max", "min": r"\min"}
 
 GREEK = commands(
     "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda "
@@ -128,7 +134,8 @@ RESERVED = (
     | BARS
     | REDUCTIONS
     | set(BRACKETS)
-    | commands("exp log tanh cosh sinh frac sqrt nabla partial top forall infty dots cases")
+    | {command for command in FUNCTIONS if "{" not in command}  # a word such as tr may be declared
+    | commands("frac sqrt nabla partial top forall infty dots cases")
 )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby, islice, permutations, product
 
+from verifiedml.derivations import operators
 from verifiedml.derivations.core.indices import Indices
 from verifiedml.derivations.core.polynomials import (
     ONE,
@@ -33,6 +34,7 @@ _MAX_NAMINGS = 24
 class Algebra:
     def __init__(self) -> None:
         self.indices = Indices()
+        # The labels of the symbols that are symmetric in their last two indices.
         self.symmetric: set[tuple[str, ...]] = set()
         self.work = 0
         self._atoms: dict[str, Atom] = {}
@@ -55,6 +57,7 @@ class Algebra:
     def monomial_unchecked(
         self, powers: Iterable[tuple[Atom, Rational]], coefficient: Rational = 1
     ) -> Polynomial:
+        """The product, by δⁿ = δ for what is 0 or 1, |a|² = a², and expanding whole powers."""
         exponents: dict[Atom, Rational] = {}
         for atom, exponent in powers:
             exponents[atom] = exponents.get(atom, 0) + exponent
@@ -94,6 +97,7 @@ class Algebra:
         return self.monomial_unchecked([(self._atom("group", parts=[base]), exponent)])
 
     def exp(self, argument: Polynomial) -> Polynomial:
+        """exp Σ c·u = Π (exp u)ᶜ, where exp log v = v."""
         factors = []
         for monomial, factor in argument.terms.items():
             part = Polynomial({monomial: 1})
@@ -104,15 +108,16 @@ class Algebra:
         return self.times(*factors)
 
     def apply_unchecked(self, kind: str, argument: Polynomial) -> Polynomial:
-        """log, abs or step."""
-        value, atom = argument.value, argument.lone_atom
-        if kind == "log" and atom and atom.kind == "exp":
-            return atom.parts[0]
-        if value is not None and (kind != "log" or value == 1):
-            return constant(
-                max(value, -value) if kind == "abs" else int(kind == "step" and value > 0)
-            )
-        return _lone(self._atom(kind, parts=[argument]))
+        """The step function, or a scalar function of `operators`."""
+        if kind == "exp":
+            return self.exp(argument)
+
+        def atom(part: Polynomial) -> Polynomial:
+            return _lone(self._atom(kind, parts=[part]))
+
+        if kind == "step":
+            return atom(argument) if argument.value is None else constant(int(argument.value > 0))
+        return operators.functions()[kind].simplify(argument, atom)
 
     def variable(self, label: tuple[str, ...], places: Sequence[Place]) -> Polynomial:
         if label in self.symmetric:
@@ -189,7 +194,7 @@ class Algebra:
         return total(terms)
 
     def settled(self, body: Polynomial) -> Polynomial:
-        """Beside δᵢⱼ, writes i for j."""
+        """The same value, with j replaced by i in each term that has the factor δᵢⱼ."""
         terms = []
         for monomial, factor in body.terms.items():
             term = Polynomial({monomial: factor})
@@ -200,6 +205,7 @@ class Algebra:
         return total(terms)
 
     def _solved(self, delta: Atom, names: Iterable[str]) -> dict[str, Place] | None:
+        """The value, within its range, at which one of `names` makes the δ equal to 1."""
         for (name, offset), other in (delta.indices[::-1], delta.indices):
             values = {name: shifted(other, -offset)}
             if name in names and self.indices.may_set(values):
@@ -223,15 +229,14 @@ class Algebra:
                 return self.index(*places)
             case "delta":
                 return self.delta(*places)
-            case "exp":
-                return self.exp(*parts)
             case "group":
                 return parts[0]
             case "sum":
                 return self.sum(names, *parts)
-            case "log" | "abs" | "step":
-                return self.apply_unchecked(atom.kind, *parts)
-        return self.bind_unchecked(atom.kind, names, parts, atom.label, places)
+            case "max" | "call" | "inverse":
+                return self.bind_unchecked(atom.kind, names, parts, atom.label, places)
+            case function:  # raises unless it is known
+                return self.apply_unchecked(function, *parts)
 
     def _sum_monomial(self, names: tuple[str, ...], monomial: Monomial) -> Polynomial:
         self.spend(1 + len(monomial))
@@ -254,7 +259,8 @@ class Algebra:
         groups = [{name} for name in names]
         for atom, _ in monomial:
             linked = [group for group in groups if group & atom.free]
-            groups = [g for g in groups if g not in linked] + [set().union(*linked)] * bool(linked)
+            if linked:
+                groups = [g for g in groups if g not in linked] + [set().union(*linked)]
         factors = [Polynomial({tuple(p for p in monomial if p[0].free.isdisjoint(names)): 1})]
         for group in groups:
             powers = tuple(power for power in monomial if power[0].free & group)
@@ -262,9 +268,11 @@ class Algebra:
         return self.times(*factors)
 
     def _connected_sum(self, names: list[str], monomial: Monomial) -> Polynomial:
+        """A sum that does not split into a product."""
         if not monomial:
             low, high = self.indices.spans[names[0]]
             return self.index(high) - self.index(low) + ONE
+        # An index is summed first if that cancels a divisor, as in a softmax.
         divisors = [atom for atom, exponent in monomial if atom.kind == "sum" and exponent < 0]
         for name in names if divisors and len(names) > 1 else ():
             inner = self.sum(

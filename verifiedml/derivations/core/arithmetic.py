@@ -5,12 +5,14 @@ Each atom brings the axioms in `_axioms`, which hold because the atom is defined
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from flint import arb, fmpq
 
+from verifiedml.derivations import operators
 from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
 from verifiedml.derivations.core.polynomials import Atom, Polynomial, Rational
 from verifiedml.numerics.precision import decide
@@ -29,18 +31,14 @@ _LAST_RESORT_MILLISECONDS = 5_000
 
 
 def sign(algebra: Algebra, polynomial: Polynomial, known: dict[Atom, str]) -> str | None:
-    """ ">" or "≥" if the terms' signs show it. `known` has those of some atoms."""
+    """Gives ">" or "≥" if the signs of the factors show it. `known` has those of some atoms."""
 
     def of_power(atom: Atom, exponent: Rational) -> str | None:
-        own = known.get(atom)
-        if atom.kind == "exp" or (
-            atom.kind == "index" and algebra.indices.at_most(("", 1), *atom.indices)
-        ):
-            own = ">"
-        elif atom.kind in ("sum", "group") and own != ">":
-            own = sign(algebra, atom.parts[0], {}) or own
-        if own is None and (atom.kind in ("abs", "delta", "step") or exponent % 2 != 1):
+        own = ">" if known.get(atom) == ">" else _sign_of_atom(algebra, atom) or known.get(atom)
+        # An even power is not negative. By the invariant, neither is a fractional one.
+        if own is None and exponent % 2 != 1:
             own = "≥"
+        # By the invariant, a divisor is not 0.
         return ">" if own and exponent < 0 else own
 
     is_strict = False
@@ -50,6 +48,20 @@ def sign(algebra: Algebra, polynomial: Polynomial, known: dict[Atom, str]) -> st
             return None
         is_strict |= "≥" not in signs
     return ">" if is_strict else "≥"
+
+
+def _sign_of_atom(algebra: Algebra, atom: Atom) -> str | None:
+    match atom.kind:
+        case "var" | "max" | "call" | "inverse":
+            return None
+        case "index":
+            return ">" if algebra.indices.at_most(("", 1), *atom.indices) else None
+        case "sum" | "group":
+            return sign(algebra, atom.parts[0], {})
+        case "delta" | "step":
+            return "≥"
+        case function:
+            return operators.functions()[function].sign
 
 
 class Query:
@@ -77,9 +89,9 @@ class Query:
 
         self.is_valid = False
         text = "\n".join(self._lines)
-        for tactic, limit in (
-            _LIMITS if len(text) <= _MAX_TEXT and self._degree <= _MAX_DEGREE else ()
-        ):
+        if len(text) > _MAX_TEXT or self._degree > _MAX_DEGREE:
+            return
+        for tactic, limit in _LIMITS:
             if tactic == "smt":
                 solver = z3.SimpleSolver(context)
                 # Both can run for seconds between two counted steps, and nlsat comes next anyway.
@@ -107,9 +119,8 @@ class Query:
             return None
         context = self._model.ctx
         unknowns = {name: z3.Real(name, context) for name in self._names.values()}
-        term = z3.parse_smt2_string(f"(assert (= {text} 0.5))", decls=unknowns, ctx=context)[0].arg(
-            0
-        )
+        [equation] = z3.parse_smt2_string(f"(assert (= {text} 0.5))", decls=unknowns, ctx=context)
+        term = equation.arg(0)
         return float(self._model.eval(term, model_completion=True).as_decimal(9).rstrip("?"))
 
     def _assert(self, formula: str) -> None:
@@ -152,23 +163,14 @@ class Query:
         return self._names[atom, exponent]
 
     def _axioms(self, atom: Atom, x: str) -> list[str]:
+        """What is true of the atom, whose SMT-LIB term is `x`."""
         algebra = self._algebra
         a = "" if atom.bound or not atom.parts else self._text(atom.parts[0])
         match atom.kind:
             case "group":
                 return [f"(= {x} {a})"]
-            case "abs":
-                return [f"(= {x} (ite (>= {a} 0.0) {a} (- {a})))"]
             case "step":
                 return [f"(= {x} (ite (> {a} 0.0) 1.0 0.0))"]
-            case "exp":
-                return [f"(= (> {x} 1.0) (> {a} 0.0))", f"(= (= {x} 1.0) (= {a} 0.0))"]
-            case "log":
-                return [
-                    f"(> {a} 0.0)",
-                    f"(= (> {x} 0.0) (> {a} 1.0))",
-                    f"(= (= {x} 0.0) (= {a} 1.0))",
-                ]
             case "delta":
                 gap = self._text(algebra.index(atom.indices[0]) - algebra.index(atom.indices[1]))
                 return [f"(= {x} (ite (= {gap} 0.0) 1.0 0.0))"]
@@ -181,7 +183,12 @@ class Query:
                     return [f"(<= {low} {x} {high})"]
                 least = algebra.indices.least_size[name]
                 return [f"(or (= {x} {least}.0) (>= {x} {least + 1}.0))"]
-        return []
+            case "var" | "sum" | "max" | "call" | "inverse":
+                return []
+            case function:
+                return operators.functions()[function].axioms(
+                    x, a, lambda other: self._text(algebra.apply_unchecked(other, atom.parts[0]))
+                )
 
 
 def _number(value: Rational) -> str:
@@ -200,12 +207,9 @@ def _enclosure(atom: Atom, exponent: Rational) -> tuple[Fraction, Fraction] | No
         return sum(terms, arb(0))
 
     def power_of(atom: Atom, exponent: Rational) -> Any:
-        if atom.kind not in ("exp", "log", "group"):
-            return arb.pi() ** _ball(exponent) if atom.label == ("pi",) else arb("nan")
-        inner = ball_of(atom.parts[0])
-        return {"exp": inner.exp(), "log": inner.log(), "group": inner}[atom.kind] ** _ball(
-            exponent
-        )
+        if atom.label == ("pi",):
+            return arb.pi() ** _ball(exponent)
+        return _enclosers()[atom.kind](ball_of(atom.parts[0])) ** _ball(exponent)
 
     def bounds() -> list[Fraction]:
         ball = power_of(atom, exponent)
@@ -216,10 +220,17 @@ def _enclosure(atom: Atom, exponent: Rational) -> tuple[Fraction, Fraction] | No
         return [int(end.unique_fmpz()) / scale for end in ends]
 
     inside = Polynomial({((atom, 1),): 1}).all_atoms()
-    if any(part.kind not in ("exp", "log", "group") and part.label != ("pi",) for part in inside):
+    if any(part.kind not in _enclosers() and part.label != ("pi",) for part in inside):
         return None
     found = decide("a constant", bounds)
     return (found[0], found[1]) if found else None
+
+
+@cache
+def _enclosers() -> dict[str, Callable[[Any], Any]]:
+    """For each kind of atom that can be enclosed, the map from its part's ball to its own."""
+    known = {name: f.enclose for name, f in operators.functions().items() if f.enclose}
+    return {"group": lambda ball: ball, **known}
 
 
 def _ball(value: Rational) -> Any:

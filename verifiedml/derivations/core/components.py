@@ -1,40 +1,21 @@
-"""One entry of a term as a scalar expression, with derivatives taken and nothing simplified.
+"""Writes one entry of a term as a scalar expression."""
 
-An expression is a tuple, headed by its kind:
-
-    number q | pi | index place | condition place order place | var symbol places spans
-    + a b | * a b | ^ a b | exp a | log a | abs a | root a (of a sum of squares)
-    sum name body | max name body weight | if left order right then else
-    call function marks arguments names | inverse row column matrix i j
-    guard a b (b, which is defined only where a is) | inside place span a
-"""
-
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias, assert_never
 
+from verifiedml.derivations import operators
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
+from verifiedml.derivations.core.axes import Axis, Matrix
+from verifiedml.derivations.core.differentiation import Differentiation
+from verifiedml.derivations.core.expressions import FIRST as FIRST
+from verifiedml.derivations.core.expressions import Expression, minus, power, times
 from verifiedml.derivations.core.polynomials import OutOfReach, Place, Span, shifted
 
-Expression: TypeAlias = tuple[Any, ...]
+# The value of each bound index.
 Scope: TypeAlias = Mapping[t.IndexVariable, Place]
-
-FIRST: Place = ("", 1)
-NOUGHT, UNIT = ("number", 0), ("number", 1)
-_MAX_UNROLLED = 8
-
-
-def times(*factors: Expression) -> Expression:
-    return factors[0] if len(factors) == 1 else ("*", factors[0], times(*factors[1:]))
-
-
-def minus(a: Expression) -> Expression:
-    return times(("number", -1), a)
-
-
-def power(a: Expression, exponent: int | Fraction) -> Expression:
-    return "^", a, ("number", exponent)
 
 
 class Components:
@@ -60,279 +41,172 @@ class Components:
         return FIRST, self.place(size, {})
 
     def values(self, span: Span) -> list[Place]:
-        """Each value of a short constant range, or else one generic value, counted from 1."""
-        low, high = span
-        if not low[0] and not high[0] and high[1] - low[1] < _MAX_UNROLLED:
-            return [("", value) for value in range(low[1], high[1] + 1)]
-        shift = 0 if low[0] else low[1] - 1
-        return [
-            (self._indices.new((shifted(low, -shift), shifted(high, -shift)), generic=True), shift)
-        ]
+        return Axis(self._indices, span).values()
 
     def weight(self, binder: t.Binder, scope: Scope) -> Expression:
         """1 where the binder's conditions hold, and 0 elsewhere."""
-        return times(UNIT, *(self.condition(each, scope) for each in binder.conditions))
+        return times(e.Number(1), *(self.condition(each, scope) for each in binder.conditions))
 
     def condition(self, condition: t.IndexCondition, scope: Scope) -> Expression:
         left, right = self.place(condition.left, scope), self.place(condition.right, scope)
-        return "condition", left, condition.operator, right
+        return e.Indicator(left, condition.operator, right)
 
     def entry(self, term: t.Term, i: Place, j: Place, scope: Scope) -> Expression:
         self._algebra.spend(1)
-
-        def of(part: t.Term, row: Place = FIRST, column: Place = FIRST) -> Expression:
-            return self.entry(part, row, column, scope)
-
         match term:
-            case t.Number(value=value):
-                return "number", value
-            case t.Pi():
-                return ("pi",)
-            case t.IndexValue(index=index):
-                return "index", self.place(index, scope)
-            case t.Indicator(condition=condition):
-                return self.condition(condition, scope)
-            case t.Identity():
-                return "condition", i, "=", j
-            case t.Variable(symbol=symbol, indices=indices):
-                spans = [self.span(ends, {}) for ends in symbol.family]
-                return (
-                    "var",
-                    symbol,
-                    (*(self.place(index, scope) for index in indices), i, j),
-                    spans,
-                )
-            case t.Entry(matrix=matrix, row=row, column=column):
-                chosen = [
-                    self.place(at, scope) if at else own for at, own in [(row, i), (column, j)]
-                ]
-                # The other entries must be defined too, and the chosen ones exist.
-                result = (
-                    "guard",
-                    self._sum_entries(matrix, scope, lambda x: x),
-                    of(matrix, *chosen),
-                )
-                for place, size in zip(chosen, matrix.shape, strict=True):
-                    result = ("inside", place, self.axis(size), result)  # type: ignore[assignment]
-                return result
             case t.Binary():
-                return self._binary(term, i, j, of)
+                return self._binary(term, i, j, scope)
+            case t.Variable(symbol=symbol):
+                spans = [self.span(ends, {}) for ends in symbol.family]
+                member = [self.place(index, scope) for index in term.indices]
+                return _in_range(member, spans, e.Variable(symbol, (*member, i, j)))
+            case t.Number():
+                return e.Number(term.value)
+            case t.Unary(operator="-"):
+                return minus(self.entry(term.argument, i, j, scope))
             case t.Unary():
                 return self._unary(term, i, j, scope)
+            case t.Pi():
+                return e.Pi()
+            case t.IndexValue():
+                return e.IndexValue(self.place(term.index, scope))
+            case t.Indicator():
+                return self.condition(term.condition, scope)
+            case t.Identity():
+                return e.Indicator(i, "=", j)
+            case t.Entry():
+                i = self.place(term.row, scope) if term.row else i
+                j = self.place(term.column, scope) if term.column else j
+                matrix = self._matrix(term.matrix, scope)
+                chosen = e.Guard(matrix.sum(), matrix.entry(i, j))
+                return _in_range((i, j), (matrix.rows.span, matrix.columns.span), chosen)
             case t.Reduction():
                 return self._reduction(term, i, j, scope)
-            case t.Call(function=function, arguments=arguments):
-                axes = [self._generic(argument.shape[0]) for argument in arguments]
-                parts = [of(argument, at) for argument, at in zip(arguments, axes, strict=True)]
-                return "call", function, (), parts, axes
+            case t.Call():
+                vectors = [self._matrix(argument, scope) for argument in term.arguments]
+                rows = tuple(vector.rows.generic() for vector in vectors)
+                entries = (v.entry(row, FIRST) for v, row in zip(vectors, rows, strict=True))
+                return e.Call(term.function, (), tuple(entries), rows)
             case t.Derivative():
                 return self._derivative(term, i, j, scope)
-            case t.At(body=body, symbol=symbol, value=value):
-                result = self._replaced(of(body, i, j), symbol, lambda places: of(value, *places))
-                return "guard", self._sum_entries(value, scope, lambda x: x), result
-            case t.Cases(branches=branches, otherwise=otherwise):
-                rest = of(otherwise, i, j) if otherwise else None
-                for test, branch in reversed(branches):
-                    rest = (
-                        "if",
-                        of(test.left),
-                        test.operator,
-                        of(test.right),
-                        of(branch, i, j),
-                        rest,
-                    )
-                return rest or NOUGHT
-        raise OutOfReach(f"the prover does not know {type(term).__name__}")
+            case t.At():
+                body, value = self.entry(term.body, i, j, scope), self._matrix(term.value, scope)
+                replaced = self._replaced(body, term.symbol, value)
+                return e.Guard(value.sum(), replaced)
+            case t.Cases():
+                return self._cases(term, i, j, scope)
+            case _:
+                assert_never(term)
 
-    def _binary(
-        self, term: t.Binary, i: Place, j: Place, of: Callable[..., Expression]
-    ) -> Expression:
-        left, operator, right = term.left, term.operator, term.right
-        if operator == "*" and t.SCALAR not in (left.shape, right.shape):
-            return self._sum(
-                self.axis(left.shape[1]), lambda k: times(of(left, i, k), of(right, k, j))
-            )
-        a, b = (of(side) if side.shape == t.SCALAR else of(side, i, j) for side in (left, right))
-        if operator in ("max", "min"):
-            return _extreme(operator, a, b)
-        if operator == "-":
-            return "+", a, minus(b)
-        if operator == "/":
-            return times(a, power(b, -1))
-        if operator == "^" and a[0] in ("root", "abs") and b[0] == "number" and b[1] % 2 == 0:
-            return power(a[1], b[1] // 2 if a[0] == "root" else b[1])  # smooth at 0, as they are
-        return "*" if operator == "⊙" else operator, a, b
+    def _matrix(self, term: t.Term, scope: Scope) -> Matrix:
+        rows, columns = (Axis(self._indices, self.axis(size)) for size in term.shape)
+        return Matrix(rows, columns, lambda i, j: self.entry(term, i, j, scope))
+
+    def _binary(self, term: t.Binary, i: Place, j: Place, scope: Scope) -> Expression:
+        if term.operator == "*" and t.SCALAR not in (term.left.shape, term.right.shape):
+            left, right = self._matrix(term.left, scope), self._matrix(term.right, scope)
+            return left.columns.sum(lambda k: times(left.entry(i, k), right.entry(k, j)))
+        a, b = (
+            self.entry(side, *((FIRST, FIRST) if side.shape == t.SCALAR else (i, j)), scope)
+            for side in (term.left, term.right)
+        )
+        match term.operator:
+            case "+":
+                return e.Add(a, b)
+            case "-":
+                return e.Add(a, minus(b))
+            case "*" | "⊙":
+                return times(a, b)
+            case "/":
+                return times(a, power(b, -1))
+            case "^":
+                return _power(a, b)
+            case "max" | "min":  # (a + b ± |a − b|) / 2
+                distance = e.Apply("abs", e.Add(a, minus(b)))
+                signed = distance if term.operator == "max" else minus(distance)
+                return times(e.Number(Fraction(1, 2)), e.Add(e.Add(a, b), signed))
+            case _:
+                assert_never(term.operator)
 
     def _unary(self, term: t.Unary, i: Place, j: Place, scope: Scope) -> Expression:
-        inner, size = term.argument, term.argument.shape[0]
-
-        def of(row: Place, column: Place = FIRST) -> Expression:
-            return self.entry(inner, row, column, scope)
-
-        match term.operator:
-            case "-":
-                return minus(of(i, j))
-            case "transpose":
-                return of(j, i)
-            case "inverse" if inner.shape != t.SCALAR:
-                row, column = self._generic(size), self._generic(size)
-                return "inverse", row, column, of(row, column), i, j
-            case "inverse":
-                return power(of(i, j), -1)
-            case "trace":
-                whole = self._sum_entries(inner, scope, lambda x: x)
-                return "guard", whole, self._sum(self.axis(size), lambda k: of(k, k))
-            case "diag":
-                return times(("condition", i, "=", j), of(i))
-            case "norm":
-                return "root", self._sum_entries(inner, scope, lambda x: power(x, 2))
-            case "norm1":
-                return self._sum_entries(inner, scope, lambda x: ("abs", x))
-            case "norm∞":
-                return self._max(self.axis(size), lambda k: (("abs", of(k)), UNIT))
-        return term.operator, of(FIRST)
+        match operator := operators.table()[term.operator]:
+            case operators.ScalarFunction():
+                return e.Apply(operator.name, self.entry(term.argument, FIRST, FIRST, scope))
+            case operators.MatrixOperator():
+                return operator.entry(self._matrix(term.argument, scope), i, j)
+            case operators.Abbreviation():
+                raise OutOfReach(f"{operator.name} was not written out")
+            case _:
+                assert_never(operator)
 
     def _reduction(self, term: t.Reduction, i: Place, j: Place, scope: Scope) -> Expression:
         variable = term.binder.variable
         assert variable.range is not None
-        span = self.span(variable.range, scope)
+        axis = Axis(self._indices, self.span(variable.range, scope))
 
-        def at(k: Place) -> tuple[Expression, Expression]:
-            inner = {**scope, variable: k}
-            body = self.entry(term.body, i, j, inner)
-            body = {"product": ("log", body), "min": minus(body)}.get(term.operator, body)
-            return body, self.weight(term.binder, inner)
+        def body(k: Place) -> Expression:
+            return self.entry(term.body, i, j, {**scope, variable: k})
 
-        if term.operator in ("max", "min"):
-            return self._max(span, at) if term.operator == "max" else minus(self._max(span, at))
-        result = self._sum(span, lambda k: times(*at(k)))
-        return result if term.operator == "sum" else ("exp", result)
+        def weight(k: Place) -> Expression:
+            return self.weight(term.binder, {**scope, variable: k})
 
-    def _generic(self, size: t.Index) -> Place:
-        return FIRST if size == t.ONE else (self._indices.new(self.axis(size), generic=True), 0)
+        match term.operator:
+            case "sum":
+                return axis.sum(lambda k: times(body(k), weight(k)))
+            case "product":  # so the prover reaches only products of positive factors
+                return e.Apply("exp", axis.sum(lambda k: times(e.Apply("log", body(k)), weight(k))))
+            case "max":
+                return axis.maximum(body, weight)
+            case "min":
+                return minus(axis.maximum(lambda k: minus(body(k)), weight))
+            case _:
+                assert_never(term.operator)
 
-    def _sum(self, span: Span, body: Callable[[Place], Expression]) -> Expression:
-        result: Expression = NOUGHT
-        for k in self.values(span):
-            result = ("sum", k[0], body(k)) if k[0] else ("+", result, body(k))
-        return result
-
-    def _max(self, span: Span, at: Callable[[Place], tuple[Expression, Expression]]) -> Expression:
-        name = self._indices.new(span, generic=True)
-        return "max", name, *at((name, 0))
-
-    def _sum_entries(
-        self, term: t.Term, scope: Scope, each: Callable[..., Expression]
-    ) -> Expression:
-        rows, columns = map(self.axis, term.shape)
-        return self._sum(
-            rows, lambda i: self._sum(columns, lambda j: each(self.entry(term, i, j, scope)))
-        )
+    def _cases(self, term: t.Cases, i: Place, j: Place, scope: Scope) -> Expression:
+        rest = self.entry(term.otherwise, i, j, scope) if term.otherwise else None
+        for test, branch in reversed(term.branches):
+            if test.operator == "⪰" or test.operator == "≻" or test.operator == "invertible":
+                raise OutOfReach("a case must compare scalars")
+            a, b = (self.entry(side, FIRST, FIRST, scope) for side in (test.left, test.right))
+            rest = e.IfElse(a, test.operator, b, self.entry(branch, i, j, scope), rest)
+        assert rest is not None
+        return rest
 
     def _derivative(self, term: t.Derivative, i: Place, j: Place, scope: Scope) -> Expression:
-        of_body, of_variable = (i, j), (FIRST, FIRST)
         if term.entry:
-            of_variable = self.place(term.entry[0], scope), self.place(term.entry[1], scope)
-        elif term.variable.shape != t.SCALAR and term.body.shape == t.SCALAR:
-            of_body, of_variable = (FIRST, FIRST), (i, j)
-        elif term.variable.shape != t.SCALAR:
-            of_body, of_variable = (i, FIRST), (j, FIRST)
-        body, variable = (
-            self.entry(term.body, *of_body, scope),
-            self.entry(term.variable, *of_variable, scope),
-        )
-        result = "guard", times(body, variable), self._slope(body, variable) or NOUGHT
-        for place, size in zip(of_variable, term.variable.shape, strict=True):
-            result = ("inside", place, self.axis(size), result)  # type: ignore[assignment]
-        return result
+            in_body, in_variable = (i, j), [self.place(index, scope) for index in term.entry]
+        elif term.variable.shape == t.SCALAR:
+            in_body, in_variable = (i, j), [FIRST, FIRST]
+        elif term.body.shape == t.SCALAR:  # a gradient
+            in_body, in_variable = (FIRST, FIRST), [i, j]
+        else:  # a Jacobian
+            in_body, in_variable = (i, FIRST), [j, FIRST]
+        body = self.entry(term.body, *in_body, scope)
+        variable = self.entry(term.variable, in_variable[0], in_variable[1], scope)
+        member = [self.place(index, scope) for index in term.variable.indices]
+        entry = e.Variable(term.variable.symbol, (*member, *in_variable))
+        derivative = Differentiation(self._algebra, entry).of(body) or e.Number(0)
+        spans = [self.axis(size) for size in term.variable.shape]
+        return _in_range(in_variable, spans, e.Guard(times(body, variable), derivative))
 
-    def _slope(self, node: Expression, variable: Expression) -> Expression | None:
-        """The derivative, or None if the variable does not occur.
-
-        It is defined only where the expression is smooth, and defined all around the point.
-        """
+    def _replaced(self, node: Expression, symbol: t.Symbol, value: Matrix) -> Expression:
         self._algebra.spend(1)
-
-        def chain(*links: tuple[Expression, Expression]) -> Expression | None:
-            slopes = [(self._slope(inner, variable), outer) for inner, outer in links]
-            products = [times(slope, outer) for slope, outer in slopes if slope]
-            return ("+", *products) if len(products) == 2 else products[0] if products else None
-
-        match node:
-            case ("var", symbol, places, _) if symbol is variable[1]:
-                return times(
-                    *(("condition", a, "=", b) for a, b in zip(places, variable[2], strict=True))
-                )
-            case ("+", a, b):
-                return chain((a, UNIT), (b, UNIT))
-            case ("*", a, b):
-                return chain((a, b), (b, a))
-            case ("^", a, ("number", q)) if q.denominator == 1:
-                return chain((a, times(("number", q), power(a, q - 1)) if q else NOUGHT))
-            case ("^", a, b):
-                return chain((times(b, ("log", a)), node))
-            case ("exp", a):
-                return chain((a, node))
-            case ("log", a):
-                return chain((a, ("guard", node, power(a, -1))))
-            case ("root", a):
-                return chain((a, power(times(("number", 2), node), -1)))
-            case ("abs", a):
-                return chain((a, times(a, power(node, -1))))
-            case ("sum", name, body):
-                slope = self._slope(body, variable)
-                return slope and ("sum", name, slope)
-            case ("guard", a, b):
-                smooth, slope = self._slope(a, variable), self._slope(b, variable)
-                return ("guard", smooth, slope or NOUGHT) if smooth else slope
-            case ("inside", _, _, a):
-                return self._slope(a, variable)
-            case ("call", function, marks, parts, axes):
-                result: Expression | None = None
-                for at, (part, axis) in enumerate(zip(parts, axes, strict=True)):
-                    (k,), renamed = self._with_new_names([axis], part)
-                    if slope := self._slope(renamed, variable):
-                        link = times(slope, ("call", function, (*marks, (at, k)), parts, axes))
-                        result = "+", result or NOUGHT, ("sum", k[0], link) if k[0] else link
-                return result
-            case ("inverse", row, column, matrix, i, j):
-                (k, m), renamed = self._with_new_names([row, column], matrix)
-                if slope := self._slope(renamed, variable):
-                    link = minus(times((*node[:4], i, k), slope, (*node[:4], m, j)))
-                    return "sum", k[0], ("sum", m[0], link)
-            case ("max" | "if", *_):
-                if any(self._slope(part, variable) for part in node if _is_expression(part)):
-                    raise OutOfReach("the prover does not differentiate a maximum or cases")
-        return None
-
-    def _with_new_names(self, places: list[Place], node: Expression) -> tuple[list[Place], Any]:
-        """New indices for a sum of the chain rule, which must not capture an earlier one's."""
-        new = {name: self._indices.like(name) for name, _ in places if name}
-        renamed = self._mapped(node, lambda part: new.get(part) if isinstance(part, str) else None)
-        return [(new.get(name, name), offset) for name, offset in places], renamed
-
-    def _replaced(self, node: Expression, symbol: t.Symbol, value: Callable[..., Any]) -> Any:
-        def change(part: Any) -> Any:
-            return value(part[2]) if _is_expression(part) and part[:2] == ("var", symbol) else None
-
-        return self._mapped(node, change)
-
-    def _mapped(self, node: Any, change: Callable[[Any], Any]) -> Any:
-        """The node with each part replaced for which `change` gives something."""
-        self._algebra.spend(1)
-        if changed := change(node):
-            return changed
-        if isinstance(node, tuple | list):
-            return type(node)(self._mapped(part, change) for part in node)
-        return node
+        if isinstance(node, e.Variable) and node.symbol is symbol:
+            return value.entry(*node.places)
+        return e.rebuilt(node, lambda part: self._replaced(part, symbol, value), {})
 
 
-def _is_expression(part: object) -> bool:
-    return isinstance(part, tuple)
+def _in_range(places: Sequence[Place], spans: Sequence[Span], value: Expression) -> Expression:
+    for place, span in zip(places, spans, strict=True):
+        value = e.InRange(place, span, value)
+    return value
 
 
-def _extreme(operator: str, a: Expression, b: Expression) -> Expression:
-    gap = ("abs", ("+", a, minus(b)))
-    return times(
-        ("number", Fraction(1, 2)), ("+", ("+", a, b), gap if operator == "max" else minus(gap))
-    )
+def _power(base: Expression, exponent: Expression) -> Expression:
+    """Even powers of ‖x‖ and |a| are smooth at 0, so they are written without the kink."""
+    if isinstance(exponent, e.Number) and exponent.value % 2 == 0:
+        if isinstance(base, e.Root):
+            return power(base.squares, exponent.value // 2)
+        if isinstance(base, e.Apply) and base.name == "abs":
+            return e.Power(base.argument, exponent)
+    return e.Power(base, exponent)

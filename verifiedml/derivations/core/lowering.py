@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import starmap
-from typing import Protocol
+from typing import Protocol, assert_never
 
+from verifiedml.derivations import operators
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
-from verifiedml.derivations.core.components import Expression
+from verifiedml.derivations.core.expressions import Expression
 from verifiedml.derivations.core.polynomials import (
     ONE,
     Atom,
@@ -19,11 +21,15 @@ from verifiedml.derivations.core.polynomials import (
     total,
 )
 
+# Bases, each with its exponent.
 Factors = list[tuple[Polynomial, Rational]]
 
 
 class Judge(Protocol):
     """What lowering asks of the kernel."""
+
+    # The names of the assumptions and axioms that the proof was given.
+    uses: set[str]
 
     def holds(self, polynomial: Polynomial, order: str, *, needed: bool) -> bool:
         """Whether `polynomial order 0` is proved."""
@@ -50,70 +56,66 @@ class Lowering:
         algebra = self._algebra
         algebra.spend(1)
         match node:
-            case ("number", value):
+            case e.Multiply(a, b):
+                return algebra.times(self(a), self(b))
+            case e.Number(value):
                 return constant(int(value) if value.denominator == 1 else value)
-            case ("pi",):
-                return algebra.variable(("pi",), ())
-            case ("index", place):
-                return algebra.index(place)
-            case ("condition", left, "=" | "≠" as order, right):
-                return (
-                    algebra.delta(left, right) if order == "=" else ONE - algebra.delta(left, right)
-                )
-            case ("condition", left, order, right):
-                return self._indicator(algebra.index(left) - algebra.index(right), order)
-            case ("var", symbol, places, spans):
-                for place, span in zip(places, spans, strict=False):
-                    self(("inside", place, span, ("number", 0)))
+            case e.Variable(symbol, places):
                 return self._variable(self.label(symbol), places)
-            case ("inside", place, span, a):
+            case e.Add(a, b):
+                return self(a) + self(b)
+            case e.InRange(place, span, value):
                 if not algebra.indices.within(place, span):
                     raise OutOfReach("an index is not shown to be in range")
-                return self(a)
-            case ("guard", a, b):
-                self(a)
-                return self(b)
-            case ("+", a, b):
-                return self(a) + self(b)
-            case ("*", a, b):
-                return algebra.times(self(a), self(b))
-            case ("^", a, b):
+                return self(value)
+            case e.Sum(index, body):
+                return algebra.sum([index], self(body))
+            case e.Indicator(left, "=" | "≠" as order, right):
+                delta = algebra.delta(left, right)
+                return delta if order == "=" else ONE - delta
+            case e.Indicator():
+                difference = algebra.index(node.left) - algebra.index(node.right)
+                return self._indicator(difference, node.order)
+            case e.Guard(required, value):
+                self(required)
+                return self(value)
+            case e.Power(a, b):
                 base, exponent = self(a), self(b)
                 if exponent.value is None:
                     return algebra.exp(algebra.times(exponent, self.log(base)))
                 return self.power(base, exponent.value)
-            case ("root", a):
-                return self._split_power(self(a), Fraction(1, 2))
-            case ("exp", a):
-                return algebra.exp(self._cancelled(self(a)))
-            case ("log", a):
-                return self.log(self(a))
-            case ("abs", a):
-                return self._split_power(self(a), 1)
-            case ("sum", name, body):
-                return algebra.sum([name], self(body))
-            case ("max", name, body, weight):
-                self._require(algebra.sum([name], self(weight)), ">", "a maximum has a term")
-                return algebra.bind_unchecked("max", [name], [self(body), self(weight)])
-            case ("if", *_):
+            case e.Root(squares):
+                return self.magnitude_power(self(squares), Fraction(1, 2))
+            case e.Apply(name, argument):
+                return self._apply(name, self(argument))
+            case e.Pi():
+                return algebra.variable(("pi",), ())
+            case e.IndexValue(place):
+                return algebra.index(place)
+            case e.Maximum(index, body, weight):
+                self.require(algebra.sum([index], self(weight)), ">", "a maximum has a term")
+                return algebra.bind_unchecked("max", [index], [self(body), self(weight)])
+            case e.IfElse():
                 return self._branches(node, ONE)
-            case ("call", function, marks, parts, axes):
-                label = self.label(function), *(str(at) for at, _ in marks)
-                names, places = [name for name, _ in axes if name], [place for _, place in marks]
-                return algebra.bind_unchecked("call", names, [*map(self, parts)], label, places)
-            case ("inverse", (row, _), (column, _), matrix, i, j):
-                return self._inverse(row, column, self(matrix), i, j)
-        raise OutOfReach(f"the prover does not know {node[0]}")
+            case e.Call(function, partials, arguments, rows):
+                label = self.label(function), *(str(number) for number, _ in partials)
+                names, at = [name for name, _ in rows if name], [row for _, row in partials]
+                return algebra.bind_unchecked("call", names, [*map(self, arguments)], label, at)
+            case e.InverseEntry(row, column, matrix, i, j):
+                return self._inverse(row[0], column[0], self(matrix), i, j)
+            case _:
+                assert_never(node)
 
     def power(self, base: Polynomial, exponent: Rational) -> Polynomial:
         if exponent.denominator != 1:
-            self._require(base, "≥" if exponent > 0 else ">", "the base of a root is in range")
-            return self._split_power(base, exponent)
+            self.require(base, "≥" if exponent > 0 else ">", "the base of a root is in range")
+            return self.magnitude_power(base, exponent)
         if exponent >= 0:
             return self._algebra.power_unchecked(base, exponent)
-        self._require(base, "≠", "a divisor is not zero")
+        self.require(base, "≠", "a divisor is not zero")
         powers = []
         for factor, times in self._factors(base):
+            # A sum that is known to be negative is negated, so that a − b and b − a share an atom.
             flip = times.denominator == 1 and len(factor.terms) > 1 and self._sign(factor) == -1
             powers.append(
                 self._algebra.power_unchecked(-factor if flip else factor, times * exponent)
@@ -122,30 +124,39 @@ class Lowering:
         return self._algebra.times(*powers)
 
     def log(self, argument: Polynomial) -> Polynomial:
-        self._require(argument, ">", "the argument of a logarithm is positive")
-        logs = [(self._magnitude(factor), times) for factor, times in self._factors(argument)]
-        return total(
-            [self._algebra.apply_unchecked("log", size).scaled(times) for size, times in logs]
-        )
+        return self._apply("log", argument)
 
-    def _split_power(self, base: Polynomial, exponent: Rational) -> Polynomial:
-        """|base| to the power, factor by factor."""
+    def _apply(self, name: str, argument: Polynomial) -> Polynomial:
+        function = operators.functions()[name]
+        if function.cited_as:
+            self._judge.uses.add(function.cited_as)
+        return function.lower(argument, self)
+
+    def apply_unchecked(self, name: str, argument: Polynomial) -> Polynomial:
+        """The named function, at an argument that is known to be in its domain."""
+        return self._algebra.apply_unchecked(name, argument)
+
+    def magnitudes(self, whole: Polynomial) -> Factors:
+        """Powers whose product is |whole|, and whose bases are not negative."""
+        return [(self._magnitude(factor), times) for factor, times in self._factors(whole)]
+
+    def magnitude_power(self, base: Polynomial, exponent: Rational) -> Polynomial:
+        """|base| to the power, factor by factor. For a negative power, base must not be 0."""
         sizes = [
-            (self._magnitude(factor, is_signed=exponent != 1 and times % 2 == 1), times)
+            (self._magnitude(factor, search=exponent != 1 and times % 2 == 1), times * exponent)
             for factor, times in self._factors(base)
         ]
-        return self._algebra.times(
-            *(self._algebra.power_unchecked(s, e * exponent) for s, e in sizes)
-        )
+        return self._algebra.times(*starmap(self._algebra.power_unchecked, sizes))
 
-    def _magnitude(self, factor: Polynomial, *, is_signed: bool = True) -> Polynomial:
-        """|factor|. If the product it came from has a known sign, its own is worth a search."""
-        sign = self._sign(factor) or (
-            is_signed and len(factor.terms) > 1 and self._sign(factor, needed=True)
-        )
+    def _magnitude(self, factor: Polynomial, *, search: bool = True) -> Polynomial:
+        """|factor|. With `search`, the sign of a sum is worth a full search for a proof."""
+        sign = self._sign(factor)
+        if not sign and search and len(factor.terms) > 1:
+            sign = self._sign(factor, needed=True)
         return factor.scaled(sign) if sign else self._algebra.apply_unchecked("abs", factor)
 
     def _sign(self, factor: Polynomial, *, needed: bool = False) -> int:
+        """1 if factor ≥ 0 is proved, −1 if factor ≤ 0 is, and otherwise 0."""
         signs = (s for s in (1, -1) if self._judge.holds(factor.scaled(s), "≥", needed=needed))
         return next(signs, 0)
 
@@ -153,16 +164,7 @@ class Lowering:
         """Powers whose product is `whole`."""
         common, rest = common_factor(self._algebra, whole)
         guess = self._guess_factors(rest)
-        is_plain = all(isinstance(times, int) and (times > 0 or f.value) for f, times in guess)
-        rooted = {atom for m in rest.terms for atom, times in m if times.denominator != 1}
-        powers = [power for factor, _ in guess for monomial in factor.terms for power in monomial]
-        is_plain &= all(
-            a in rest.atoms and e > 0 and (e.denominator == 1 or a in rooted) for a, e in powers
-        )
-        if (
-            not is_plain
-            or self._algebra.times(*starmap(self._algebra.power_unchecked, guess)) != rest
-        ):
+        if not self._is_factorisation(guess, rest):
             guess = [(rest, 1)]
         atoms = [(self._algebra.monomial_unchecked([(atom, 1)]), times) for atom, times in common]
         merged: dict[Polynomial, Rational] = {}
@@ -172,13 +174,25 @@ class Lowering:
             merged[factor] = merged.get(factor, 0) + times
         return [(factor, times) for factor, times in merged.items() if times]
 
-    def _cancelled(self, whole: Polynomial) -> Polynomial:
+    def _is_factorisation(self, guess: Factors, whole: Polynomial) -> bool:
+        """Whether an untrusted guess multiplies out to `whole`, and is defined wherever that is."""
+        if not all(isinstance(n, int) and (n > 0 or factor.value) for factor, n in guess):
+            return False
+        under_roots = {atom for m in whole.terms for atom, n in m if n.denominator != 1}
+        for atom, n in (power for factor, _ in guess for m in factor.terms for power in m):
+            is_defined = n > 0 and (n.denominator == 1 or atom in under_roots)
+            if atom not in whole.atoms or not is_defined:
+                return False
+        return self._algebra.times(*starmap(self._algebra.power_unchecked, guess)) == whole
+
+    def cancelled(self, whole: Polynomial) -> Polynomial:
         """The same, in lowest terms, where a denominator is a sum."""
         if not any(atom.kind == "group" for atom in whole.atoms):
             return whole
         return self._algebra.times(*starmap(self._algebra.power_unchecked, self._factors(whole)))
 
-    def _require(self, polynomial: Polynomial, order: str, what: str) -> None:
+    def require(self, polynomial: Polynomial, order: str, what: str) -> None:
+        """Returns only if `polynomial order 0` is proved. `what` says that in words."""
         if not self._judge.holds(polynomial, order, needed=True):
             raise OutOfReach(f"it was not proved that {what}")
 
@@ -190,26 +204,31 @@ class Lowering:
                 return self._algebra.substitute_unchecked(value, values)
         return self._algebra.variable((label,), places)
 
-    def _indicator(self, difference: Polynomial, order: str) -> Polynomial:
+    def _indicator(self, difference: Polynomial, order: t.Order) -> Polynomial:
+        """1 where `difference order 0`, and 0 elsewhere."""
         above, below = (
             self._algebra.apply_unchecked("step", difference.scaled(s)) for s in (1, -1)
         )
-        options = {">": above, "<": below, "≠": above + below}
-        return (
-            options[order]
-            if order in options
-            else ONE - options[{"≤": ">", "≥": "<", "=": "≠"}[order]]
-        )
+        return {
+            ">": above,
+            "<": below,
+            "≠": above + below,
+            "≤": ONE - above,
+            "≥": ONE - below,
+            "=": ONE - above - below,
+        }[order]
 
     def _branches(self, node: Expression | None, reached: Polynomial) -> Polynomial:
+        """The node times `reached`, which is 1 where no earlier case applies and 0 elsewhere."""
         if node is None:
-            self._require(reached, "=", "the cases are complete")
+            self.require(reached, "=", "the cases are complete")
             return constant(0)
-        if node[0] != "if":
+        if not isinstance(node, e.IfElse):
             return self._algebra.times(reached, self(node))
-        _, left, order, right, then, otherwise = node
-        taken = self._algebra.times(reached, self._indicator(self(left) - self(right), order))
-        return self._algebra.times(taken, self(then)) + self._branches(otherwise, reached - taken)
+        test = self._indicator(self(node.left) - self(node.right), node.order)
+        taken = self._algebra.times(reached, test)
+        value = self._algebra.times(taken, self(node.then))
+        return value + self._branches(node.otherwise, reached - taken)
 
     def _inverse(self, row: str, column: str, matrix: Polynomial, i: Place, j: Place) -> Polynomial:
         algebra = self._algebra

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, assert_never
 
+from verifiedml.derivations import operators
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.walking import check_size, parts, rough_value
 from verifiedml.derivations.refusals import (
@@ -52,21 +53,8 @@ def negative(term: Term) -> Term:
     return t.Unary(term.shape, "-", term)
 
 
-def transpose(term: Term) -> Term:
-    return t.Unary((term.shape[1], term.shape[0]), "transpose", term)
-
-
 def divide(left: Term, right: Term) -> Term:
     return t.Binary(left.shape, "/", left, scalar(right, "a divisor"))
-
-
-def exponential(exponent: Term) -> Term:
-    _check_exponent(scalar(exponent, "an exponent"))
-    return t.Unary(SCALAR, "exp", exponent)
-
-
-def logarithm(term: Term) -> Term:
-    return t.Unary(SCALAR, "log", scalar(term, r"the argument of \log"))
 
 
 def root(term: Term, degree: int = 2) -> Term:
@@ -191,13 +179,13 @@ class Algebra:
 
     def inner(self, left: Term, right: Term, weight: Term | None = None) -> Term:
         left, right = self.alike(left, right, "take the inner product of")
-        row = transpose(left)
+        row = self.apply("transpose", left)
         if weight is not None:
             if not self.same_shape(weight.shape, (left.shape[0], left.shape[0])):
                 raise self.mismatch("take as weight and argument", weight, left)
             row = self.times(row, weight)
         product = self.times(row, right)
-        return product if product.shape == SCALAR else t.Unary(SCALAR, "trace", product)
+        return product if product.shape == SCALAR else self.apply("trace", product)
 
     def square(self, term: Term, role: str) -> Term:
         if not self.same_size(*term.shape):
@@ -206,8 +194,30 @@ class Algebra:
             )
         return term
 
+    def apply(self, name: str, argument: Term, role: str = "") -> Term:
+        """The named operator, if the argument's shape fits. `role` names that in a refusal."""
+        operator = operators.table()[name]
+        if isinstance(operator, operators.MatrixOperator):
+            match operator.takes:
+                case "square":
+                    self.square(argument, role)
+                case "vector" if argument.shape[1] != ONE:
+                    shape = describe(argument.shape)
+                    raise ShapeMismatch(f"shape mismatch: {name} takes a vector, not {shape}")
+                case "vector" | "any":
+                    pass
+                case _:
+                    assert_never(operator.takes)
+            return t.Unary(operator.shape(argument.shape), name, argument)
+        scalar(argument, role)
+        if operator.notation and operator.notation.takes_exponent:
+            _check_exponent(argument)
+        if isinstance(operator, operators.Abbreviation):
+            return repeating(argument, operator.definition)
+        return t.Unary(SCALAR, name, argument)
+
     def inverse(self, term: Term) -> Term:
-        return t.Unary(term.shape, "inverse", self.square(term, "what is inverted"))
+        return self.apply("inverse", term, "what is inverted")
 
     def power(self, base: Term, exponent: Term) -> Term:
         _check_exponent(scalar(exponent, "an exponent"), base)

@@ -7,12 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import (
-    describe,
     divide,
-    exponential,
     is_zero,
-    logarithm,
-    negative,
     number,
     repeating,
     root,
@@ -48,16 +44,17 @@ def _limits(scripts: list[Node], owner: str) -> tuple[Nodes | None, Nodes | None
 
 
 def function(parser: Parser, name: str) -> Term:
+    operator, notation = FUNCTIONS[name]
     base, power = _limits(parser.scripts(), name)
-    if (base and name != r"\log") or (power and not (len(power) == 1 and power[0].is_number)):
+    if (base and not notation.has_base) or (power and not (len(power) == 1 and power[0].is_number)):
         raise Unreadable(f"this script on {name} is not read")
     after: list[Node] = []
     if parser.peek() in GROUPING:
         argument = parser.read(parser.take().children)
         after = parser.scripts()
-        if after and name == r"\log":
-            raise Unreadable(r"\log(x)^p is ambiguous; write (\log x)^p or \log(x^p)")
-        if not after and name in (r"\log", r"\mathrm{tr}") and parser.peek() in GROUPING:
+        if after and "script" in notation.ambiguous_before:
+            raise Unreadable(f"{name}(x)^p is ambiguous; write ({name} x)^p or {name}(x^p)")
+        if not after and "bracket" in notation.ambiguous_before and parser.peek() in GROUPING:
             raise Unreadable(
                 rf"{name}(a)(b) is ambiguous; write {name}((a)(b)) or {name}(a) \cdot (b)"
             )
@@ -69,35 +66,13 @@ def function(parser: Parser, name: str) -> Term:
         is_operator = following in FUNCTIONS or following in REDUCTIONS
         if following == "/" or (parser.at_factor() and not is_operator):
             raise Unreadable(f"it is unclear where the argument of {name} ends; write {name}(...)")
-    value = _applied(parser, name, argument)
+    role = "the argument of " + name.removeprefix(r"\mathrm{").removesuffix("}")
+    value = parser.algebra.apply(operator.name, argument, role)
     if base:
-        value = divide(value, logarithm(parser.read(base)))
+        value = divide(value, parser.algebra.apply(operator.name, parser.read(base), role))
     if power:
         value = parser.algebra.power(value, parser.read(power))
     return apply_scripts(parser, value, after)
-
-
-def _applied(parser: Parser, name: str, argument: Term) -> Term:
-    if name == r"\mathrm{tr}":
-        return t.Unary(SCALAR, "trace", parser.algebra.square(argument, "the argument of tr"))
-    if name == r"\mathrm{diag}":
-        if argument.shape[1] != ONE:
-            raise ShapeMismatch(
-                f"shape mismatch: diag takes a vector, not {describe(argument.shape)}"
-            )
-        return t.Unary((argument.shape[0], argument.shape[0]), "diag", argument)
-    scalar(argument, f"the argument of {name}")
-    if name in (r"\exp", r"\log"):
-        return exponential(argument) if name == r"\exp" else logarithm(argument)
-
-    def hyperbolic(x: Term) -> Term:
-        up, down = exponential(x), exponential(negative(x))
-        odd, even = t.Binary(SCALAR, "-", up, down), t.Binary(SCALAR, "+", up, down)
-        if name == r"\tanh":
-            return divide(odd, even)
-        return divide(odd if name == r"\sinh" else even, number(2))
-
-    return repeating(argument, hyperbolic)
 
 
 def radical(parser: Parser, node: Node) -> Term:
@@ -112,7 +87,7 @@ def radical(parser: Parser, node: Node) -> Term:
 
 
 def absolute_value(parser: Parser, term: Term) -> Term:
-    value = t.Unary(SCALAR, "abs", scalar(term, r"what is between | and | (a norm is \|x\|)"))
+    value = parser.algebra.apply("abs", term, r"what is between | and | (a norm is \|x\|)")
     return apply_scripts(parser, value, parser.scripts())
 
 
@@ -130,13 +105,13 @@ def norm(parser: Parser, term: Term) -> Term:
     is_vector = ONE in term.shape
     weight = parser.context.find(Name("F")) if written == "F" and is_vector else None
     if written in ("F", r"\mathrm{F}", r"\mathrm{Fro}", r"\mathsf{F}") and not weight:
-        value: Term = t.Unary(SCALAR, "norm", term)
+        value = parser.algebra.apply("norm", term)
     elif not is_vector:
         raise ShapeMismatch(r"of the norms of a matrix, only \|A\|_F is read")
     elif written in ("", "2"):
-        value = t.Unary(SCALAR, "norm", term)
+        value = parser.algebra.apply("norm", term)
     elif written in ("1", r"\infty") and term.shape[1] == ONE:
-        value = t.Unary(SCALAR, "norm1" if written == "1" else "norm∞", term)
+        value = parser.algebra.apply("norm1" if written == "1" else "norm∞", term)
     else:
         matrix = _weight(parser, kind, term)
         value = root(repeating(term, lambda x: parser.algebra.inner(x, x, matrix)))

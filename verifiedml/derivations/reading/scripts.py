@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import Undeclared, is_word
-from verifiedml.derivations.reading.algebra import describe, transpose
+from verifiedml.derivations.reading.algebra import describe
 from verifiedml.derivations.reading.indices import index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
 from verifiedml.derivations.reading.scope import Name
@@ -72,7 +72,8 @@ def _raised(parser: Parser, term: Term, script: Nodes) -> Term:
     written = texts(script)
     if written[-1] in (r"\top", "T") and written[:-1] in ([], ["-"]):
         if written[-1] == r"\top" or _letter_is_transpose(parser, term):
-            return transpose(parser.algebra.inverse(term) if written[:-1] else term)
+            term = parser.algebra.inverse(term) if written[:-1] else term
+            return parser.algebra.apply("transpose", term)
     elif written in (["*"], [r"\star"], ["+"], ["-"], [r"\dagger"]):
         raise Unreadable(
             f"^{written[0]} is read only as part of a declared name, "

@@ -8,7 +8,6 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import undeclared
 from verifiedml.derivations.reading.algebra import (
     describe,
-    exponential,
     index_text,
     is_zero,
     number,
@@ -194,10 +193,11 @@ def _constant(parser: Parser, base: str, scripts: list[Node]) -> Term:
         raise undeclared(parser, base, scripts)
     if base in ("e", r"\mathrm{e}") and not lowered:
         if not raised:
-            return exponential(number(1))
+            return parser.algebra.apply("exp", number(1))
         if texts(raised[0].children) in (["*"], [r"\top"], ["T"]):
             raise undeclared(parser, base, scripts)
-        return apply_scripts(parser, exponential(parser.read(raised[0].children)), raised[1:])
+        power = parser.algebra.apply("exp", parser.read(raised[0].children), "an exponent")
+        return apply_scripts(parser, power, raised[1:])
     term = subscripted_constant(parser, base, lowered[0]) if lowered else _bare(parser, base)
     if term is None:
         raise undeclared(parser, base, scripts)

@@ -1,10 +1,11 @@
 """Counterexamples to steps, independent of the prover.
 
 A step is refuted only at a point that provably meets every assumption, and at which the step, as
-written, is provably false or undefined. That verdict rests on `scalars`, `matrices`, `functions`,
-`evaluation` and `relations`; for long sums on `series`; for large families on `repetition`; for
-sides that touch on `closed_forms`; and for irrational solutions of equations on `polynomials`,
-`algebra`, `gram`, `roots` and `equations`. Sampling, descent and z3 only propose points.
+written, is provably false or undefined. That verdict rests on `scalars`, `powers`, `matrices`,
+`operators`, `functions`, `evaluation` and `relations`; for long sums on `series`; for large
+families on `repetition`; for sides that touch on `closed_forms`; and for irrational solutions of
+equations on `polynomials`, `algebra`, `gram`, `roots` and `equations`. Sampling, descent and z3
+only propose points.
 """
 
 from __future__ import annotations

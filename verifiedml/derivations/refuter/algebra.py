@@ -11,6 +11,7 @@ from typing import TypeAlias
 from flint import fmpq, fmpq_poly
 
 from verifiedml.derivations.refuter.polynomials import Polynomial
+from verifiedml.derivations.refuter.powers import power
 from verifiedml.derivations.refuter.scalars import (
     HALF,
     UNIT,
@@ -19,7 +20,6 @@ from verifiedml.derivations.refuter.scalars import (
     Undecided,
     is_zero,
     known_sign,
-    power,
     sign,
     total,
 )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, assert_never
 
 from flint import arb, ctx, fmpq, fmpz
 
@@ -18,6 +18,7 @@ from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
     Dual,
+    Operation,
     Scalar,
     Symbolic,
     Undecided,
@@ -30,9 +31,9 @@ _TRIAL_DIVISORS = 200
 
 
 class _Atom(NamedTuple):
-    """π, exp(argument), log(argument), or a positive argument as the "base" of a power.
+    """π, a function of the argument, or a positive argument as the "base" of a power.
 
-    Logarithms and π have whole exponents. Those of a base are below 1.
+    The exponents of a base are below 1. All others are whole, except for those of exponentials.
     """
 
     kind: str
@@ -85,27 +86,34 @@ class ClosedForm(Symbolic):
         )
         return sum(products, arb(0))
 
-    def apply(self, operation: str, *operands: Scalar) -> Scalar:
-        if operation == "exp":
-            return _exp(self)
+    def apply(self, operation: Operation, *operands: Scalar) -> Scalar:
         if operation == "power" and operands[1].q == 1:
             return _whole_power(self, int(operands[1].p))
         side = self.known_sign()
-        match operation, side:
-            case "abs", _:
+        match operation:
+            case "abs":
                 return self * fmpq(side)
-            case "reciprocal", 1 | -1 if len(self.terms) == 1:
+            case "reciprocal" if side and len(self.terms) == 1:
                 [(product, c)] = self.terms.items()
                 return _term(1 / c, [(atom, -exponent) for atom, exponent in product])
-            case "reciprocal", 1 | -1:
+            case "reciprocal" if side:
                 return _exp(-_log(self * fmpq(side))) * fmpq(side)
-            case "log", 1:
-                return _log(self)
-            case "power", 1:
+            case "power" if side > 0:
                 return _exp(_log(self) * operands[1])
-            case "power", 0 if operands[1] > 0:
+            case "power" if side == 0 and operands[1] > 0:
                 return self
-        raise Undecided
+            case "reciprocal" | "power":  # outside the domain
+                raise Undecided
+            case _:
+                assert_never(operation)
+
+    def compose(self, function: str) -> Scalar:
+        """Only exp and log have rules here. Any other function's value is an atom of its own."""
+        if function == "exp":
+            return _exp(self)
+        if not getattr(self.ball(), function)().is_finite():
+            raise Undecided
+        return _log(self) if function == "log" else _atom(function, self)
 
 
 class ClosedBall(arb):  # type: ignore[misc]
@@ -222,8 +230,10 @@ def _power_ball(atom: _Atom, exponent: fmpq) -> arb:
 
 @lru_cache(maxsize=256)
 def _atom_ball(atom: _Atom, bits: int) -> arb:
+    if atom.kind == "π":
+        return arb.pi()
     inner = atom.argument.ball()
-    return {"π": arb.pi, "exp": inner.exp, "log": inner.log, "base": lambda: inner}[atom.kind]()
+    return inner if atom.kind == "base" else getattr(inner, atom.kind)()
 
 
 PI = _atom("π", ZERO)

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
 from flint import arb, fmpq
 
 from verifiedml.derivations import terms
-from verifiedml.derivations.refuter import closed_forms, functions, matrices, scalars, series
+from verifiedml.derivations.refuter import (
+    closed_forms,
+    functions,
+    matrices,
+    operators,
+    scalars,
+    series,
+)
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.indices import (
     ORDERS,
@@ -23,6 +30,9 @@ from verifiedml.derivations.refuter.indices import (
     span,
 )
 from verifiedml.derivations.refuter.matrices import Entries
+from verifiedml.derivations.refuter.operators.exp import exp
+from verifiedml.derivations.refuter.operators.log import log
+from verifiedml.derivations.refuter.powers import power
 from verifiedml.derivations.refuter.scalars import (
     HALF,
     UNIT,
@@ -39,12 +49,7 @@ Unknown: TypeAlias = Symbol | Function
 # A symbol, one member of a family, or the coefficients of a function.
 Member: TypeAlias = tuple[Unknown, tuple[int, ...]]
 
-_FOLDS: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
-    "product": lambda a, b: scalars.bounded(a * b),
-    "max": scalars.maximum,
-    "min": scalars.minimum,
-}
-_SCALAR_FUNCTIONS = {"exp": scalars.exp, "log": scalars.log, "abs": scalars.absolute}
+_OPERATORS = operators.table()
 # A longer sum is enclosed in a ball, where its term allows it.
 _MAX_TERMS_ADDED = 1024
 
@@ -117,34 +122,40 @@ class Evaluator:
         if operator == "^":
             return [self._power(term, indices)]
         left, right = self.value(term.left, indices), self.value(term.right, indices)
-        if operator == "*":
-            if len(left) == 1:
+        match operator:
+            case "*" if len(left) == 1:
                 return [left[0] * x for x in right]
-            if len(right) == 1:
+            case "*" if len(right) == 1:
                 return [x * right[0] for x in left]
-            inner = locate(term.left.shape[1], indices)
-            self._spend(len(left) * len(right) // inner)
-            return matrices.product(left, right, inner)
-        if operator == "+":
-            return [x + y for x, y in zip(left, right, strict=True)]
-        if operator == "-":
-            return [scalars.subtract(x, y) for x, y in zip(left, right, strict=True)]
-        if operator == "⊙":
-            return [x * y for x, y in zip(left, right, strict=True)]
-        if operator == "/":
-            try:
-                scale = scalars.reciprocal(right[0])
-            except OutsideDomain as error:
-                raise Undefined(term, indices, error.requirement, term.right) from None
-            return [x * scale for x in left]
-        return [_FOLDS[operator](left[0], right[0])]
+            case "*":
+                inner = locate(term.left.shape[1], indices)
+                self._spend(len(left) * len(right) // inner)
+                return matrices.product(left, right, inner)
+            case "+":
+                return [x + y for x, y in zip(left, right, strict=True)]
+            case "-":
+                return [scalars.subtract(x, y) for x, y in zip(left, right, strict=True)]
+            case "⊙":
+                return [x * y for x, y in zip(left, right, strict=True)]
+            case "/":
+                try:
+                    scale = scalars.reciprocal(right[0])
+                except OutsideDomain as error:
+                    raise Undefined(term, indices, error.requirement, term.right) from None
+                return [x * scale for x in left]
+            case "max":
+                return [scalars.maximum(left[0], right[0])]
+            case "min":
+                return [scalars.minimum(left[0], right[0])]
+            case _:
+                assert_never(operator)
 
     def _power(self, term: terms.Binary, indices: Indices) -> Scalar:
         self._spend(4)
         [exponent] = self.value(term.right, indices)
         inner = term.left
         is_even = type(exponent) is fmpq and (exponent * HALF).q == 1
-        if is_even and isinstance(inner, terms.Unary) and inner.operator in ("norm", "abs"):
+        if is_even and isinstance(inner, terms.Unary) and _is_root_of_squares(inner):
             # Without the root it is exact, and smooth at 0.
             base = scalars.total(x * x for x in self.value(inner.argument, indices))
             exponent *= HALF
@@ -154,35 +165,18 @@ class Evaluator:
                 [base] = self.value(inner.left, indices)
                 exponent *= HALF
         try:
-            return scalars.power(base, exponent)
+            return power(base, exponent)
         except OutsideDomain as error:
             raise Undefined(term, indices, error.requirement, inner) from None
 
     def _unary(self, term: terms.Unary, indices: Indices) -> Entries:
         argument = self.value(term.argument, indices)
-        columns = locate(term.argument.shape[1], indices)
+        if term.operator == "-":
+            return [-x for x in argument]
+        operator, columns = _OPERATORS[term.operator], locate(term.argument.shape[1], indices)
+        self._spend(operator.work(argument, columns))
         try:
-            match term.operator:
-                case "-":
-                    return [-x for x in argument]
-                case "transpose":
-                    return matrices.transpose(argument, columns)
-                case "inverse":
-                    self._spend(3 * columns**3)
-                    return matrices.inverse(argument, columns)
-                case "trace":
-                    return [scalars.total(argument[:: columns + 1])]
-                case "diag":
-                    return matrices.diagonal(argument)
-                case "norm":
-                    self._spend(6 + len(argument))
-                    return [scalars.norm(argument)]
-                case "norm1":
-                    return [scalars.total(map(scalars.absolute, argument))]
-                case "norm∞":
-                    return [reduce(scalars.maximum, map(scalars.absolute, argument))]
-            self._spend(8)
-            return [_SCALAR_FUNCTIONS[term.operator](argument[0])]
+            return operator.evaluate(argument, columns)
         except OutsideDomain as error:
             raise Undefined(term, indices, error.requirement, term.argument) from None
 
@@ -193,15 +187,23 @@ class Evaluator:
             return [self._enclosed(term, indices)]
         choices = bindings([term.binder], indices, self._budget)
         parts = [self.value(term.body, choice) for choice in choices]
-        if not parts:
-            if term.operator in ("max", "min"):
-                raise Undefined(term, indices, "its range is empty")
-            return self._filled(term, indices, ZERO if term.operator == "sum" else UNIT)
-        if term.operator == "sum":
-            return [scalars.bounded(scalars.total(entry)) for entry in zip(*parts, strict=True)]
-        return [reduce(_FOLDS[term.operator], (part[0] for part in parts))]
+        match term.operator:
+            case "sum" | "product" if not parts:
+                return self._filled(term, indices, ZERO if term.operator == "sum" else UNIT)
+            case "sum":
+                return [scalars.bounded(scalars.total(entry)) for entry in zip(*parts, strict=True)]
+            case "product":
+                return [reduce(lambda a, b: scalars.bounded(a * b), (x for [x] in parts))]
+            case "max" | "min":
+                if not parts:
+                    raise Undefined(term, indices, "its range is empty")
+                extreme = scalars.maximum if term.operator == "max" else scalars.minimum
+                return [reduce(extreme, (x for [x] in parts))]
+            case _:
+                assert_never(term.operator)
 
     def _enclosed(self, term: terms.Reduction, indices: Indices) -> Scalar:
+        """A ball for a long sum, or for a long product as the exponential of a sum."""
         is_sum = term.operator == "sum"
 
         def body(index: Scalar) -> Scalar:
@@ -209,7 +211,7 @@ class Evaluator:
 
         def logarithm(index: Scalar) -> Scalar:
             try:
-                return scalars.log(body(index))
+                return log(body(index))
             except OutsideDomain:
                 raise Undecided from None
 
@@ -218,7 +220,7 @@ class Evaluator:
             # What is undefined for every index is reported at the first.
             body(run.start)
             total += series.enclose_sum(body if is_sum else logarithm, run, self._budget)
-        return total if is_sum else scalars.exp(total)
+        return total if is_sum else exp(total)
 
     def _call(self, term: terms.Call, indices: Indices) -> Entries:
         arguments = [x for argument in term.arguments for x in self.value(argument, indices)]
@@ -259,11 +261,12 @@ class Evaluator:
         return [x for row in zip(*partials, strict=True) for x in row]
 
     def _partial(self, term: terms.Derivative, indices: Indices, position: int) -> Entries | None:
+        """The derivative in one entry of the variable, or None if that cannot be told."""
         epsilon = Perturbation(self._depth + 1)
-        forward = self._beside(term, indices, position, epsilon, UNIT)
+        forward = self._one_sided(term, indices, position, epsilon, UNIT)
         if not epsilon.one_sided:
             return None if forward is None else [x.slope for x in forward]
-        backward = self._beside(term, indices, position, epsilon, -UNIT)
+        backward = self._one_sided(term, indices, position, epsilon, -UNIT)
         here = self.value(term.body, indices)
         for side in filter(None, (forward, backward)):
             if any(scalars.known_sign(a.value - b) for a, b in zip(side, here, strict=True)):
@@ -274,7 +277,7 @@ class Evaluator:
                 raise Undefined(term, indices, "its one-sided derivatives differ")
         return None
 
-    def _beside(
+    def _one_sided(
         self, term: terms.Derivative, indices: Indices, position: int, by: Perturbation, way: fmpq
     ) -> list[Dual] | None:
         """The one-sided limit and slope of the body as one entry of the variable moves that way."""
@@ -329,6 +332,10 @@ def member_of(variable: terms.Variable, indices: Indices) -> Member:
     return variable.symbol, tuple([locate(index, indices) for index in variable.indices])
 
 
+def _is_root_of_squares(term: terms.Unary) -> bool:
+    return term.operator != "-" and _OPERATORS[term.operator].is_root_of_squares
+
+
 def _is_square_root(term: terms.Binary) -> bool:
     exponent = term.right
     return term.operator == "^" and isinstance(exponent, terms.Number) and 2 * exponent.value == 1
@@ -350,6 +357,7 @@ def _positions(
     return [i * shape[1] + j for i in axes[0] for j in axes[1]]
 
 
+# Faster than `match`. A test holds its keys equal to the kinds of `Term`.
 _RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
     terms.Number: Evaluator._number,
     terms.Pi: lambda _, term, indices: [arb.pi()],

@@ -13,6 +13,7 @@ from flint import fmpq
 from verifiedml.derivations.refuter import matrices
 from verifiedml.derivations.refuter.algebra import Vector, projection
 from verifiedml.derivations.refuter.polynomials import Monomial, Polynomial
+from verifiedml.derivations.refuter.powers import power
 from verifiedml.derivations.refuter.sampling import orthogonal
 from verifiedml.derivations.refuter.scalars import (
     HALF,
@@ -21,7 +22,6 @@ from verifiedml.derivations.refuter.scalars import (
     Scalar,
     Undecided,
     is_zero,
-    power,
     sign,
     subtract,
 )

@@ -11,6 +11,7 @@ from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
     Dual,
+    Operation,
     Scalar,
     Symbolic,
     Undecided,
@@ -35,6 +36,12 @@ class Ring:
 
     def variable(self, number: int) -> Polynomial:
         return Polynomial(self, {(number,): UNIT})
+
+    def define(self, operation: str, operands: tuple[Scalar, ...]) -> Polynomial:
+        """A new variable that stands for the result."""
+        number = self.unknowns + len(self.definitions)
+        self.definitions[number] = operation, operands
+        return self.variable(number)
 
     def lift(self, x: Scalar) -> Polynomial:
         return x if isinstance(x, Polynomial) else Polynomial(self, {(): x})
@@ -70,14 +77,15 @@ class Polynomial(Symbolic):
                 terms[monomial] = terms.get(monomial, ZERO) + a * b
         return Polynomial(self.ring, terms)
 
-    def apply(self, operation: str, *operands: Scalar) -> Scalar:
+    def apply(self, operation: Operation, *operands: Scalar) -> Scalar:
         if operation == "power" and operands[1].q == 1:
             if operands[1] > MAX_DEGREE:
                 raise Undecided
             return math.prod([operands[0]] * int(operands[1].p), start=UNIT)
-        number = self.ring.unknowns + len(self.ring.definitions)
-        self.ring.definitions[number] = operation, operands
-        return self.ring.variable(number)
+        return self.ring.define(operation, operands)
+
+    def compose(self, function: str) -> Polynomial:
+        return self.ring.define(function, (self,))
 
     @property
     def degree(self) -> int:

@@ -5,11 +5,11 @@ Each ball stands for one definite real number, so a ball is provably equal to it
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from flint import arb, ctx, fmpq
 
@@ -17,6 +17,7 @@ from verifiedml.numerics.exact import nearest_float
 
 # An fmpq, an arb, a Dual or a Symbolic.
 Scalar: TypeAlias = Any
+Operation: TypeAlias = Literal["reciprocal", "abs", "power"]
 
 ZERO, UNIT, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 MAX_EXACT_BITS = 4096
@@ -44,8 +45,12 @@ class Symbolic:
     def __mul__(self, other: Scalar) -> Scalar:
         raise NotImplementedError
 
-    def apply(self, operation: str, *operands: Scalar) -> Scalar:
-        """The result of an operation that is not a sum or a product."""
+    def apply(self, operation: Operation, *operands: Scalar) -> Scalar:
+        """The result of an algebraic operation. The first operand is this value."""
+        raise NotImplementedError
+
+    def compose(self, function: str) -> Scalar:
+        """FLINT's function of that name at this value. It must be smooth wherever it is finite."""
         raise NotImplementedError
 
     def known_sign(self) -> int | None:
@@ -121,6 +126,7 @@ class Dual:
 
 
 def primal(x: Scalar) -> Scalar:
+    """The value without its infinitesimal parts."""
     while type(x) is Dual:
         x = x.value
     return x
@@ -177,21 +183,21 @@ def bounded(x: Scalar) -> Scalar:
     return arb(x) if type(x) is fmpq and x.height_bits() > MAX_EXACT_BITS else x
 
 
-def _is_open(x: Scalar) -> bool:
-    """Whether it stands for many values, so that its sign is no question to ask."""
+def is_indeterminate(x: Scalar) -> bool:
+    """Whether it stands for many values, as a polynomial does, and so has no one sign."""
     return isinstance(primal(x), Symbolic) and known_sign(x) is None
 
 
-def _require_nonzero(x: Scalar, requirement: str) -> None:
+def require_nonzero(x: Scalar, requirement: str) -> None:
     if known_sign(x) == 0 and type(x) is Dual:
         # A case split may keep the point itself away from this operation.
         raise Undecided
-    if not _is_open(x) and sign(x) == 0:
+    if not is_indeterminate(x) and sign(x) == 0:
         raise OutsideDomain(requirement)
 
 
 def reciprocal(x: Scalar) -> Scalar:
-    _require_nonzero(x, "≠ 0")
+    require_nonzero(x, "≠ 0")
     if type(x) is Dual:
         inverse = reciprocal(x.value)
         return Dual(x.epsilon, inverse, -(x.slope * inverse * inverse))
@@ -204,32 +210,11 @@ def _ball_at(function: str, numerator: int, denominator: int, bits: int) -> arb:
     return getattr(arb(fmpq(numerator, denominator)), function)()
 
 
-def _ball(function: str, x: Scalar) -> arb:
+def enclose(function: str, x: Scalar) -> arb:
+    """FLINT's function of that name, at a rational or a ball."""
     if type(x) is fmpq:
         return _ball_at(function, int(x.p), int(x.q), ctx.prec)
     return getattr(x, function)()
-
-
-def exp(x: Scalar) -> Scalar:
-    if type(x) is Dual:
-        value = exp(x.value)
-        return Dual(x.epsilon, value, value * x.slope)
-    if isinstance(x, Symbolic):
-        return x.apply("exp", x)
-    if not abs(x) < MAX_LOGARITHM:
-        raise Undecided
-    return UNIT if x == 0 else _ball("exp", x)
-
-
-def log(x: Scalar) -> Scalar:
-    _require_nonzero(x, "> 0")
-    if type(x) is Dual:
-        return Dual(x.epsilon, log(x.value), x.slope * reciprocal(x.value))
-    if isinstance(x, Symbolic):
-        return x.apply("log", x)
-    if x < 0:
-        raise OutsideDomain("> 0")
-    return ZERO if x == 1 else _ball("log", x)
 
 
 def absolute(x: Scalar) -> Scalar:
@@ -248,80 +233,6 @@ def maximum(a: Scalar, b: Scalar) -> Scalar:
 def minimum(a: Scalar, b: Scalar) -> Scalar:
     larger = maximum(a, b)
     return b if larger is a else a if larger is b else a + b - larger
-
-
-def power(base: Scalar, exponent: Scalar) -> Scalar:
-    if isinstance(exponent, Symbolic):
-        exponent = exponent.simplified()
-    if type(exponent) is not fmpq:
-        return _real_power(base, exponent)
-    if exponent == 0:
-        return UNIT
-    if exponent == 1:
-        return base
-    if exponent.q == 1:
-        if exponent < 0:
-            return power(reciprocal(base), -exponent)
-    elif not _is_open(base):
-        side = sign_nearby(base)
-        if side < 0 or (side == 0 and exponent < 0):
-            raise OutsideDomain("≥ 0" if exponent > 0 else "> 0")
-        if sign(base) == 0 and type(base) is Dual:
-            raise Undecided
-    if type(base) is Dual:
-        slope = base.slope * exponent * power(base.value, exponent - 1)
-        return Dual(base.epsilon, power(base.value, exponent), slope)
-    if isinstance(base, Symbolic):
-        return base.apply("power", base, exponent)
-    return _rational_power(base, exponent)
-
-
-def _rational_power(base: Scalar, exponent: fmpq) -> Scalar:
-    if base == 0 or base == 1:
-        return base
-    if base == -1:
-        return base if exponent.p % 2 else UNIT
-    if type(base) is fmpq and base.height_bits() * abs(exponent.p) <= MAX_EXACT_BITS:
-        if exponent.q == 1:
-            return base ** int(exponent.p)
-        if exponent.q <= MAX_EXACT_BITS:
-            degree = int(exponent.q)
-            root = fmpq(base.p.root(degree), base.q.root(degree))
-            if root**degree == base:
-                return root ** int(exponent.p)
-    if exponent == HALF:
-        return _ball("sqrt", base)
-    if exponent.q != 1:
-        return exp(log(base) * exponent)
-    if exponent > MAX_LOGARITHM:
-        raise Undecided
-    # By squaring, since flint's own power gives up on a ball that contains 0.
-    half = power(arb(base), fmpq(exponent.p // 2))
-    return half * half * base if exponent.p % 2 else half * half
-
-
-def _real_power(base: Scalar, exponent: Scalar) -> Scalar:
-    if _is_open(base) or sign(base) > 0:
-        return exp(log(base) * exponent)
-    if type(exponent) is arb and type(base) is not Dual:
-        if sign(base) == 0:
-            return power(base, fmpq(sign(exponent)))
-        if exponent.is_finite() and not exponent.contains_integer():
-            raise OutsideDomain("> 0")
-    raise Undecided
-
-
-def norm(entries: Sequence[Scalar]) -> Scalar:
-    squares = total(x * x for x in entries)
-    if type(squares) is Dual and known_sign(squares) == 0:
-        # ‖0 + ε·v‖ = ε·‖v‖
-        if type(squares.value) is Dual or type(squares.slope) is Dual:
-            raise Undecided
-        squares.epsilon.one_sided = True
-        return Dual(squares.epsilon, ZERO, norm([x.slope for x in entries if type(x) is Dual]))
-    if type(squares) is arb and known_sign(squares) is None and squares.is_finite():
-        return arb(0, squares.abs_upper().sqrt().abs_upper())
-    return power(squares, HALF)
 
 
 def to_float(x: Scalar) -> float:

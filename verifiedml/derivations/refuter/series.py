@@ -5,11 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from typing import assert_never
 
 from flint import arb, arb_series, ctx, fmpq, fmpq_poly
 
 from verifiedml.derivations.refuter.budget import Budget
-from verifiedml.derivations.refuter.scalars import ZERO, Scalar, Symbolic, Undecided, power, sign
+from verifiedml.derivations.refuter.powers import power
+from verifiedml.derivations.refuter.scalars import (
+    ZERO,
+    Operation,
+    Scalar,
+    Symbolic,
+    Undecided,
+    sign,
+)
 
 # Even, so that the powers in the remainder are not negative.
 _DEGREE = 16
@@ -37,24 +46,33 @@ class Series(Symbolic):
     def __mul__(self, other: Scalar) -> Series:
         return Series(self._series * _lift(other, self._budget)._series, self._budget)
 
-    def apply(self, operation: str, *operands: Scalar) -> Scalar:
-        series = self._series
-        if operation == "exp":
-            return Series(series.exp(), self._budget)
-        if operation == "power" and operands[1].q == 1:
-            half = power(self, fmpq(operands[1].p // 2))
-            return half * half * self if operands[1].p % 2 else half * half
-        # The other operations are smooth only away from 0.
-        side = sign(series[0])
-        match operation, side:
-            case "reciprocal", 1 | -1:
-                return Series(series.inv(), self._budget)
-            case "abs", 1 | -1:
-                return self * fmpq(side)
-            case "log", 1:
-                return Series(series.log(), self._budget)
-            case "power", 1:
-                return Series((series.log() * arb(operands[1])).exp(), self._budget)
+    def apply(self, operation: Operation, *operands: Scalar) -> Scalar:
+        match operation:
+            case "power" if operands[1].q == 1:
+                half = power(self, fmpq(operands[1].p // 2))
+                return half * half * self if operands[1].p % 2 else half * half
+            case "power" if self._sign() > 0:
+                return Series((self._series.log() * arb(operands[1])).exp(), self._budget)
+            case "power":
+                raise Undecided
+            case "reciprocal":
+                self._sign()
+                return Series(self._series.inv(), self._budget)
+            case "abs":
+                return self * fmpq(self._sign())
+            case _:
+                assert_never(operation)
+
+    def compose(self, function: str) -> Series:
+        # FLINT gives no finite ball unless the whole argument lies in the function's domain.
+        if not getattr(self._series[0], function)().is_finite():
+            raise Undecided
+        return Series(getattr(self._series, function)(), self._budget)
+
+    def _sign(self) -> int:
+        """1 or −1. At 0, a root, a reciprocal and an absolute value are not smooth."""
+        if side := sign(self._series[0]):
+            return side
         raise Undecided
 
 

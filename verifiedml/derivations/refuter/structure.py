@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import assert_never
 
 from verifiedml.derivations import terms
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.evaluation import Member, Unknown, member_of
 from verifiedml.derivations.refuter.indices import Indices, bindings
+from verifiedml.derivations.refuter.operators import table
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.terms import Binder, Index, IndexVariable, Relation, Term, children
 
@@ -89,6 +91,12 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
             found.note(index for shape in term.function.arguments for index in shape)
         case terms.Derivative():
             found.note(term.entry or ())
+        case terms.Binary() | terms.Unary() | terms.At() | terms.Cases():
+            pass
+        case terms.Pi() | terms.Identity():
+            pass
+        case _:
+            assert_never(term)
     found.note(term.shape)
     return found
 
@@ -136,11 +144,11 @@ def edges(relation: Relation, budget: Budget) -> list[Assumption]:
 def _critical_terms(term: Term, budget: Budget) -> Iterator[tuple[Term, tuple[Binder, ...]]]:
     budget.spend(4)
     match term:
-        case (
-            terms.Binary(operator="/", right=critical)
-            | terms.Unary(operator="log" | "abs" | "norm" | "inverse", argument=critical)
-        ) if not isinstance(critical, terms.Number):
-            yield critical, ()
+        case terms.Binary(operator="/") if not isinstance(term.right, terms.Number):
+            yield term.right, ()
+        case terms.Unary(operator=name) if name != "-" and table()[name].is_singular_at_zero:
+            if not isinstance(term.argument, terms.Number):
+                yield term.argument, ()
         case terms.Binary(operator="^") if not _is_natural(term.right):
             yield term.left, ()
         case terms.Binary(operator="max" | "min"):

@@ -9,9 +9,12 @@ from random import Random
 from flint import fmpq
 
 from verifiedml.derivations.refuter.closed_forms import PI, ClosedBall, lift
+from verifiedml.derivations.refuter.operators.exp import exp
+from verifiedml.derivations.refuter.operators.log import log
+from verifiedml.derivations.refuter.powers import power
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import clipped
-from verifiedml.derivations.refuter.scalars import HALF, UNIT, Scalar, Undecided, exp, log, power
+from verifiedml.derivations.refuter.scalars import HALF, UNIT, Scalar, Undecided
 from verifiedml.derivations.refuter.space import Point, read
 
 _CELL_WORK = 600

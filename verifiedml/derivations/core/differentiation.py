@@ -1,0 +1,106 @@
+"""The rules of differentiation, on scalar expressions."""
+
+from dataclasses import replace
+from typing import assert_never
+
+from verifiedml.derivations import operators
+from verifiedml.derivations.core import expressions as e
+from verifiedml.derivations.core.algebra import Algebra
+from verifiedml.derivations.core.expressions import Expression, minus, power, times
+from verifiedml.derivations.core.polynomials import OutOfReach, Place
+
+
+class Differentiation:
+    """With respect to one entry of one symbol."""
+
+    def __init__(self, algebra: Algebra, variable: e.Variable) -> None:
+        self._algebra, self._variable = algebra, variable
+
+    def of(self, node: Expression) -> Expression | None:
+        """The derivative, or None if the symbol does not occur.
+
+        It is defined only where the expression is smooth, and defined all around the point.
+        """
+        self._algebra.spend(1)
+        match node:
+            case e.Multiply(a, b):
+                return _add(self._chain(a, b), self._chain(b, a))
+            case e.Add(a, b):
+                return _add(self.of(a), self.of(b))
+            case e.Number() | e.Pi() | e.IndexValue() | e.Indicator():
+                return None
+            case e.Variable(symbol, places):
+                if symbol is not self._variable.symbol:
+                    return None
+                pairs = zip(places, self._variable.places, strict=True)
+                return times(*(e.Indicator(own, "=", other) for own, other in pairs))
+            case e.Power(a, b):
+                if isinstance(b, e.Number) and b.value.denominator == 1:
+                    return self._chain(a, times(b, power(a, b.value - 1)) if b.value else b)
+                return self._chain(times(b, e.Apply("log", a)), node)  # aᵇ = exp(b·log a)
+            case e.Root(a):
+                return self._chain(a, power(times(e.Number(2), node), -1))
+            case e.Apply(name, a):
+                return self._chain(a, operators.functions()[name].derivative(a))
+            case e.Sum(index, body):
+                inner = self.of(body)
+                return inner and e.Sum(index, inner)
+            case e.Guard(required, value):
+                smoothness, inner = self.of(required), self.of(value)
+                return e.Guard(smoothness, inner or e.Number(0)) if smoothness else inner
+            case e.InRange():
+                return self.of(node.value)
+            case e.Call():
+                return self._call(node)
+            case e.InverseEntry():
+                return self._inverse(node)
+            case e.Maximum():
+                self._require_constant(node.body, node.weight)
+                return None
+            case e.IfElse():
+                self._require_constant(node.left, node.right, node.then, node.otherwise)
+                return None
+            case _:
+                assert_never(node)
+
+    def _chain(self, inner: Expression, outer_derivative: Expression) -> Expression | None:
+        derivative = self.of(inner)
+        return derivative and times(derivative, outer_derivative)
+
+    def _require_constant(self, *parts: Expression | None) -> None:
+        if any(self.of(part) for part in parts if part):
+            raise OutOfReach("the prover does not differentiate a maximum or cases")
+
+    def _call(self, call: e.Call) -> Expression | None:
+        """The chain rule: a sum over each entry of each argument."""
+        result = None
+        for number, (argument, row) in enumerate(zip(call.arguments, call.rows, strict=True)):
+            (k,), renamed = self._with_new_indices([row], argument)
+            partial = replace(call, partials=(*call.partials, (number, k)))
+            if term := self._chain(renamed, partial):
+                result = _add(result, e.Sum(k[0], term) if k[0] else term)
+        return result
+
+    def _inverse(self, entry: e.InverseEntry) -> Expression | None:
+        """(A⁻¹)′ = −A⁻¹A′A⁻¹."""
+        (k, m), renamed = self._with_new_indices([entry.row, entry.column], entry.matrix)
+        if inner := self.of(renamed):
+            term = minus(times(replace(entry, j=k), inner, replace(entry, i=m)))
+            return e.Sum(k[0], e.Sum(m[0], term))
+        return None
+
+    def _with_new_indices(
+        self, places: list[Place], node: Expression
+    ) -> tuple[list[Place], Expression]:
+        """Each sum of the chain rule needs its own, so as not to capture an earlier sum's."""
+        names = {name: self._algebra.indices.like(name) for name, _ in places if name}
+
+        def renamed(part: Expression) -> Expression:
+            self._algebra.spend(1)
+            return e.rebuilt(part, renamed, names)
+
+        return [(names.get(name, name), offset) for name, offset in places], renamed(node)
+
+
+def _add(a: Expression | None, b: Expression | None) -> Expression | None:
+    return e.Add(a, b) if a and b else a or b

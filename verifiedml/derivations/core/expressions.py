@@ -1,0 +1,206 @@
+"""Scalar expressions: one entry of a term, with derivatives taken and nothing simplified.
+
+An expression is defined only where all of its parts are.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias, assert_never
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.core.polynomials import Place, Rational, Span
+
+
+@dataclass(frozen=True)
+class Number:
+    value: Rational
+
+
+@dataclass(frozen=True)
+class Pi:
+    pass
+
+
+@dataclass(frozen=True)
+class IndexValue:
+    place: Place
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """1 if the two indices are in this order, and 0 if not."""
+
+    left: Place
+    order: t.Order
+    right: Place
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An entry of a symbol. `places` are its indices within its family, its row and its column."""
+
+    symbol: t.Symbol
+    places: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
+class Add:
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class Multiply:
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class Power:
+    base: Expression
+    exponent: Expression
+
+
+@dataclass(frozen=True)
+class Root:
+    """The square root of a sum of squares, which needs no proof that it is defined."""
+
+    squares: Expression
+
+
+@dataclass(frozen=True)
+class Apply:
+    """The scalar function of that name in `operators`."""
+
+    name: str
+    argument: Expression
+
+
+@dataclass(frozen=True)
+class Sum:
+    index: str
+    body: Expression
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """Over those values of the index at which `weight` is 1."""
+
+    index: str
+    body: Expression
+    weight: Expression
+
+
+@dataclass(frozen=True)
+class IfElse:
+    """Without `otherwise`, it is undefined where it is reached and its test fails."""
+
+    left: Expression
+    order: t.Order
+    right: Expression
+    then: Expression
+    otherwise: Expression | None
+
+
+@dataclass(frozen=True)
+class Call:
+    """An unknown function. Each argument is given by its entry at the matching index of `rows`.
+
+    `partials` lists the derivatives taken of it, each as an argument's number and a row.
+    """
+
+    function: t.Function
+    partials: tuple[tuple[int, Place], ...]
+    arguments: tuple[Expression, ...]
+    rows: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
+class InverseEntry:
+    """Entry (i, j) of the inverse of the matrix whose entry at (row, column) is `matrix`."""
+
+    row: Place
+    column: Place
+    matrix: Expression
+    i: Place
+    j: Place
+
+
+@dataclass(frozen=True)
+class Guard:
+    """`value`, defined only where `required` is defined too."""
+
+    required: Expression
+    value: Expression
+
+
+@dataclass(frozen=True)
+class InRange:
+    """`value`, defined only if the index lies in the span, whose ends are not generic."""
+
+    place: Place
+    span: Span
+    value: Expression
+
+
+Expression: TypeAlias = (
+    (Number | Pi | IndexValue | Indicator | Variable)
+    | (Add | Multiply | Power | Root | Apply | Sum | Maximum | IfElse)
+    | (Call | InverseEntry | Guard | InRange)
+)
+
+FIRST: Place = ("", 1)
+
+
+def times(first: Expression, *others: Expression) -> Expression:
+    return Multiply(first, times(*others)) if others else first
+
+
+def minus(a: Expression) -> Expression:
+    return Multiply(Number(-1), a)
+
+
+def power(a: Expression, exponent: Rational) -> Expression:
+    return Power(a, Number(exponent))
+
+
+def rebuilt(
+    node: Expression, new: Callable[[Expression], Expression], names: Mapping[str, str]
+) -> Expression:
+    """The node with `new` applied to each of its direct parts, and its own indices renamed."""
+
+    def at(place: Place) -> Place:
+        return names.get(place[0], place[0]), place[1]
+
+    match node:
+        case Multiply(a, b) | Add(a, b) | Power(a, b) | Guard(a, b):
+            return type(node)(new(a), new(b))
+        case Number() | Pi():
+            return node
+        case IndexValue(place):
+            return IndexValue(at(place))
+        case Indicator(left, order, right):
+            return Indicator(at(left), order, at(right))
+        case Variable(symbol, places):
+            return Variable(symbol, tuple(map(at, places)))
+        case Root(squares):
+            return Root(new(squares))
+        case Apply(name, argument):
+            return Apply(name, new(argument))
+        case Sum(index, body):
+            return Sum(names.get(index, index), new(body))
+        case Maximum(index, body, weight):
+            return Maximum(names.get(index, index), new(body), new(weight))
+        case IfElse(a, order, b, then, otherwise):
+            return IfElse(new(a), order, new(b), new(then), otherwise and new(otherwise))
+        case Call(function, partials, arguments, rows):
+            partials = tuple((number, at(row)) for number, row in partials)
+            return Call(function, partials, tuple(map(new, arguments)), tuple(map(at, rows)))
+        case InverseEntry(row, column, matrix, i, j):
+            return InverseEntry(at(row), at(column), new(matrix), at(i), at(j))
+        case InRange(place, span, value):
+            return InRange(at(place), span, new(value))
+        case _:
+            assert_never(node)

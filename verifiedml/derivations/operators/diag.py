@@ -1,0 +1,12 @@
+"""The diagonal matrix that has a vector's entries."""
+
+from verifiedml.derivations.core.expressions import FIRST, Indicator, times
+from verifiedml.derivations.operators import MatrixOperator, Notation
+
+OPERATOR = MatrixOperator(
+    name="diag",
+    notation=Notation(r"\mathrm{diag}", words=("Diag",)),
+    takes="vector",
+    shape=lambda shape: (shape[0], shape[0]),
+    entry=lambda x, i, j: times(Indicator(i, "=", j), x.entry(i, FIRST)),
+)

@@ -1,0 +1,15 @@
+"""‖x‖∞, the largest absolute value."""
+
+from verifiedml.derivations.core.expressions import FIRST, Apply, Number
+from verifiedml.derivations.operators import MatrixOperator
+from verifiedml.derivations.terms import SCALAR
+
+OPERATOR = MatrixOperator(
+    name="norm∞",
+    notation=None,
+    takes="vector",
+    shape=lambda _: SCALAR,
+    entry=lambda x, i, j: x.rows.maximum(
+        lambda k: Apply("abs", x.entry(k, FIRST)), weight=lambda _: Number(1)
+    ),
+)

@@ -1,0 +1,6 @@
+"""The transpose."""
+
+from verifiedml.derivations.refuter.matrices import transpose
+from verifiedml.derivations.refuter.operators import Operator
+
+OPERATOR = Operator("transpose", transpose)
