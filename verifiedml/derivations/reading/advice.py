@@ -4,20 +4,15 @@ A `let` is offered only where a number is a fair reading. An operator that is de
 commute with everything, and false steps would be proved.
 """
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from verifiedml.derivations.reading.context import range_text
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import Index
 from verifiedml.derivations.vocabulary import DIFFERENCES, GREEK, GROUPING, UNSUPPORTED
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.reading.expressions import Parser
 
 _ORDERS_OF_GROWTH = frozenset({"O", "o", r"\Theta", r"\Omega"})
 

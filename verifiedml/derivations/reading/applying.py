@@ -4,10 +4,6 @@ a(b + c) is a product. L(0), E[XY] and Δx mostly are not, and a product would c
 not, so they are refused.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import (
     applied_operator,
@@ -15,15 +11,13 @@ from verifiedml.derivations.reading.advice import (
     known_operator,
     letters_of,
 )
+from verifiedml.derivations.reading.names import Match
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition
 from verifiedml.derivations.reading.walking import parts
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.vocabulary import DIFFERENCES, GROUPING, SCRIPTS, SIGNS, commands
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.reading.expressions import Parser
-    from verifiedml.derivations.reading.names import Match
 
 _MOSTLY_FUNCTIONS = commands("sigma phi varphi Phi psi Gamma ell") | {"f", "F", "g"}
 

@@ -3,9 +3,9 @@
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.tokens import Token, spelled
 from verifiedml.derivations.reading.domains import read_domain
-from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import latex, split, structure
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.relations import comparisons, read_relation
 from verifiedml.derivations.reading.remarks import Remark, Role
 from verifiedml.derivations.reading.scope import Declaration

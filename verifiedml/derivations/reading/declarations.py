@@ -12,10 +12,11 @@ from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.cleaning import TEXT, clean_directive
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.domains import read_domain, read_space
-from verifiedml.derivations.reading.expressions import Parser
+from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.indices import Binding, is_range, read_range
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.relations import (
     comparisons,
     read_in,
@@ -106,7 +107,7 @@ def _let(scope: Scope, tokens: list[Token], text: str) -> None:
     cut = next((place for place, token in enumerate(head) if token.text == r"\in"), None)
     if cut is None:
         raise Unreadable(r"write it as `let x \in \mathbb{R}^d`")
-    parser = Parser(Context(scope))
+    parser = TermParser(Context(scope))
     family = _family(parser, clause)
     members = [_member(part, family) for part in split(structure(head[:cut]))]
     if unused := set(family) - {index for _, indices in members for index in indices}:
@@ -118,7 +119,7 @@ def _let(scope: Scope, tokens: list[Token], text: str) -> None:
             scope.declare(Declaration(name, t.Index(t.IndexVariable(str(name), span))))
         return
     for name, indices in members:
-        parser = Parser(Context(scope))
+        parser = TermParser(Context(scope))
         family = _family(parser, clause)
         parser.context.used.clear()
         domain = read_domain(parser, written)
@@ -152,7 +153,7 @@ def _function(scope: Scope, tokens: list[Token], text: str) -> None:
         raise Unreadable(
             r"an unknown function has real values, as in `function f: \mathbb{R}^d \to \mathbb{R}`"
         )
-    parser = Parser(Context(scope))
+    parser = TermParser(Context(scope))
     shapes = tuple(read_space(parser, part) for part in split(parts[1], (r"\times",)))
     if any(shape[1] != t.ONE for shape in shapes):
         raise Unreadable("an unknown function takes scalars and vectors, not matrices")
@@ -170,7 +171,7 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     if left[-1].text in GROUPING:
         parameters = [declared_name(part)[0] for part in split(left[-1].children, (",", ";"))]
         left = left[:-1]
-    parser = Parser(Context(scope))
+    parser = TermParser(Context(scope))
     family = _family(parser, clause)
     name, indices = _member(left, family)
     if len(indices) < len(family) or len({*parameters, *indices}) < len(parameters + indices):

@@ -1,16 +1,15 @@
 """Gradients, partial derivatives and evaluation at a point."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import Undeclared
 from verifiedml.derivations.reading.algebra import describe
 from verifiedml.derivations.reading.names import look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
 from verifiedml.derivations.reading.symbols import call, derivative, is_function
@@ -18,9 +17,6 @@ from verifiedml.derivations.reading.walking import mentions
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GROUPING, SCRIPTS
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.reading.expressions import Parser
 
 # A variable, and which entry of it if only one.
 Direction: TypeAlias = tuple[t.Variable, tuple[t.Index, t.Index] | None]

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.algebra import number, scalar
-from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.indices import read_index
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, structure, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.walking import check_size, mentions_index
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Shape, Term

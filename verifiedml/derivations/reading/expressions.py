@@ -8,9 +8,9 @@ from typing import cast
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import derivatives, functions, symbols
 from verifiedml.derivations.reading.algebra import divide, is_vector, negative, number, scalar
-from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.indices import ORDERS
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split_at, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.refusals import Unreadable, raised_evaluation
 from verifiedml.derivations.terms import SCALAR, Term
@@ -27,37 +27,16 @@ from verifiedml.derivations.vocabulary import (
     UNSUPPORTED,
 )
 
-_AFTER_A_PRODUCT = OPERATORS | {"", EVALUATED_AT}
 
-
-class Parser:
-    """Reads one sequence of nodes.
-
-    Attributes:
-        last_factors: those of the product that was read last.
-        has_loose_end: whether the last factor of the last sum is free of its index, and so might
-            be meant to stand outside it.
-    """
-
-    def __init__(self, context: Context, nodes: Nodes = ()) -> None:
-        self.context = context
-        self.algebra = context.algebra
-        self.nodes = nodes
-        self.place = 0
-        self.last_factors: list[Term] = []
-        self.has_loose_end = False
-        self._open_bars: list[str] = []
-
+class TermParser(Parser):
     def read(self, nodes: Nodes) -> Term:
-        """The term that all of `nodes` make."""
-        parser = Parser(self.context, nodes)
+        parser = TermParser(self.context, nodes)
         term = parser._sum()
         if parser.peek():
             raise _unexpected(parser.take())
         return term
 
     def tests(self, nodes: Nodes) -> list[t.Relation]:
-        """The comparisons of scalars in a condition such as 0 ≤ t < 1."""
         sides, orders = split_at(nodes, ORDERS)
         if not orders:
             raise Unreadable(f"{latex(nodes)} is not a comparison")
@@ -66,32 +45,6 @@ class Parser:
             t.Relation(scalar(self.read(a), role), cast(t.Order, order), scalar(self.read(b), role))
             for a, order, b in zip(sides, orders, sides[1:], strict=False)
         ]
-
-    def peek(self) -> str:
-        return self.nodes[self.place].text if self.place < len(self.nodes) else ""
-
-    def take(self) -> Node:
-        if self.place == len(self.nodes):
-            after = f" after {latex(self.nodes[-3:])}" if self.nodes else ""
-            raise Unreadable(f"a term is missing{after}")
-        self.place += 1
-        return self.nodes[self.place - 1]
-
-    def scripts(self) -> list[Node]:
-        start = self.place
-        while self.peek() in SCRIPTS:
-            self.place += 1
-        return list(self.nodes[start : self.place])
-
-    def at_factor(self) -> bool:
-        """Whether a factor follows with no operator before it. An open bar closes when it can."""
-        text = self.peek()
-        return text not in _AFTER_A_PRODUCT and text not in self._open_bars[-1:]
-
-    def refuse_loose_end(self, head: str) -> None:
-        """For a place where it matters whether that factor is inside."""
-        if head in REDUCTIONS and self.has_loose_end:
-            raise Unreadable(f"it is unclear where {head} ends; put it, or its body, in brackets")
 
     def _sum(self) -> Term:
         total = self._summand(None)
@@ -113,7 +66,6 @@ class Parser:
         return term
 
     def signed_product(self) -> Term:
-        """What a sum or a derivative applies to: all up to the next + or -."""
         sign = self.take().text if self.peek() in SIGNS else "+"
         term = self._product()
         return negative(term) if sign == "-" else term
@@ -146,7 +98,6 @@ class Parser:
         return r"\|" not in bar or following in (["+"], ["-"])
 
     def remaining_factors(self) -> list[Term]:
-        """Those of the rest of a product, which are not multiplied."""
         factors = []
         while self.at_factor() or self.peek() in OPERATORS - SIGNS:
             if self.peek() in OPERATORS:

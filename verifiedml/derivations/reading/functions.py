@@ -1,9 +1,7 @@
 """The built-in functions, norms, inner products, sums and case splits."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import (
@@ -16,15 +14,13 @@ from verifiedml.derivations.reading.algebra import (
 )
 from verifiedml.derivations.reading.indices import Binding
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.walking import mentions_index
 from verifiedml.derivations.refusals import MAX_EXPONENT, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Term
 from verifiedml.derivations.vocabulary import FUNCTIONS, GROUPING, REDUCTIONS, ROW_BREAK
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.reading.expressions import Parser
 
 _REDUCTIONS: dict[str, Literal["sum", "product", "max", "min"]] = {
     r"\sum": "sum",

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.context import range_text
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
 from verifiedml.derivations.reading.order import IndexOrder, as_index
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import MAX_INDEX, PastLimit, Unreadable
 from verifiedml.derivations.terms import ONE, Binder, Index, IndexCondition, IndexVariable, Range
 from verifiedml.derivations.vocabulary import SCRIPTS, SIGNS
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.reading.expressions import Parser
 
 ORDERS = frozenset("=≠<≤>≥")
 _DOTS = ("..", r"\dots")

@@ -11,9 +11,9 @@ from verifiedml.derivations.reading.chains import Chain
 from verifiedml.derivations.reading.claims import Claim, link_text
 from verifiedml.derivations.reading.conditions import assumptions_of, quantified_by
 from verifiedml.derivations.reading.dependence import hidden_dependence
-from verifiedml.derivations.reading.expressions import Parser
 from verifiedml.derivations.reading.indices import Binding, index_name
 from verifiedml.derivations.reading.nodes import Nodes, split, structure
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.relations import read_in, read_relation
 from verifiedml.derivations.reading.remarks import Remark, Role
 from verifiedml.derivations.reading.scope import Declaration, Fact, Scope

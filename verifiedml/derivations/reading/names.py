@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from verifiedml.derivations.reading.algebra import index_text
 from verifiedml.derivations.reading.indices import index_name, index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Broken, Declaration, Name, Script
 from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Symbol
 from verifiedml.derivations.vocabulary import SCRIPTS
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.reading.expressions import Parser
 
 
 def declared_name(nodes: Nodes, indices: Collection[Name] = ()) -> tuple[Name, list[Name]]:

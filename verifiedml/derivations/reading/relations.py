@@ -7,8 +7,9 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import number
 from verifiedml.derivations.reading.applying import refuse_differentials
 from verifiedml.derivations.reading.context import Context
-from verifiedml.derivations.reading.expressions import Parser
+from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Declaration, Scope
 from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
@@ -20,13 +21,13 @@ Result = TypeVar("Result")
 def read_in(scope: Scope, reading: Callable[[Parser], Result]) -> tuple[Result, set[Declaration]]:
     """What `reading` gives once every size is settled, and the declarations that it used."""
     context = Context(scope)
-    result = reading(Parser(context))
+    result = reading(TermParser(context))
     algebra = context.algebra
     if algebra.unknowns:
         sizes = [algebra.resolved(t.Index(unknown)) for unknown in algebra.unknowns]
         if not any(map(algebra.is_open, sizes)):
             context = Context(scope, sizes)
-            result = reading(Parser(context))
+            result = reading(TermParser(context))
         if context.algebra.unknowns:
             raise ShapeMismatch(
                 r"nothing settles the size of I, \mathbf{1}, \mathbf{0} or a unit vector; "

@@ -1,20 +1,14 @@
 """Powers, transposes and entries."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import Undeclared, is_word
 from verifiedml.derivations.reading.algebra import describe
 from verifiedml.derivations.reading.indices import index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.reading.expressions import Parser
 
 _WHOLE_AXIS = ([":"], [r"\cdot"], ["*"], [r"\bullet"])
 

@@ -1,9 +1,5 @@
 """What a name stands for: a declared symbol, a definition, a function, or a usual constant."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import undeclared
 from verifiedml.derivations.reading.algebra import (
@@ -26,14 +22,12 @@ from verifiedml.derivations.reading.indices import (
 )
 from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
+from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.refusals import PastLimit, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
 from verifiedml.derivations.vocabulary import GROUPING
-
-if TYPE_CHECKING:
-    from verifiedml.derivations.reading.expressions import Parser
 
 _ONES = frozenset({r"\mathbf{1}", r"\mathbb{1}", r"\vec{1}"})
 _INDICATORS = _ONES | {r"\mathbb{I}", "1"}
