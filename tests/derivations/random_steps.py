@@ -2,7 +2,8 @@
 
 A rule is a pair of templates. Each hole is filled with the two sides of another rule, or with a
 leaf: #a and #b are scalars, #u and #v vectors, #A and #B matrices, and #f and #g scalars that may
-use the rule's own index @. The rule's second index is ?.
+use the rule's own index @. The rule's second index is ?. A filled hole is in brackets, so a name
+before one needs \\cdot: the reader refuses n (a), which may be a call.
 """
 
 import re
@@ -69,14 +70,15 @@ _SCALAR_RULES = r"""
 \log(#a \cdot #b) => \log(|#a|) + \log(|#b|) => \log(#a) + \log(#b)
 \log(1 + \exp(#a)) => #a + \log(1 + \exp(-#a)) => #a
 \sum_{@=1}^n (#f + #g) => (\sum_{@=1}^n #f) + (\sum_{@=1}^n #g) => (\sum_{@=1}^n #f)
-\sum_{@=1}^n #a \cdot #f => #a \cdot (\sum_{@=1}^n #f) => n #a \cdot (\sum_{@=1}^n #f)
-\sum_{@=1}^n #a => n #a => #a
-\sum_{@=2}^n #a => (n - 1) #a => n #a
+\sum_{@=1}^n #a \cdot #f => #a \cdot (\sum_{@=1}^n #f) => n \cdot #a \cdot (\sum_{@=1}^n #f)
+\sum_{@=1}^n #a => n \cdot #a => #a
+\sum_{@=2}^n #a => (n - 1) #a => n \cdot #a
 \sum_{@=1}^n #f^2 => \sum_{@=1}^n |#f|^2 => (\sum_{@=1}^n #f)^2
 \sum_{\substack{@=1 \\ @ \neq k}}^n #f => \sum_{@=1}^n (1 - \delta_{@k}) #f => \sum_{@=1}^n #f
-\sum_{@=1}^n \delta_{@k} p_@ #a => p_k #a => p_l #a
-\sum_{@=1}^n \sum_{?=1}^n p_? #f => (\sum_{@=1}^n p_@) (\sum_{@=1}^n #f) => \sum_{@=1}^n p_@ #f
-\sum_{@=1}^n \sum_{? < @} p_? #f => \sum_{?=1}^n \sum_{@ > ?} p_? #f q_@^0 => 0
+\sum_{@=1}^n \delta_{@k} p_@ \cdot #a => p_k \cdot #a => p_l \cdot #a
+\sum_{@=1}^n \sum_{?=1}^n p_? \cdot #f => (\sum_{@=1}^n p_@) (\sum_{@=1}^n #f)
+    => \sum_{@=1}^n p_@ \cdot #f
+\sum_{@=1}^n \sum_{? < @} p_? \cdot #f => \sum_{?=1}^n \sum_{@ > ?} p_? \cdot #f q_@^0 => 0
 \sum_{@=1}^n (z_@ - z_{@-1}) #a => (z_n - z_0) #a => (z_n - z_1) #a
 \prod_{@=1}^n \exp(#f) => \exp(\sum_{@=1}^n #f) => \sum_{@=1}^n \exp(#f)
 \max_{@=1}^n (#f + #a) => #a + (\max_{@=1}^n #f) => #a + (\min_{@=1}^n #f)
@@ -91,11 +93,11 @@ _SCALAR_RULES = r"""
 #A_{rs} => (#A^\top)_{sr} => #A_{sr} => #A_{ss}
 g(#a + #b) => g(#b + #a) => g(#a) + g(#b)
 f(#u + #v) => f(#v + #u) => f(#u)
-(\frac{d}{dt} (t #a)) => #a + t (\frac{d}{dt} (#a + t)) - t => #a
+(\frac{d}{dt} (t \cdot #a)) => #a + t (\frac{d}{dt} (#a + t)) - t => #a
 (\frac{d}{dt} g(#a + t)) => g'(#a + t) (\frac{d}{dt} (#a + t)) => g'(#a + t)
 (\frac{d}{dt} |#a + t|) => \frac{|#a + t|}{#a + t} (\frac{d}{dt} (#a + t)) => 1
-(\frac{d}{dt} f(t #u)) => (\nabla f(t #u))^\top (\frac{d}{dt} (t #u)) => 0
-(\frac{\partial}{\partial p_k} (\sum_{@=1}^n p_@ q_@)) #a => q_k #a => q_l #a
+(\frac{d}{dt} f(t \cdot #u)) => (\nabla f(t \cdot #u))^\top (\frac{d}{dt} (t \cdot #u)) => 0
+(\frac{\partial}{\partial p_k} (\sum_{@=1}^n p_@ q_@)) #a => q_k \cdot #a => q_l \cdot #a
 """
 _VECTOR_RULES = r"""
 #u + #v => #v + #u => #u - #v
@@ -104,7 +106,7 @@ _VECTOR_RULES = r"""
 (#u #v^\top) #u => (#u^\top #v) #u => (#u^\top #u) #v
 #u \odot #v => \operatorname{diag}(#u) #v => (#u^\top #v) \mathbf{1}_d
 #A^{-1} (#A #u) => #u => #A #u
-\sum_{@=1}^n #f \cdot #u => (\sum_{@=1}^n #f) #u => n #u
+\sum_{@=1}^n #f \cdot #u => (\sum_{@=1}^n #f) #u => n \cdot #u
 (\nabla_x (x^\top #u)) => #u + (\nabla_x (#u + x))^\top x - x => #u
 (\nabla_x \|x + #u\|^2) => 2 (\nabla_x (x + #u))^\top (x + #u) => 2 (x + #u)
 """
@@ -115,7 +117,7 @@ _MATRIX_RULES = r"""
 #A^\top #A => (#A^\top #A)^\top => #A #A^\top => 0 #A
 #A #A^{-1} => I_d => 0 #A
 (#A^{-1})^\top => (#A^\top)^{-1} => #A^{-1}
-(\nabla_x^2 (x^\top A x)) #a => (A + A^\top) #a => 2 A #a
+(\nabla_x^2 (x^\top A x)) #a => (A + A^\top) #a => 2 A \cdot #a
 \nabla^2 f(#u) => (\nabla^2 f(#u))^\top => \mathbf{1}_d \mathbf{1}_d^\top \nabla^2 f(#u)
 """
 _RULES = {"a": _rules(_SCALAR_RULES), "u": _rules(_VECTOR_RULES), "A": _rules(_MATRIX_RULES)}
