@@ -117,7 +117,8 @@ UNSUPPORTED = _spellings(
         "integrals are not read": r"\int \iint \iiint \oint",
         "limits are not read": r"\lim \limsup \liminf \infty",
         "determinants are not read": r"\det \mathrm{det}",
-        "trigonometry is not read": r"\sin \cos \tan \cot \sec \csc \arcsin \arccos \arctan",
+        r"write it with \sin and \cos": r"\tan \cot \sec \csc",
+        "inverse trigonometric functions are not read": r"\arcsin \arccos \arctan",
         "only a maximum or minimum over an index is read": (
             r"\sup \inf \arg \mathrm{argmin} \mathrm{argmax}"
         ),

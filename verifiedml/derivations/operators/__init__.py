@@ -27,6 +27,7 @@ class Notation:
         has_base: whether f_b(x) is read, as f(x) / f(b).
         takes_exponent: whether its argument is held to the limit on exponents.
         ambiguous_before: what must not follow f(x), since authors may mean it to be inside f.
+            A "factor" is doubtful only after a sum, as in sin(n + 1)θ.
     """
 
     command: str
@@ -34,7 +35,7 @@ class Notation:
     words: tuple[str, ...] = ()
     has_base: bool = False
     takes_exponent: bool = False
-    ambiguous_before: tuple[Literal["script", "bracket"], ...] = ()
+    ambiguous_before: tuple[Literal["script", "bracket", "factor"], ...] = ()
 
 
 class Lowerer(Protocol):

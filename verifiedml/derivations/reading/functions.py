@@ -20,7 +20,7 @@ from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.walking import mentions_index
 from verifiedml.derivations.refusals import MAX_EXPONENT, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Term
-from verifiedml.derivations.vocabulary import FUNCTIONS, GROUPING, REDUCTIONS, ROW_BREAK
+from verifiedml.derivations.vocabulary import FUNCTIONS, GROUPING, REDUCTIONS, ROW_BREAK, SIGNS
 
 _REDUCTIONS: dict[str, Literal["sum", "product", "max", "min"]] = {
     r"\sum": "sum",
@@ -54,13 +54,16 @@ def function(parser: Parser, name: str) -> Term:
             raise Unreadable(
                 rf"{name}(a)(b) is ambiguous; write {name}((a)(b)) or {name}(a) \cdot (b)"
             )
+        is_sum = isinstance(argument, t.Binary) and argument.operator in SIGNS
+        if is_sum and not after and "factor" in notation.ambiguous_before and _at_operand(parser):
+            raise Unreadable(
+                rf"{name}(a + b)c is ambiguous; write {name}((a + b)c) or {name}(a + b) \cdot c"
+            )
     else:
         head = parser.peek()
         argument = parser.factor()
         parser.refuse_loose_end(head)
-        following = parser.peek()
-        is_operator = following in FUNCTIONS or following in REDUCTIONS
-        if following == "/" or (parser.at_factor() and not is_operator):
+        if parser.peek() == "/" or _at_operand(parser):
             raise Unreadable(f"it is unclear where the argument of {name} ends; write {name}(...)")
     role = "the argument of " + name.removeprefix(r"\mathrm{").removesuffix("}")
     value = parser.algebra.apply(operator.name, argument, role)
@@ -69,6 +72,11 @@ def function(parser: Parser, name: str) -> Term:
     if power:
         value = parser.algebra.power(value, parser.read(power))
     return apply_scripts(parser, value, after)
+
+
+def _at_operand(parser: Parser) -> bool:
+    """Whether a factor follows that could belong to the argument of the function before it."""
+    return parser.at_factor() and parser.peek() not in FUNCTIONS and parser.peek() not in REDUCTIONS
 
 
 def radical(parser: Parser, node: Node) -> Term:
