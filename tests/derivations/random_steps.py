@@ -69,6 +69,11 @@ _SCALAR_RULES = r"""
 \exp(\log(#a)) => #a => 1
 \log(#a \cdot #b) => \log(|#a|) + \log(|#b|) => \log(#a) + \log(#b)
 \log(1 + \exp(#a)) => #a + \log(1 + \exp(-#a)) => #a
+\sin^2(#a) + \cos^2(#a) => 1 => \cos(2 \cdot #a) => \sin(#a) + \cos(#a)
+\sin(#a - #b) => -\sin(#b - #a) => \sin(#b - #a) => #a - #b => 1
+\cos(#a - #b) => \cos(#b - #a) => -\cos(#b - #a) => 1 - (#a - #b)^2 / 2 => 1
+(\frac{d}{dt} \sin(#a + t)) => \cos(#a + t) \cdot (\frac{d}{dt} (#a + t)) => \cos(#a + t)
+(\frac{d}{dt} \cos(#a + t)) => -\sin(#a + t) \cdot (\frac{d}{dt} (#a + t)) => \sin(#a + t)
 \sum_{@=1}^n (#f + #g) => (\sum_{@=1}^n #f) + (\sum_{@=1}^n #g) => (\sum_{@=1}^n #f)
 \sum_{@=1}^n #a \cdot #f => #a \cdot (\sum_{@=1}^n #f) => n \cdot #a \cdot (\sum_{@=1}^n #f)
 \sum_{@=1}^n #a => n \cdot #a => #a
