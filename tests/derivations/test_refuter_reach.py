@@ -131,14 +131,14 @@ def test_no_size_is_a_witness_at_which_other_assumptions_cannot_be_met(assumptio
 
 def test_a_true_step_is_not_followed_to_dear_sizes(monkeypatch):
     spent = []
-    go_far = growth.Growth.go_far
+    try_huge_sizes = growth.Growth.try_huge_sizes
 
     def measured(self):
         before = self._budget.left
-        go_far(self)
+        try_huge_sizes(self)
         spent.append(before - self._budget.left)
 
-    monkeypatch.setattr(growth.Growth, "go_far", measured)
+    monkeypatch.setattr(growth.Growth, "try_huge_sizes", measured)
     assert Refuter().search(step(r"\|u\|_1 \le \sqrt{d} \|u\|")).counterexample is None
     assert 0 < spent[0] < 500_000
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import assert_never
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import index_text
@@ -129,7 +130,8 @@ class _Renderer:
                 cases = [f"{self.term(v)} if {self.relation(test)}" for test, v in term.branches]
                 cases += [f"{self.term(term.otherwise)} otherwise"] if term.otherwise else []
                 return f"cases({'; '.join(cases)})"
-        raise TypeError(f"not a term: {term!r}")
+            case _:
+                assert_never(term)
 
     def _reduction(self, term: t.Reduction) -> str:
         variable = term.binder.variable

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import assert_never
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.refusals import MAX_TERM_DEPTH, MAX_TERM_SIZE, too_large
@@ -49,7 +50,12 @@ def _indices(term: t.Term) -> tuple[t.Index | None, ...]:
             span = term.binder.variable.range
             compared = [end for test in term.binder.conditions for end in (test.left, test.right)]
             return (*compared, span.low, span.high) if span else tuple(compared)
-    return ()
+        case t.Number() | t.Pi() | t.Identity() | t.Binary() | t.Unary():
+            return ()
+        case t.Call() | t.At() | t.Cases():
+            return ()
+        case _:
+            assert_never(term)
 
 
 def rough_value(term: t.Term) -> float | None:

@@ -1,4 +1,4 @@
-"""Values for a long chain of constraints, found link by link. Random moves would take ages."""
+"""Values for a long chain of constraints, found link by link. Random moves would be too slow."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -35,11 +35,11 @@ def sweep(space: Space, solver: Solver, point: Point, rng: Random) -> Point:
             ending_at[max(link.reads, key=turn.__getitem__)].append(link)
     # Short strides leave room for the whole chain below a bound.
     stride = fmpq(1, 2 * len(turn) ** rng.choice((0, 1, 1, 2, 2)))
-    # A taut chain is where a bound on its end is nearest to failing.
+    # A bound on the end of a chain is nearest to failing when every link is tight.
     is_taut = rng.random() < 0.4
 
     def is_met(constraints: Sequence[Constraint], at: Point) -> bool:
-        return all(space.breach(constraint, at) is None for constraint in constraints)
+        return all(space.violation(constraint, at) is None for constraint in constraints)
 
     values = dict(point.values)
     for member, constraints in ending_at.items():

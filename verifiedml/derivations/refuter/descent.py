@@ -78,12 +78,12 @@ def enter(region: Region, start: Point, rng: Random) -> Point | None:
         if region.admits(point):
             raise _Reached(point)
         outcomes = (region.space.judge(constraint, point) for constraint in region.constraints)
-        lacks = [
+        violations = [
             (0 if outcome.operator == "=" else clearance) - slack
             for outcome in outcomes
             for slack in outcome.slacks() or [UNDEFINED_SLACK]
         ]
-        return float(np.linalg.norm(np.maximum(lacks, 0)))
+        return float(np.linalg.norm(np.maximum(violations, 0)))
 
     try:
         descend(region, start, shortfall, [], rng)

@@ -26,12 +26,10 @@ _MAX_NEWTON_CELLS = 16
 
 
 class Solver:
-    """`confined` holds the cells that have bounds."""
+    def __init__(self, space: Space, bounded_cells: Container[Cell]) -> None:
+        self._space, self._bounded_cells = space, bounded_cells
 
-    def __init__(self, space: Space, confined: Container[Cell]) -> None:
-        self._space, self._confined = space, confined
-
-    def _rows(
+    def _polynomials(
         self, equations: Sequence[Constraint], point: Point, cells: Sequence[Cell]
     ) -> list[Polynomial]:
         return list(map(algebra.without_root, self._space.polynomials(equations, point, cells)))
@@ -55,7 +53,7 @@ class Solver:
         return point
 
     def _meets(self, equations: Sequence[Constraint], point: Point) -> bool:
-        return all(self._space.breach(equation, point) is None for equation in equations)
+        return all(self._space.violation(equation, point) is None for equation in equations)
 
     def solve(
         self, block: Block, equations: Sequence[Constraint], point: Point, rng: Random
@@ -76,7 +74,7 @@ class Solver:
                     return candidate
         for layout in self._space.layouts(block):
             with suppress(Undecided):
-                if gaps := self._rows(equations, point, cells):
+                if gaps := self._polynomials(equations, point, cells):
                     vectors = gram.solve(gaps, layout, rng)
                     return self._space.assign(point, cells, vectors).solving(equations)
         return self._newton(cells, equations, point)
@@ -107,14 +105,14 @@ class Solver:
     def _algebraic(
         self, cells: list[Cell], equations: Sequence[Constraint], point: Point, rng: Random
     ) -> Point:
-        rows, start = self._rows(equations, point, cells), read(point, cells)
+        rows, start = self._polynomials(equations, point, cells), read(point, cells)
         if not all(row.is_plain for row in rows):
             raise Undecided
-        curved = [row for row in rows if row.degree > 1]
+        nonlinear = [row for row in rows if row.degree > 1]
         linear = [row for row in rows if row.degree <= 1]
         chosen = {
             j: start[j] if start[j] in options else rng.choice(options)
-            for row in curved
+            for row in nonlinear
             if (options := algebra.rational_roots(row))
             for j in row.variables
         }
@@ -122,11 +120,11 @@ class Solver:
             point = self._space.assign(point, [cells[j] for j in chosen], chosen.values())
             others = [cell for j, cell in enumerate(cells) if j not in chosen]
             return self._algebraic(others, equations, point, rng)
-        if curved:
+        if nonlinear:
             # A symmetric relation between two members states each equation twice.
-            if any(row.degree > 2 or row.terms != curved[0].terms for row in curved):
+            if any(row.degree > 2 or row.terms != nonlinear[0].terms for row in nonlinear):
                 raise Undecided
-            solution = algebra.on_quadric(curved[0], linear, start, rng)
+            solution = algebra.on_quadric(nonlinear[0], linear, start, rng)
         else:
             solution = self._projected(linear, cells, start)
         return self._space.assign(point, cells, map(bounded, solution))
@@ -134,14 +132,17 @@ class Solver:
     def _projected(
         self, linear: Sequence[Polynomial], cells: list[Cell], start: list[Scalar]
     ) -> list[Scalar]:
-        """If it can, it keeps signs and a function's curvature, or at least adds no bump."""
+        """The nearest solution, in the first of three weightings that has one.
+
+        The first keeps signs and a function's curvature, and the second at least adds no bump.
+        """
         degrees = [self._space.degree(cell) for cell in cells]
-        gentle = [
-            ZERO if degree > 1 else abs(value) if cell in self._confined else UNIT
+        preferred = [
+            ZERO if degree > 1 else abs(value) if cell in self._bounded_cells else UNIT
             for cell, value, degree in zip(cells, start, degrees, strict=True)
         ]
         without_bumps = [UNIT if degree < math.inf else ZERO for degree in degrees]
-        for weights in [gentle, without_bumps] if math.inf in degrees else [gentle]:
+        for weights in [preferred, without_bumps] if math.inf in degrees else [preferred]:
             with suppress(Undecided):
                 return algebra.projection(linear, weights)(start)
         return algebra.projection(linear, [UNIT] * len(cells))(start)

@@ -18,7 +18,7 @@ from verifiedml.derivations.refuter.trails import Trail
 _LADDER_WORK = 250_000
 _RUNG_WORK = 60_000
 _FAR_WORK = 300_000
-_DIP_WORK = 100_000
+_MINIMUM_WORK = 100_000
 _TRAIL_START_WORK = 150_000
 _TRAIL_WORK = 6_000_000
 _TRAILS_STARTED = 60
@@ -39,18 +39,18 @@ class Growth:
             direction: {} for direction in self._directions
         }
 
-    def climb(self) -> None:
+    def try_moderate_sizes(self) -> None:
         """Random points, at sizes up to about 1,000 and where the step's constants suggest."""
         with self._budget.portion(_LADDER_WORK):
             self._try_sizes(sizes.ladder(self._inquiry.everything), _RUNG_WORK)
 
-    def go_far(self) -> None:
+    def try_huge_sizes(self) -> None:
         with self._budget.portion(_FAR_WORK if self._is_inequality else _RUNG_WORK):
             self._try_sizes(sizes.FAR, _FAR_WORK)
         if self._is_inequality:
             for direction in () if self._inquiry.scope.unknowns else self._directions:
-                with self._budget.portion(_DIP_WORK):
-                    self._search_dip(direction)
+                with self._budget.portion(_MINIMUM_WORK):
+                    self._search_minimum(direction)
             with self._budget.portion(_TRAIL_WORK):
                 self._follow_trails()
 
@@ -85,18 +85,18 @@ class Growth:
                 if point := region.find(style, self._rng, _MOVES):
                     yield self._inquiry.examine(region.space.indices, point)
 
-    def _search_dip(self, direction: int) -> None:
+    def _search_minimum(self, direction: int) -> None:
         """Narrows in on a least slack that lies between two of the sizes tried."""
         slacks = self._slacks[direction]
         tried = sorted(slacks)
-        dips = [
+        minima = [
             (slacks[middle], low, middle, high)
             for low, middle, high in zip(tried, tried[1:], tried[2:], strict=False)
             if slacks[low] > slacks[middle] < slacks[high]
         ]
-        if not dips:
+        if not minima:
             return
-        least, low, middle, high = min(dips)
+        least, low, middle, high = min(minima)
         while high - low > 2:
             is_above = middle - low < 2 or (high - middle > 1 and high * low > middle * middle)
             probe = sizes.between(middle, high) if is_above else sizes.between(low, middle)
@@ -115,11 +115,11 @@ class Growth:
                     # Many seeds give the same arrays.
                     if trails.setdefault((kind, trail.start()), trail) is trail:
                         trail.measure()
-        hopeful = list(trails.values())
-        while hopeful := [t for t in hopeful if t.work_to_failure() <= self._budget.left]:
-            best = min(hopeful, key=Trail.work_to_failure)
+        promising = list(trails.values())
+        while promising := [t for t in promising if t.work_to_failure() <= self._budget.left]:
+            best = min(promising, key=Trail.work_to_failure)
             if not best.advance():
-                hopeful.remove(best)
+                promising.remove(best)
 
     def _trails(self) -> Iterator[tuple[object, Trail]]:
         """Each starts at the least size that is allowed. Only some solve for the assumptions."""

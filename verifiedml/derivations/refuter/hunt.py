@@ -1,4 +1,4 @@
-"""The thorough search for a counterexample, from the cheapest means to the dearest."""
+"""The thorough search for a counterexample, from the cheapest means to the costliest."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _SAMPLES = 450
 _EDGE_SAMPLES = 150
 _DESCENTS = 16
 _MODELS = 5
-_LOOSE = ("≤", "≥", "⪰")
+_NON_STRICT = ("≤", "≥", "⪰")
 
 
 @dataclass
@@ -50,7 +50,7 @@ class _Site:
         return self.region.space.indices
 
     @property
-    def is_barren(self) -> bool:
+    def seems_infeasible(self) -> bool:
         return not self.points and self.misses >= 6
 
 
@@ -65,15 +65,22 @@ class Hunt:
 
     def run(self) -> None:
         growth = Growth(self._inquiry)
-        stages = self._survey, self._sample, self._tighten, growth.climb, self._descend, self._solve
+        stages = (
+            self._choose_sites,
+            self._sample,
+            self._try_boundaries,
+            growth.try_moderate_sizes,
+            self._descend,
+            self._ask_z3,
+        )
         for stage in stages:
             with self._budget.portion(_STAGE_WORK):
                 stage()
-        growth.go_far()
+        growth.try_huge_sizes()
         with self._budget.portion(_LAST_RESORT_WORK // 2):
             self._gather_instances()
         if self._inquiry.instances == 0:
-            # Large fixed dimensions: one evaluation is dearer than a whole stage.
+            # Large fixed dimensions: one evaluation is costlier than a whole stage.
             for indices, point in self._inquiry.known[:1]:
                 with self._budget.portion(_LAST_RESORT_WORK):
                     self._inquiry.examine(indices, point)
@@ -81,7 +88,7 @@ class Hunt:
     def _key(self, indices: Indices) -> tuple[int, ...]:
         return tuple(indices[variable] for variable in self._inquiry.scope.variables)
 
-    def _survey(self) -> None:
+    def _choose_sites(self) -> None:
         inquiry = self._inquiry
         patterns = sizes.small(len(sizes.sizes_of(inquiry.scope)))
         for indices, point in inquiry.known:
@@ -126,23 +133,23 @@ class Hunt:
         rounds = _SAMPLES // max(len(sites), 1) if self._inquiry.scope.unknowns else 1
         for style in islice(cycle(STYLES), rounds):
             for site in sites:
-                if not site.is_barren:
+                if not site.seems_infeasible:
                     with self._budget.portion(_TRIAL_WORK):
                         self._try(site, style)
 
     def _gather_instances(self) -> None:
-        """Under long chains of assumptions, one point is dearer than the other stages allow."""
-        for site, style in zip(cycle(self._fertile()[:2]), STYLES * 2, strict=False):
+        """Under long chains of assumptions, one point is costlier than the other stages allow."""
+        for site, style in zip(cycle(self._feasible_sites()[:2]), STYLES * 2, strict=False):
             if self._inquiry.instances < ENOUGH_INSTANCES:
                 with self._budget.portion(_STAGE_WORK):
                     self._try(site, style)
 
-    def _fertile(self) -> list[_Site]:
+    def _feasible_sites(self) -> list[_Site]:
         return [site for site in self._by_size() if site.points and site.region.space.members]
 
-    def _tighten(self) -> None:
+    def _try_boundaries(self) -> None:
         """Tries points on the boundary of the assumptions, and at the edges of the step."""
-        rng, sites = self._rng, self._fertile()
+        rng, sites = self._rng, self._feasible_sites()
         for attempt in range(_EDGE_SAMPLES if sites else 0):
             # The smallest sizes come first: there a trial is cheap, and most likely to succeed.
             site = rng.choice(sites[: 1 + attempt // 12])
@@ -150,10 +157,12 @@ class Hunt:
                 extra = []
                 if self._edges and rng.random() < 0.6:
                     extra += self._some(site.region.space.instances(rng.choice(self._edges)))
-                loose = [
-                    g for g in site.region.space.groups if g and g[0].relation.operator in _LOOSE
+                non_strict = [
+                    g
+                    for g in site.region.space.groups
+                    if g and g[0].relation.operator in _NON_STRICT
                 ]
-                for group in rng.sample(loose, rng.randint(0, min(len(loose), 4))):
+                for group in rng.sample(non_strict, rng.randint(0, min(len(non_strict), 4))):
                     extra += self._some(group)
                 if extra:
                     tight = [_with_operator(constraint, "=") for constraint in extra]
@@ -165,17 +174,17 @@ class Hunt:
         return constraints
 
     def _descend(self) -> None:
-        sites = self._fertile()[:6]
+        sites = self._feasible_sites()[:6]
         guards = [edge for edge in self._edges[1:] if edge.relation.left.shape == SCALAR]
         for attempt, site in enumerate(islice(cycle(sites), _DESCENTS)):
             with self._budget.portion(_TRIAL_WORK):
                 if self._inquiry.relation.operator != "=" and (attempt % 4 < 3 or not guards):
-                    self._lower(site, None, attempt // len(sites))
+                    self._minimize_slack(site, None, attempt // len(sites))
                 elif guards and (found := site.region.space.instances(self._rng.choice(guards))):
                     guard = _with_operator(self._rng.choice(found), "≥" if attempt % 3 else "≤")
-                    self._lower(site, guard, 2)
+                    self._minimize_slack(site, guard, 2)
 
-    def _lower(self, site: _Site, guard: Constraint | None, visit: int) -> None:
+    def _minimize_slack(self, site: _Site, guard: Constraint | None, visit: int) -> None:
         """Lowers the slack of the guard, or else that of the step."""
         region, inquiry = site.region, self._inquiry
         # A relative slack does not lead a homogeneous inequality to 0, where it is merely tight.
@@ -209,12 +218,12 @@ class Hunt:
             plain = [from_float(clipped(x), 1) for x in read(lowest, cell)]
             start = region.space.assign(lowest, cell, plain)
 
-    def _solve(self) -> None:
+    def _ask_z3(self) -> None:
         sites = self._by_size()
         goals = [
             (site, Constraint(self._inquiry.relation, site.indices)) for site in sites[:_MODELS]
         ]
-        for site in self._fertile()[:1]:
+        for site in self._feasible_sites()[:1]:
             for edge in self._edges[1:_MODELS]:
                 found = site.region.space.instances(edge)[:1]
                 goals += [(site, _with_operator(constraint, "≠")) for constraint in found]

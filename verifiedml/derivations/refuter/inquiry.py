@@ -110,7 +110,7 @@ class Inquiry:
                     break
 
     def choice(self, pattern: sizes.Pattern) -> Indices | None:
-        """One that the rest allow. Sizes that the step has no part in may stay at known values."""
+        """Indices that the other assumptions allow. Sizes not in the step may keep old values."""
         own, patterns = len(sizes.sizes_of(self.scope)), [pattern]
         for indices, _ in self.known[:2]:
             rest = [indices[size] for size in sizes.sizes_of(self.everything)[own:]]

@@ -26,7 +26,7 @@ _MAX_LINEAR_CELLS = 500
 _MAX_DEGREE = 6
 _MAX_TERMS = 120
 _MAX_ORDER = 3
-# Both kept low: z3's operations on algebraic numbers grow far dearer as its search goes on.
+# Both kept low: z3's operations on algebraic numbers grow far costlier as its search goes on.
 _RESOURCE_LIMIT = 50_000
 _MAX_ROOT_DEGREE = 8
 _LINEAR_RESOURCE_LIMIT = 2_000_000

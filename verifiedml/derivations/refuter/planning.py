@@ -85,19 +85,19 @@ class Planner:
         self._space.budget.spend(cells + len(equations))
         forms = [self._form(block, equation, point) for equation in equations]
         degrees = [degree for form in forms for degree in form.degrees]
-        curved = [degree for degree in degrees if degree > 1]
+        nonlinear = [degree for degree in degrees if degree > 1]
         if 0 in degrees:
             return 5
-        if len(curved) > 1 and all(form.on_inner_products for form in forms):
+        if len(nonlinear) > 1 and all(form.on_inner_products for form in forms):
             # Vectors that no equation ties together are better solved one by one, exactly.
             tied = any(len(set(block).intersection(e.reads)) > 1 for e in equations)
             return 0.8 if tied else 1.5
         if len(degrees) > cells:
-            return 4 if curved else 3
-        if not curved:
+            return 4 if nonlinear else 3
+        if not nonlinear:
             # Spread over a whole family, the change is least likely to cross a bound.
             return 0 if len(block) > 1 else 0.3
-        return 1 if curved == [2] else 2 if len(degrees) == 1 else 3.5
+        return 1 if nonlinear == [2] else 2 if len(degrees) == 1 else 3.5
 
     def _form(self, block: Block, equation: Constraint, point: Point) -> _Form:
         key = block, equation

@@ -28,7 +28,7 @@ from verifiedml.derivations.terms import Variable
 
 _BOUND_WORK = 20_000
 # More broken constraints than this are taken for a chain.
-_FEW_BREACHES = 3
+_FEW_VIOLATIONS = 3
 _NEARNESS = (1, 4, 64, 4096)
 _SCALES = [fmpq(-1), *(fmpq(f) ** way for f in (2, 2, 4, 4, 10, 100) for way in (1, -1))]
 _OVERSHOOTS = [UNIT, fmpq(101, 100), fmpq(9, 8), fmpq(5, 4), fmpq(3, 2), fmpq(2)]
@@ -64,7 +64,7 @@ class Region:
         self.equations += self._symmetry_equations()
 
     def _symmetry_equations(self) -> list[Constraint]:
-        """Those that ⪰ and ≻ imply, unless they hold of themselves."""
+        """Those that ⪰ and ≻ imply, unless they hold by construction."""
         space = self.space
         implied = [
             replace(c, relation=implied_equation(c.relation))
@@ -104,7 +104,7 @@ class Region:
 
     def admits(self, point: Point) -> bool:
         """Whether the point provably meets every assumption."""
-        return all(self.space.breach(c, point) is None for c in self.constraints)
+        return all(self.space.violation(c, point) is None for c in self.constraints)
 
     def find(
         self, style: Style, rng: Random, moves: int, extra: Sequence[Constraint] = ()
@@ -113,21 +113,21 @@ class Region:
         point = self.sample(style, rng)
         plan = self.plan(point, rng, extra)
         point = self.complete(point, plan, rng)
-        breaches = self._breaches(point)
-        if len(breaches) > _FEW_BREACHES:
+        violations = self._violations(point)
+        if len(violations) > _FEW_VIOLATIONS:
             swept = self.complete(chains.sweep(self.space, self._solver, point, rng), plan, rng)
-            if len(remaining := self._breaches(swept)) < len(breaches):
-                point, breaches = swept, remaining
+            if len(remaining := self._violations(swept)) < len(violations):
+                point, violations = swept, remaining
         for _ in range(moves):
-            if not breaches:
+            if not violations:
                 break
             with suppress(Undecided):
-                moved = self._move(point, rng.choice(list(breaches)), bool(plan), style, rng)
+                moved = self._move(point, rng.choice(list(violations)), bool(plan), style, rng)
                 moved = self.complete(moved, plan, rng)
-                remaining = self._breaches(moved)
-                if sum(remaining.values()) <= sum(breaches.values()):
-                    point, breaches = moved, remaining
-        return None if breaches else point
+                remaining = self._violations(moved)
+                if sum(remaining.values()) <= sum(violations.values()):
+                    point, violations = moved, remaining
+        return None if violations else point
 
     def neighbour(self, point: Point, style: Style, rng: Random) -> Point | None:
         """Another admissible point, with one member moved some of the way to a new sample."""
@@ -142,14 +142,14 @@ class Region:
                     return moved
         return None
 
-    def _breaches(self, point: Point) -> dict[Constraint, float]:
-        outcomes = ((c, self.space.breach(c, point)) for c in self.constraints)
+    def _violations(self, point: Point) -> dict[Constraint, float]:
+        outcomes = ((c, self.space.violation(c, point)) for c in self.constraints)
         return {c: _severity(outcome) for c, outcome in outcomes if outcome is not None}
 
     def _move(
         self, point: Point, broken: Constraint, coupled: bool, style: Style, rng: Random
     ) -> Point:
-        """A random change that may mend the constraint. Through equations, any unknown may."""
+        """A random change that may meet the constraint. With equations, any unknown may help."""
         anywhere = coupled and rng.random() < 0.4
         if not (members := list(self.space.members if anywhere else broken.reads)):
             raise Undecided

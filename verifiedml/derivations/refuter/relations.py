@@ -36,7 +36,10 @@ _HUGE = 1e100
 
 
 class Truth(IntEnum):
-    """Ordered so that a conjunction is a minimum. CLOSE: it holds but for tight balls' overlap."""
+    """Ordered so that a conjunction is a minimum.
+
+    CLOSE means that the relation allows equality, and that its sides are tight balls that overlap.
+    """
 
     FALSE = 0
     UNKNOWN = 1
@@ -118,7 +121,7 @@ def judge(
 def _exact_gaps(
     relation: Relation, indices: Indices, values: Mapping[Member, Entries], budget: Budget
 ) -> Entries:
-    """left − right in closed form, for where balls overlap. Empty if that is not to be had."""
+    """left − right in closed form, for where balls overlap. Empty if there is none."""
     with suppress(Undecided), budget.portion(_EXACT_WORK):
         difference = Binary(relation.left.shape, "-", relation.left, relation.right)
         return ExactEvaluator(values, budget).value(difference, indices)

@@ -117,7 +117,7 @@ def _jacobian(system: System, x: Vector) -> arb_mat:
 
 
 def _right_inverse(jacobian: arb_mat) -> arb_mat:
-    """An exact matrix that is nearly one."""
+    """An approximate right inverse, whose entries are exact numbers."""
     try:
         return (jacobian.transpose() * (jacobian * jacobian.transpose()).inv()).mid()
     except ZeroDivisionError:

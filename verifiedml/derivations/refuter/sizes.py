@@ -16,7 +16,7 @@ Pattern: TypeAlias = Sequence[int]
 UNEQUAL: list[Pattern] = [(2, 3, 4), (3, 2, 1), (1, 2, 3), (3, 1, 2), (4, 2, 3), (2, 4, 3)]
 EQUAL: list[Pattern] = [(2,), (3,), (1,), (4,), (5,)]
 LADDER = (4, 5, 6, 7, 8, 10, 13, 17, 24, 32, 50, 101, 300, 1001)
-# For steps that cost little at any size. First the leaps, in case the work runs out.
+# For steps that cost little at any size. First the widest steps, in case the work runs out.
 FAR = tuple(10**k for k in (4, 6, 9, 18, 50, 100, 1000, 5, 7, 8, 10, 12, 15, 21, 25, 30, 40))
 _MAX_SIZE = 10**9
 _PATTERNS_DRAWN = 800

@@ -171,7 +171,7 @@ class Space:
     def judge(self, constraint: Constraint, point: Point) -> Outcome:
         return judge(constraint.relation, constraint.indices, point.values, self.budget)
 
-    def breach(self, constraint: Constraint, point: Point) -> Outcome | None:
+    def violation(self, constraint: Constraint, point: Point) -> Outcome | None:
         """None only if the point provably meets the constraint."""
         outcome = self.judge(constraint, point)
         if outcome.truth is Truth.TRUE:
@@ -179,7 +179,7 @@ class Space:
         return None if outcome.truth is Truth.CLOSE and point.solves(constraint) else outcome
 
     def gaps(self, constraint: Constraint, point: Point) -> list[Scalar]:
-        """left − right. Raises `Undecided` wherever that is not to be had."""
+        """left − right. Raises `Undecided` if that cannot be computed."""
         evaluator, relation = Evaluator(point.values, self.budget), constraint.relation
         try:
             left = evaluator.value(relation.left, constraint.indices)

@@ -121,7 +121,7 @@ def members_read(term: Term, indices: Indices, budget: Budget) -> Iterator[Membe
 
 
 def balanced(relation: Relation) -> Relation:
-    """The same relation, but that a − b against 0 is a against b, whose ratio says more."""
+    """Rewrites a − b ≥ 0 as a ≥ b, and so on, so that the slack can be taken relative to a."""
     left, operator, right = relation.left, relation.operator, relation.right
     match left, right:
         case terms.Binary(operator="-"), terms.Number(value=0):

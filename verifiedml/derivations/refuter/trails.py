@@ -1,6 +1,6 @@
 """Following one kind of point to large sizes, for as long as it heads for a failure.
 
-An array with thousands of entries is dear to evaluate. So the step's slack is measured at doubling
+An array with thousands of entries is slow to evaluate. So the step's slack is measured at doubling
 sizes and extrapolated, and a true step, whose slack does not run out, is soon left alone.
 """
 

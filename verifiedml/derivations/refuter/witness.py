@@ -76,7 +76,7 @@ def _exact(x: Scalar) -> int | str:
     if places is None or (x.q % 10 != 0 and x.q % 25 != 0):
         return str(x)
     whole, fraction = divmod(int(abs(x.p) * 10**places // x.q), 10**places)
-    return f"{'-' * (x < 0)}{whole}.{fraction:0{places}}"
+    return f"{'-' if x < 0 else ''}{whole}.{fraction:0{places}}"
 
 
 def _approximate(x: Scalar, digits: int) -> str:
