@@ -31,9 +31,15 @@ class OutOfReach(Exception):
 class Atom:
     """An opaque factor. Equal atoms are the same object. `bound` names indices of `parts`.
 
-    kind: var (an entry of a symbol), index, delta, exp, log, abs, group (its part, to be raised to
-    a power), step (1 if its part is positive, else 0), sum, max (of its first part, where its
-    second is 1), call (`label` ends in the arguments in which it is differentiated), or inverse.
+    Its `kind` is one of:
+        var: an entry of a symbol.
+        index, delta: an index as a number, and Kronecker's δ of two.
+        group: its part, to be raised to a power.
+        step: 1 if its part is positive, and else 0.
+        sum, max: of its first part. A maximum is over where its second part is 1.
+        call: of an unknown function. `label` ends in the arguments in which it is differentiated.
+        inverse: an entry of the inverse of its part.
+        the name of a scalar function of `operators`, such as exp: that function of its part.
     """
 
     kind: str
