@@ -1,6 +1,6 @@
 """Finds the objective that a wrong solver does minimise.
 
-A `Theory` is a candidate for that objective. It is fitted to one wrong answer, the `clue`, and
+A theory is a candidate for that objective. It is fitted to one wrong answer, the `clue`, and
 counts only if it then predicts other answers, the `evidence`.
 """
 
@@ -27,7 +27,7 @@ _WIDEST_LOG_FACTOR = 20.0
 
 
 @dataclass(frozen=True)
-class Theory:
+class FaultTheory:
     """The solver minimises `form`, changes λ by `law` and k, and multiplies b by `b_factor`."""
 
     form: Form
@@ -59,9 +59,9 @@ class Theory:
             return float(np.nan_to_num((errors / trial.case.tolerances).max(), nan=math.inf))
 
 
-def theories_for(trials: Sequence[Trial]) -> dict[Trial, Theory]:
+def theories_for(trials: Sequence[Trial]) -> dict[Trial, FaultTheory]:
     """A theory for each answer that misses and has one. There may be several faults."""
-    found: dict[Trial, Theory] = {}
+    found: dict[Trial, FaultTheory] = {}
     unexplained = [trial for trial in trials if trial.misses]
     for _ in range(_MAX_THEORIES):
         theory = _best_theory(unexplained) if unexplained else None
@@ -84,7 +84,7 @@ def theories_for(trials: Sequence[Trial]) -> dict[Trial, Theory]:
     return found
 
 
-def _best_theory(trials: list[Trial]) -> Theory | None:
+def _best_theory(trials: list[Trial]) -> FaultTheory | None:
     """The simplest of those that predict the most."""
     # Each large error says most about λ, unless there are too few features to tell theories apart.
     ranked = sorted(trials, key=lambda trial: (len(trial.case.w) < 3, -trial.ratio))
@@ -105,7 +105,7 @@ def _best_theory(trials: list[Trial]) -> Theory | None:
     return best
 
 
-def _one_answer_confirms(theory: Theory, evidence: list[Trial]) -> bool:
+def _one_answer_confirms(theory: FaultTheory, evidence: list[Trial]) -> bool:
     """A theory needs a second answer, unless there is none and the first leaves no doubt."""
     if theory.law is PROPORTIONAL and theory.k == theory.b_factor == 1:
         return len(evidence) <= 2
@@ -118,22 +118,22 @@ def _evenly_spaced(ranked: list[Trial], count: int) -> list[Trial]:
     return ranked[:: math.ceil(len(ranked) / count)]
 
 
-def _with_declared_lam(clue: Trial, tried: list[Form]) -> Iterator[Theory]:
+def _with_declared_lam(clue: Trial, tried: list[Form]) -> Iterator[FaultTheory]:
     same, *others = tried
-    theories = [Theory(form) for form in others]
+    theories = [FaultTheory(form) for form in others]
     least, greatest = optimal_b(clue.case.optimum)
     if clue.errors[0] <= clue.case.tolerances[0] and least * greatest > 0:
         factor = _rounded_to(clue.reply.b / clue.case.b, (-1.0, 0.0))
-        theories.append(Theory(same, b_factor=factor))
+        theories.append(FaultTheory(same, b_factor=factor))
     return (theory for theory in theories if theory.explains(clue, sharply=True))
 
 
-def _with_fitted_lam(clue: Trial, tried: list[Form]) -> Iterator[Theory]:
+def _with_fitted_lam(clue: Trial, tried: list[Form]) -> Iterator[FaultTheory]:
     for form in tried:
         factor = _factor_that_matches_norm(form, clue)
-        if factor is None or not Theory(form, k=factor).explains(clue, sharply=True):
+        if factor is None or not FaultTheory(form, k=factor).explains(clue, sharply=True):
             continue
-        theories = [Theory(form, law, factor / _factor(law, clue)) for law in LAWS]
+        theories = [FaultTheory(form, law, factor / _factor(law, clue)) for law in LAWS]
         plain = [
             replace(theory, k=1.0) for theory in theories if _rounded_to(theory.k, (1.0,)) == 1
         ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import partial
 
-from verifiedml.auditing.diagnosis import Theory, theories_for
+from verifiedml.auditing.diagnosis import FaultTheory, theories_for
 from verifiedml.auditing.families import FAMILIES
 from verifiedml.auditing.plans import Plan
 from verifiedml.auditing.reproducers import script
@@ -28,7 +28,7 @@ class Finding:
     family: str
     tally: FamilyTally
     strict: bool
-    theory: Theory | None = None
+    theory: FaultTheory | None = None
     diagnosis: str = ""
     witness: Trial | None = None
     reproducer: str = ""
@@ -155,6 +155,6 @@ def _investigate(solver: AuditedSolver, tolerance: float, task: tuple[str, Trial
 
 
 def _shrink(
-    solver: AuditedSolver, tolerance: float, task: tuple[str, Trial, Theory | None]
+    solver: AuditedSolver, tolerance: float, task: tuple[str, Trial, FaultTheory | None]
 ) -> Trial:
     return shrink(solver, task[1], task[2], tolerance)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from verifiedml.auditing.cases import Case
-from verifiedml.auditing.diagnosis import Theory
+from verifiedml.auditing.diagnosis import FaultTheory
 from verifiedml.auditing.instances import Instance
 from verifiedml.auditing.solvers import AuditedSolver
 from verifiedml.auditing.symptoms import simplifications
@@ -21,7 +21,9 @@ _SECONDS = 5.0
 CLEAR_RATIO = 5.0
 
 
-def shrink(solver: AuditedSolver, failed: Trial, theory: Theory | None, tolerance: float) -> Trial:
+def shrink(
+    solver: AuditedSolver, failed: Trial, theory: FaultTheory | None, tolerance: float
+) -> Trial:
     """Drop traits, then rows and columns, then digits. A theory must go on explaining it."""
     search = _Search(solver, failed, theory, tolerance)
     while any(
@@ -41,7 +43,7 @@ def shrink(solver: AuditedSolver, failed: Trial, theory: Theory | None, toleranc
 
 class _Search:
     def __init__(
-        self, solver: AuditedSolver, failed: Trial, theory: Theory | None, tolerance: float
+        self, solver: AuditedSolver, failed: Trial, theory: FaultTheory | None, tolerance: float
     ):
         self.best = failed
         self._solver, self._theory, self._tolerance = solver, theory, tolerance
