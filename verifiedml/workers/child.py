@@ -63,31 +63,23 @@ class Child:
         self, question: bytes, read: Callable[[IO[bytes]], Answer], timeout: float | None = None
     ) -> Answer:
         """Send the question and read the answer. `read` raises EOFError if there is none."""
-        process, is_late = self._process, threading.Event()
+        process = self._process
         assert process.stdout is not None
-
-        def give_up() -> None:
-            is_late.set()
-            _kill(process)
-
-        alarm = threading.Timer(timeout or _EXIT_SECONDS, give_up)
-        alarm.daemon = True
-        if timeout:
-            alarm.start()
+        alarm = _Alarm(process, timeout) if timeout else None
         try:
             self.send(question)
             return read(process.stdout)
         except EOFError:
-            if not timeout:
-                alarm.start()
+            alarm = alarm or _Alarm(process, _EXIT_SECONDS)
             status = process.wait()
-            if timeout and is_late.is_set():
+            if timeout and alarm.has_fired:
                 raise Died(f"it gave no answer within {timeout:g} s", timed_out=True) from None
             raise Died(_ending(status) + self._last_printed(), status) from None
         finally:
-            alarm.cancel()
-            if is_late.is_set() or process.returncode is not None:
-                self.close()
+            if alarm:
+                alarm.cancel()
+                if alarm.has_fired or process.returncode is not None:
+                    self.close()
 
     def _last_printed(self) -> str:
         if self._errors is None:
@@ -157,6 +149,19 @@ def connect_to_parent() -> tuple[BufferedReader, Callable[[object], None]]:
         answers.flush()
 
     return questions, answer
+
+
+class _Alarm(threading.Timer):
+    """Kills a process after so many seconds, unless it is cancelled."""
+
+    def __init__(self, process: subprocess.Popen[bytes], seconds: float) -> None:
+        super().__init__(seconds, self._fire, [process])
+        self.daemon, self.has_fired = True, False
+        self.start()
+
+    def _fire(self, process: subprocess.Popen[bytes]) -> None:
+        self.has_fired = True
+        _kill(process)
 
 
 def _ending(status: int) -> str:
