@@ -82,10 +82,10 @@ def bayes_needs_independence(check, codewords, beta):
     """(50) can always be met, so the minimiser of R picks the likeliest class."""
     found = reference.risk_program(beta, codewords).optimum
     spreads = tolerances.spreads(least_hessian(beta, codewords))
-    doubt = tolerances.location(spreads, tolerances.optimal_value(found)).sum()
+    solver_error = tolerances.location(spreads, tolerances.optimal_value(found)).sum()
     picked = multiclass.predict(found.point, codewords)
     check.true(
-        multiclass.margin(found.point, picked, codewords) > doubt,
+        multiclass.margin(found.point, picked, codewords) > solver_error,
         "the solver's error cannot change the decision",
     )
     check.as_printed(

@@ -14,7 +14,7 @@ from verifiedml.testing import strategies, tolerances
 
 DIGITS = 80
 branches = st.sampled_from(["lower", "upper"])
-bends = st.just(0.0) | strategies.magnitudes(-8, 0)
+perturbations = st.just(0.0) | strategies.magnitudes(-8, 0)
 signs = st.sampled_from([1, -1])
 
 
@@ -150,8 +150,8 @@ def sets_to_bound(draw, *, intercept):
         lam, penalty = target["lam"], target["penalty"]
         learner = vml.Learner(loss, lam, intercept=intercept, penalty=penalty)
         data = teaching.construct(learner, target["w"], target.get("b"))
-        bend = draw(bends)
-        X, y = data.X * (1 + bend * draw(strategies.arrays(*data.X.shape))), data.y
+        perturbation = draw(perturbations)
+        X, y = data.X * (1 + perturbation * draw(strategies.arrays(*data.X.shape))), data.y
     else:
         rows, dimension = draw(st.integers(1 + intercept, 12)), draw(strategies.dimensions())
         X, y = draw(strategies.training_sets(loss, rows, dimension, both_classes=intercept))
@@ -170,10 +170,10 @@ def confirm_lower_bound(check, learner, X, y, bound):
     optimum = reference.learner_program(learner, X, y).optimum
     w = optimum.point[: X.shape[1]]
     # The objective exceeds its least value by at least ½λ‖w − w*‖²_A.
-    doubt = tolerances.location(np.sqrt(2), tolerances.optimal_value(optimum))
+    error = tolerances.location(np.sqrt(2), tolerances.optimal_value(optimum))
     norm = np.sqrt(float(strength(learner, w)))
-    assume(doubt < tolerances.SHARP * norm)  # the theorems exclude w* = 0
-    least = bound(learner, w * (1 - doubt / norm))
+    assume(error < tolerances.SHARP * norm)  # the theorems exclude w* = 0
+    least = bound(learner, w * (1 - error / norm))
     check.true(len(X) >= least, f"{len(X)} items reach the bound of {least}")
 
     supremum, needed = reference.largest_strength(learner.loss, 1), bound(learner, w)

@@ -84,16 +84,16 @@ def theorem_1(check, loss, lam, penalty, X, y, w, b):
 
 
 def smallest_ridge_set(lam, A, w, b):
-    """An exact fit along each unpenalised direction, and one item that pulls against Aw."""
+    """An exact fit along each unpenalised direction, and one item whose gradient cancels λAw."""
     rank = np.linalg.matrix_rank(A)
     points = list(np.linalg.svd(A)[2][rank:])
     residuals = [0.0] * len(points)
-    pull = np.linalg.norm(A @ w)
-    if pull:
-        points.append(A @ w / pull)
-        residuals.append(lam * pull)
+    length = np.linalg.norm(A @ w)
+    if length:
+        points.append(A @ w / length)
+        residuals.append(lam * length)
     if b is not None:
         points.append(0 * w)
-        residuals.append(-lam * pull)
+        residuals.append(-lam * length)
     X = np.reshape(points, (len(points), len(w)))
     return X, X @ w + (b or 0.0) + np.array(residuals)

@@ -101,7 +101,7 @@ def _best_increments(
     total_width = np.bincount(copy_of, widths[free])
     system = np.vstack([points.T, np.full(len(points), float(problem.learner.intercept))])
     needed = _imbalance(problem, w, base)
-    # The equations are scaled alike, but count less where they have lost digits to underflow
+    # The equations are scaled alike, but count less where they have lost digits: to underflow,
     scale = np.abs(system).max(axis=1) + TINY / UNIT
     A = problem.learner.A
     if A.is_full:  # or to cancellation in Aw

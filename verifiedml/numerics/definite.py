@@ -19,8 +19,8 @@ def diagonal_floor(matrix: Ball) -> Floats | None:
     """
     scale = power_of_two_above(np.sqrt(np.abs(matrix.mid.diagonal())))
     mid, rad = (part * (1 / scale) * (1 / scale[:, None]) for part in (matrix.mid, matrix.rad))
-    doubt = _row_sums(rad)
-    if not np.isfinite(_row_sums(abs(mid)) + doubt).all():
+    errors = _row_sums(rad)
+    if not np.isfinite(_row_sums(abs(mid)) + errors).all():
         return None
     mid = mid.tocsr() if is_sparse(mid) else mid
     shift = 0.75 * least_eigenvalue(mid)
@@ -31,8 +31,8 @@ def diagonal_floor(matrix: Ball) -> Floats | None:
     root, root_size = factor.root, abs(factor.root)
     # Row i of LLᵀ errs by at most γ·|L|·|L|ᵀ, for as many terms as row i of L has.
     products = _row_sums(root_size * _row_sums(root_size.T))
-    doubt += blas_gamma(row_lengths(root)) * products + UNIT * np.abs(lowered.diagonal())
-    misfit = above(_row_sums(abs(lowered - root @ root.T)) + doubt + _UNDERFLOW).max()
+    errors += blas_gamma(row_lengths(root)) * products + UNIT * np.abs(lowered.diagonal())
+    misfit = above(_row_sums(abs(lowered - root @ root.T)) + errors + _UNDERFLOW).max()
     floor: Floats = below(below(below(shift - misfit) * scale) * scale)
     return floor if (floor > 0).all() else None
 

@@ -28,5 +28,5 @@ def times_exp(values: Floats, exponent: Floats | float) -> Floats:
 @np.errstate(over="ignore")
 def sigmoid(t: Floats) -> Floats:
     """1/(1 + e⁻ᵗ). numpy's vectorised exponential makes this faster than scipy's."""
-    share: Floats = 1 / (1 + np.exp(-t))
-    return share
+    probability: Floats = 1 / (1 + np.exp(-t))
+    return probability

@@ -31,8 +31,8 @@ def solve_accurately(problem: cp.Problem) -> tuple[float, float]:
     except ValueError as error:  # numbers beyond the range of doubles
         raise Inconclusive(f"cvxpy refused the problem: {error}") from error
     problem.unpack_results(raw, chain, inverse)
-    doubt = _value_error(data.get("P"), data["c"], data["A"], data["b"], np.array(raw.x), raw)
-    return float(problem.solution.opt_val), doubt
+    value_error = _value_error(data.get("P"), data["c"], data["A"], data["b"], np.array(raw.x), raw)
+    return float(problem.solution.opt_val), value_error
 
 
 class ConeProgram:
@@ -111,11 +111,11 @@ def _by_columns(matrix: Floats, *, upper: bool = False) -> Matrix:
 def _value_error(P: Matrix, c: Floats, A: Matrix, b: Floats, x: Floats, raw: Any) -> float:
     """The duality gap, plus what the residuals of both feasibility conditions are worth."""
     z, slack = np.array(raw.z), np.array(raw.s)
-    bend = np.zeros_like(x) if P is None else P @ x
+    Px = np.zeros_like(x) if P is None else P @ x
     primal_residual = A @ x + slack - b
-    dual_residual = bend + A.T @ z + c
+    dual_residual = Px + A.T @ z + c
     x, z = np.abs(x), np.abs(z)
-    size = x @ (np.abs(bend) + np.abs(c)) + z @ np.abs(b)
+    size = x @ (np.abs(Px) + np.abs(c)) + z @ np.abs(b)
     return float(
         abs(raw.obj_val - raw.obj_val_dual)
         + z @ np.abs(primal_residual)

@@ -75,8 +75,8 @@ def _capacity_ball(items: int) -> arb:
     split = even_split(items)
     s = (arb(items) * (TAU_MAX / (1 + TAU_MAX) / 2)).mid()
     for _ in range(math.ceil(math.log2(ctx.prec))):
-        _, slope, bend = _phi(s, split)
-        s = (s - slope / bend).mid()
+        _, slope, curvature = _phi(s, split)
+        s = (s - slope / curvature).mid()
     value, slope, _ = _phi(s, split)
     # Wherever Newton's method ended, the tangent there bounds φ on all of (0, n).
     return value.union(value + abs(slope) * items)

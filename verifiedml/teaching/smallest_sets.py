@@ -79,8 +79,8 @@ def teach_boundary(
     if paper_size(shrunk) > items:
         raise InvalidInput(f"scale must be at most {boundary_scale(learner, w, b)}")
     # The boundary lies at −b/‖w‖, so a small w leaves b less room for error.
-    room = max(abs(nearest_float(shrunk.b)), 1e3 * norm_bounds(nearest_floats(shrunk.w))[0])
-    return _smallest_set(shrunk, b_unit=min(room, 1.0) if shrunk.b != 0 else 1.0)
+    b_unit = max(abs(nearest_float(shrunk.b)), 1e3 * norm_bounds(nearest_floats(shrunk.w))[0])
+    return _smallest_set(shrunk, b_unit=min(b_unit, 1.0) if shrunk.b != 0 else 1.0)
 
 
 @ieee_defaults()

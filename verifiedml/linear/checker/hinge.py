@@ -42,7 +42,7 @@ def enclose_hinge(problem: Problem, hint: Hint, depth: int) -> Enclosure:
     slack = above(2 * _root_of_gap(duals, weights, shortfall))
     value = objective_value(problem, Point(point.stacked.ball), Ball(y) - misfit)
 
-    roots = below(np.sqrt(problem.penalty.least_curvatures(problem.X.shape[1])))
+    roots = below(np.sqrt(problem.penalty.least_curvatures))
     if not (problem.learner.intercept and roots.all()):
         # A free row that leaves the margin by δ adds ¾·to_bound·|δ| to the objective. That is at
         # least ½·to_bound·δ² up to |δ| = 1, and so stands in for curvature that A lacks.

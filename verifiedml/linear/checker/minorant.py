@@ -47,7 +47,7 @@ class Minorant:
         x̄ is the h-weighted mean row, so Jensen's inequality puts this below the quadratic form.
         Each `per_radius` bounds how far something can move while ‖Δ‖ ≤ 1.
         """
-        roots = below(np.sqrt(problem.penalty.least_curvatures(problem.X.shape[1])))
+        roots = below(np.sqrt(problem.penalty.least_curvatures))
         residual = Point(self.residual.stacked.largest)
         score_per_radius = norm_above(above(Point(problem.design.scale).w / roots))
         dual_norm, b_per_radius = norm_above(above(residual.w / roots)), 0.0

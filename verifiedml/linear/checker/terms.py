@@ -40,8 +40,8 @@ def objective_value(problem: Problem, point: Point[Ball], scores: Ball) -> Ball:
 
 def objective_floor(problem: Problem) -> float:
     """A lower bound on F everywhere: the sum of its terms' infima."""
-    infima = np.broadcast_to(problem.loss.infimum(problem.label_bounds), problem.y.shape)
-    if not infima.any():
+    infima = problem.loss.infimum(problem.label_bounds)
+    if not np.count_nonzero(infima):
         return problem.penalty.infimum
     losses = (Ball(problem.weights) * Ball(infima)).sum()
     return float((losses + Ball(problem.penalty.infimum)).lower)

@@ -23,7 +23,7 @@ class Loss(ABC):
 
     @abstractmethod
     def labels(self, y: Floats, is_rounded: bool) -> Floats:
-        """A caller's labels, checked and in the form that the other methods take."""
+        """A caller's labels, checked and coded. `is_rounded` says that they were not doubles."""
 
     @abstractmethod
     def value(self, z: Floats, y: Floats) -> Floats:
@@ -106,4 +106,4 @@ def binary_labels(y: Floats, is_rounded: bool) -> Floats:
 def misfits(z: Wide, y: Ball) -> Ball:
     """y − z, without the cancellation of subtracting rounded scores."""
     misfit = -z.plus(-y.mid).ball
-    return misfit + Ball(0.0, y.rad) if np.any(y.rad) else misfit
+    return misfit + Ball(0.0, y.rad) if np.count_nonzero(y.rad) else misfit

@@ -23,7 +23,8 @@ class Logistic(SmoothLoss):
         return np.logaddexp(0.0, -y * z)
 
     def slope(self, z: Floats, y: Floats) -> Floats:
-        return -y * sigmoid(-y * z)
+        other_class = -y
+        return other_class * sigmoid(other_class * z)
 
     def curvature(self, z: Floats, y: Floats) -> Floats:
         odds = np.exp(-np.abs(z))

@@ -1,8 +1,8 @@
 """The quadratic penalty."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
 from flint import fmpq
 
 from verifiedml.linear.penalties.matrix import PenaltyMatrix
@@ -45,6 +45,7 @@ class QuadraticPenalty:
         gradient: Rationals = self.exact_lam * self.A.times_exactly(w)
         return gradient
 
-    def least_curvatures(self, features: int) -> Floats:
-        """A vector μ with λA ⪰ diag(μ)."""
-        return np.broadcast_to(below(below(self.lam) * self.A.floor), features)
+    @cached_property
+    def least_curvatures(self) -> Floats:
+        """μ with λA ⪰ diag(μ). For A = I it is one number, which stands for every entry."""
+        return below(below(self.lam) * self.A.floor)

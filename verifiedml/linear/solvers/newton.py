@@ -36,9 +36,10 @@ class Iterate:
 def smooth_response(problem: Problem, loss: SmoothLoss) -> Response:
     """Off a flat piece, a curvature is kept from underflowing to 0."""
     y, weights, least = problem.y, problem.weights, 0.0 if loss.is_piecewise_quadratic else 1e-290
+    negated_weights = -weights
 
     def respond(z: Floats) -> tuple[Floats, Floats]:
-        return -weights * loss.slope(z, y), weights * (loss.curvature(z, y) + least)
+        return negated_weights * loss.slope(z, y), weights * (loss.curvature(z, y) + least)
 
     return respond
 
