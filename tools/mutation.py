@@ -39,6 +39,7 @@ KILLERS = {
         "tests/derivations/test_soundness.py",
         "tests/derivations/test_signs.py",
         "tests/derivations/test_core_*.py",
+        "tests/derivations/test_operators.py",
         "tests/derivations/test_check.py",
         "tests/derivations/test_check_corpus.py",
     ],
@@ -55,13 +56,16 @@ class Area:
     sample: int | None = None
 
 
-BOUNDS = [f"numerics/{name}.py" for name in ("balls", "wide", "products", "elementary", "definite")]
+BOUNDS = [
+    f"numerics/{name}.py"
+    for name in ("balls", "wide", "products", "elementary", "*definite", "elimination", "sparse_*")
+]
 AREAS = {
     "checker": Area(
         ["linear/checker/*.py", "linear/losses/*.py", "linear/certificate.py"], "certificates"
     ),
     "bounds": Area(BOUNDS, "certificates"),
-    "core": Area(["derivations/core/*.py"], "proofs"),
+    "core": Area(["derivations/core/*.py", "derivations/operators/*.py"], "proofs"),
     "linear": Area(
         ["linear/**/*.py", "teaching/*.py", "numerics/*.py"], "certificates", sample=150
     ),

@@ -14,7 +14,7 @@ from verifiedml.cli import app
 from verifiedml.reporting import Report
 from verifiedml.reporting.files import write_atomically
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 FILES = {
     "a.csv": "x1,y\n1,1\n2,1\n3,-1\n",
     "b.csv": "1,1\n",

@@ -16,7 +16,7 @@ from verifiedml.testing import claim
 from verifiedml.testing.rounds import ClaimRound, run_round
 from verifiedml.testing.witnesses import Store
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 RARE = 123_456_789_012
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from test_docs import blocks
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/tutorial.md"
 
 

@@ -13,7 +13,7 @@ from verifiedml.reporting import ClaimResult, Report, markdown
 from verifiedml.reporting.files import write_atomically
 from verifiedml.testing import suite
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def test_a_run_on_two_processes_writes_every_report(cli, tmp_path):

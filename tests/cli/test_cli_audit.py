@@ -18,7 +18,7 @@ import verifiedml as vml
 from verifiedml import auditing
 from verifiedml.reporting import Report
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 STORED = TESTS / "stored" / "export-format-1"
 EXAMPLE = ["node", str(TESTS.parent / "examples" / "solver.js")]
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")

@@ -19,7 +19,9 @@ def test_the_decorator_in_use(family):
 
 def test_expected_failures_carry_their_reason_and_fail_once_fixed(pytester):
     pytester.makepyfile(
-        sample_solvers=Path(__file__).with_name("sample_solvers.py").read_text(encoding="utf-8"),
+        sample_solvers=(Path(__file__).parents[1] / "sample_solvers.py").read_text(
+            encoding="utf-8"
+        ),
         test_mine="""
         from sample_solvers import ridge
         from verifiedml.testing import parametrize_audit

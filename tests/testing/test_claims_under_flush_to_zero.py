@@ -13,7 +13,7 @@ from verifiedml.testing import claim, run_claim
 
 pytestmark = needs_mxcsr
 
-LIBRARY = (Path(__file__).parent / "float_modes.py").read_text(encoding="utf-8")
+LIBRARY = (Path(__file__).parents[1] / "float_modes.py").read_text(encoding="utf-8")
 LIBRARY += "loaded = float_mode('fast-math')\nloaded.__enter__()\n"
 CLAIMS = [
     toy("true", "check.true(n - n == 0, 'n = n')", n="st.floats(-1, 1)", name="true"),
