@@ -244,9 +244,9 @@ def test_the_common_factor_leaves_no_denominator(w):
         lambda w: common_factor(w.algebra, w.a),
         lambda w: w.follows(ONE, ">"),
         lambda w: Components(w.algebra).entry(Pi(SCALAR), FIRST, FIRST, {}),
-        lambda w: Differentiation(w.algebra, None).of(expressions.Pi()),
-        lambda w: Components(w.algebra)._replaced(expressions.Pi(), None, None),
-        lambda w: Lowering(w.algebra, None, None)(expressions.Pi()),
+        lambda w: Differentiation(w.algebra, None).of(expressions.PiLiteral()),
+        lambda w: Components(w.algebra)._replaced(expressions.PiLiteral(), None, None),
+        lambda w: Lowering(w.algebra, None, None)(expressions.PiLiteral()),
     ],
 )
 def test_work_stops_at_the_limit(w, work):

@@ -7,7 +7,7 @@ from random_steps import lines, read
 
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.differentiation import Differentiation
-from verifiedml.derivations.core.expressions import Apply, Pi
+from verifiedml.derivations.core.expressions import Apply, PiLiteral
 from verifiedml.derivations.core.lowering import Lowering
 from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.judging import attempt_proof
@@ -368,7 +368,7 @@ def test_an_unknown_term_or_operator_is_an_error():
 
 
 @pytest.mark.parametrize(
-    ("node", "error"), [(("pi",), AssertionError), (Apply("unheard of", Pi()), KeyError)]
+    ("node", "error"), [(("pi",), AssertionError), (Apply("unheard of", PiLiteral()), KeyError)]
 )
 def test_an_unknown_expression_has_no_value_and_no_derivative(node, error):
     algebra = Algebra()

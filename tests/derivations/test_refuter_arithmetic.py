@@ -13,7 +13,7 @@ from verifiedml.derivations.refuter.closed_forms import lift
 from verifiedml.derivations.refuter.operators.exp import exp
 from verifiedml.derivations.refuter.operators.log import log
 from verifiedml.derivations.refuter.powers import power
-from verifiedml.derivations.refuter.scalars import OutsideDomain, Undecided
+from verifiedml.derivations.refuter.scalars import Indeterminate, OutsideDomain
 from verifiedml.derivations.refuter.structure import mentions
 
 
@@ -67,7 +67,7 @@ def test_an_enclosure_does_not_pass_over_a_pole():
 
 
 def test_a_product_with_a_negative_factor_is_not_called_undefined():
-    with pytest.raises(Undecided):
+    with pytest.raises(Indeterminate):
         left_side(r"\prod_{i=1}^n (i - 2.5)", 2000)
 
 
@@ -90,7 +90,7 @@ def test_a_closed_form_has_the_value_of_its_expression():
     for _ in range(2500):
         try:
             form, plain = random_pair(rng, rng.randint(2, 5))
-        except (OutsideDomain, Undecided):
+        except (OutsideDomain, Indeterminate):
             continue
         assert lift(form).ball().overlaps(arb(plain))
         compared += lift(form).ball().rad() < 1e-30

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from verifiedml.derivations.core.expressions import FIRST, Add, Expression, Maximum, Number, Sum
+from verifiedml.derivations.core.expressions import FIRST, Add, Expression, Literal, Maximum, Sum
 from verifiedml.derivations.core.indices import Indices
 from verifiedml.derivations.core.polynomials import Place, Span, shifted
 
@@ -32,7 +32,7 @@ class Axis:
         return FIRST if is_single else (self.indices.new(self.span, generic=True), 0)
 
     def sum(self, body: Callable[[Place], Expression]) -> Expression:
-        result: Expression = Number(0)
+        result: Expression = Literal(0)
         for k in self.values():
             result = Sum(k[0], body(k)) if k[0] else Add(result, body(k))
         return result

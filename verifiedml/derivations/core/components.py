@@ -45,11 +45,11 @@ class Components:
 
     def weight(self, binder: t.Binder, scope: Scope) -> Expression:
         """1 where the binder's conditions hold, and 0 elsewhere."""
-        return times(e.Number(1), *(self.condition(each, scope) for each in binder.conditions))
+        return times(e.Literal(1), *(self.condition(each, scope) for each in binder.conditions))
 
     def condition(self, condition: t.IndexCondition, scope: Scope) -> Expression:
         left, right = self.place(condition.left, scope), self.place(condition.right, scope)
-        return e.Indicator(left, condition.operator, right)
+        return e.PlaceTest(left, condition.operator, right)
 
     def entry(self, term: t.Term, i: Place, j: Place, scope: Scope) -> Expression:
         self._algebra.spend(1)
@@ -59,21 +59,21 @@ class Components:
             case t.Variable(symbol=symbol):
                 spans = [self.span(ends, {}) for ends in symbol.family]
                 member = [self.place(index, scope) for index in term.indices]
-                return _in_range(member, spans, e.Variable(symbol, (*member, i, j)))
+                return _in_range(member, spans, e.SymbolEntry(symbol, (*member, i, j)))
             case t.Number():
-                return e.Number(term.value)
+                return e.Literal(term.value)
             case t.Unary(operator="-"):
                 return minus(self.entry(term.argument, i, j, scope))
             case t.Unary():
                 return self._unary(term, i, j, scope)
             case t.Pi():
-                return e.Pi()
+                return e.PiLiteral()
             case t.IndexValue():
-                return e.IndexValue(self.place(term.index, scope))
+                return e.PlaceValue(self.place(term.index, scope))
             case t.Indicator():
                 return self.condition(term.condition, scope)
             case t.Identity():
-                return e.Indicator(i, "=", j)
+                return e.PlaceTest(i, "=", j)
             case t.Entry():
                 i = self.place(term.row, scope) if term.row else i
                 j = self.place(term.column, scope) if term.column else j
@@ -86,7 +86,7 @@ class Components:
                 vectors = [self._matrix(argument, scope) for argument in term.arguments]
                 rows = tuple(vector.rows.generic() for vector in vectors)
                 entries = (v.entry(row, FIRST) for v, row in zip(vectors, rows, strict=True))
-                return e.Call(term.function, (), tuple(entries), rows)
+                return e.FunctionValue(term.function, (), tuple(entries), rows)
             case t.Derivative():
                 return self._derivative(term, i, j, scope)
             case t.At():
@@ -124,7 +124,7 @@ class Components:
             case "max" | "min":  # (a + b ± |a − b|) / 2
                 distance = e.Apply("abs", e.Add(a, minus(b)))
                 signed = distance if term.operator == "max" else minus(distance)
-                return times(e.Number(Fraction(1, 2)), e.Add(e.Add(a, b), signed))
+                return times(e.Literal(Fraction(1, 2)), e.Add(e.Add(a, b), signed))
             case _:
                 assert_never(term.operator)
 
@@ -184,14 +184,14 @@ class Components:
         body = self.entry(term.body, *in_body, scope)
         variable = self.entry(term.variable, in_variable[0], in_variable[1], scope)
         member = [self.place(index, scope) for index in term.variable.indices]
-        entry = e.Variable(term.variable.symbol, (*member, *in_variable))
-        derivative = Differentiation(self._algebra, entry).of(body) or e.Number(0)
+        entry = e.SymbolEntry(term.variable.symbol, (*member, *in_variable))
+        derivative = Differentiation(self._algebra, entry).of(body) or e.Literal(0)
         spans = [self.axis(size) for size in term.variable.shape]
         return _in_range(in_variable, spans, e.Guard(times(body, variable), derivative))
 
     def _replaced(self, node: Expression, symbol: t.Symbol, value: Matrix) -> Expression:
         self._algebra.spend(1)
-        if isinstance(node, e.Variable) and node.symbol is symbol:
+        if isinstance(node, e.SymbolEntry) and node.symbol is symbol:
             return value.entry(*node.places)
         return e.rebuilt(node, lambda part: self._replaced(part, symbol, value), {})
 
@@ -204,7 +204,7 @@ def _in_range(places: Sequence[Place], spans: Sequence[Span], value: Expression)
 
 def _power(base: Expression, exponent: Expression) -> Expression:
     """Even powers of ‖x‖ and |a| are smooth at 0, so they are written without the kink."""
-    if isinstance(exponent, e.Number) and exponent.value % 2 == 0:
+    if isinstance(exponent, e.Literal) and exponent.value % 2 == 0:
         if isinstance(base, e.Root):
             return power(base.squares, exponent.value // 2)
         if isinstance(base, e.Apply) and base.name == "abs":

@@ -13,7 +13,7 @@ from verifiedml.derivations.core.polynomials import OutOfReach, Place
 class Differentiation:
     """With respect to one entry of one symbol."""
 
-    def __init__(self, algebra: Algebra, variable: e.Variable) -> None:
+    def __init__(self, algebra: Algebra, variable: e.SymbolEntry) -> None:
         self._algebra, self._variable = algebra, variable
 
     def of(self, node: Expression) -> Expression | None:
@@ -27,19 +27,19 @@ class Differentiation:
                 return _add(self._chain(a, b), self._chain(b, a))
             case e.Add(a, b):
                 return _add(self.of(a), self.of(b))
-            case e.Number() | e.Pi() | e.IndexValue() | e.Indicator():
+            case e.Literal() | e.PiLiteral() | e.PlaceValue() | e.PlaceTest():
                 return None
-            case e.Variable(symbol, places):
+            case e.SymbolEntry(symbol, places):
                 if symbol is not self._variable.symbol:
                     return None
                 pairs = zip(places, self._variable.places, strict=True)
-                return times(*(e.Indicator(own, "=", other) for own, other in pairs))
+                return times(*(e.PlaceTest(own, "=", other) for own, other in pairs))
             case e.Power(a, b):
-                if isinstance(b, e.Number) and b.value.denominator == 1:
+                if isinstance(b, e.Literal) and b.value.denominator == 1:
                     return self._chain(a, times(b, power(a, b.value - 1)) if b.value else b)
                 return self._chain(times(b, e.Apply("log", a)), node)  # aᵇ = exp(b·log a)
             case e.Root(a):
-                return self._chain(a, power(times(e.Number(2), node), -1))
+                return self._chain(a, power(times(e.Literal(2), node), -1))
             case e.Apply(name, a):
                 return self._chain(a, operators.functions()[name].derivative(a))
             case e.Sum(index, body):
@@ -47,10 +47,10 @@ class Differentiation:
                 return inner and e.Sum(index, inner)
             case e.Guard(required, value):
                 smoothness, inner = self.of(required), self.of(value)
-                return e.Guard(smoothness, inner or e.Number(0)) if smoothness else inner
+                return e.Guard(smoothness, inner or e.Literal(0)) if smoothness else inner
             case e.InRange():
                 return self.of(node.value)
-            case e.Call():
+            case e.FunctionValue():
                 return self._call(node)
             case e.InverseEntry():
                 return self._inverse(node)
@@ -71,7 +71,7 @@ class Differentiation:
         if any(self.of(part) for part in parts if part):
             raise OutOfReach("the prover does not differentiate a maximum or cases")
 
-    def _call(self, call: e.Call) -> Expression | None:
+    def _call(self, call: e.FunctionValue) -> Expression | None:
         """The chain rule: a sum over each entry of each argument."""
         result = None
         for number, (argument, row) in enumerate(zip(call.arguments, call.rows, strict=True)):

@@ -14,22 +14,22 @@ from verifiedml.derivations.core.polynomials import Place, Rational, Span
 
 
 @dataclass(frozen=True)
-class Number:
+class Literal:
     value: Rational
 
 
 @dataclass(frozen=True)
-class Pi:
+class PiLiteral:
     pass
 
 
 @dataclass(frozen=True)
-class IndexValue:
+class PlaceValue:
     place: Place
 
 
 @dataclass(frozen=True)
-class Indicator:
+class PlaceTest:
     """1 if the two indices are in this order, and 0 if not."""
 
     left: Place
@@ -38,7 +38,7 @@ class Indicator:
 
 
 @dataclass(frozen=True)
-class Variable:
+class SymbolEntry:
     """An entry of a symbol. `places` are its indices within its family, its row and its column."""
 
     symbol: t.Symbol
@@ -105,7 +105,7 @@ class IfElse:
 
 
 @dataclass(frozen=True)
-class Call:
+class FunctionValue:
     """An unknown function. Each argument is given by its entry at the matching index of `rows`.
 
     `partials` lists the derivatives taken of it, each as an argument's number and a row.
@@ -146,9 +146,9 @@ class InRange:
 
 
 Expression: TypeAlias = (
-    (Number | Pi | IndexValue | Indicator | Variable)
+    (Literal | PiLiteral | PlaceValue | PlaceTest | SymbolEntry)
     | (Add | Multiply | Power | Root | Apply | Sum | Maximum | IfElse)
-    | (Call | InverseEntry | Guard | InRange)
+    | (FunctionValue | InverseEntry | Guard | InRange)
 )
 
 FIRST: Place = ("", 1)
@@ -159,11 +159,11 @@ def times(first: Expression, *others: Expression) -> Expression:
 
 
 def minus(a: Expression) -> Expression:
-    return Multiply(Number(-1), a)
+    return Multiply(Literal(-1), a)
 
 
 def power(a: Expression, exponent: Rational) -> Expression:
-    return Power(a, Number(exponent))
+    return Power(a, Literal(exponent))
 
 
 def rebuilt(
@@ -177,14 +177,14 @@ def rebuilt(
     match node:
         case Multiply(a, b) | Add(a, b) | Power(a, b) | Guard(a, b):
             return type(node)(new(a), new(b))
-        case Number() | Pi():
+        case Literal() | PiLiteral():
             return node
-        case IndexValue(place):
-            return IndexValue(at(place))
-        case Indicator(left, order, right):
-            return Indicator(at(left), order, at(right))
-        case Variable(symbol, places):
-            return Variable(symbol, tuple(map(at, places)))
+        case PlaceValue(place):
+            return PlaceValue(at(place))
+        case PlaceTest(left, order, right):
+            return PlaceTest(at(left), order, at(right))
+        case SymbolEntry(symbol, places):
+            return SymbolEntry(symbol, tuple(map(at, places)))
         case Root(squares):
             return Root(new(squares))
         case Apply(name, argument):
@@ -195,9 +195,11 @@ def rebuilt(
             return Maximum(names.get(index, index), new(body), new(weight))
         case IfElse(a, order, b, then, otherwise):
             return IfElse(new(a), order, new(b), new(then), otherwise and new(otherwise))
-        case Call(function, partials, arguments, rows):
+        case FunctionValue(function, partials, arguments, rows):
             partials = tuple((number, at(row)) for number, row in partials)
-            return Call(function, partials, tuple(map(new, arguments)), tuple(map(at, rows)))
+            return FunctionValue(
+                function, partials, tuple(map(new, arguments)), tuple(map(at, rows))
+            )
         case InverseEntry(row, column, matrix, i, j):
             return InverseEntry(at(row), at(column), new(matrix), at(i), at(j))
         case InRange(place, span, value):

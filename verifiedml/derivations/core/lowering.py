@@ -58,9 +58,9 @@ class Lowering:
         match node:
             case e.Multiply(a, b):
                 return algebra.times(self(a), self(b))
-            case e.Number(value):
+            case e.Literal(value):
                 return constant(int(value) if value.denominator == 1 else value)
-            case e.Variable(symbol, places):
+            case e.SymbolEntry(symbol, places):
                 return self._variable(self.label(symbol), places)
             case e.Add(a, b):
                 return self(a) + self(b)
@@ -70,10 +70,10 @@ class Lowering:
                 return self(value)
             case e.Sum(index, body):
                 return algebra.sum([index], self(body))
-            case e.Indicator(left, "=" | "≠" as order, right):
+            case e.PlaceTest(left, "=" | "≠" as order, right):
                 delta = algebra.delta(left, right)
                 return delta if order == "=" else ONE - delta
-            case e.Indicator():
+            case e.PlaceTest():
                 difference = algebra.index(node.left) - algebra.index(node.right)
                 return self._indicator(difference, node.order)
             case e.Guard(required, value):
@@ -88,16 +88,16 @@ class Lowering:
                 return self.magnitude_power(self(squares), Fraction(1, 2))
             case e.Apply(name, argument):
                 return self._apply(name, self(argument))
-            case e.Pi():
+            case e.PiLiteral():
                 return algebra.variable(("pi",), ())
-            case e.IndexValue(place):
+            case e.PlaceValue(place):
                 return algebra.index(place)
             case e.Maximum(index, body, weight):
                 self.require(algebra.sum([index], self(weight)), ">", "a maximum has a term")
                 return algebra.bind_unchecked("max", [index], [self(body), self(weight)])
             case e.IfElse():
                 return self._branches(node, ONE)
-            case e.Call(function, partials, arguments, rows):
+            case e.FunctionValue(function, partials, arguments, rows):
                 label = self.label(function), *(str(number) for number, _ in partials)
                 names, at = [name for name, _ in rows if name], [row for _, row in partials]
                 return algebra.bind_unchecked("call", names, [*map(self, arguments)], label, at)

@@ -1,6 +1,6 @@
 """The diagonal matrix that has a vector's entries."""
 
-from verifiedml.derivations.core.expressions import FIRST, Indicator, times
+from verifiedml.derivations.core.expressions import FIRST, PlaceTest, times
 from verifiedml.derivations.operators import MatrixOperator, Notation
 
 OPERATOR = MatrixOperator(
@@ -8,5 +8,5 @@ OPERATOR = MatrixOperator(
     notation=Notation(r"\mathrm{diag}", words=("Diag",)),
     takes="vector",
     shape=lambda shape: (shape[0], shape[0]),
-    entry=lambda x, i, j: times(Indicator(i, "=", j), x.entry(i, FIRST)),
+    entry=lambda x, i, j: times(PlaceTest(i, "=", j), x.entry(i, FIRST)),
 )

@@ -1,6 +1,6 @@
 """‖x‖∞, the largest absolute value."""
 
-from verifiedml.derivations.core.expressions import FIRST, Apply, Number
+from verifiedml.derivations.core.expressions import FIRST, Apply, Literal
 from verifiedml.derivations.operators import MatrixOperator
 from verifiedml.derivations.terms import SCALAR
 
@@ -10,6 +10,6 @@ OPERATOR = MatrixOperator(
     takes="vector",
     shape=lambda _: SCALAR,
     entry=lambda x, i, j: x.rows.maximum(
-        lambda k: Apply("abs", x.entry(k, FIRST)), weight=lambda _: Number(1)
+        lambda k: Apply("abs", x.entry(k, FIRST)), weight=lambda _: Literal(1)
     ),
 )

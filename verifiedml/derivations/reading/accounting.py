@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from verifiedml.derivations.documents.tokens import FAULT, Token
-from verifiedml.derivations.reading.claims import Claim
+from verifiedml.derivations.reading.claims import WrittenClaim
 from verifiedml.derivations.reading.layout import Layout
 from verifiedml.derivations.vocabulary import JOINERS, SYNONYMS
 
 
-def lost_tokens(display: list[Token], layout: Layout, claims: list[Claim]) -> list[Token]:
+def lost_tokens(display: list[Token], layout: Layout, claims: list[WrittenClaim]) -> list[Token]:
     """The signs and faults that stand in no claim, and in no remark that is reported with one."""
     kept = list(_in_claims(claims))
     faults = {token.text for token in kept if token.text.startswith(FAULT)}
@@ -29,7 +29,7 @@ def lost_tokens(display: list[Token], layout: Layout, claims: list[Claim]) -> li
     ]
 
 
-def _in_claims(claims: Iterable[Claim]) -> Iterator[Token]:
+def _in_claims(claims: Iterable[WrittenClaim]) -> Iterator[Token]:
     for claim in claims:
         for chain, number in [*claim.given, (claim.chain, claim.number)]:
             yield from chain.link(number)

@@ -80,7 +80,7 @@ def repeating(term: Term, build: Callable[[Term], Term]) -> Term:
     return t.At(body.shape, body, symbol, term)
 
 
-class Algebra:
+class TermBuilder:
     """Also works out the sizes that I and the like take from their context.
 
     A formula that has such sizes is read twice: first with unknowns, and then with `known`, the

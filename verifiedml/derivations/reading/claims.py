@@ -13,7 +13,7 @@ from verifiedml.derivations.reading.surroundings import Surroundings, doubt_abou
 
 
 @dataclass
-class Claim:
+class WrittenClaim:
     """Relation `number` of a chain. A chain without any is one claim, which cannot be read.
 
     Attributes:
@@ -81,7 +81,9 @@ def _remarks_on_premise(premise: Clause | None) -> list[Remark]:
     ]
 
 
-def _claims_in(statement: Statement, clause: Clause, template: Claim) -> Iterator[Claim]:
+def _claims_in(
+    statement: Statement, clause: Clause, template: WrittenClaim
+) -> Iterator[WrittenClaim]:
     """One for each link of the clause, with the remarks that bear on it."""
     around = Surroundings(clause, statement.preamble)
     inherited = clause.remarks + _remarks_on_premise(template.premise)
@@ -99,15 +101,15 @@ def _claims_in(statement: Statement, clause: Clause, template: Claim) -> Iterato
         )
 
 
-def claims_of(statement: Statement) -> Iterator[Claim]:
+def claims_of(statement: Statement) -> Iterator[WrittenClaim]:
     clauses, problem = statement.clauses, statement.problem
     shared = clauses[-1].quantifier
 
-    def claims(clause: Clause, premise: Clause | None) -> Iterator[Claim]:
+    def claims(clause: Clause, premise: Clause | None) -> Iterator[WrittenClaim]:
         quantifier = clause.quantifier or shared
         is_shared = premise is clauses[-1] and not clause.quantifier
         given = premise.quantifier if premise and not is_shared else []
-        template = Claim(Chain(), 0, quantifier, premise, given, is_shared, problem)
+        template = WrittenClaim(Chain(), 0, quantifier, premise, given, is_shared, problem)
         return _claims_in(statement, clause, template)
 
     chains = [chain for clause in clauses for chain in clause.chains if chain]

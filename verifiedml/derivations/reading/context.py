@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from verifiedml.derivations.reading.algebra import Algebra, index_text
+from verifiedml.derivations.reading.algebra import TermBuilder, index_text
 from verifiedml.derivations.reading.order import IndexOrder
 from verifiedml.derivations.reading.scope import (
     Declaration,
@@ -46,7 +46,7 @@ class Context:
 
     def __init__(self, scope: Scope, known_sizes: list[Index] | None = None) -> None:
         self.scope = scope
-        self.algebra = Algebra(known_sizes)
+        self.algebra = TermBuilder(known_sizes)
         self.names = scope.names
         self.local: Names = {}
         self.used: set[Declaration] = set()

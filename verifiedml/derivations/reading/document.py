@@ -9,7 +9,7 @@ from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.documents.tokens import FAULT, Token, as_written
 from verifiedml.derivations.reading.accounting import lost_tokens
 from verifiedml.derivations.reading.chains import REACH, Chain
-from verifiedml.derivations.reading.claims import Claim, claims_of
+from verifiedml.derivations.reading.claims import WrittenClaim, claims_of
 from verifiedml.derivations.reading.declarations import DECLARING, cast_doubt, declare
 from verifiedml.derivations.reading.formulas import formula
 from verifiedml.derivations.reading.layout import Layout, lay_out
@@ -130,7 +130,7 @@ class _Reader:
                 f"the sign {lost[0].text} stands in no step; write its relation in full, "
                 "and part it from a quantifier before it with a colon"
             )
-            claims.append(Claim(Chain(sides=[lost]), 0, problem=problem))
+            claims.append(WrittenClaim(Chain(sides=[lost]), 0, problem=problem))
         by_row = display.environment in _NUMBERED_BY_ROW or len({r for r, _ in layout.labels}) > 1
         reader = ClaimReader(self._scope)
         labels: dict[int, list[str]] = {}
@@ -138,7 +138,7 @@ class _Reader:
             labels.setdefault(row if by_row else 0, []).append(label[label.index("{") + 1 : -1])
         labelled: dict[str, list[Step]] = {}
         self._previous = []
-        found: list[Claim | None] = [*claims] or [None]
+        found: list[WrittenClaim | None] = [*claims] or [None]
         for claim in found:
             rows = claim.rows if claim and by_row else range(1)
             names = [name for row in rows for name in labels.get(row, ())]
@@ -164,7 +164,7 @@ class _Reader:
         self._last_remarks = (last.preamble + last.clauses[-1].remarks + own)[-REACH:]
 
     def _step(
-        self, display: Display, claim: Claim | None, reader: ClaimReader, label: str | None
+        self, display: Display, claim: WrittenClaim | None, reader: ClaimReader, label: str | None
     ) -> Step:
         marks = {directive.keyword: directive.argument for directive in self._waiting}
         place = claim.place if claim else display.place

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from verifiedml.derivations.documents.tokens import FAULT, Token
-from verifiedml.derivations.reading.claims import Claim
+from verifiedml.derivations.reading.claims import WrittenClaim
 from verifiedml.derivations.reading.cleaning import MIXED_TEXT
 from verifiedml.derivations.vocabulary import EVALUATED_AT, QUALIFIED
 
 _MAX_TOKENS = 2_000
 
 
-def formula(claim: Claim) -> str:
+def formula(claim: WrittenClaim) -> str:
     """The claim as LaTeX. Empty if a part of it could not be read, or it is too long to show."""
     given = claim.given
     links = [_link(chain.link(number)) for chain, number in [*given, (claim.chain, claim.number)]]

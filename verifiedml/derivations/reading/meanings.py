@@ -8,7 +8,7 @@ from functools import partial
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.tokens import as_written
 from verifiedml.derivations.reading.chains import Chain
-from verifiedml.derivations.reading.claims import Claim, link_text
+from verifiedml.derivations.reading.claims import WrittenClaim, link_text
 from verifiedml.derivations.reading.conditions import assumptions_of, quantified_by
 from verifiedml.derivations.reading.dependence import hidden_dependence
 from verifiedml.derivations.reading.indices import Binding, index_name
@@ -50,7 +50,7 @@ class ClaimReader:
         self._nodes: dict[int, Nodes] = {}
         self._shapes: dict[int, t.Shape] = {}
 
-    def read(self, claim: Claim, blank: Step) -> Step:
+    def read(self, claim: WrittenClaim, blank: Step) -> Step:
         """`blank`, which has the assumptions in force, with the meaning of the claim."""
         _check_remarks(claim)
         if not claim.chain.relations:
@@ -83,7 +83,7 @@ class ClaimReader:
             quantified=meaning.indices,
         )
 
-    def _proviso(self, claim: Claim, blank: Step, meaning: _Meaning) -> Proviso | None:
+    def _proviso(self, claim: WrittenClaim, blank: Step, meaning: _Meaning) -> Proviso | None:
         reasons = [remark for remark in claim.remarks if remark.role is Role.REASON]
         replaced = [
             fact.assumption.text
@@ -101,13 +101,17 @@ class ClaimReader:
         step = self._filled(blank, replace(cautious, rebound=set()))
         return Proviso("; ".join(texts), step) if texts else None
 
-    def _meaning(self, claim: Claim, *, reasons: bool = False, first_case: int = 0) -> _Meaning:
+    def _meaning(
+        self, claim: WrittenClaim, *, reasons: bool = False, first_case: int = 0
+    ) -> _Meaning:
         meaning, used = read_in(self._scope, partial(self._claim, claim, reasons, first_case))
         if doubt := self._scope.doubt_about(used):
             raise Unreadable(doubt)
         return meaning
 
-    def _claim(self, claim: Claim, reasons: bool, first_case: int, parser: Parser) -> _Meaning:
+    def _claim(
+        self, claim: WrittenClaim, reasons: bool, first_case: int, parser: Parser
+    ) -> _Meaning:
         context = parser.context
         context.first_case = first_case
         quantifier = structure(claim.quantifier)
@@ -185,7 +189,7 @@ def _mentions(relation: t.Relation, binders: tuple[t.Binder, ...]) -> bool:
     return any(mentions_index(side, binder.variable) for side in sides for binder in binders)
 
 
-def _check_remarks(claim: Claim) -> None:
+def _check_remarks(claim: WrittenClaim) -> None:
     if claim.problem:
         raise Unreadable(claim.problem)
     conditions = [remark for remark in claim.remarks if remark.is_premise]
@@ -196,7 +200,7 @@ def _check_remarks(claim: Claim) -> None:
             raise Unreadable(remark.objection)
 
 
-def _conditions(parser: Parser, claim: Claim) -> tuple[list[Assumption], set[Declaration]]:
+def _conditions(parser: Parser, claim: WrittenClaim) -> tuple[list[Assumption], set[Declaration]]:
     """The premises that its remarks state, and the symbols that they quantify."""
     premises: list[Assumption] = []
     rebound: set[Declaration] = set()
@@ -213,7 +217,7 @@ def _conditions(parser: Parser, claim: Claim) -> tuple[list[Assumption], set[Dec
     return premises, rebound
 
 
-def _heeded(parser: Parser, claim: Claim) -> dict[Remark, list[Assumption]]:
+def _heeded(parser: Parser, claim: WrittenClaim) -> dict[Remark, list[Assumption]]:
     """What its reasons and the conditions nearby say, and what can be read of other remarks."""
     heeded = {r: assumptions_of(parser, r) for r in claim.remarks if r.role is Role.REASON}
     for remark in claim.nearby:

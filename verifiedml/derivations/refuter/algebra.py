@@ -1,7 +1,7 @@
 """Solutions of linear equations with at most one quadratic one.
 
 A solution in balls is as good as an exact one: every division is by a number that is provably not
-0, so the formulas that the balls enclose do solve the equations. All else raises `Undecided`.
+0, so the formulas that the balls enclose do solve the equations. All else raises `Indeterminate`.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,14 +10,14 @@ from typing import TypeAlias
 
 from flint import fmpq, fmpq_poly
 
-from verifiedml.derivations.refuter.polynomials import Polynomial
+from verifiedml.derivations.refuter.polynomials import CellPolynomial
 from verifiedml.derivations.refuter.powers import power
 from verifiedml.derivations.refuter.scalars import (
     HALF,
     UNIT,
     ZERO,
+    Indeterminate,
     Scalar,
-    Undecided,
     is_zero,
     known_sign,
     sign,
@@ -29,7 +29,7 @@ Vector: TypeAlias = list[Scalar]
 _AXES_TRIED = 4
 
 
-def without_root(equation: Polynomial) -> Polynomial:
+def without_root(equation: CellPolynomial) -> CellPolynomial:
     """An equivalent of a·√p + c = 0, or of a·|p| + c = 0, that has no root. Others stay."""
     variables = equation.variables
     if equation.degree != 1 or len(variables) != 1 or equation.is_plain:
@@ -45,7 +45,7 @@ def without_root(equation: Polynomial) -> Polynomial:
     return equation
 
 
-def rational_roots(equation: Polynomial) -> list[fmpq]:
+def rational_roots(equation: CellPolynomial) -> list[fmpq]:
     """Those of an exact polynomial in one variable, and otherwise none."""
     exact = all(type(c) is fmpq for c in equation.terms.values())
     if not (exact and equation.is_plain and len(variables := equation.variables) == 1):
@@ -54,16 +54,16 @@ def rational_roots(equation: Polynomial) -> list[fmpq]:
     return sorted(root for root, _ in fmpq_poly(coefficients).roots())
 
 
-def projection(equations: Sequence[Polynomial], weights: Vector) -> Callable[[Vector], Vector]:
+def projection(equations: Sequence[CellPolynomial], weights: Vector) -> Callable[[Vector], Vector]:
     """The map to the nearest solution of linear equations. A variable of weight 0 stays put."""
 
-    def inner(a: Polynomial, b: Polynomial) -> Scalar:
+    def inner(a: CellPolynomial, b: CellPolynomial) -> Scalar:
         a.ring.budget.spend(1 + len(a.terms))
         return total(
             c * b.terms[m] * weights[m[0]] for m, c in a.terms.items() if m and m in b.terms
         )
 
-    basis: list[tuple[Polynomial, Scalar]] = []
+    basis: list[tuple[CellPolynomial, Scalar]] = []
     dependent = []
     for equation in equations:
         for earlier, length in basis:
@@ -76,7 +76,7 @@ def projection(equations: Sequence[Polynomial], weights: Vector) -> Callable[[Ve
 
     def project(start: Vector) -> Vector:
         if not all(is_zero(equation.at(start)) for equation in dependent):
-            raise Undecided
+            raise Indeterminate
         values = list(start)
         for equation, length in basis:
             distance = equation.at(values) / length
@@ -89,7 +89,7 @@ def projection(equations: Sequence[Polynomial], weights: Vector) -> Callable[[Ve
 
 
 def on_quadric(
-    quadric: Polynomial, linear: Sequence[Polynomial], start: Vector, rng: Random
+    quadric: CellPolynomial, linear: Sequence[CellPolynomial], start: Vector, rng: Random
 ) -> Vector:
     """A common solution, rational if a rational one turns up to draw a chord from."""
     size = len(start)
@@ -114,7 +114,7 @@ def on_quadric(
             return next((end for end in chord if end != anchor), anchor)
         found += crossings
     if not found:
-        raise Undecided
+        raise Indeterminate
     return found[0]
 
 
@@ -122,7 +122,7 @@ def _is_exact(values: Vector) -> bool:
     return all(type(x) is fmpq for x in values)
 
 
-def _crossings(quadric: Polynomial, origin: Vector, through: Vector) -> list[Vector]:
+def _crossings(quadric: CellPolynomial, origin: Vector, through: Vector) -> list[Vector]:
     """Where the line meets the quadric, the farthest ahead first."""
 
     def along(distance: Scalar) -> Vector:

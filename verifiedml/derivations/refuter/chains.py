@@ -10,8 +10,8 @@ from flint import fmpq
 
 from verifiedml.derivations.refuter.equations import Solver
 from verifiedml.derivations.refuter.evaluation import Member, member_of
-from verifiedml.derivations.refuter.scalars import UNIT, Undecided, rounded
-from verifiedml.derivations.refuter.space import Constraint, Point, Space, read
+from verifiedml.derivations.refuter.scalars import UNIT, Indeterminate, rounded
+from verifiedml.derivations.refuter.space import Constraint, Space, Valuation, read
 from verifiedml.derivations.refuter.symmetry import SEMIDEFINITE_ORDERS
 from verifiedml.derivations.terms import Variable
 
@@ -20,7 +20,7 @@ _MOST_IN_A_LINK = 6
 _DIGITS = 15
 
 
-def sweep(space: Space, solver: Solver, point: Point, rng: Random) -> Point:
+def sweep(space: Space, solver: Solver, point: Valuation, rng: Random) -> Valuation:
     """Takes the members in turn, and moves each to meet the constraints that end at it.
 
     An equation on the whole chain, such as a norm of 1, is then met by scaling.
@@ -38,12 +38,12 @@ def sweep(space: Space, solver: Solver, point: Point, rng: Random) -> Point:
     # A bound on the end of a chain is nearest to failing when every link is tight.
     is_taut = rng.random() < 0.4
 
-    def is_met(constraints: Sequence[Constraint], at: Point) -> bool:
+    def is_met(constraints: Sequence[Constraint], at: Valuation) -> bool:
         return all(space.violation(constraint, at) is None for constraint in constraints)
 
     values = dict(point.values)
     for member, constraints in ending_at.items():
-        local = Point({m: values[m] for constraint in constraints for m in constraint.reads})
+        local = Valuation({m: values[m] for constraint in constraints for m in constraint.reads})
         broken = [c for c in constraints if not is_met([c], local)]
         pulled = [c for c in constraints if is_taut and len(c.reads) > 1 and c not in broken]
         moves = (
@@ -78,8 +78,8 @@ def _in_turn(space: Space, links: Sequence[Constraint]) -> list[Member]:
 
 
 def _beside_previous(
-    space: Space, point: Point, member: Member, link: Constraint, stride: fmpq, rng: Random
-) -> Iterator[Point]:
+    space: Space, point: Valuation, member: Member, link: Constraint, stride: fmpq, rng: Random
+) -> Iterator[Valuation]:
     """A short way to either side of a like member, which meets f(x) < f(y) without solving it."""
     shape, cells = space.shapes[member[0]], space.cells([member])
     alike = [m for m in link.reads if m != member and space.shapes[m[0]] == shape]
@@ -94,19 +94,19 @@ def _beside_previous(
 def _moves(
     space: Space,
     solver: Solver,
-    point: Point,
+    point: Valuation,
     member: Member,
     constraint: Constraint,
     stride: fmpq,
     rng: Random,
-) -> Iterator[Point]:
+) -> Iterator[Valuation]:
     """The member moved past the constraint's boundary by less and less, and then onto it."""
     tight = solver.solve((member,), [constraint], point, rng)
     if tight is None:
         return
     if constraint.relation.operator != "=":
         cells = space.cells([member])
-        with suppress(Undecided):
+        with suppress(Indeterminate):
             start, end = ([rounded(x, _DIGITS) for x in read(p, cells)] for p in (point, tight))
             ahead = [b - a for a, b in zip(start, end, strict=True)]
             if constraint.relation.operator in SEMIDEFINITE_ORDERS:

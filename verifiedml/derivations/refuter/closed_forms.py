@@ -18,10 +18,10 @@ from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
     Dual,
+    Indeterminate,
     Operation,
     Scalar,
     Symbolic,
-    Undecided,
     sign,
 )
 
@@ -48,7 +48,7 @@ class ClosedForm(Symbolic):
     def __init__(self, terms: Mapping[_Product, fmpq]) -> None:
         self.terms = {product: c for product, c in terms.items() if c != 0}
         if any(c.height_bits() > MAX_EXACT_BITS for c in self.terms.values()):
-            raise Undecided
+            raise Indeterminate
         self._key = frozenset(self.terms.items())
 
     def __eq__(self, other: object) -> bool:
@@ -65,7 +65,7 @@ class ClosedForm(Symbolic):
             return NotImplemented
         others = lift(other).terms
         if len(self.terms) * len(others) > _MAX_TERMS:
-            raise Undecided
+            raise Indeterminate
         return _sum(
             _term(a * b, [*left, *right])
             for left, a in self.terms.items()
@@ -103,7 +103,7 @@ class ClosedForm(Symbolic):
             case "power" if side == 0 and operands[1] > 0:
                 return self
             case "reciprocal" | "power":  # outside the domain
-                raise Undecided
+                raise Indeterminate
             case _:
                 assert_never(operation)
 
@@ -112,7 +112,7 @@ class ClosedForm(Symbolic):
         if function == "exp":
             return _exp(self)
         if not getattr(self.ball(), function)().is_finite():
-            raise Undecided
+            raise Indeterminate
         return _log(self) if function == "log" else _atom(function, self)
 
 
@@ -137,7 +137,7 @@ def lift(x: Scalar) -> Scalar:
         return x.form
     if type(x) is ClosedForm:
         return x
-    raise Undecided
+    raise Indeterminate
 
 
 def _sum(parts: Iterable[ClosedForm]) -> ClosedForm:
@@ -146,7 +146,7 @@ def _sum(parts: Iterable[ClosedForm]) -> ClosedForm:
         for product, c in part.terms.items():
             terms[product] = terms.get(product, ZERO) + c
     if len(terms) > _MAX_TERMS:
-        raise Undecided
+        raise Indeterminate
     return ClosedForm(terms)
 
 
@@ -177,7 +177,7 @@ def _numerator(x: ClosedForm) -> ClosedForm:
 
 def _whole_power(x: Scalar, exponent: int) -> ClosedForm:
     if not 0 <= exponent <= _MAX_POWER:
-        raise Undecided
+        raise Indeterminate
     return math.prod([lift(x)] * exponent, start=ClosedForm({_EMPTY: UNIT}))
 
 

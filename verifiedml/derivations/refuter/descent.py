@@ -11,8 +11,8 @@ import numpy as np
 
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import UNDEFINED_SLACK, clipped
-from verifiedml.derivations.refuter.scalars import Undecided, from_float
-from verifiedml.derivations.refuter.space import Constraint, Point, read
+from verifiedml.derivations.refuter.scalars import Indeterminate, from_float
+from verifiedml.derivations.refuter.space import Constraint, Valuation, read
 
 MAX_CELLS = 48
 _ITERATIONS = 40
@@ -21,14 +21,14 @@ _MARGIN = 1e-7
 
 
 class _Reached(Exception):
-    def __init__(self, point: Point) -> None:
+    def __init__(self, point: Valuation) -> None:
         self.point = point
 
 
 def descend(
     region: Region,
-    start: Point,
-    objective: Callable[[Point], float],
+    start: Valuation,
+    objective: Callable[[Valuation], float],
     within: Sequence[Constraint],
     rng: Random,
     pinned: int = 0,
@@ -45,7 +45,7 @@ def descend(
         return
     plan = region.plan(start, rng)
 
-    def slacks(point: Point) -> list[float]:
+    def slacks(point: Valuation) -> list[float]:
         return [space.judge(constraint, point).least_slack() for constraint in within]
 
     margins = np.clip(slacks(start), 0, _MARGIN)
@@ -58,7 +58,7 @@ def descend(
         return objective(point), slacks(point)
 
     inside: Any = {"type": "ineq", "fun": lambda x: measure(tuple(x))[1] - margins}
-    with suppress(Undecided), warnings.catch_warnings(), np.errstate(all="ignore"):
+    with suppress(Indeterminate), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         minimize(
             lambda x, *_: measure(tuple(x))[0],
@@ -70,11 +70,11 @@ def descend(
         )
 
 
-def enter(region: Region, start: Point, rng: Random) -> Point | None:
+def enter(region: Region, start: Valuation, rng: Random) -> Valuation | None:
     """An admissible point, by lowering how far the assumptions are from being met."""
     clearance = rng.choice((1e-2, 1e-5, 1e-9))
 
-    def shortfall(point: Point) -> float:
+    def shortfall(point: Valuation) -> float:
         if region.admits(point):
             raise _Reached(point)
         outcomes = (region.space.judge(constraint, point) for constraint in region.constraints)

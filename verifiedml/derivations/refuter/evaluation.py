@@ -38,10 +38,10 @@ from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
     Dual,
+    Indeterminate,
     OutsideDomain,
     Perturbation,
     Scalar,
-    Undecided,
 )
 from verifiedml.derivations.terms import Function, Index, Symbol, Term
 
@@ -65,7 +65,7 @@ class Undefined(Exception):
 
 
 class Evaluator:
-    """Raises `Undefined` only with proof, and `Undecided` where the arithmetic cannot tell.
+    """Raises `Undefined` only with proof, and `Indeterminate` where the arithmetic cannot tell.
 
     `values` holds every member that is in range.
     """
@@ -213,7 +213,7 @@ class Evaluator:
             try:
                 return log(body(index))
             except OutsideDomain:
-                raise Undecided from None
+                raise Indeterminate from None
 
         total = ZERO
         for run in runs(term.binder, indices):
@@ -257,7 +257,7 @@ class Evaluator:
                 partials.append(partial)
         if len(partials) < len(positions):
             self.value(term.body, indices)
-            raise Undecided
+            raise Indeterminate
         return [x for row in zip(*partials, strict=True) for x in row]
 
     def _partial(self, term: terms.Derivative, indices: Indices, position: int) -> Entries | None:
@@ -286,7 +286,7 @@ class Evaluator:
         self._depth += 1
         try:
             body = self._value_with(term.body, indices, member_of(term.variable, indices), moved)
-        except Undecided:
+        except Indeterminate:
             return None
         except Undefined as error:
             self.value(term.body, indices)

@@ -14,7 +14,7 @@ from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import STRICT_ORDERS, Outcome, Truth, clipped
 from verifiedml.derivations.refuter.sampling import STYLES, Style
 from verifiedml.derivations.refuter.scalars import from_float
-from verifiedml.derivations.refuter.space import Constraint, Point, read
+from verifiedml.derivations.refuter.space import Constraint, Valuation, read
 from verifiedml.derivations.refuter.structure import edges
 from verifiedml.derivations.refuter.touching import exact_points_near
 from verifiedml.derivations.steps import Assumption
@@ -42,7 +42,7 @@ class _Site:
     """One choice of sizes and indices, with the admissible points found there."""
 
     region: Region
-    points: list[tuple[Point, Outcome]] = field(default_factory=list)
+    points: list[tuple[Valuation, Outcome]] = field(default_factory=list)
     misses: int = 0
 
     @property
@@ -124,7 +124,7 @@ class Hunt:
                 self._snaps_left -= 1
                 self._snap(site, point, (1e-12,))
 
-    def _snap(self, site: _Site, point: Point, tolerances: Sequence[float]) -> None:
+    def _snap(self, site: _Site, point: Valuation, tolerances: Sequence[float]) -> None:
         for exact in exact_points_near(site.region, point, tolerances, self._rng):
             self._inquiry.examine(site.indices, exact)
 
@@ -189,9 +189,9 @@ class Hunt:
         region, inquiry = site.region, self._inquiry
         # A relative slack does not lead a homogeneous inequality to 0, where it is merely tight.
         measure = Outcome.relative_slack if visit % 2 and guard is None else Outcome.least_slack
-        visited: list[tuple[float, Point]] = []
+        visited: list[tuple[float, Valuation]] = []
 
-        def objective(point: Point) -> float:
+        def objective(point: Valuation) -> float:
             outcome = inquiry.outcome(site.indices, point)
             if outcome.truth is Truth.FALSE and region.admits(point):
                 inquiry.examine(site.indices, point)
@@ -237,6 +237,6 @@ def _with_operator(constraint: Constraint, operator: Order) -> Constraint:
     return replace(constraint, relation=replace(constraint.relation, operator=operator))
 
 
-def _is_moderate(point: Point) -> bool:
+def _is_moderate(point: Valuation) -> bool:
     magnitudes = (abs(clipped(x)) for values in point.values.values() for x in values)
     return all(size == 0 or 1e-3 < size < 20 for size in magnitudes)

@@ -10,10 +10,10 @@ from random import Random
 from verifiedml.derivations.refuter import sizes
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.indices import Indices
-from verifiedml.derivations.refuter.premises import Attempt, Group, connected
+from verifiedml.derivations.refuter.premises import AssumptionGroup, PointSearch, connected
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import Outcome, Truth, judge
-from verifiedml.derivations.refuter.space import Point
+from verifiedml.derivations.refuter.space import Valuation
 from verifiedml.derivations.refuter.structure import Mentions, mentions
 from verifiedml.derivations.terms import Relation
 
@@ -30,7 +30,7 @@ class Failure(Exception):
     """The step provably fails at a point that provably meets every assumption."""
 
     indices: Indices
-    point: Point
+    point: Valuation
     outcome: Outcome
 
 
@@ -40,7 +40,9 @@ class Inquiry:
     The rest only have to be met somewhere at the same sizes and indices.
     """
 
-    def __init__(self, relation: Relation, groups: list[Group], seed: int, budget: Budget) -> None:
+    def __init__(
+        self, relation: Relation, groups: list[AssumptionGroup], seed: int, budget: Budget
+    ) -> None:
         self.relation, self.budget, self.rng = relation, budget, Random(seed)
         own = mentions(relation)
         self._linked = connected(groups, own)
@@ -52,19 +54,19 @@ class Inquiry:
         self._free = Mentions({unknown: None for unknown in own.unknowns if unknown not in bound})
         self.admissible = False
         # The admissible points that the quick check found.
-        self.known: list[tuple[Indices, Point]] = []
+        self.known: list[tuple[Indices, Valuation]] = []
         self._passed: set[str] = set()
         self._needs_thorough = False
-        self._charged: set[Attempt] = set()
+        self._charged: set[PointSearch] = set()
 
     @property
     def instances(self) -> int:
         return len(self._passed)
 
-    def outcome(self, indices: Indices, point: Point) -> Outcome:
+    def outcome(self, indices: Indices, point: Valuation) -> Outcome:
         return judge(self.relation, indices, point.values, self.budget)
 
-    def examine(self, indices: Indices, point: Point) -> Outcome:
+    def examine(self, indices: Indices, point: Valuation) -> Outcome:
         """Evaluates the step at an admissible point. Raises `Failure` if it fails there."""
         self.admissible = True
         outcome = self.outcome(indices, point)
@@ -74,7 +76,7 @@ class Inquiry:
             self._passed.add(self._fingerprint(indices, point))
         return outcome
 
-    def _fingerprint(self, indices: Indices, point: Point) -> str:
+    def _fingerprint(self, indices: Indices, point: Valuation) -> str:
         members = sorted(point.values.items(), key=lambda item: (item[0][0].name, item[0][1]))
         places = [indices[variable] for variable in self.scope.variables]
         return repr((places, [list(values) for _, values in members]))
@@ -82,7 +84,9 @@ class Inquiry:
     def region(self, indices: Indices) -> Region:
         return Region(self._assumptions, self.scope, indices, self.budget)
 
-    def _point(self, group: Group, indices: Indices, variant: int, thorough: bool) -> Point | None:
+    def _point(
+        self, group: AssumptionGroup, indices: Indices, variant: int, thorough: bool
+    ) -> Valuation | None:
         self.budget.spend(1)
         attempt = group.attempt(indices, variant, thorough)
         # Charged even if an earlier step did the work, so that no verdict depends on their order.
@@ -136,7 +140,7 @@ class Inquiry:
     def _spot(self, indices: Indices, attempt: int, thorough: bool) -> None:
         if not self.allows(indices):
             return
-        point = Point({})
+        point = Valuation({})
         for group in self._linked:
             part = self._point(group, indices, attempt, False)
             if part is None and thorough:

@@ -7,9 +7,9 @@ from typing import TypeAlias
 from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
+    Indeterminate,
     OutsideDomain,
     Scalar,
-    Undecided,
     bounded,
     is_zero,
     known_sign,
@@ -53,7 +53,7 @@ def inverse(matrix: Entries, order: int) -> list[Scalar]:
         if pivot is None:
             if all(is_zero(row[j]) for row in rows[j:]):
                 raise OutsideDomain("invertible")
-            raise Undecided
+            raise Indeterminate
         rows[j], rows[pivot] = rows[pivot], rows[j]
         scale = reciprocal(rows[j][j])
         rows[j] = [bounded(x * scale) for x in rows[j]]

@@ -15,11 +15,11 @@ from flint import fmpq
 
 from verifiedml.derivations.refuter import matrices
 from verifiedml.derivations.refuter.indices import ORDERS
-from verifiedml.derivations.refuter.polynomials import Polynomial, Ring
+from verifiedml.derivations.refuter.polynomials import CellPolynomial, Ring
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS
-from verifiedml.derivations.refuter.scalars import ZERO, Scalar, Undecided, rounded
-from verifiedml.derivations.refuter.space import Constraint, Point, read
+from verifiedml.derivations.refuter.scalars import ZERO, Indeterminate, Scalar, rounded
+from verifiedml.derivations.refuter.space import Constraint, Valuation, read
 
 MAX_CELLS = 16
 _MAX_LINEAR_CELLS = 500
@@ -34,7 +34,7 @@ _PINS = 4
 _WORK = 20_000
 
 
-def model(region: Region, rng: Random, failing: Constraint | None = None) -> Point | None:
+def model(region: Region, rng: Random, failing: Constraint | None = None) -> Valuation | None:
     """An admissible point, at which z3 believes that `failing` fails."""
     import z3
 
@@ -56,9 +56,9 @@ def model(region: Region, rng: Random, failing: Constraint | None = None) -> Poi
     solver = z3.Tactic("qfnra-nlsat", translation.context).solver()
     solver.set("rlimit", _RESOURCE_LIMIT)
     for constraint in region.constraints:
-        with suppress(Undecided):
+        with suppress(Indeterminate):
             solver.add(formula(constraint))
-    with suppress(Undecided, z3.Z3Exception):
+    with suppress(Indeterminate, z3.Z3Exception):
         if failing is not None:
             solver.add(z3.Not(formula(failing)))
         solver.add(*translation.definitions)
@@ -70,7 +70,9 @@ def model(region: Region, rng: Random, failing: Constraint | None = None) -> Poi
     return None
 
 
-def linear_model(region: Region, rng: Random, failing: Constraint | None = None) -> Point | None:
+def linear_model(
+    region: Region, rng: Random, failing: Constraint | None = None
+) -> Valuation | None:
     """The same for many more unknowns, if every constraint is linear in them."""
     space = region.space
     cells = space.cells(space.members)
@@ -79,7 +81,7 @@ def linear_model(region: Region, rng: Random, failing: Constraint | None = None)
     start = region.sample("generic", rng)
     ring, symbolic = space.freed(start, cells)
     constraints = [*region.constraints, *filter(None, [failing])]
-    with suppress(Undecided):
+    with suppress(Indeterminate):
         gaps = [_linear(map(ring.lift, space.gaps(c, symbolic)), c) for c in constraints]
         import z3
 
@@ -102,11 +104,11 @@ def linear_model(region: Region, rng: Random, failing: Constraint | None = None)
     return None
 
 
-def _linear(gaps: Iterable[Polynomial], constraint: Constraint) -> list[Polynomial]:
+def _linear(gaps: Iterable[CellPolynomial], constraint: Constraint) -> list[CellPolynomial]:
     found = list(gaps)
     is_linear = all(gap.is_plain and gap.degree <= 1 for gap in found)
     if not is_linear or constraint.relation.operator in MATRIX_ORDERS:
-        raise Undecided
+        raise Indeterminate
     return found
 
 
@@ -152,10 +154,10 @@ class _Translation:
         if operation == "reciprocal":
             return [result * argument == 1]
         if operation != "power" or (exponent := operands[1]).height_bits() > 2:
-            raise Undecided
+            raise Indeterminate
         self._root_degree *= int(exponent.q)
         if self._root_degree > _MAX_ROOT_DEGREE:
-            raise Undecided
+            raise Indeterminate
         left = [result] * int(exponent.q) + [argument] * max(-int(exponent.p), 0)
         return [result >= 0, reduce(mul, left) == math.prod([argument] * int(exponent.p))]
 
@@ -163,7 +165,7 @@ class _Translation:
         polynomial = self._ring.lift(value)
         is_long = polynomial.degree > 1 and len(polynomial.terms) > _MAX_TERMS
         if polynomial.degree > _MAX_DEGREE or is_long:
-            raise Undecided
+            raise Indeterminate
         self._ring.budget.spend(60 * len(polynomial.terms) * (1 + polynomial.degree))
         terms = [
             reduce(mul, map(self.variable, monomial), self.constant(coefficient))
@@ -180,7 +182,7 @@ class _Translation:
             return join([ORDERS[operator](self._expression(gap), 0) for gap in gaps])
         order = math.isqrt(len(gaps))
         if order > _MAX_ORDER:
-            raise Undecided
+            raise Indeterminate
         rows = matrices.split_rows(gaps, order)
         if operator == "invertible":
             return self.relation("≠", [_determinant(rows)])

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 
 from verifiedml.derivations.refuter import algebra, gram
 from verifiedml.derivations.refuter.evaluation import Member, member_of
-from verifiedml.derivations.refuter.scalars import Undecided
-from verifiedml.derivations.refuter.space import Block, Constraint, Point, Space
+from verifiedml.derivations.refuter.scalars import Indeterminate
+from verifiedml.derivations.refuter.space import Block, Constraint, Space, Valuation
 from verifiedml.derivations.terms import Variable
 
 # Each block is solved for its equations, and no earlier equation reads it.
@@ -31,7 +31,7 @@ class Planner:
         self._space = space
         self._forms: dict[tuple[Block, Constraint], _Form] = {}
 
-    def plan(self, equations: Sequence[Constraint], point: Point, rng: Random) -> Plan:
+    def plan(self, equations: Sequence[Constraint], point: Valuation, rng: Random) -> Plan:
         """Works backwards: the block that is easiest to solve for is solved last."""
         readers: dict[Member, list[Constraint]] = {}
         for equation in equations:
@@ -80,7 +80,7 @@ class Planner:
             options[family] = list(dict.fromkeys(e for m in family for e in readers.get(m, ())))
         return options
 
-    def _difficulty(self, block: Block, equations: list[Constraint], point: Point) -> float:
+    def _difficulty(self, block: Block, equations: list[Constraint], point: Valuation) -> float:
         cells = len(self._space.cells(block))
         self._space.budget.spend(cells + len(equations))
         forms = [self._form(block, equation, point) for equation in equations]
@@ -99,11 +99,11 @@ class Planner:
             return 0 if len(block) > 1 else 0.3
         return 1 if nonlinear == [2] else 2 if len(degrees) == 1 else 3.5
 
-    def _form(self, block: Block, equation: Constraint, point: Point) -> _Form:
+    def _form(self, block: Block, equation: Constraint, point: Valuation) -> _Form:
         key = block, equation
         if key not in self._forms:
             form = _Form([_BEYOND_QUADRATIC])
-            with suppress(Undecided):
+            with suppress(Indeterminate):
                 gaps = self._space.polynomials([equation], point, self._space.cells(block))
                 rows = list(map(algebra.without_root, gaps))
                 form = _Form([row.degree if row.is_plain else _BEYOND_QUADRATIC for row in rows])

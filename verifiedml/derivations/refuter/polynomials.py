@@ -11,10 +11,10 @@ from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
     Dual,
+    Indeterminate,
     Operation,
     Scalar,
     Symbolic,
-    Undecided,
     is_zero,
     total,
 )
@@ -34,20 +34,20 @@ class Ring:
         self.budget = budget
         self.definitions: dict[int, tuple[str, tuple[Scalar, ...]]] = {}
 
-    def variable(self, number: int) -> Polynomial:
-        return Polynomial(self, {(number,): UNIT})
+    def variable(self, number: int) -> CellPolynomial:
+        return CellPolynomial(self, {(number,): UNIT})
 
-    def define(self, operation: str, operands: tuple[Scalar, ...]) -> Polynomial:
+    def define(self, operation: str, operands: tuple[Scalar, ...]) -> CellPolynomial:
         """A new variable that stands for the result."""
         number = self.unknowns + len(self.definitions)
         self.definitions[number] = operation, operands
         return self.variable(number)
 
-    def lift(self, x: Scalar) -> Polynomial:
-        return x if isinstance(x, Polynomial) else Polynomial(self, {(): x})
+    def lift(self, x: Scalar) -> CellPolynomial:
+        return x if isinstance(x, CellPolynomial) else CellPolynomial(self, {(): x})
 
 
-class Polynomial(Symbolic):
+class CellPolynomial(Symbolic):
     def __init__(self, ring: Ring, terms: dict[Monomial, Scalar]) -> None:
         ring.budget.spend(3 + len(terms))
         self.ring = ring
@@ -59,32 +59,32 @@ class Polynomial(Symbolic):
         terms = dict(self.terms)
         for monomial, c in self.ring.lift(other).terms.items():
             terms[monomial] = terms.get(monomial, ZERO) + c
-        return Polynomial(self.ring, terms)
+        return CellPolynomial(self.ring, terms)
 
     def __mul__(self, other: Scalar) -> Scalar:
         if type(other) is Dual:
             return NotImplemented
-        if not isinstance(other, Polynomial):
-            return Polynomial(self.ring, {m: c * other for m, c in self.terms.items()})
+        if not isinstance(other, CellPolynomial):
+            return CellPolynomial(self.ring, {m: c * other for m, c in self.terms.items()})
         products = len(self.terms) * len(other.terms)
         if products > MAX_PRODUCT_TERMS or self.degree + other.degree > MAX_DEGREE:
-            raise Undecided
+            raise Indeterminate
         self.ring.budget.spend(2 * products)
         terms: dict[Monomial, Scalar] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
                 monomial = tuple(sorted(left + right))
                 terms[monomial] = terms.get(monomial, ZERO) + a * b
-        return Polynomial(self.ring, terms)
+        return CellPolynomial(self.ring, terms)
 
     def apply(self, operation: Operation, *operands: Scalar) -> Scalar:
         if operation == "power" and operands[1].q == 1:
             if operands[1] > MAX_DEGREE:
-                raise Undecided
+                raise Indeterminate
             return math.prod([operands[0]] * int(operands[1].p), start=UNIT)
         return self.ring.define(operation, operands)
 
-    def compose(self, function: str) -> Polynomial:
+    def compose(self, function: str) -> CellPolynomial:
         return self.ring.define(function, (self,))
 
     @property

@@ -10,10 +10,10 @@ from verifiedml.derivations.refuter.scalars import (
     MAX_LOGARITHM,
     UNIT,
     Dual,
+    Indeterminate,
     OutsideDomain,
     Scalar,
     Symbolic,
-    Undecided,
     enclose,
     is_indeterminate,
     reciprocal,
@@ -39,7 +39,7 @@ def power(base: Scalar, exponent: Scalar) -> Scalar:
         if side < 0 or (side == 0 and exponent < 0):
             raise OutsideDomain("≥ 0" if exponent > 0 else "> 0")
         if sign(base) == 0 and type(base) is Dual:
-            raise Undecided
+            raise Indeterminate
     if type(base) is Dual:
         slope = base.slope * exponent * power(base.value, exponent - 1)
         return Dual(base.epsilon, power(base.value, exponent), slope)
@@ -66,7 +66,7 @@ def _rational_power(base: Scalar, exponent: fmpq) -> Scalar:
     if exponent.q != 1:
         return exp(log(base) * exponent)
     if exponent > MAX_LOGARITHM:
-        raise Undecided
+        raise Indeterminate
     # By squaring, since flint's own power gives up on a ball that contains 0.
     half = power(arb(base), fmpq(exponent.p // 2))
     return half * half * base if exponent.p % 2 else half * half
@@ -80,4 +80,4 @@ def _real_power(base: Scalar, exponent: Scalar) -> Scalar:
             return power(base, fmpq(sign(exponent)))
         if exponent.is_finite() and not exponent.contains_integer():
             raise OutsideDomain("> 0")
-    raise Undecided
+    raise Indeterminate

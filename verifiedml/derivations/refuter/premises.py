@@ -13,7 +13,7 @@ from verifiedml.derivations.refuter.indices import Indices
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.repetition import sufficient_sizes
 from verifiedml.derivations.refuter.sampling import Style
-from verifiedml.derivations.refuter.space import Point
+from verifiedml.derivations.refuter.space import Valuation
 from verifiedml.derivations.refuter.structure import Mentions, mentions
 from verifiedml.derivations.steps import Assumption
 
@@ -25,19 +25,19 @@ _THOROUGH_STYLES: tuple[Style, ...] = ("generic", "whole", "positive", "special"
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
+class PointSearch:
     """A point that provably meets a group's assumptions, if one was found, and the work it took."""
 
-    point: Point | None
+    point: Valuation | None
     work: int
 
 
 @dataclass(eq=False)
-class Group:
+class AssumptionGroup:
     assumptions: tuple[Assumption, ...]
     scope: Mentions
     seed: int
-    _points: dict[object, Attempt] = field(default_factory=dict)
+    _points: dict[object, PointSearch] = field(default_factory=dict)
 
     @cached_property
     def _sufficient_sizes(self) -> Indices:
@@ -48,7 +48,7 @@ class Group:
         lowered = {size: min(indices[size], n) for size, n in self._sufficient_sizes.items()}
         return indices | lowered
 
-    def attempt(self, indices: Indices, variant: int, thorough: bool) -> Attempt:
+    def attempt(self, indices: Indices, variant: int, thorough: bool) -> PointSearch:
         own = {variable: indices[variable] for variable in self.scope.variables}
         key = (*own.values(), variant, thorough)
         if key not in self._points:
@@ -58,13 +58,13 @@ class Group:
             with allowance.portion(work):
                 region = Region(self.assumptions, self.scope, own, allowance)
                 point = _thoroughly(region, rng) if thorough else _quickly(region, rng)
-            self._points[key] = Attempt(point, work - allowance.left)
+            self._points[key] = PointSearch(point, work - allowance.left)
         return self._points[key]
 
 
-def _quickly(region: Region, rng: Random) -> Point | None:
+def _quickly(region: Region, rng: Random) -> Valuation | None:
     if not region.space.members:
-        return Point({}) if region.admits(Point({})) else None
+        return Valuation({}) if region.admits(Valuation({})) else None
     for attempt, style in enumerate(_QUICK_STYLES):
         point = region.find(style, rng, 12)
         if not point and attempt == 0 and len(region.constraints) >= _MANY_CONSTRAINTS:
@@ -74,7 +74,7 @@ def _quickly(region: Region, rng: Random) -> Point | None:
     return None
 
 
-def _thoroughly(region: Region, rng: Random) -> Point | None:
+def _thoroughly(region: Region, rng: Random) -> Valuation | None:
     budget = region.space.budget
     if not region.space.members:
         return _quickly(region, rng)
@@ -97,14 +97,14 @@ class Premises:
 
     def __init__(self, seed: int) -> None:
         self._seed = seed
-        self._groups: dict[tuple[Assumption, ...], Group] = {}
+        self._groups: dict[tuple[Assumption, ...], AssumptionGroup] = {}
         self._scopes: dict[Assumption, Mentions] = {}
-        self._partitions: dict[tuple[Assumption, ...], list[Group]] = {}
+        self._partitions: dict[tuple[Assumption, ...], list[AssumptionGroup]] = {}
 
-    def groups(self, assumptions: tuple[Assumption, ...]) -> list[Group]:
+    def groups(self, assumptions: tuple[Assumption, ...]) -> list[AssumptionGroup]:
         """Those on sizes and indices alone come first, since they are the quickest to check."""
         if assumptions not in self._partitions:
-            groups: list[Group] = []
+            groups: list[AssumptionGroup] = []
             for assumption in assumptions:
                 if assumption not in self._scopes:
                     self._scopes[assumption] = mentions(assumption.relation, assumption.binders)
@@ -114,12 +114,12 @@ class Premises:
             self._partitions[assumptions] = sorted(groups, key=lambda g: bool(g.scope.unknowns))
         return self._partitions[assumptions]
 
-    def _group(self, assumptions: tuple[Assumption, ...]) -> Group:
+    def _group(self, assumptions: tuple[Assumption, ...]) -> AssumptionGroup:
         if assumptions not in self._groups:
             scope = Mentions().include(*(self._scopes[a] for a in assumptions))
-            self._groups[assumptions] = Group(assumptions, scope, self._seed)
+            self._groups[assumptions] = AssumptionGroup(assumptions, scope, self._seed)
         return self._groups[assumptions]
 
 
-def connected(groups: Sequence[Group], scope: Mentions) -> list[Group]:
+def connected(groups: Sequence[AssumptionGroup], scope: Mentions) -> list[AssumptionGroup]:
     return [group for group in groups if group.scope.unknowns.keys() & scope.unknowns.keys()]

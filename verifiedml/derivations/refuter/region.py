@@ -19,8 +19,14 @@ from verifiedml.derivations.refuter.planning import Plan, Planner
 from verifiedml.derivations.refuter.polynomials import Ring
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, Outcome, Truth
 from verifiedml.derivations.refuter.sampling import Bounds, Sampler, Style
-from verifiedml.derivations.refuter.scalars import UNIT, Undecided, from_float, known_sign, rounded
-from verifiedml.derivations.refuter.space import Cell, Constraint, Point, Space, read
+from verifiedml.derivations.refuter.scalars import (
+    UNIT,
+    Indeterminate,
+    from_float,
+    known_sign,
+    rounded,
+)
+from verifiedml.derivations.refuter.space import Cell, Constraint, Space, Valuation, read
 from verifiedml.derivations.refuter.structure import Mentions
 from verifiedml.derivations.refuter.symmetry import SEMIDEFINITE_ORDERS, implied_equation
 from verifiedml.derivations.steps import Assumption
@@ -51,11 +57,13 @@ class Region:
         self._sampler = Sampler(self.space, self.bounds, definite, constants)
         self._planner = Planner(self.space)
         self._solver = Solver(self.space, self.bounds)
-        blank = Point({m: [UNIT] * math.prod(self.space.shapes[m[0]]) for m in self.space.members})
-        freed: dict[Member, tuple[list[Cell], Ring, Point]] = {}
+        blank = Valuation(
+            {m: [UNIT] * math.prod(self.space.shapes[m[0]]) for m in self.space.members}
+        )
+        freed: dict[Member, tuple[list[Cell], Ring, Valuation]] = {}
         for constraint in self.constraints:
             if len(constraint.reads) == 1 and constraint.relation.operator in ("<", "≤", ">", "≥"):
-                with suppress(Undecided), budget.portion(_BOUND_WORK):
+                with suppress(Indeterminate), budget.portion(_BOUND_WORK):
                     [member] = constraint.reads
                     if member not in freed:
                         cells = self.space.cells([member])
@@ -78,7 +86,7 @@ class Region:
         return [c for c in implied if space.judge(c, generic).truth is Truth.FALSE]
 
     def _note_bounds(
-        self, constraint: Constraint, cells: list[Cell], ring: Ring, symbolic: Point
+        self, constraint: Constraint, cells: list[Cell], ring: Ring, symbolic: Valuation
     ) -> None:
         for gap in map(ring.lift, self.space.gaps(constraint, symbolic)):
             if gap.is_plain and gap.degree == 1 and len(gap.variables) == 1:
@@ -93,22 +101,22 @@ class Region:
                     high = end if high is None else min(high, end)
                 self.bounds[cells[j]] = low, high
 
-    def sample(self, style: Style, rng: Random) -> Point:
+    def sample(self, style: Style, rng: Random) -> Valuation:
         return self._sampler.point(self.space.members, style, rng)
 
-    def plan(self, point: Point, rng: Random, extra: Sequence[Constraint] = ()) -> Plan:
+    def plan(self, point: Valuation, rng: Random, extra: Sequence[Constraint] = ()) -> Plan:
         return self._planner.plan([*self.equations, *extra], point, rng)
 
-    def complete(self, point: Point, plan: Plan, rng: Random) -> Point:
+    def complete(self, point: Valuation, plan: Plan, rng: Random) -> Valuation:
         return self._solver.follow(plan, point, rng)
 
-    def admits(self, point: Point) -> bool:
+    def admits(self, point: Valuation) -> bool:
         """Whether the point provably meets every assumption."""
         return all(self.space.violation(c, point) is None for c in self.constraints)
 
     def find(
         self, style: Style, rng: Random, moves: int, extra: Sequence[Constraint] = ()
-    ) -> Point | None:
+    ) -> Valuation | None:
         """An admissible point, which tries to meet the `extra` equations too."""
         point = self.sample(style, rng)
         plan = self.plan(point, rng, extra)
@@ -121,7 +129,7 @@ class Region:
         for _ in range(moves):
             if not violations:
                 break
-            with suppress(Undecided):
+            with suppress(Indeterminate):
                 moved = self._move(point, rng.choice(list(violations)), bool(plan), style, rng)
                 moved = self.complete(moved, plan, rng)
                 remaining = self._violations(moved)
@@ -129,12 +137,12 @@ class Region:
                     point, violations = moved, remaining
         return None if violations else point
 
-    def neighbour(self, point: Point, style: Style, rng: Random) -> Point | None:
+    def neighbour(self, point: Valuation, style: Style, rng: Random) -> Valuation | None:
         """Another admissible point, with one member moved some of the way to a new sample."""
         member = rng.choice(list(self.space.members))
         cells, plan = self.space.cells([member]), self.plan(point, rng)
         target = self._sampler.point([member], style, rng)
-        with suppress(Undecided):
+        with suppress(Indeterminate):
             ends = list(zip(map(rounded, read(point, cells)), read(target, cells), strict=True))
             for nearness in _NEARNESS:
                 moved = self.space.assign(point, cells, [a + (b - a) / nearness for a, b in ends])
@@ -142,17 +150,17 @@ class Region:
                     return moved
         return None
 
-    def _violations(self, point: Point) -> dict[Constraint, float]:
+    def _violations(self, point: Valuation) -> dict[Constraint, float]:
         outcomes = ((c, self.space.violation(c, point)) for c in self.constraints)
         return {c: _severity(outcome) for c, outcome in outcomes if outcome is not None}
 
     def _move(
-        self, point: Point, broken: Constraint, coupled: bool, style: Style, rng: Random
-    ) -> Point:
+        self, point: Valuation, broken: Constraint, coupled: bool, style: Style, rng: Random
+    ) -> Valuation:
         """A random change that may meet the constraint. With equations, any unknown may help."""
         anywhere = coupled and rng.random() < 0.4
         if not (members := list(self.space.members if anywhere else broken.reads)):
-            raise Undecided
+            raise Indeterminate
         member = rng.choice(members)
         block = self.space.families[member[0]] if rng.random() < 0.3 else (member,)
         cells, choice = self.space.cells(block), rng.random()
@@ -176,7 +184,9 @@ class Region:
         scale = rng.choice(_SCALES)
         return self.space.assign(point, cells, [x * scale for x in start])
 
-    def _shifted(self, point: Point, member: Member, broken: Constraint, rng: Random) -> Point:
+    def _shifted(
+        self, point: Valuation, member: Member, broken: Constraint, rng: Random
+    ) -> Valuation:
         """A square member plus or minus the multiple of I that the constraint lacks."""
         lack = from_float(self.space.judge(broken, point).least_slack(), 2)
         shift = lack * rng.choice(_OVERSHOOTS[2:]) or UNIT

@@ -17,9 +17,9 @@ from verifiedml.derivations.refuter.indices import ORDERS, Indices
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.scalars import (
     ZERO,
+    Indeterminate,
     OutsideDomain,
     Scalar,
-    Undecided,
     bounded,
     known_sign,
     subtract,
@@ -95,7 +95,7 @@ def judge(
         right = evaluator.value(relation.right, indices)
     except Undefined as undefined:
         return Outcome(Truth.FALSE, operator, undefined=undefined)
-    except Undecided:
+    except Indeterminate:
         try:
             _exact_gaps(relation, indices, values, budget)
         except Undefined as undefined:
@@ -111,7 +111,7 @@ def judge(
         truths = [compare(a, operator, b) for a, b in pairs]
         may_touch = operator in STRICT_ORDERS and Truth.UNKNOWN in truths
         if may_touch and any(compare(a, "=", b) is Truth.CLOSE for a, b in pairs):
-            with suppress(Undefined, Undecided):
+            with suppress(Undefined, Indeterminate):
                 for j, exact in enumerate(_exact_gaps(relation, indices, values, budget)):
                     truths[j] = Truth.FALSE if known_sign(exact) == 0 else truths[j]
         truth = max(truths) if operator == "≠" else min(truths)
@@ -122,7 +122,7 @@ def _exact_gaps(
     relation: Relation, indices: Indices, values: Mapping[Member, Entries], budget: Budget
 ) -> Entries:
     """left − right in closed form, for where balls overlap. Empty if there is none."""
-    with suppress(Undecided), budget.portion(_EXACT_WORK):
+    with suppress(Indeterminate), budget.portion(_EXACT_WORK):
         difference = Binary(relation.left.shape, "-", relation.left, relation.right)
         return ExactEvaluator(values, budget).value(difference, indices)
     return ()
@@ -141,7 +141,7 @@ def _invertible(matrix: Entries, order: int) -> Truth:
         matrices.inverse(matrix, order)
     except OutsideDomain:
         return Truth.FALSE
-    except Undecided:
+    except Indeterminate:
         return Truth.UNKNOWN
     return Truth.TRUE
 

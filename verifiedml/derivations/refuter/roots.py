@@ -1,4 +1,4 @@
-"""Tight balls that provably hold a root of smooth equations. Failure raises `Undecided`."""
+"""Tight balls that provably hold a root of smooth equations. Failure raises `Indeterminate`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,9 +14,9 @@ from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
     Dual,
+    Indeterminate,
     Perturbation,
     Scalar,
-    Undecided,
     sign,
 )
 
@@ -31,7 +31,7 @@ _STEP_LENGTHS = (1, 0.5, 0.125, 0.02)
 def _probes(function: Callable[[Scalar], Scalar]) -> Iterator[tuple[fmpq, Scalar]]:
     for way in (1, -1):
         for size in (ZERO, fmpq(1, 1024), fmpq(1, 8), HALF, fmpq(7, 8), UNIT, 2, 4, 16, 128, 4096):
-            with suppress(Undecided):
+            with suppress(Indeterminate):
                 value = function(t := fmpq(way) * size)
                 sign(value)
                 yield t, value
@@ -44,10 +44,10 @@ def bracket(function: Callable[[Scalar], Scalar]) -> Scalar:
         if sign(value) == 0:
             return t
         if previous is not None and sign(previous[1]) != sign(value):
-            with suppress(Undecided):
+            with suppress(Indeterminate):
                 return _narrow(function, *previous, t, value)
         previous = t, value
-    raise Undecided
+    raise Indeterminate
 
 
 def _narrow(
@@ -69,7 +69,7 @@ def _narrow(
             return t
         a, at_a = (b, at_b) if sign(at_t) != sign(at_b) else (a, at_a * HALF)
         b, at_b = t, at_t
-    raise Undecided
+    raise Indeterminate
 
 
 def newton(system: System, start: Vector) -> Vector:
@@ -77,14 +77,14 @@ def newton(system: System, start: Vector) -> Vector:
     x = [arb(value).mid() for value in start]
     residual = system(x)
     if len(residual) > len(x):
-        raise Undecided
+        raise Indeterminate
     for _ in range(_NEWTON_ITERATIONS):
         jacobian = _jacobian(system, x)
         if _size(residual) < clipped(_RADIUS) ** 1.2:
             return _verified(system, x, residual, _right_inverse(jacobian))
         step = (_right_inverse(jacobian) * _column(residual)).entries()
         x, residual = _advance(system, x, step, _size(residual))
-    raise Undecided
+    raise Indeterminate
 
 
 def _size(residual: Vector) -> float:
@@ -98,10 +98,10 @@ def _column(values: Vector) -> arb_mat:
 def _advance(system: System, x: Vector, step: Vector, size: float) -> tuple[Vector, Vector]:
     for length in _STEP_LENGTHS:
         moved = [(a - length * b).mid() for a, b in zip(x, step, strict=True)]
-        with suppress(Undecided):
+        with suppress(Indeterminate):
             if _size(residual := system(moved)) < (1 - length / 4) * size:
                 return moved, residual
-    raise Undecided
+    raise Indeterminate
 
 
 def _jacobian(system: System, x: Vector) -> arb_mat:
@@ -111,7 +111,7 @@ def _jacobian(system: System, x: Vector) -> arb_mat:
         epsilon = Perturbation(0)
         results = system([*x[:j], Dual(epsilon, value, UNIT), *x[j + 1 :]])
         if epsilon.one_sided:
-            raise Undecided
+            raise Indeterminate
         columns.append([result.slope if type(result) is Dual else ZERO for result in results])
     return arb_mat(columns).transpose()
 
@@ -121,7 +121,7 @@ def _right_inverse(jacobian: arb_mat) -> arb_mat:
     try:
         return (jacobian.transpose() * (jacobian * jacobian.transpose()).inv()).mid()
     except ZeroDivisionError:
-        raise Undecided from None
+        raise Indeterminate from None
 
 
 def _verified(system: System, x: Vector, residual: Vector, inverse: arb_mat) -> Vector:
@@ -132,5 +132,5 @@ def _verified(system: System, x: Vector, residual: Vector, inverse: arb_mat) -> 
     for j in range(len(residual)):
         defect[j, j] += 1
     if not all(abs(value) < _RADIUS for value in (defect * box - _column(residual)).entries()):
-        raise Undecided
+        raise Indeterminate
     return list(around.entries())

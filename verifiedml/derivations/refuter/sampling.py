@@ -15,7 +15,7 @@ from verifiedml.derivations.refuter.evaluation import Member, Unknown
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.profiles import PROFILES, Profile, normalized
 from verifiedml.derivations.refuter.scalars import HALF, UNIT, ZERO, Scalar, total
-from verifiedml.derivations.refuter.space import Cell, Point, Space
+from verifiedml.derivations.refuter.space import Cell, Space, Valuation
 from verifiedml.derivations.terms import ONE, SCALAR, Function, Symbol
 
 Style: TypeAlias = Literal[
@@ -62,7 +62,7 @@ class Sampler:
         self._space, self._bounds, self._definite = space, bounds, definite
         self._constants = [UNIT, *constants]
 
-    def point(self, members: Iterable[Member], style: Style, rng: Random) -> Point:
+    def point(self, members: Iterable[Member], style: Style, rng: Random) -> Valuation:
         """In the style "regular", equal states of `rng` give like points at different sizes."""
         unknowns = self._space.families
         shared = self._draw(style, rng) if rng.random() < 0.3 else None
@@ -79,7 +79,7 @@ class Sampler:
                 else x
                 for position, x in enumerate(entries)
             ]
-        return Point(values)
+        return Valuation(values)
 
     def _draw(self, style: Style, rng: Random) -> Draw:
         def generic() -> fmpq:

@@ -25,7 +25,7 @@ MAX_LOGARITHM = 1 << 40
 _GROUP = 8
 
 
-class Undecided(Exception):
+class Indeterminate(Exception):
     """The arithmetic cannot tell the value here, or whether there is one."""
 
 
@@ -148,7 +148,7 @@ def known_sign(x: Scalar) -> int | None:
 def sign(x: Scalar) -> int:
     result = known_sign(x)
     if result is None:
-        raise Undecided
+        raise Indeterminate
     return result
 
 
@@ -161,7 +161,7 @@ def sign_nearby(x: Scalar) -> int:
     x.epsilon.one_sided = True
     if result := sign(x.slope):
         return result
-    raise Undecided
+    raise Indeterminate
 
 
 def subtract(a: Scalar, b: Scalar) -> Scalar:
@@ -191,7 +191,7 @@ def is_indeterminate(x: Scalar) -> bool:
 def require_nonzero(x: Scalar, requirement: str) -> None:
     if known_sign(x) == 0 and type(x) is Dual:
         # A case split may keep the point itself away from this operation.
-        raise Undecided
+        raise Indeterminate
     if not is_indeterminate(x) and sign(x) == 0:
         raise OutsideDomain(requirement)
 
@@ -244,7 +244,7 @@ def from_float(x: float, digits: int = 17) -> fmpq:
     try:
         return fmpq(*Fraction(f"{x:.{digits}g}").as_integer_ratio())
     except ValueError:
-        raise Undecided from None
+        raise Indeterminate from None
 
 
 def rounded(x: Scalar, digits: int = 6) -> fmpq:

@@ -13,10 +13,10 @@ from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.powers import power
 from verifiedml.derivations.refuter.scalars import (
     ZERO,
+    Indeterminate,
     Operation,
     Scalar,
     Symbolic,
-    Undecided,
     sign,
 )
 
@@ -37,7 +37,7 @@ class Series(Symbolic):
 
     def coefficients(self) -> list[arb]:
         if self._series.prec <= _DEGREE:
-            raise Undecided
+            raise Indeterminate
         return [self._series[k] for k in range(_DEGREE + 1)]
 
     def __add__(self, other: Scalar) -> Series:
@@ -54,7 +54,7 @@ class Series(Symbolic):
             case "power" if self._sign() > 0:
                 return Series((self._series.log() * arb(operands[1])).exp(), self._budget)
             case "power":
-                raise Undecided
+                raise Indeterminate
             case "reciprocal":
                 self._sign()
                 return Series(self._series.inv(), self._budget)
@@ -66,14 +66,14 @@ class Series(Symbolic):
     def compose(self, function: str) -> Series:
         # FLINT gives no finite ball unless the whole argument lies in the function's domain.
         if not getattr(self._series[0], function)().is_finite():
-            raise Undecided
+            raise Indeterminate
         return Series(getattr(self._series, function)(), self._budget)
 
     def _sign(self) -> int:
         """1 or −1. At 0, a root, a reciprocal and an absolute value are not smooth."""
         if side := sign(self._series[0]):
             return side
-        raise Undecided
+        raise Indeterminate
 
 
 def _lift(x: Scalar, budget: Budget) -> Series:
@@ -82,7 +82,7 @@ def _lift(x: Scalar, budget: Budget) -> Series:
 
 def _ball(x: Scalar) -> arb:
     if not isinstance(x, int | fmpq | arb):
-        raise Undecided
+        raise Indeterminate
     return arb(x)
 
 
@@ -100,7 +100,7 @@ def enclose_sum(term: Callable[[Scalar], Scalar], values: range, budget: Budget)
             if high - low < _SHORT_BLOCK:
                 total += sum(_ball(term(i)) for i in range(low, high + 1))
                 continue
-            with suppress(Undecided):
+            with suppress(Indeterminate):
                 total += _block(term, low, high, total, budget)
                 continue
             middle = (low + high) // 2
@@ -131,7 +131,7 @@ def _block(
     remainder = across[_DEGREE] * moments[_DEGREE]
     size = so_far.abs_lower() + across[0].abs_upper() * moments[0]
     if not (size.is_finite() and remainder.rad() <= _TOLERANCE * size):
-        raise Undecided
+        raise Indeterminate
     budget.spend(2 * _OPERATION_WORK)
     central = coefficients(arb(fmpq(low + high, 2)))
     return sum((central[k] * moments[k] for k in range(0, _DEGREE, 2)), remainder)

@@ -21,12 +21,12 @@ from verifiedml.derivations.refuter.scalars import (
     HALF,
     UNIT,
     ZERO,
+    Indeterminate,
     Scalar,
-    Undecided,
     from_float,
     to_float,
 )
-from verifiedml.derivations.refuter.space import Cell, Point, read
+from verifiedml.derivations.refuter.space import Cell, Valuation, read
 from verifiedml.derivations.terms import Function, IndexVariable
 
 _STAGE_WORK = 250_000
@@ -48,7 +48,7 @@ class Shrinker:
                 stage()
         return self._failure
 
-    def _adopt(self, indices: Indices, point: Point) -> bool:
+    def _adopt(self, indices: Indices, point: Valuation) -> bool:
         """Takes an admissible point if the step fails there in the same way."""
         outcome = self._inquiry.outcome(indices, point)
         same_way = (outcome.undefined is None) == (self._failure.outcome.undefined is None)
@@ -85,7 +85,7 @@ class Shrinker:
         points = (region.find(style, rng, 6) for style in _STYLES * 2)
         return any(self._adopt(indices, point) for point in points if point)
 
-    def _corner(self, region: Region) -> Point | None:
+    def _corner(self, region: Region) -> Valuation | None:
         """The failing point, with each array cut down to the region's smaller size."""
         failure = self._failure
         values: dict[Member, Entries] = {}
@@ -100,7 +100,7 @@ class Shrinker:
             if entries is None or len(entries) < rows * columns:
                 return None
             values[member] = [x for row in split_rows(entries, width)[:rows] for x in row[:columns]]
-        return Point(values)
+        return Valuation(values)
 
     def _resample(self) -> None:
         """Where equations tie the values together, a new start does more than rounding."""
@@ -144,7 +144,7 @@ class Shrinker:
 
 def _roundings(x: Scalar) -> Iterator[fmpq]:
     yield from _PLAIN
-    with suppress(Undecided):
+    with suppress(Indeterminate):
         yield from dict.fromkeys(from_float(to_float(x), digits) for digits in range(1, 12))
 
 
@@ -154,5 +154,5 @@ def _digits(x: Scalar) -> int:
     return int(2 * abs(x.p).bit_length() + 3 * (x.q - 1).bit_length() + (x < 0))
 
 
-def _length(point: Point) -> int:
+def _length(point: Valuation) -> int:
     return sum(_digits(x) for values in point.values.values() for x in values)

@@ -15,9 +15,9 @@ from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.evaluation import Evaluator, Member, Undefined, Unknown
 from verifiedml.derivations.refuter.indices import Indices, bindings, count, dimensions, span
 from verifiedml.derivations.refuter.matrices import Entries
-from verifiedml.derivations.refuter.polynomials import Polynomial, Ring
+from verifiedml.derivations.refuter.polynomials import CellPolynomial, Ring
 from verifiedml.derivations.refuter.relations import Outcome, Truth, judge
-from verifiedml.derivations.refuter.scalars import Scalar, Undecided, subtract
+from verifiedml.derivations.refuter.scalars import Indeterminate, Scalar, subtract
 from verifiedml.derivations.refuter.structure import members_read
 from verifiedml.derivations.refuter.symmetry import symmetric_symbols
 from verifiedml.derivations.steps import Assumption
@@ -39,7 +39,7 @@ class Constraint:
 
 
 @dataclass(frozen=True)
-class Point:
+class Valuation:
     """`constructed` has the equations that balls meet by construction, with the values read."""
 
     values: dict[Member, Entries]
@@ -49,21 +49,21 @@ class Point:
     def is_inexact(self) -> bool:
         return any(type(x) is not fmpq for entries in self.values.values() for x in entries)
 
-    def part(self, members: Iterable[Member], equations: Iterable[Constraint] = ()) -> Point:
+    def part(self, members: Iterable[Member], equations: Iterable[Constraint] = ()) -> Valuation:
         """Just these members, so that a change need not copy a point with thousands of them."""
         solved = {e: self.constructed[e] for e in equations if e in self.constructed}
-        return Point({member: self.values[member] for member in members}, solved)
+        return Valuation({member: self.values[member] for member in members}, solved)
 
-    def updated(self, values: dict[Member, Entries]) -> Point:
-        return Point(self.values | values, self.constructed)
+    def updated(self, values: dict[Member, Entries]) -> Valuation:
+        return Valuation(self.values | values, self.constructed)
 
-    def joined(self, other: Point) -> Point:
-        return Point(self.values | other.values, self.constructed | other.constructed)
+    def joined(self, other: Valuation) -> Valuation:
+        return Valuation(self.values | other.values, self.constructed | other.constructed)
 
-    def solving(self, equations: Iterable[Constraint]) -> Point:
+    def solving(self, equations: Iterable[Constraint]) -> Valuation:
         """Records that the numbers for which the balls stand provably meet the equations."""
         solved = {e: [self.values[member] for member in e.reads] for e in equations}
-        return Point(self.values, self.constructed | solved)
+        return Valuation(self.values, self.constructed | solved)
 
     def solves(self, equation: Constraint) -> bool:
         then = self.constructed.get(equation)
@@ -159,7 +159,9 @@ class Space:
         row, column = divmod(position, order)
         return column * order + row
 
-    def assign(self, point: Point, cells: Sequence[Cell], values: Iterable[Scalar]) -> Point:
+    def assign(
+        self, point: Valuation, cells: Sequence[Cell], values: Iterable[Scalar]
+    ) -> Valuation:
         self.budget.spend(2 * len(cells) + len(point.values) // 8)
         changed: dict[Member, list[Scalar]] = {}
         for (member, position), value in zip(cells, values, strict=True):
@@ -168,39 +170,39 @@ class Space:
             changed[member][position] = changed[member][self._mirror(member, position)] = value
         return point.updated(dict(changed))
 
-    def judge(self, constraint: Constraint, point: Point) -> Outcome:
+    def judge(self, constraint: Constraint, point: Valuation) -> Outcome:
         return judge(constraint.relation, constraint.indices, point.values, self.budget)
 
-    def violation(self, constraint: Constraint, point: Point) -> Outcome | None:
+    def violation(self, constraint: Constraint, point: Valuation) -> Outcome | None:
         """None only if the point provably meets the constraint."""
         outcome = self.judge(constraint, point)
         if outcome.truth is Truth.TRUE:
             return None
         return None if outcome.truth is Truth.CLOSE and point.solves(constraint) else outcome
 
-    def gaps(self, constraint: Constraint, point: Point) -> list[Scalar]:
-        """left − right. Raises `Undecided` if that cannot be computed."""
+    def gaps(self, constraint: Constraint, point: Valuation) -> list[Scalar]:
+        """left − right. Raises `Indeterminate` if that cannot be computed."""
         evaluator, relation = Evaluator(point.values, self.budget), constraint.relation
         try:
             left = evaluator.value(relation.left, constraint.indices)
             right = evaluator.value(relation.right, constraint.indices)
         except Undefined:
-            raise Undecided from None
+            raise Indeterminate from None
         return [subtract(a, b) for a, b in zip(left, right, strict=True)]
 
-    def freed(self, point: Point, cells: Sequence[Cell]) -> tuple[Ring, Point]:
+    def freed(self, point: Valuation, cells: Sequence[Cell]) -> tuple[Ring, Valuation]:
         """The point with a variable in each of the cells."""
         ring = Ring(len(cells), self.budget)
         return ring, self.assign(point, cells, map(ring.variable, range(len(cells))))
 
     def polynomials(
-        self, constraints: Iterable[Constraint], point: Point, cells: Sequence[Cell]
-    ) -> list[Polynomial]:
+        self, constraints: Iterable[Constraint], point: Valuation, cells: Sequence[Cell]
+    ) -> list[CellPolynomial]:
         """The gaps as polynomials in the cells, without those that are identically 0."""
         ring, symbolic = self.freed(point, cells)
         gaps = (ring.lift(gap) for c in constraints for gap in self.gaps(c, symbolic))
         return [gap for gap in gaps if gap.terms]
 
 
-def read(point: Point, cells: Iterable[Cell]) -> list[Scalar]:
+def read(point: Valuation, cells: Iterable[Cell]) -> list[Scalar]:
     return [point.values[member][position] for member, position in cells]

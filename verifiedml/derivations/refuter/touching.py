@@ -14,8 +14,8 @@ from verifiedml.derivations.refuter.operators.log import log
 from verifiedml.derivations.refuter.powers import power
 from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import clipped
-from verifiedml.derivations.refuter.scalars import HALF, UNIT, Scalar, Undecided
-from verifiedml.derivations.refuter.space import Point, read
+from verifiedml.derivations.refuter.scalars import HALF, UNIT, Indeterminate, Scalar
+from verifiedml.derivations.refuter.space import Valuation, read
 
 _CELL_WORK = 600
 _DENOMINATORS = (1, 2, 3, 4, 6, 8, 12, 20, 50, 100, 1000, 10_000)
@@ -32,14 +32,14 @@ _FORMS: tuple[tuple[Callable[[Scalar], Scalar], Callable[[float], float]], ...] 
 
 
 def exact_points_near(
-    region: Region, point: Point, tolerances: Sequence[float], rng: Random
-) -> Iterator[Point]:
+    region: Region, point: Valuation, tolerances: Sequence[float], rng: Random
+) -> Iterator[Valuation]:
     """Admissible points with the simplest values, at most one for each tolerance."""
     space = region.space
     cells = space.cells(space.members)
     for tolerance in tolerances:
         space.budget.spend(_CELL_WORK * len(cells))
-        with suppress(Undecided):
+        with suppress(Indeterminate):
             values = [simplest_near(clipped(x), tolerance) for x in read(point, cells)]
             exact = space.assign(point, cells, values)
             if region.admits(exact := region.complete(exact, region.plan(exact, rng), rng)):
@@ -47,12 +47,12 @@ def exact_points_near(
 
 
 def simplest_near(x: float, tolerance: float) -> Scalar:
-    """Such as 7/3, √2, 1/e or log 3, within a relative tolerance. Raises `Undecided` if none is."""
+    """Such as 7/3, √2, 1/e or log 3, within a relative tolerance, or else `Indeterminate`."""
     if abs(x) < tolerance:
         return fmpq(0)
     found = min(_near(abs(x), tolerance), key=lambda pair: pair[0], default=None)
     if found is None:
-        raise Undecided
+        raise Indeterminate
     value = (found[1] if x > 0 else -found[1]).simplified()
     return value if type(value) is fmpq else ClosedBall.around(value)
 
@@ -60,7 +60,7 @@ def simplest_near(x: float, tolerance: float) -> Scalar:
 def _near(x: float, tolerance: float) -> Iterator[tuple[int, Scalar]]:
     """The simplest number of each form, with a measure of its length."""
     for rank, (form, inverse) in enumerate(_FORMS):
-        with suppress(OverflowError, Undecided):
+        with suppress(OverflowError, Indeterminate):
             low, middle, high = (inverse(x * (1 + way * tolerance)) for way in (-1, 0, 1))
             fractions = map(Fraction(middle).limit_denominator, _DENOMINATORS)
             if q := next((q for q in fractions if low <= q <= high), None):

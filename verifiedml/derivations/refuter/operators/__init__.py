@@ -18,7 +18,7 @@ class Operator:
     """Both functions take the argument's entries, row by row, and its number of columns.
 
     Attributes:
-        evaluate: raises `OutsideDomain` only with proof, and `Undecided` if it cannot tell.
+        evaluate: raises `OutsideDomain` only with proof, and `Indeterminate` if it cannot tell.
         work: what that costs, beyond one operation for each entry of the result.
         is_singular_at_zero: whether it is undefined or has a kink there, so that 0 is worth trying.
         is_root_of_squares: whether it is the root of the sum of the squared entries.

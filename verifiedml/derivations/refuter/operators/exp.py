@@ -5,9 +5,9 @@ from verifiedml.derivations.refuter.scalars import (
     MAX_LOGARITHM,
     UNIT,
     Dual,
+    Indeterminate,
     Scalar,
     Symbolic,
-    Undecided,
     enclose,
 )
 
@@ -19,7 +19,7 @@ def exp(x: Scalar) -> Scalar:
     if isinstance(x, Symbolic):
         return x.compose("exp")
     if not abs(x) < MAX_LOGARITHM:
-        raise Undecided
+        raise Indeterminate
     return UNIT if x == 0 else enclose("exp", x)
 
 

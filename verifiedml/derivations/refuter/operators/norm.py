@@ -9,8 +9,8 @@ from verifiedml.derivations.refuter.scalars import (
     HALF,
     ZERO,
     Dual,
+    Indeterminate,
     Scalar,
-    Undecided,
     known_sign,
     total,
 )
@@ -21,7 +21,7 @@ def norm(entries: Entries) -> Scalar:
     if type(squares) is Dual and known_sign(squares) == 0:
         # ‖0 + ε·v‖ = ε·‖v‖
         if type(squares.value) is Dual or type(squares.slope) is Dual:
-            raise Undecided
+            raise Indeterminate
         squares.epsilon.one_sided = True
         return Dual(squares.epsilon, ZERO, norm([x.slope for x in entries if type(x) is Dual]))
     if type(squares) is arb and known_sign(squares) is None and squares.is_finite():
