@@ -212,7 +212,12 @@ def finding(step: StepResult, *, explain: bool = False) -> str:
     if explain:
         details += [("read as", step.reading), *(("uses", fact) for fact in step.uses)]
     # A step's numbers are strings only to keep them exact.
-    details += [("witness", ", ".join(witness_lines(step)).replace('"', ""))]
+    details += [
+        (
+            "witness",
+            ", ".join(shortened(line, 1_000) for line in witness_lines(step)).replace('"', ""),
+        )
+    ]
     lines = [": ".join(filter(None, (place, verdict(step), step.message)))]
     lines += [f"  {heading}: {text}" for heading, text in details if text]
     return "\n".join(map(printable, lines))

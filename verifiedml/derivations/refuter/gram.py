@@ -31,7 +31,7 @@ Layout: TypeAlias = Sequence[tuple[int, int]]
 
 
 def linearized(equation: CellPolynomial, layout: Layout) -> list[CellPolynomial]:
-    """Linear equations in the Gram matrix that imply this one. Raises `Indeterminate` if none do."""
+    """Linear equations in the Gram matrix that imply this one, or else `Indeterminate`."""
     count, length = (1 + max(axis) for axis in zip(*layout, strict=True))
 
     def entry(a: int, b: int) -> Monomial:
