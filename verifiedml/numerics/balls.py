@@ -20,6 +20,7 @@ from verifiedml.numerics.arrays import Floats, is_sparse, row_lengths
 UNIT = 2.0**-53
 # The most that one operation loses to underflow, even where subnormal results are flushed.
 TINY = 2.0**-1022
+_GROW, _SHRINK, _PAD = 1 + 16 * UNIT, 1 - 16 * UNIT, 8 * TINY
 
 Size = TypeVar("Size", float, Floats)
 
@@ -29,12 +30,12 @@ def above(size: Size) -> Size:
 
     An intermediate result that may have underflowed must not have been scaled up since.
     """
-    return size * (1 + 16 * UNIT) + 8 * TINY
+    return size * _GROW + _PAD
 
 
 def below(size: Size) -> Size:
     """The lower bound that matches `above`; never negative, and never infinite."""
-    bound: Size = np.minimum(np.fmax(size * (1 - 16 * UNIT) - 8 * TINY, 0.0), 2.0**1020)
+    bound: Size = np.minimum(np.fmax(size * _SHRINK - _PAD, 0.0), 2.0**1020)
     return bound
 
 
@@ -106,7 +107,8 @@ class Ball:
         return Ball(mid, above(UNIT * np.abs(mid) + (self.rad + other.rad)))
 
     def __sub__(self, other: Ball) -> Ball:
-        return self + -other
+        mid = self.mid - other.mid
+        return Ball(mid, above(UNIT * np.abs(mid) + (self.rad + other.rad)))
 
     def __mul__(self, other: Ball) -> Ball:
         mid = self.mid * other.mid

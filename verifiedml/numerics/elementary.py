@@ -38,7 +38,10 @@ def decay(t: Floats) -> Floats:
     for degree in range(6, -1, -1):
         series *= rest
         series += 1 / math.factorial(degree)
-    return series * fractional[steps % _STEPS] * whole[steps // _STEPS]
+    units = steps // _STEPS
+    series *= fractional[steps - units * _STEPS]
+    series *= whole[units]
+    return series
 
 
 def softplus(t: Ball) -> Ball:

@@ -1,11 +1,13 @@
-"""The linear system behind every step, solved in whichever space is smaller."""
+"""The linear system behind every step, solved in whichever space is smaller.
+
+This is the solvers' inner loop, so points are plain arrays here: w, and then b.
+"""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 
-from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Matrix, dense, is_sparse
 from verifiedml.numerics.inverses import direct_inverse, iterative_inverse, sparse_inverse
@@ -27,12 +29,16 @@ def scores(X: Matrix, point: Floats) -> Floats:
 
 def row_sum(X: Matrix, multipliers: Floats) -> Floats:
     """[X, 1]ᵀ·multipliers."""
-    return stack(X.T @ multipliers, multipliers.sum())
+    total = np.empty(X.shape[1] + 1)
+    total[:-1], total[-1] = X.T @ multipliers, multipliers.sum()
+    return total
 
 
 def penalty_gradient(problem: Problem, point: Floats) -> Floats:
     """(λAw, 0)."""
-    return stack(problem.penalty.gradient(Point(point).w), 0.0)
+    total = np.zeros(len(point))
+    total[:-1] = problem.penalty.gradient(point[:-1])
+    return total
 
 
 def step_solver(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
