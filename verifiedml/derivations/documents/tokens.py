@@ -84,6 +84,10 @@ class Token(NamedTuple):
         return self.source.line(self.start)
 
     @property
+    def with_space(self) -> str:
+        return f" {self.text}" if self.spaced else self.text
+
+    @property
     def location(self) -> str:
         return location(self.source.name, self.source.cell, self.line)
 
@@ -155,7 +159,7 @@ def _spelled_in_latex(match: re.Match[str]) -> list[str]:
 
 
 def spelled(tokens: Sequence[Token]) -> str:
-    return "".join(" " * t.spaced + t.text for t in tokens if t.text != SPACE).strip()
+    return "".join(token.with_space for token in tokens if token.text != SPACE).strip()
 
 
 def as_written(tokens: Sequence[Token]) -> str:

@@ -25,7 +25,7 @@ def _link(tokens: list[Token]) -> str:
     ):
         return ""
     # A space matters only after a command.
-    return "".join(text + " " * (text[1:].isalpha()) for text in _spelled(tokens)).strip()
+    return "".join(f"{text} " if text[1:].isalpha() else text for text in _spelled(tokens)).strip()
 
 
 def _spelled(tokens: Sequence[Token]) -> Iterator[str]:

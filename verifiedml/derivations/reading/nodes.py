@@ -79,7 +79,7 @@ def latex(nodes: Sequence[Node]) -> str:
             text += " "
         inside = latex(node.children)
         if node.text in BRACKETS:
-            space = " " * node.text[-1].isalpha()
+            space = " " if node.text[-1].isalpha() else ""
             text += f"{node.text}{space}{inside}{BRACKETS[node.text]}{space}"
         elif node.text in ("^", "_"):
             text += node.text + (inside if len(inside) == 1 else f"{{{inside}}}")
@@ -173,7 +173,7 @@ class _Builder:
             if len(text) > MAX_DIGITS:
                 raise PastLimit(f"a number has more than {MAX_DIGITS} digits")
         if stream.peek()[:1] in ("e", "E", "{", "\\"):
-            ahead = "".join(" " * token.spaced + token.text for token in stream.waiting[:-10:-1])
+            ahead = "".join(token.with_space for token in stream.waiting[:-10:-1])
             if _EXPONENT.match(ahead) or (text == "1" and _TIMES_E.match(ahead)):
                 raise Unreadable(
                     rf"write {text}e-3 as {text} \cdot 10^{{-3}}, or a product with \cdot"
