@@ -65,6 +65,26 @@ assume a > 0; \sin a > 0
 \frac{d}{dt} \cos t = \sin t
 \frac{d^2}{dt^2} \sin t = \sin t
 \sum_{i=1}^n \sin(\frac{1}{i}) \leq 10
+\sin a^2 = \sin^2 a
+e^{\sin(-a)} = e^{\sin a}
+assume \sin a < 0; \log \sin(-a) = \log \sin a
+(\cos 3)^{13} > 0
+\sqrt{\cos 2} \geq 0
+\sin(10^{22}) > 0
+\sum_{i=1}^n \delta_{ik} \sin(p_i - p_l) = \sin(p_l - p_k)
+\sum_{i=1}^n \sum_{j=1}^n |\sin(p_i - p_j)| = 0
+\frac{d}{dt} |\sin t| \leq 1
+"""
+
+# False only at multiples of π, which no enclosure can show.
+FALSE_AT_PI = r"""
+\sin \pi \neq 0
+\frac{\sin \pi}{\sin \pi} = 1
+\cos \pi > -1
+\sin(\pi / 4) < \cos(\pi / 4)
+e^{\sin a} < e
+\log(1 + \cos a) \leq 1
+assume \sin a = 0; a = 0
 """
 
 
@@ -164,6 +184,11 @@ def test_a_true_step_is_proved(line):
 @pytest.mark.parametrize("line", lines(REFUTED))
 def test_a_false_step_is_refuted_and_not_proved(line):
     assert Refuter().search(read(line)).counterexample
+    assert uses(read(line)) is None
+
+
+@pytest.mark.parametrize("line", lines(FALSE_AT_PI))
+def test_a_step_that_fails_only_at_multiples_of_pi_is_not_proved(line):
     assert uses(read(line)) is None
 
 
