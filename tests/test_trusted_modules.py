@@ -43,7 +43,6 @@ TRUSTED = {
 # All that a tactic may take from the core. None of it can change a proof's state.
 FOR_TACTICS = {
     "arithmetic": {"Query"},
-    "components": {"FIRST"},
     "guarded": {"GuardedAlgebra"},
     "kernel": {"Kernel", "Theorem"},
     "lowering": {"Factors"},

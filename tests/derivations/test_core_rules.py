@@ -14,12 +14,12 @@ import z3
 from verifiedml.derivations.core import arithmetic, expressions
 from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
-from verifiedml.derivations.core.components import FIRST, Components
+from verifiedml.derivations.core.components import Components
 from verifiedml.derivations.core.differentiation import Differentiation
 from verifiedml.derivations.core.indices import Indices
 from verifiedml.derivations.core.kernel import Definite, Theorem, Theory
 from verifiedml.derivations.core.lowering import Lowering, common_factor
-from verifiedml.derivations.core.polynomials import ONE, ZERO, OutOfReach, constant
+from verifiedml.derivations.core.polynomials import FIRST, ONE, ZERO, OutOfReach, constant
 from verifiedml.derivations.tactics.shapes import guess_factors
 from verifiedml.derivations.terms import SCALAR, Pi
 
@@ -429,20 +429,16 @@ class Credulous:
 
 
 def test_a_wrong_or_partial_guess_at_factors_is_ignored(w):
-    whole, root = w.a + ONE, w.power(w.a, HALF)
-    honest = Lowering(w.algebra, Credulous(), lambda rest: [(rest, 1)]).log(whole)
+    whole = w.a + ONE
+    honest = Lowering(w.algebra, Credulous(), lambda rest: [(rest, 1)]).apply("log", whole)
     for guess in [
         [(w.a - ONE, 1)],
         [(whole, 1), (w.b, 0)],
         [(whole, 1), (w.b, 1), (w.b, -1)],
         [(w.times(whole, w.a), 1), (w.a, -1)],
-        [(w.times(whole, w.a), 1), (w.power(w.a, -1), 1)],
         [(whole, HALF), (whole, HALF)],
     ]:
-        assert Lowering(w.algebra, Credulous(), lambda _, g=guess: g).log(whole) == honest
-    # a − 1 = (√a − 1)(√a + 1) only where a ≥ 0.
-    lowering = Lowering(w.algebra, Credulous(), lambda _: [(root - ONE, 1), (root + ONE, 1)])
-    assert lowering.log(w.a - ONE) == w.apply("log", w.apply("abs", w.a - ONE))
+        assert Lowering(w.algebra, Credulous(), lambda _, g=guess: g).apply("log", whole) == honest
 
 
 def test_a_plain_guess_at_factors_is_used(w):
@@ -452,7 +448,7 @@ def test_a_plain_guess_at_factors_is_used(w):
         [(root + ONE, 1), (root + two, 1)],
     ]:
         whole = w.times(*(w.power(*each) for each in guess))
-        result = Lowering(w.algebra, Credulous(), lambda _, g=guess: g).log(whole)
+        result = Lowering(w.algebra, Credulous(), lambda _, g=guess: g).apply("log", whole)
         assert len(result.terms) == len(guess)
 
 
@@ -506,8 +502,8 @@ def test_a_sign_is_searched_for_only_where_the_product_has_one(w):
     def is_open(result):
         return any(atom.kind == "abs" for atom in result.all_atoms())
 
-    assert not is_open(lowering.log(whole))
-    assert is_open(lowering.log(w.a))
+    assert not is_open(lowering.apply("log", whole))
+    assert is_open(lowering.apply("log", w.a))
     roots = [lowering.power(w.power(whole, times), Fraction(1, 5)) for times in (1, 2, 3, 4)]
     assert [is_open(root) for root in roots] == [False, True, False, True]
     assert is_open(lowering.magnitude_power(whole, 1))

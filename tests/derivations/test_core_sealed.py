@@ -176,13 +176,24 @@ def test_an_undefined_argument_does_not_become_a_goal(use_tactic, function):
     assert len(goals) == 1
 
 
-def test_an_undefined_guess_at_factors_ends_the_attempt(monkeypatch):
-    def guess(whole):
-        return [(alone((atom, -1)), 1) for atom in whole.atoms] or [(whole, 1)]
+@pytest.mark.parametrize(
+    "factors",
+    [
+        lambda a: [alone((a, 2)) - alone((a, 1)), alone((a, -1))],
+        lambda a: [alone((a, HALF)) - ONE, alone((a, HALF)) + ONE],
+    ],
+    ids=["needs a ≠ 0", "needs a ≥ 0"],
+)
+def test_an_undefined_guess_at_factors_ends_the_attempt(monkeypatch, factors):
+    """Each multiplies out to a − 1."""
 
-    assert is_proved(r"|a + 1| \geq 0")
+    def guess(whole):
+        return [(factor, 1) for atom in whole.atoms for factor in factors(atom)]
+
+    assert is_proved(r"|a - 1| \geq 0")
     monkeypatch.setattr(Search, "guess_factors", staticmethod(guess))
-    assert not is_proved(r"|a + 1| \geq 0")
+    step = read(r"|a - 1| \geq 0")
+    assert "outside its conditions" in attempt_proof(step.relation, []).obstacle
 
 
 def test_a_plan_cannot_add_an_assumption(monkeypatch):

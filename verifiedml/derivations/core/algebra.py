@@ -21,6 +21,7 @@ from verifiedml.derivations.core.polynomials import (
     Polynomial,
     Rational,
     constant,
+    lone,
     shifted,
     total,
 )
@@ -113,7 +114,7 @@ class Algebra:
             return self.exp(argument)
 
         def atom(part: Polynomial) -> Polynomial:
-            return _lone(self._atom(kind, parts=[part]))
+            return lone(self._atom(kind, parts=[part]))
 
         if kind == "step":
             return atom(argument) if argument.value is None else constant(int(argument.value > 0))
@@ -122,11 +123,11 @@ class Algebra:
     def variable(self, label: tuple[str, ...], places: Sequence[Place]) -> Polynomial:
         if label in self.symmetric:
             places = [*places[:-2], *sorted(places[-2:])]
-        return _lone(self._atom("var", label, places))
+        return lone(self._atom("var", label, places))
 
     def index(self, place: Place) -> Polynomial:
         name, offset = place
-        return constant(offset) + (_lone(self._atom("index", (), [(name, 0)])) if name else ZERO)
+        return constant(offset) + (lone(self._atom("index", (), [(name, 0)])) if name else ZERO)
 
     def delta(self, first: Place, second: Place) -> Polynomial:
         low, high = sorted([first, second])
@@ -134,7 +135,7 @@ class Algebra:
             return ONE
         if any(self.indices.at_most(shifted(a, 1), b) for a, b in [(low, high), (high, low)]):
             return ZERO
-        return _lone(self._atom("delta", (), [shifted(low, -high[1]), shifted(high, -high[1])]))
+        return lone(self._atom("delta", (), [shifted(low, -high[1]), shifted(high, -high[1])]))
 
     def sum(self, names: Sequence[str], body: Polynomial) -> Polynomial:
         """The sum over these generic variables."""
@@ -170,11 +171,13 @@ class Algebra:
             label, places = (label[0], *(mark for mark, _ in marks)), [at for _, at in marks]
         if label == ("symmetric",):
             places = sorted(places)
-        return _lone(self._atom(kind, label, places, parts, bound))
+        return lone(self._atom(kind, label, places, parts, bound))
 
-    def opened(self, atom: Atom) -> tuple[list[str], list[Polynomial]]:
-        """The atom's parts, with new generic variables for the bound ones."""
-        return self._opened(atom, {})
+    def opened(self, atom: Atom, values: Mapping[str, Place]) -> tuple[list[str], list[Polynomial]]:
+        """The atom's parts at `values`, with new generic variables for the bound ones."""
+        names = [self.indices.like(name) for name in atom.bound]
+        values = {**values, **{old: (new, 0) for old, new in zip(atom.bound, names, strict=True)}}
+        return names, [self.substitute_unchecked(part, values) for part in atom.parts]
 
     def substitute_unchecked(self, body: Polynomial, values: Mapping[str, Place]) -> Polynomial:
         if body.free.isdisjoint(values):
@@ -200,7 +203,7 @@ class Algebra:
             term = Polynomial({monomial: factor})
             for atom, _ in monomial:
                 if atom.kind == "delta" and (values := self._solved(atom, self.indices.generic)):
-                    term = self.times(_lone(atom), self.substitute_unchecked(term, values))
+                    term = self.times(lone(atom), self.substitute_unchecked(term, values))
             terms.append(term)
         return total(terms)
 
@@ -212,16 +215,9 @@ class Algebra:
                 return values
         return None
 
-    def _opened(
-        self, atom: Atom, values: Mapping[str, Place]
-    ) -> tuple[list[str], list[Polynomial]]:
-        names = [self.indices.like(name) for name in atom.bound]
-        values = {**values, **{old: (new, 0) for old, new in zip(atom.bound, names, strict=True)}}
-        return names, [self.substitute_unchecked(part, values) for part in atom.parts]
-
     def _rebuilt(self, atom: Atom, values: Mapping[str, Place]) -> Polynomial:
         places = [shifted(values.get(name, (name, 0)), offset) for name, offset in atom.indices]
-        names, parts = self._opened(atom, values)
+        names, parts = self.opened(atom, values)
         match atom.kind:
             case "var":
                 return self.variable(atom.label, places)
@@ -251,7 +247,7 @@ class Algebra:
                 and exponent.denominator == 1
                 and atom.free & set(names)
             ):
-                inner, (body,) = self.opened(atom)
+                inner, (body,) = self.opened(atom, {})
                 others = self.monomial_unchecked([*monomial, (atom, -1)])
                 return self.sum([*names, *inner], self.times(others, body))
 
@@ -312,7 +308,3 @@ class Algebra:
             fields = tuple(places), tuple(bound), tuple(parts), key, free, height
             self._atoms[key] = Atom(kind, label, *fields)
         return self._atoms[key]
-
-
-def _lone(atom: Atom) -> Polynomial:
-    return Polynomial({((atom, 1),): 1})

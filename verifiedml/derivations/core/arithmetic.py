@@ -14,7 +14,7 @@ from flint import arb, fmpq
 
 from verifiedml.derivations import operators
 from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
-from verifiedml.derivations.core.polynomials import Atom, Polynomial, Rational
+from verifiedml.derivations.core.polynomials import FIRST, Atom, Polynomial, Rational, lone
 from verifiedml.numerics.precision import decide
 
 Statement = tuple[Polynomial, str]
@@ -55,7 +55,7 @@ def _sign_of_atom(algebra: Algebra, atom: Atom) -> str | None:
         case "var" | "max" | "call" | "inverse":
             return None
         case "index":
-            return ">" if algebra.indices.at_most(("", 1), *atom.indices) else None
+            return ">" if algebra.indices.at_most(FIRST, *atom.indices) else None
         case "sum" | "group":
             return sign(algebra, atom.parts[0], {})
         case "delta" | "step":
@@ -219,7 +219,7 @@ def _enclosure(atom: Atom, exponent: Rational) -> tuple[Fraction, Fraction] | No
         ends = (ball * _ball(scale)).lower().floor(), (ball * _ball(scale)).upper().ceil()
         return [int(end.unique_fmpz()) / scale for end in ends]
 
-    inside = Polynomial({((atom, 1),): 1}).all_atoms()
+    inside = lone(atom).all_atoms()
     if any(part.kind not in _enclosers() and part.label != ("pi",) for part in inside):
         return None
     found = decide("a constant", bounds)

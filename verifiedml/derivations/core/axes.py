@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from verifiedml.derivations.core.expressions import FIRST, Add, Expression, Literal, Maximum, Sum
+from verifiedml.derivations.core.expressions import Add, Expression, Literal, Maximum, Sum
 from verifiedml.derivations.core.indices import Indices
-from verifiedml.derivations.core.polynomials import Place, Span, shifted
+from verifiedml.derivations.core.polynomials import FIRST, Place, Span, shifted
 
 _MAX_UNROLLED = 8
 

@@ -10,9 +10,8 @@ from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.axes import Axis, Matrix
 from verifiedml.derivations.core.differentiation import Differentiation
-from verifiedml.derivations.core.expressions import FIRST as FIRST
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
-from verifiedml.derivations.core.polynomials import OutOfReach, Place, Span, shifted
+from verifiedml.derivations.core.polynomials import FIRST, OutOfReach, Place, Span, shifted
 
 # The value of each bound index.
 Scope: TypeAlias = Mapping[t.IndexVariable, Place]
@@ -30,24 +29,25 @@ class Components:
         if variable in scope:
             return shifted(scope[variable], index.offset)
         if variable not in self._rigid:
-            span = self.span(variable.range, {}) if variable.range else None
+            span = self._span(variable.range, {}) if variable.range else None
             self._rigid[variable] = self._indices.new(span, generic=False)
         return self._rigid[variable], index.offset
 
-    def span(self, ends: t.Range, scope: Scope) -> Span:
+    def _span(self, ends: t.Range, scope: Scope) -> Span:
         return self.place(ends.low, scope), self.place(ends.high, scope)
 
-    def axis(self, size: t.Index) -> Span:
-        return FIRST, self.place(size, {})
+    def axis(self, size: t.Index) -> Axis:
+        return Axis(self._indices, (FIRST, self.place(size, {})))
 
-    def values(self, span: Span) -> list[Place]:
-        return Axis(self._indices, span).values()
+    def axis_of(self, binder: t.Binder, scope: Scope) -> Axis:
+        assert binder.variable.range is not None
+        return Axis(self._indices, self._span(binder.variable.range, scope))
 
     def weight(self, binder: t.Binder, scope: Scope) -> Expression:
         """1 where the binder's conditions hold, and 0 elsewhere."""
-        return times(e.Literal(1), *(self.condition(each, scope) for each in binder.conditions))
+        return times(e.Literal(1), *(self._condition(each, scope) for each in binder.conditions))
 
-    def condition(self, condition: t.IndexCondition, scope: Scope) -> Expression:
+    def _condition(self, condition: t.IndexCondition, scope: Scope) -> Expression:
         left, right = self.place(condition.left, scope), self.place(condition.right, scope)
         return e.PlaceTest(left, condition.operator, right)
 
@@ -57,7 +57,7 @@ class Components:
             case t.Binary():
                 return self._binary(term, i, j, scope)
             case t.Variable(symbol=symbol):
-                spans = [self.span(ends, {}) for ends in symbol.family]
+                spans = [self._span(ends, {}) for ends in symbol.family]
                 member = [self.place(index, scope) for index in term.indices]
                 return _in_range(member, spans, e.SymbolEntry(symbol, (*member, i, j)))
             case t.Number():
@@ -71,7 +71,7 @@ class Components:
             case t.IndexValue():
                 return e.PlaceValue(self.place(term.index, scope))
             case t.Indicator():
-                return self.condition(term.condition, scope)
+                return self._condition(term.condition, scope)
             case t.Identity():
                 return e.PlaceTest(i, "=", j)
             case t.Entry():
@@ -99,7 +99,7 @@ class Components:
                 assert_never(term)
 
     def _matrix(self, term: t.Term, scope: Scope) -> Matrix:
-        rows, columns = (Axis(self._indices, self.axis(size)) for size in term.shape)
+        rows, columns = map(self.axis, term.shape)
         return Matrix(rows, columns, lambda i, j: self.entry(term, i, j, scope))
 
     def _binary(self, term: t.Binary, i: Place, j: Place, scope: Scope) -> Expression:
@@ -140,9 +140,7 @@ class Components:
                 assert_never(operator)
 
     def _reduction(self, term: t.Reduction, i: Place, j: Place, scope: Scope) -> Expression:
-        variable = term.binder.variable
-        assert variable.range is not None
-        axis = Axis(self._indices, self.span(variable.range, scope))
+        variable, axis = term.binder.variable, self.axis_of(term.binder, scope)
 
         def body(k: Place) -> Expression:
             return self.entry(term.body, i, j, {**scope, variable: k})
@@ -186,7 +184,7 @@ class Components:
         member = [self.place(index, scope) for index in term.variable.indices]
         entry = e.SymbolEntry(term.variable.symbol, (*member, *in_variable))
         derivative = Differentiation(self._algebra, entry).of(body) or e.Literal(0)
-        spans = [self.axis(size) for size in term.variable.shape]
+        spans = [self.axis(size).span for size in term.variable.shape]
         return _in_range(in_variable, spans, e.Guard(times(body, variable), derivative))
 
     def _replaced(self, node: Expression, symbol: t.Symbol, value: Matrix) -> Expression:

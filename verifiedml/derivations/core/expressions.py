@@ -151,8 +151,6 @@ Expression: TypeAlias = (
     | (FunctionValue | InverseEntry | Guard | InRange)
 )
 
-FIRST: Place = ("", 1)
-
 
 def times(first: Expression, *others: Expression) -> Expression:
     return Multiply(first, times(*others)) if others else first

@@ -12,6 +12,7 @@ from verifiedml.derivations.core.polynomials import (
     Place,
     Polynomial,
     Span,
+    lone,
 )
 
 
@@ -87,8 +88,8 @@ class GuardedAlgebra:
 
     def opened(self, atom: Atom) -> tuple[list[str], list[Polynomial]]:
         """The atom's parts, with new generic indices for the bound ones."""
-        self._invariant.check(Polynomial({((atom, 1),): 1}))
-        names, parts = self._algebra.opened(atom)
+        self._invariant.check(lone(atom))
+        names, parts = self._algebra.opened(atom, {})
         return names, [self._invariant.admit(part) for part in parts]
 
     def without_common_factor(self, whole: Polynomial) -> Polynomial:

@@ -14,7 +14,7 @@ from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
 from verifiedml.derivations.core.guarded import GuardedAlgebra, Invariant, require
 from verifiedml.derivations.core.lowering import common_factor
-from verifiedml.derivations.core.polynomials import ONE, Atom, Place, Polynomial, shifted
+from verifiedml.derivations.core.polynomials import ONE, Atom, Place, Polynomial, lone, shifted
 
 # Given how p compares with 0: the orders that follow for p, and the one that follows for −p.
 _IMPLIES = {"=": ("=", "≥"), ">": (">", "≥", "≠"), "≥": ("≥",), "≠": ("≠",)}
@@ -155,7 +155,7 @@ class Kernel:
         require(atom.kind == "max")
         theory, algebra = self._theory, self.algebra
         (name,), (term, weight) = algebra.opened(atom)
-        excess = Polynomial({((atom, 1),): 1}) - term
+        excess = lone(atom) - term
         laws = [(algebra.times(weight, excess), "≥")]
         if not algebra.generic(atom):
             if atom not in theory.maximisers:

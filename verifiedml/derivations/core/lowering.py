@@ -11,6 +11,7 @@ from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.expressions import Expression
 from verifiedml.derivations.core.polynomials import (
+    FIRST,
     ONE,
     Atom,
     OutOfReach,
@@ -41,6 +42,8 @@ class Judge(Protocol):
 
 
 class Lowering:
+    """`guess_factors` may be wrong, but the bases that it gives must be defined."""
+
     def __init__(
         self, algebra: Algebra, judge: Judge, guess_factors: Callable[[Polynomial], Factors]
     ) -> None:
@@ -82,12 +85,12 @@ class Lowering:
             case e.Power(a, b):
                 base, exponent = self(a), self(b)
                 if exponent.value is None:
-                    return algebra.exp(algebra.times(exponent, self.log(base)))
+                    return algebra.exp(algebra.times(exponent, self.apply("log", base)))
                 return self.power(base, exponent.value)
             case e.Root(squares):
                 return self.magnitude_power(self(squares), Fraction(1, 2))
             case e.Apply(name, argument):
-                return self._apply(name, self(argument))
+                return self.apply(name, self(argument))
             case e.PiLiteral():
                 return algebra.variable(("pi",), ())
             case e.PlaceValue(place):
@@ -117,16 +120,12 @@ class Lowering:
         for factor, times in self._factors(base):
             # A sum that is known to be negative is negated, so that a − b and b − a share an atom.
             flip = times.denominator == 1 and len(factor.terms) > 1 and self._sign(factor) == -1
-            powers.append(
-                self._algebra.power_unchecked(-factor if flip else factor, times * exponent)
-            )
-            powers.append(constant(-1 if flip and times * exponent % 2 else 1))
-        return self._algebra.times(*powers)
+            bases = [-factor, -ONE] if flip else [factor]
+            powers += [(each, times * exponent) for each in bases]
+        return self._product(powers)
 
-    def log(self, argument: Polynomial) -> Polynomial:
-        return self._apply("log", argument)
-
-    def _apply(self, name: str, argument: Polynomial) -> Polynomial:
+    def apply(self, name: str, argument: Polynomial) -> Polynomial:
+        """The named function, at an argument that is first proved to be in its domain."""
         function = operators.functions()[name]
         if function.cited_as:
             self._judge.uses.add(function.cited_as)
@@ -146,7 +145,7 @@ class Lowering:
             (self._magnitude(factor, search=exponent != 1 and times % 2 == 1), times * exponent)
             for factor, times in self._factors(base)
         ]
-        return self._algebra.times(*starmap(self._algebra.power_unchecked, sizes))
+        return self._product(sizes)
 
     def _magnitude(self, factor: Polynomial, *, search: bool = True) -> Polynomial:
         """|factor|. With `search`, the sign of a sum is worth a full search for a proof."""
@@ -164,7 +163,8 @@ class Lowering:
         """Powers whose product is `whole`."""
         common, rest = common_factor(self._algebra, whole)
         guess = self._guess_factors(rest)
-        if not self._is_factorisation(guess, rest):
+        has_whole_powers = all(isinstance(n, int) and (n > 0 or base.value) for base, n in guess)
+        if not has_whole_powers or self._product(guess) != rest:
             guess = [(rest, 1)]
         atoms = [(self._algebra.monomial_unchecked([(atom, 1)]), times) for atom, times in common]
         merged: dict[Polynomial, Rational] = {}
@@ -174,22 +174,14 @@ class Lowering:
             merged[factor] = merged.get(factor, 0) + times
         return [(factor, times) for factor, times in merged.items() if times]
 
-    def _is_factorisation(self, guess: Factors, whole: Polynomial) -> bool:
-        """Whether an untrusted guess multiplies out to `whole`, and is defined wherever that is."""
-        if not all(isinstance(n, int) and (n > 0 or factor.value) for factor, n in guess):
-            return False
-        under_roots = {atom for m in whole.terms for atom, n in m if n.denominator != 1}
-        for atom, n in (power for factor, _ in guess for m in factor.terms for power in m):
-            is_defined = n > 0 and (n.denominator == 1 or atom in under_roots)
-            if atom not in whole.atoms or not is_defined:
-                return False
-        return self._algebra.times(*starmap(self._algebra.power_unchecked, guess)) == whole
+    def _product(self, factors: Factors) -> Polynomial:
+        return self._algebra.times(*starmap(self._algebra.power_unchecked, factors))
 
     def cancelled(self, whole: Polynomial) -> Polynomial:
         """The same, in lowest terms, where a denominator is a sum."""
         if not any(atom.kind == "group" for atom in whole.atoms):
             return whole
-        return self._algebra.times(*starmap(self._algebra.power_unchecked, self._factors(whole)))
+        return self._product(self._factors(whole))
 
     def require(self, polynomial: Polynomial, order: str, what: str) -> None:
         """Returns only if `polynomial order 0` is proved. `what` says that in words."""
@@ -233,7 +225,7 @@ class Lowering:
     def _inverse(self, row: str, column: str, matrix: Polynomial, i: Place, j: Place) -> Polynomial:
         algebra = self._algebra
         straight, turned = (
-            algebra.bind_unchecked("inverse", names, [matrix], (), [("", 1)] * 2).key
+            algebra.bind_unchecked("inverse", names, [matrix], (), [FIRST, FIRST]).key
             for names in ([row, column], [column, row])
         )
 

@@ -20,6 +20,8 @@ Place: TypeAlias = tuple[str, int]
 # The first and the last value of a range.
 Span: TypeAlias = tuple[Place, Place]
 
+FIRST: Place = ("", 1)
+
 _MAX_BITS = 4000
 
 
@@ -123,6 +125,10 @@ class Polynomial:
 
 def constant(value: Rational) -> Polynomial:
     return Polynomial({(): value})
+
+
+def lone(atom: Atom) -> Polynomial:
+    return Polynomial({((atom, 1),): 1})
 
 
 def total(polynomials: list[Polynomial]) -> Polynomial:

@@ -6,10 +6,18 @@ from itertools import count, product
 from typing import Protocol
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.core.components import FIRST, Components, Scope
+from verifiedml.derivations.core.components import Components, Scope
 from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem, Theory
 from verifiedml.derivations.core.lowering import Factors, Lowering
-from verifiedml.derivations.core.polynomials import ONE, OutOfReach, Place, Polynomial, total
+from verifiedml.derivations.core.polynomials import (
+    FIRST,
+    ONE,
+    OutOfReach,
+    Place,
+    Polynomial,
+    lone,
+    total,
+)
 from verifiedml.derivations.steps import Assumption
 
 _MATRIX_OPERATORS = "⪰", "≻", "invertible"
@@ -73,7 +81,7 @@ class Proof:
         toolkit = Toolkit(
             self.theory.kernel,
             reciprocal=lambda base: admit(self.lowering.power(check(base), -1)),
-            log=lambda argument: admit(self.lowering.log(check(argument))),
+            log=lambda argument: admit(self.lowering.apply("log", check(argument))),
             vector=self._vector,
         )
         self._tactics = tactics(toolkit, relation)
@@ -133,6 +141,7 @@ class Proof:
                 self._add_definite(i[0], j[0], entry(i, j), name, is_strict=True)
 
     def _guess_factors(self, whole: Polynomial) -> Factors:
+        """Each base is checked to be defined. `Lowering` checks their product."""
         guess = self._tactics.guess_factors(self.theory.invariant.admit(whole))
         return [(self.theory.invariant.check(factor), exponent) for factor, exponent in guess]
 
@@ -150,7 +159,7 @@ class Proof:
         return name, self.theory.invariant.admit(entry)
 
     def _running_index(self, size: t.Index) -> str:
-        return self._algebra.indices.new(self._components.axis(size), generic=True)
+        return self._algebra.indices.new(self._components.axis(size).span, generic=True)
 
     def _at(self, polynomial: Polynomial, values: dict[str, Place]) -> Polynomial:
         return self.theory.kernel.algebra.at(self.theory.invariant.admit(polynomial), values)
@@ -207,8 +216,8 @@ class Proof:
 
     def _statements(self, relation: t.Relation, scope: Scope) -> list[tuple[Polynomial, str]]:
         """Statements that together say what the relation says."""
-        algebra, components = self._algebra, self._components
-        axes = [components.values(components.axis(size)) for size in relation.left.shape]
+        algebra = self._algebra
+        axes = [self._components.axis(size).values() for size in relation.left.shape]
         gaps = {
             (i, j): self.entry(relation.left, i, j, scope) - self.entry(relation.right, i, j, scope)
             for i, j in product(*axes)
@@ -257,14 +266,11 @@ class Proof:
         if not binders:
             yield scope, weight
             return
-        variable = binders[0].variable
-        assert variable.range is not None
-        for value in self._components.values(self._components.span(variable.range, scope)):
-            inner = {**scope, variable: value}
-            allowed = self._algebra.times(
-                weight, self.lowering(self._components.weight(binders[0], inner))
-            )
-            yield from self._scopes(binders[1:], inner, allowed)
+        binder, *others = binders
+        for value in self._components.axis_of(binder, scope).values():
+            inner = {**scope, binder.variable: value}
+            own = self.lowering(self._components.weight(binder, inner))
+            yield from self._scopes(others, inner, self._algebra.times(weight, own))
 
     def _assume_at(self, assumption: Assumption, scope: Scope, weight: Polynomial) -> None:
         relation, name = assumption.relation, assumption.text
@@ -292,7 +298,7 @@ class Proof:
     def _define(self, label: str, equation: Polynomial, name: str) -> None:
         """Uses `symbol − value = 0` as a rule, if the symbol's indices fix those of the value."""
         for atom in sorted(equation.atoms, key=lambda atom: atom.indices, reverse=True):
-            value = Polynomial({((atom, 1),): 1}) - equation
+            value = lone(atom) - equation
             is_fixed = value.free & self._algebra.indices.generic <= atom.free
             is_symbol = atom.kind == "var" and atom.label == (label,)
             if is_symbol and is_fixed and atom not in value.all_atoms():

@@ -1,6 +1,7 @@
 """The diagonal matrix that has a vector's entries."""
 
-from verifiedml.derivations.core.expressions import FIRST, PlaceTest, times
+from verifiedml.derivations.core.expressions import PlaceTest, times
+from verifiedml.derivations.core.polynomials import FIRST
 from verifiedml.derivations.operators import MatrixOperator, Notation
 
 OPERATOR = MatrixOperator(

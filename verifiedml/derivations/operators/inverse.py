@@ -1,8 +1,8 @@
 """The inverse A⁻¹. The core proves that it exists, and has its laws and its derivative."""
 
 from verifiedml.derivations.core.axes import Matrix
-from verifiedml.derivations.core.expressions import FIRST, Expression, InverseEntry, power
-from verifiedml.derivations.core.polynomials import Place
+from verifiedml.derivations.core.expressions import Expression, InverseEntry, power
+from verifiedml.derivations.core.polynomials import FIRST, Place
 from verifiedml.derivations.operators import MatrixOperator
 
 

@@ -1,6 +1,7 @@
 """‖x‖∞, the largest absolute value."""
 
-from verifiedml.derivations.core.expressions import FIRST, Apply, Literal
+from verifiedml.derivations.core.expressions import Apply, Literal
+from verifiedml.derivations.core.polynomials import FIRST
 from verifiedml.derivations.operators import MatrixOperator
 from verifiedml.derivations.terms import SCALAR
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, permutations, product
 
-from verifiedml.derivations.core.components import FIRST
 from verifiedml.derivations.core.kernel import Kernel, Theorem
 from verifiedml.derivations.core.polynomials import (
+    FIRST,
     Atom,
     Monomial,
     OutOfReach,

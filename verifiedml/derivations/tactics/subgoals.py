@@ -129,7 +129,7 @@ def as_a_norm(prover: Prover, goal: Polynomial, given: Sequence[Theorem]) -> Bat
     """Every entry is zero if the sum of their squares is not positive."""
     algebra, kernel = prover.algebra, prover.kernel
     names = sorted(algebra.generic(goal))
-    if len(names) == 1 and any(fact.order != "=" for fact in prover.kernel.facts):
+    if len(names) == 1 and any(fact.order != "=" for fact in kernel.facts):
         length = algebra.sum(names, algebra.times(goal, goal))
         if len(length.terms) <= 6 and (theorem := prover.prove(-length, "≥", given, quickly=True)):
             other = algebra.new_index(algebra.span(names[0])), 0
