@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.datasets import load_iris, load_wine
 
 import verifiedml as vml
 from verifiedml.linear import locate
@@ -112,6 +113,22 @@ def test_a_piecewise_quadratic_loss_needs_few_hessians(kind, intercept, calls):
     found = locate.locate(problem_of("squared_hinge", intercept, **KINDS[kind])).enclosure
     assert locate.is_settled(found)
     assert calls["step_solver"] <= (25 if kind == "separable" else 6)
+
+
+def test_a_nearly_hard_margin_is_found_on_features_of_very_different_scales():
+    X, y = load_wine(return_X_y=True)
+    learner, y = vml.Learner("squared_hinge", 1e-10), np.where(y == 0, 1.0, -1.0)
+    problem = Problem.of(learner, X, y, None)
+    # The hinge's optimum separates the classes, so its objective is a bound on the least one.
+    separating = vml.solve(vml.Learner("svm", 1e-10), X, y).w
+    found = locate.locate(problem).enclosure
+    assert problem.value(found.w, 0.0) <= 1.001 * problem.value(separating, 0.0)
+
+
+def test_tiny_shortfalls_still_give_a_proof():
+    X, y = load_iris(return_X_y=True)
+    best = vml.solve(vml.Learner("squared_hinge", 1e-12, intercept=True), X, y == 0)
+    assert best.certificate.distance[1] < 1e-9
 
 
 def test_newtons_method_stops_where_doubles_cannot_tell_the_pieces_apart(calls):

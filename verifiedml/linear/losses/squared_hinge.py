@@ -7,9 +7,10 @@ from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball
 from verifiedml.numerics.wide import Wide
 
-# A row this near the margin counts as having no curvature, or it would leave the others too short
-# a reach. The unit is 1, or the largest shortfall if that is less.
-_NEAR_MARGIN = 1e-4
+# A row near the margin counts as having no curvature, or it would leave the others too short a
+# reach. Any threshold is sound. This one is a share of the largest shortfall, or of 1 if that is
+# less. It is raised towards `_SHORT_REACH` where a weak penalty makes every shortfall tiny.
+_NEAR_MARGIN, _SHORT_REACH = 1e-4, 1e-10
 
 
 class SquaredHinge(SmoothLoss):
@@ -36,7 +37,8 @@ class SquaredHinge(SmoothLoss):
         misfit = misfits(z, y)
         shortfall = Ball(y.mid * misfit.mid, misfit.rad)
         least, hinge = shortfall.lower, _positive_part(shortfall)
-        is_curved = least > _NEAR_MARGIN * np.minimum(least.max(initial=0.0), 1.0)
+        unit = np.minimum(least.max(initial=0.0), 1.0)
+        is_curved = least > np.clip(_SHORT_REACH, _NEAR_MARGIN * unit, unit / 2)
         return DerivativeBounds(
             Ball(2 * y.mid * hinge.mid, 2 * hinge.rad),
             np.where(is_curved, 2.0, 0.0),

@@ -52,6 +52,9 @@ def minimise_smooth(problem: Problem, loss: SmoothLoss, X: Matrix) -> Iterate:
     for _ in range(_MAX_STEPS):
         if not keeps_hessian:
             solve = step_solver(problem, X, curvatures)
+            if loss.is_piecewise_quadratic:
+                # Multipliers from another piece would cancel, and leave their rounding error / λ.
+                state.multipliers[:] = 0.0
         # Carrying the multipliers along keeps both right-hand sides small, which wide data needs.
         imbalance = row_sum(X, state.multipliers) - penalty_gradient(problem, state.point)
         step, change = solve(imbalance, wanted - state.multipliers)
@@ -76,7 +79,7 @@ def minimise_smooth(problem: Problem, loss: SmoothLoss, X: Matrix) -> Iterate:
             is_last = not length * travel > 4 * UNIT
         state.point += length * step
         state.scores += length * moves
-        state.multipliers += min(length, 1.0) * change
+        state.multipliers += change if loss.is_piecewise_quadratic else min(length, 1.0) * change
         if is_last:
             break
     return state
