@@ -11,7 +11,6 @@ from verifiedml.errors import InvalidInput
 from verifiedml.linear.losses import LOSSES, LossName
 from verifiedml.linear.losses.base import Loss
 from verifiedml.linear.penalties.matrix import PenaltyMatrix
-from verifiedml.linear.penalties.quadratic import QuadraticPenalty
 from verifiedml.numerics.arrays import Numbers
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real, brief, nearest_float, rational, rationals
@@ -66,11 +65,6 @@ class Learner:
         if not 0 < lam < math.inf:
             raise InvalidInput(f"lam (λ) = {brief(self.exact_lam)} is outside the range of doubles")
         return lam
-
-    @cached_property
-    def quadratic_penalty(self) -> QuadraticPenalty:
-        """(λ/2)·wᵀAw."""
-        return QuadraticPenalty(self.A, self.float_lam, self.exact_lam)
 
     @property
     def loss_function(self) -> Loss:

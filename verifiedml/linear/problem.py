@@ -12,6 +12,7 @@ from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner, require_learner
 from verifiedml.linear.losses.base import Loss
 from verifiedml.linear.penalties.quadratic import QuadraticPenalty
+from verifiedml.linear.point import Point
 from verifiedml.numerics.arrays import (
     Floats,
     Matrix,
@@ -25,7 +26,7 @@ from verifiedml.numerics.arrays import (
     require_ndim,
     row_lengths,
 )
-from verifiedml.numerics.balls import Ball
+from verifiedml.numerics.balls import Ball, above, norm_above
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Rationals, Real, nearest_float, unrounded
 from verifiedml.numerics.factors import narrow_order
@@ -115,10 +116,15 @@ class Problem:
         """The learner's loss function."""
         return self.learner.loss_function
 
-    @property
+    @cached_property
     def penalty(self) -> QuadraticPenalty:
         """The learner's penalty."""
-        return self.learner.quadratic_penalty
+        return QuadraticPenalty(self.learner.A, self.learner.float_lam, self.learner.exact_lam)
+
+    @cached_property
+    def score_per_radius(self) -> float:
+        """Bounds |xᵢᵀΔw| for all rows while Σ μⱼΔwⱼ² ≤ 1, with the penalty's μ."""
+        return norm_above(above(Point(self.design.scale).w / self.penalty.curvature_roots))
 
     @property
     def label_bounds(self) -> Ball:

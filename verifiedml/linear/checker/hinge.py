@@ -42,7 +42,7 @@ def enclose_hinge(problem: Problem, hint: Hint, depth: int) -> Enclosure:
     slack = above(2 * _root_of_gap(duals, weights, shortfall))
     value = objective_value(problem, Point(point.stacked.ball), Ball(y) - misfit)
 
-    roots = below(np.sqrt(problem.penalty.least_curvatures))
+    roots = problem.penalty.curvature_roots
     if not (problem.learner.intercept and roots.all()):
         # A free row that leaves the margin by δ adds ¾·to_bound·|δ| to the objective. That is at
         # least ½·to_bound·δ² up to |δ| = 1, and so stands in for curvature that A lacks.
@@ -56,12 +56,11 @@ def enclose_hinge(problem: Problem, hint: Hint, depth: int) -> Enclosure:
         return Enclosure(point.w.hi)
     first, last = _optimal_shifts(misfit.mid, weights, y > 0)
     shift = above(max(first, -last, 0.0) + misfit.rad.max(initial=0.0))
-    score_per_radius = norm_above(above(Point(problem.design.scale).w / roots))
     in_w, in_b = residual.w.largest, residual.b.largest
-    dual_norm = above(norm_above(above(in_w / roots)) + in_b * score_per_radius)
+    dual_norm = above(norm_above(above(in_w / roots)) + in_b * problem.score_per_radius)
     radius = above(2 * dual_norm + slack + 2 * np.sqrt(in_b) * np.sqrt(shift))
     found = around(point, above(radius / roots.min()), 0.0, (value - Ball(above(radius**2))).lower)
-    misfit_error = above(radius * score_per_radius + misfit.rad.max(initial=0.0))
+    misfit_error = above(radius * problem.score_per_radius + misfit.rad.max(initial=0.0))
     if not (found.w_radius < math.inf and misfit_error < math.inf):
         return Enclosure(point.w.hi)
     least_b, greatest_b = (_shifted(point.b, end, misfit_error) for end in (first, last))

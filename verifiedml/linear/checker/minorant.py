@@ -47,9 +47,8 @@ class Minorant:
         x̄ is the h-weighted mean row, so Jensen's inequality puts this below the quadratic form.
         Each `per_radius` bounds how far something can move while ‖Δ‖ ≤ 1.
         """
-        roots = below(np.sqrt(problem.penalty.least_curvatures))
+        roots, score_per_radius = problem.penalty.curvature_roots, problem.score_per_radius
         residual = Point(self.residual.stacked.largest)
-        score_per_radius = norm_above(above(Point(problem.design.scale).w / roots))
         dual_norm, b_per_radius = norm_above(above(residual.w / roots)), 0.0
         if problem.learner.intercept:
             root_of_sum = below(np.sqrt(Ball(self.curvatures).sum().smallest))

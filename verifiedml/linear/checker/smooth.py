@@ -46,7 +46,5 @@ def _rows_for_slack(problem: Problem, curvatures: Floats, multipliers: Floats) -
     curved = curvatures > 1e-8 * np.abs(multipliers)
     if not problem.learner.intercept:
         # No row qualifies if the penalty's curvature is far larger than all the data's.
-        of_penalty = problem.penalty.least_curvatures
-        leverage = norm_above(Point(problem.design.scale).w / np.sqrt(of_penalty))
-        curved &= leverage * np.sqrt(curvatures.sum()) > 1e-3
+        curved &= problem.score_per_radius * np.sqrt(curvatures.sum()) > 1e-3
     return curved

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from flint import fmpq
 
 from verifiedml.linear.penalties.matrix import PenaltyMatrix
@@ -46,6 +47,6 @@ class QuadraticPenalty:
         return gradient
 
     @cached_property
-    def least_curvatures(self) -> Floats:
-        """μ with λA ⪰ diag(μ). For A = I it is one number, which stands for every entry."""
-        return below(below(self.lam) * self.A.floor)
+    def curvature_roots(self) -> Floats:
+        """√μ, where λA ⪰ diag(μ). For A = I it is one number, which stands for every entry."""
+        return below(np.sqrt(below(below(self.lam) * self.A.floor)))
