@@ -171,6 +171,8 @@ def test_teaching_refuses_a_loss_that_it_has_no_theory_for(name):
     ]:
         with pytest.raises(vml.InvalidInput, match=f"no theory for the loss {name}"):
             function(*arguments, [1])
+    with pytest.raises(vml.InvalidInput, match="svm or logistic"):
+        reference.largest_strength(name, 1)
 
 
 def test_a_loss_of_an_unknown_kind_is_neither_solved_nor_checked(monkeypatch):

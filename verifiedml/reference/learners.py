@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import cvxpy as cp
 import numpy as np
 
+from verifiedml.errors import InvalidInput
 from verifiedml.numerics.arrays import Floats, Numbers, dense
 from verifiedml.reference.program import Optimum, Program
 from verifiedml.reference.terms import SumProgram, Terms
@@ -62,8 +63,10 @@ def largest_strength(loss: str, positives: int, negatives: int | None = None) ->
     if negatives is not None:
         constraints.append(np.repeat([1.0, -1.0], [positives, negatives]) @ slopes == 0)
     # The hinge has a slope only up to margin 1. The logistic margin is log((1 − α)/α).
-    carried = {"svm": slopes, "logistic": -cp.rel_entr(slopes, 1 - slopes)}[loss]
-    return Optimum.of(cp.Maximize(cp.sum(carried)), slopes, constraints)
+    carried = {"svm": slopes, "logistic": -cp.rel_entr(slopes, 1 - slopes)}
+    if loss not in carried:
+        raise InvalidInput(f"largest_strength takes the loss {' or '.join(carried)}, not {loss!r}")
+    return Optimum.of(cp.Maximize(cp.sum(carried[loss])), slopes, constraints)
 
 
 def _half_square(residuals: cp.Expression) -> cp.Expression:
