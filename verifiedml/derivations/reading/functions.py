@@ -63,7 +63,7 @@ def function(parser: Parser, name: str) -> Term:
         head = parser.peek()
         argument = parser.factor()
         parser.refuse_loose_end(head)
-        if parser.peek() == "/" or _at_operand(parser):
+        if parser.peek() == "/" or _may_continue(parser, name, argument):
             raise Unreadable(f"it is unclear where the argument of {name} ends; write {name}(...)")
     role = "the argument of " + name.removeprefix(r"\mathrm{").removesuffix("}")
     value = parser.algebra.apply(operator.name, argument, role)
@@ -77,6 +77,18 @@ def function(parser: Parser, name: str) -> Term:
 def _at_operand(parser: Parser) -> bool:
     """Whether a factor follows that could belong to the argument of the function before it."""
     return parser.at_factor() and parser.peek() not in FUNCTIONS and parser.peek() not in REDUCTIONS
+
+
+def _may_continue(parser: Parser, name: str, argument: Term) -> bool:
+    """Whether an argument without brackets may go on, as in log 2 cosh x and log w exp x."""
+    following = parser.peek()
+    if following in (r"\exp", *_REDUCTIONS):
+        return following != name
+    if following in FUNCTIONS:
+        is_fraction = isinstance(argument, t.Binary) and argument.operator == "/"
+        lead = t.children(argument)[0] if is_fraction else argument
+        return following != name and isinstance(lead, t.Number | t.Pi)
+    return parser.at_factor()
 
 
 def radical(parser: Parser, node: Node) -> Term:
