@@ -25,9 +25,10 @@ FACTOR = 1
 
 def rerun(result, tmp_path):
     (tmp_path / "finding.py").write_text(result.reproducer, encoding="utf-8")
-    return subprocess.run(
-        [sys.executable, "finding.py"], cwd=tmp_path, capture_output=True, encoding="utf-8"
-    )
+    # The reproducer finds this file by itself, but not the helpers that pytest puts on the path.
+    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    command = [sys.executable, "finding.py"]
+    return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
 
 
 def on_one_feature(misbehave):
