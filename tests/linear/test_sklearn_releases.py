@@ -1,5 +1,7 @@
 """`LogisticRegression` in each release's form, whichever release is installed."""
 
+from importlib.metadata import version
+
 import numpy as np
 import pytest
 from sample_solvers import logistic
@@ -87,7 +89,11 @@ def test_declared_conventions_hold_beside_deprecated_settings():
 
 def test_a_tolerance_that_float32_cannot_reach_is_no_hang():
     estimator = lm.LogisticRegression(solver="newton-cg")
-    assert vml.audit(estimator, families="float32-weights", strict=True, jobs=1).ok
+    report = vml.audit(estimator, families="float32-weights", strict=True, jobs=1)
+    if version("scikit-learn").startswith("1.8."):  # whose solver does crash on such input
+        assert "Buffer dtype mismatch" in report.results[0].message
+    else:
+        assert report.ok
 
 
 @pytest.mark.parametrize(
