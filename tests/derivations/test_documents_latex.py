@@ -136,6 +136,7 @@ def test_tex_is_followed(text):
         (r"\setbox0\vbox\bgroup \[ a = 1 \] \egroup", r"\setbox"),
         (r"\begin{numcases}{|a| =} a & if $a \ge 0$ \end{numcases}", "numcases is not read"),
         (r"\begin{unheard} a + a = 3a \end{unheard}", "unheard is not read"),
+        (r"\begin{restatable}{a}{b} \begin{unheard} a = 1 \end{unheard}", "unheard is not read"),
         (r"So \beq a^2 = 3a \eeq holds.", "no known display"),
         (r"\newtheorem{x}{X} \@ifundefined{x}{\[ a = 1 \]}{}", r"\@ifundefined"),
         (r"\def\K{1} \foreach \x/\K in {1/2} {\[ a = \K \]}", r"\foreach"),

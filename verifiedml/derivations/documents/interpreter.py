@@ -19,7 +19,7 @@ from verifiedml.derivations.refusals import NoArgument, PastLimit, Unreadable
 _CLOSE_ENVIRONMENT = "%close "
 _CLOSERS = {"}": "{", r"\right": r"\left"}
 _TEXT_IN_MATH = re.compile(r"\\([hmf]box|text(?!color|style).*|(short)?intertext|tag)")
-_TABLE = re.compile(r".*tab(ular|le|u|bing).*")
+_TABLE = re.compile(r".*tabu.*|(long|sideways|wrap|sub)?table\*?|tabbing")
 
 
 class Interpreter:
