@@ -12,6 +12,7 @@ from verifiedml.derivations.documents.files import Files
 from verifiedml.derivations.documents.foreign_commands import ForeignCommands
 from verifiedml.derivations.documents.inclusion import Inclusion
 from verifiedml.derivations.documents.items import DISPLAY_COMMANDS
+from verifiedml.derivations.documents.macros import spanning
 from verifiedml.derivations.documents.meanings import Meanings
 from verifiedml.derivations.documents.tokens import END_OF_FILE, Token, doubted, is_word
 from verifiedml.derivations.refusals import NoArgument, PastLimit, Unreadable
@@ -114,9 +115,7 @@ class Interpreter:
     def _environment_name(self, command: Token) -> tuple[str, Token]:
         stream = self.expander.stream
         name, doubt = self.expander.text(stream.argument())
-        last = stream.last or command
-        end = max(command.end, last.end) if last.source is command.source else command.end
-        return name, command._replace(end=end).in_doubt(doubt)
+        return name, spanning(command, stream).in_doubt(doubt)
 
     def _begin(self, command: Token) -> Token | None:
         name, command = self._environment_name(command)

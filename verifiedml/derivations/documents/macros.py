@@ -67,7 +67,7 @@ class Macro:
 
     def expand(self, call: Token, stream: Stream) -> list[Token]:
         arguments = self.read_arguments(call, stream)
-        return doubted(self.substitute(arguments, _spanning(call, stream)), call.doubt)
+        return doubted(self.substitute(arguments, spanning(call, stream)), call.doubt)
 
     def read_arguments(self, call: Token, stream: Stream) -> list[list[Token]]:
         if self.takes_size and not stream.accept("*"):
@@ -118,7 +118,7 @@ class Doubtful:
         ]
         hungriest = max(macros, key=lambda macro: len(macro.parameters), default=Macro([]))
         arguments = hungriest.read_arguments(call, stream)
-        call = _spanning(call, stream)
+        call = spanning(call, stream)
         branches = [macro.substitute(arguments, call) for macro in macros] or [[]]
         if any(macro.parameters != hungriest.parameters for macro in macros):
             branches.append(_in_braces(arguments, call))
@@ -167,7 +167,7 @@ def _in_braces(arguments: list[list[Token]], call: Token) -> list[Token]:
     return [t for given in arguments for t in (call.reading("{"), *given, call.reading("}"))]
 
 
-def _spanning(call: Token, stream: Stream) -> Token:
+def spanning(call: Token, stream: Stream) -> Token:
     """The call, stretched over the arguments that have just been taken."""
     last = stream.last or call
     if last.source is call.source and last.end > call.end:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple, TypeAlias
 
-from verifiedml.derivations.documents.items import DISPLAYS
+from verifiedml.derivations.documents.items import DISPLAYS, INNER_DISPLAYS
 from verifiedml.derivations.documents.tokens import FAULT, Stream, Token, spelled
 from verifiedml.derivations.reading import wording
 from verifiedml.derivations.reading.signs import is_number, signs_in
@@ -40,7 +40,7 @@ _WRAPPERS = commands(
     "mathllap mathrlap lefteqn shoveleft shoveright underbrace overbrace textcolor Aboxed"
 )
 _TEXTS = commands("text textrm textnormal textup textit textsf texttt textsc emph mbox hbox")
-_CONTAINERS = DISPLAYS | {"split", "aligned", "alignedat", "gathered", "multlined"}
+_CONTAINERS = DISPLAYS | INNER_DISPLAYS
 _WITH_COLUMNS = {"alignat", "xalignat", "alignedat", "IEEEeqnarray", "empheq", "array"}
 _OPENING_SIZES = commands("left mleft bigl Bigl biggl Biggl")
 _CLOSING_SIZES = commands("right mright bigr Bigr biggr Biggr")
