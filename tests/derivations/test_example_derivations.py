@@ -1,0 +1,25 @@
+"""Whole derivations, and mistakes of the kinds that readers report. A twin is a wrong step."""
+
+from pathlib import Path
+
+import pytest
+
+import verifiedml as vml
+from verifiedml.derivations.judging import attempt_proof
+from verifiedml.derivations.reading import read
+from verifiedml.reporting.wording import finding
+
+HERE = Path(__file__).parent
+FILES = sorted([*HERE.glob("errata/*.tex"), *HERE.parents[1].glob("examples/derivations/*.tex")])
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_the_steps_are_proved_and_the_twins_refuted(path):
+    results = vml.check(path, require="proved").results
+    assert [finding(result) for result in results if not result.ok or result.skipped] == []
+    assert {"proved", "refuted"} <= {result.verdict for result in results}
+
+    pairs = zip(read(path).steps, results, strict=True)
+    twins = [step for step, result in pairs if result.verdict == "refuted"]
+    accepted = [s.line for s in twins if attempt_proof(s.relation, s.assumptions).uses is not None]
+    assert accepted == [], "the prover alone accepts a twin"
