@@ -77,10 +77,16 @@ class Symbol:
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """An unknown real function of scalars and vectors, defined and smooth everywhere."""
+    """An unknown function with values of `shape`, defined and smooth everywhere.
+
+    With `family` there is one for each choice of indices, as for a `Symbol`. A parameter that is
+    written as a subscript, such as the θ of h_θ(x), is an argument after the others.
+    """
 
     name: str
     arguments: tuple[Shape, ...]
+    shape: Shape = SCALAR
+    family: tuple[Range, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -176,10 +182,11 @@ class Reduction(_Shaped):
 
 @dataclass(frozen=True)
 class Call(_Shaped):
-    """The value of an unknown function."""
+    """The value of an unknown function. Undefined if an index into its family is out of range."""
 
     function: Function
     arguments: tuple[Term, ...]
+    indices: tuple[Index, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -166,9 +166,8 @@ class Algebra:
             self.indices.new(self.indices.spans[old], generic=True, name=name)
         renaming = {old: (name, 0) for old, name in zip(names, bound, strict=True)}
         parts = [self.substitute_unchecked(part, renaming) for part in parts]
-        if kind == "call":  # mixed derivatives of a smooth function commute
-            marks = sorted(zip(label[1:], places, strict=True))
-            label, places = (label[0], *(mark for mark, _ in marks)), [at for _, at in marks]
+        if kind == "call":
+            label, places = _with_sorted_partials(label, places)
         if label == ("symmetric",):
             places = sorted(places)
         return lone(self._atom(kind, label, places, parts, bound))
@@ -308,3 +307,17 @@ class Algebra:
             fields = tuple(places), tuple(bound), tuple(parts), key, free, height
             self._atoms[key] = Atom(kind, label, *fields)
         return self._atoms[key]
+
+
+def _with_sorted_partials(
+    label: tuple[str, ...], places: Sequence[Place]
+) -> tuple[tuple[str, ...], list[Place]]:
+    """Mixed derivatives of a smooth function commute."""
+    own, partials = list(places), []
+    for mark in reversed(label[1:]):
+        width = 2 if mark.endswith("×") else 1
+        own, entry = own[:-width], own[-width:]
+        partials.append((mark, entry))
+    partials.sort()
+    marks = [mark for mark, _ in partials]
+    return (label[0], *marks), own + [place for _, entry in partials for place in entry]

@@ -83,10 +83,7 @@ class Components:
             case t.Reduction():
                 return self._reduction(term, i, j, scope)
             case t.Call():
-                vectors = [self._matrix(argument, scope) for argument in term.arguments]
-                rows = tuple(vector.rows.generic() for vector in vectors)
-                entries = (v.entry(row, FIRST) for v, row in zip(vectors, rows, strict=True))
-                return e.FunctionValue(term.function, (), tuple(entries), rows)
+                return self._call(term, i, j, scope)
             case t.Derivative():
                 return self._derivative(term, i, j, scope)
             case t.At():
@@ -159,6 +156,17 @@ class Components:
                 return minus(axis.maximum(lambda k: minus(body(k)), weight))
             case _:
                 assert_never(term.operator)
+
+    def _call(self, term: t.Call, i: Place, j: Place, scope: Scope) -> Expression:
+        entries, axes = [], []
+        for argument in term.arguments:
+            row, column = (self.axis(size).generic() for size in argument.shape)
+            entries.append(self.entry(argument, row, column, scope))
+            axes.append((row,) if argument.shape[1] == t.ONE else (row, column))
+        member = [self.place(index, scope) for index in term.indices]
+        places = tuple(member) if term.shape == t.SCALAR else (*member, i, j)
+        value = e.FunctionValue(term.function, places, (), tuple(entries), tuple(axes))
+        return _in_range(member, [self._span(ends, {}) for ends in term.function.family], value)
 
     def _cases(self, term: t.Cases, i: Place, j: Place, scope: Scope) -> Expression:
         rest = self.entry(term.otherwise, i, j, scope) if term.otherwise else None

@@ -74,11 +74,13 @@ class Differentiation:
     def _call(self, call: e.FunctionValue) -> Expression | None:
         """The chain rule: a sum over each entry of each argument."""
         result = None
-        for number, (argument, row) in enumerate(zip(call.arguments, call.rows, strict=True)):
-            (k,), renamed = self._with_new_indices([row], argument)
-            partial = replace(call, partials=(*call.partials, (number, k)))
+        for number, (argument, axes) in enumerate(zip(call.arguments, call.axes, strict=True)):
+            entry, renamed = self._with_new_indices(list(axes), argument)
+            partial = replace(call, partials=(*call.partials, (number, tuple(entry))))
             if term := self._chain(renamed, partial):
-                result = _add(result, e.Sum(k[0], term) if k[0] else term)
+                for name, _ in entry:
+                    term = e.Sum(name, term) if name else term
+                result = _add(result, term)
         return result
 
     def _inverse(self, entry: e.InverseEntry) -> Expression | None:

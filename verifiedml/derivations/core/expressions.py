@@ -106,15 +106,20 @@ class IfElse:
 
 @dataclass(frozen=True)
 class FunctionValue:
-    """An unknown function. Each argument is given by its entry at the matching index of `rows`.
+    """An entry of an unknown function's value.
 
-    `partials` lists the derivatives taken of it, each as an argument's number and a row.
+    Attributes:
+        places: its indices within its family, and then, unless it is a scalar, its row and column.
+        partials: the derivatives taken of it, each as an argument's number and an entry of that.
+        arguments, axes: each argument is given by its entry at the matching `axes`, which are a
+            row, or for a matrix a row and a column.
     """
 
     function: t.Function
-    partials: tuple[tuple[int, Place], ...]
+    places: tuple[Place, ...]
+    partials: tuple[tuple[int, tuple[Place, ...]], ...]
     arguments: tuple[Expression, ...]
-    rows: tuple[Place, ...]
+    axes: tuple[tuple[Place, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -193,11 +198,10 @@ def rebuilt(
             return Maximum(names.get(index, index), new(body), new(weight))
         case IfElse(a, order, b, then, otherwise):
             return IfElse(new(a), order, new(b), new(then), otherwise and new(otherwise))
-        case FunctionValue(function, partials, arguments, rows):
-            partials = tuple((number, at(row)) for number, row in partials)
-            return FunctionValue(
-                function, partials, tuple(map(new, arguments)), tuple(map(at, rows))
-            )
+        case FunctionValue(function, places, partials, arguments, axes):
+            partials = tuple((number, tuple(map(at, entry))) for number, entry in partials)
+            places, axes = tuple(map(at, places)), tuple(tuple(map(at, each)) for each in axes)
+            return FunctionValue(function, places, partials, tuple(map(new, arguments)), axes)
         case InverseEntry(row, column, matrix, i, j):
             return InverseEntry(at(row), at(column), new(matrix), at(i), at(j))
         case InRange(place, span, value):

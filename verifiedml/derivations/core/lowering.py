@@ -100,9 +100,10 @@ class Lowering:
                 return algebra.bind_unchecked("max", [index], [self(body), self(weight)])
             case e.IfElse():
                 return self._branches(node, ONE)
-            case e.FunctionValue(function, partials, arguments, rows):
-                label = self.label(function), *(str(number) for number, _ in partials)
-                names, at = [name for name, _ in rows if name], [row for _, row in partials]
+            case e.FunctionValue(function, places, partials, arguments, axes):
+                label = self.label(function), *(str(n) + "×" * len(at[1:]) for n, at in partials)
+                names = [name for each in axes for name, _ in each if name]
+                at = [*places, *(place for _, entry in partials for place in entry)]
                 return algebra.bind_unchecked("call", names, [*map(self, arguments)], label, at)
             case e.InverseEntry(row, column, matrix, i, j):
                 return self._inverse(row[0], column[0], self(matrix), i, j)

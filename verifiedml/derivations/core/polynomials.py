@@ -39,7 +39,8 @@ class Atom:
         group: its part, to be raised to a power.
         step: 1 if its part is positive, and else 0.
         sum, max: of its first part. A maximum is over where its second part is 1.
-        call: of an unknown function. `label` ends in the arguments in which it is differentiated.
+        call: of an unknown function. `label` ends in the arguments in which it is differentiated,
+            and `indices` in their entries: a row, or a row and a column if the mark ends in ×.
         inverse: an entry of the inverse of its part.
         the name of a scalar function of `operators`, such as exp: that function of its part.
     """

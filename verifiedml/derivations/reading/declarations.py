@@ -148,17 +148,34 @@ def _range_in(tokens: list[Token]) -> Nodes | None:
 
 
 def _function(scope: Scope, tokens: list[Token], text: str) -> None:
-    parts, marks = split_at(structure(tokens), (":", r"\to"))
-    if marks != [":", r"\to"] or texts(parts[2]) != [r"\mathbb{R}"]:
-        raise Unreadable(
-            r"an unknown function has real values, as in `function f: \mathbb{R}^d \to \mathbb{R}`"
-        )
+    head, clause = _split_for(tokens)
+    parts, marks = split_at(structure(head), (":", r"\to"))
+    if marks != [":", r"\to"]:
+        raise Unreadable(r"write it as `function f: \mathbb{R}^d \to \mathbb{R}`")
     parser = TermParser(Context(scope))
     shapes = tuple(read_space(parser, part) for part in split(parts[1], (r"\times",)))
-    if any(shape[1] != t.ONE for shape in shapes):
-        raise Unreadable("an unknown function takes scalars and vectors, not matrices")
-    for name in [declared_name(part)[0] for part in split(parts[0])]:
-        scope.declare(Declaration(name, t.Function(str(name), shapes)))
+    shape, family = read_space(parser, parts[2]), _family(parser, clause)
+    for nodes in split(parts[0]):
+        name, indices = _member(nodes, family)
+        subscripts = _subscripts(scope, name)
+        symbols = [each.meaning for each in subscripts if isinstance(each.meaning, t.Symbol)]
+        arguments = shapes + tuple(symbol.shape for symbol in symbols)
+        ranges = tuple(_range_of(family[index]) for index in indices)
+        function = t.Function(str(name), arguments, shape, ranges)
+        scope.declare(Declaration(name, function, subscripts))
+
+
+def _subscripts(scope: Scope, function: Name) -> tuple[Declaration, ...]:
+    """The declared symbols that make up its subscript, if that is all it has."""
+    parts = function.subscript.parts if function.subscript else ()
+    symbols = {
+        str(each.name): each
+        for declarations in (scope.names.values() if parts else ())
+        for each in declarations
+        if isinstance(each.meaning, t.Symbol) and not each.family
+    }
+    found = tuple(symbols[part] for part in parts if part in symbols)
+    return found if len(found) == len(parts) else ()
 
 
 def _define(scope: Scope, tokens: list[Token], text: str) -> None:
@@ -193,7 +210,10 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
         raise Unreadable(f"{name} is defined in terms of itself; give the new value another name")
     ranges = tuple(_range_of(family[index]) for index in indices)
     definition = Definition(body, tuple(indices), ranges, tuple(parameters), dict(scope.names))
-    scope.declare(Declaration(name, definition))
+    subscripts = _subscripts(scope, name) if parameters else ()
+    # Only a symbol that the formula uses can be set to another value.
+    is_used = parser.context.used.issuperset(subscripts)
+    scope.declare(Declaration(name, definition, subscripts if is_used else ()))
 
 
 def _assume(scope: Scope, tokens: list[Token], text: str) -> None:

@@ -39,11 +39,15 @@ def declared_name(nodes: Nodes, indices: Collection[Name] = ()) -> tuple[Name, l
 
 @dataclass
 class Match:
-    """`rest` holds the scripts that are not part of the name: entries, powers, derivatives."""
+    """`rest` holds the scripts that are not part of the name: entries, powers, derivatives.
+
+    `subscripts` are what is written in place of those of the declaration.
+    """
 
     declaration: Declaration
     indices: tuple[Index, ...]
     rest: list[Node]
+    subscripts: tuple[Nodes, ...] = ()
 
     @property
     def family(self) -> tuple[Range, ...]:
@@ -73,6 +77,8 @@ def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
         except Unreadable as error:
             failure = error
     best = matches[0] if len(matches) == 1 else _choose(matches)
+    if best is None and failure is None:
+        best = _at_other_parameters(parser, base, scripts)
     if failure and (best is None or any(node.text == "_" for node in best.rest)):
         raise failure
     if best is None:
@@ -94,6 +100,7 @@ def _match(parser: Parser, declaration: Declaration, scripts: list[Node]) -> Mat
             return None
         rest.remove(Node("'"))
     written: list[Nodes] = []
+    subscripts: list[Nodes] = []
     for mark, script in name.scripts:
         place = next((at for at, node in enumerate(rest) if node.text == mark), None)
         if place is None:
@@ -114,9 +121,26 @@ def _match(parser: Parser, declaration: Declaration, scripts: list[Node]) -> Mat
                 written.append(part)
             elif fixed != latex(part):
                 return None
+        if mark == "_" and declaration.subscripts:
+            subscripts = parts
     spans = declaration.family
     indices = [read_index(parser, part, span) for part, span in zip(written, spans, strict=True)]
-    return Match(declaration, tuple(indices), rest)
+    return Match(declaration, tuple(indices), rest, tuple(subscripts))
+
+
+def _at_other_parameters(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
+    """h_v, where h_θ is declared and no other h has parameters."""
+    functions = [each for each in parser.context.candidates(base) if each.subscripts]
+    lowered = [node for node in scripts if node.text == "_"]
+    if len(functions) != 1 or len(lowered) != 1:
+        return None
+    [function], parts = functions, split(lowered[0].children)
+    bare = replace(function, name=replace(function.name, subscript=None))
+    match = _match(parser, bare, [node for node in scripts if node.text != "_"])
+    # h_1 is hardly h at θ = 1.
+    if not match or len(parts) != len(function.subscripts) or texts(parts[0])[-1].isdigit():
+        return None
+    return replace(match, declaration=function, subscripts=tuple(parts))
 
 
 def _choose(matches: list[Match]) -> Match | None:

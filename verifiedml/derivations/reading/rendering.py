@@ -117,7 +117,8 @@ class _Renderer:
             case t.Reduction():
                 return self._reduction(term)
             case t.Call():
-                return f"{term.function.name}({', '.join(map(self.term, term.arguments))})"
+                member = f"[{self._indices(*term.indices)}]" if term.indices else ""
+                return f"{term.function.name}{member}({', '.join(map(self.term, term.arguments))})"
             case t.Derivative():
                 body, variable = self.term(term.body), self.term(term.variable)
                 if term.entry:

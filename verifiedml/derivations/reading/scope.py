@@ -66,12 +66,16 @@ class Broken:
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
+    """`subscripts` are the symbols that a function has as parameters, as h_θ(x) has θ."""
+
     name: Name
     meaning: Symbol | Index | Function | Definition | Broken
+    subscripts: tuple[Declaration, ...] = ()
 
     @property
     def family(self) -> tuple[Range, ...]:
-        return self.meaning.family if isinstance(self.meaning, Symbol | Definition) else ()
+        meaning = self.meaning
+        return meaning.family if isinstance(meaning, Symbol | Function | Definition) else ()
 
 
 # By their base, oldest first.

@@ -1,5 +1,7 @@
 """What a name stands for: a declared symbol, a definition, a function, or a usual constant."""
 
+from collections.abc import Sequence
+
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import undeclared
 from verifiedml.derivations.reading.algebra import (
@@ -97,7 +99,10 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
         raise Unreadable(f"{name} is a function, and needs its arguments in brackets")
     arguments = [parser.read(part) for part in split(parser.take().children, (",", ";"))]
     assert isinstance(meaning, t.Function | Definition)
+    subscripts = [parser.read(part) for part in match.subscripts]
+    is_unknown = isinstance(meaning, t.Function)
     count = len(meaning.arguments if isinstance(meaning, t.Function) else meaning.parameters)
+    count -= len(subscripts) if is_unknown else 0
     if len(arguments) != count:
         raise Unreadable(f"{name} takes {count} argument(s), not {len(arguments)}")
     order = gradients + len(match.rest)
@@ -105,14 +110,19 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
         raise ShapeMismatch(
             rf"a prime needs a function of one scalar, and \nabla {name} a function of one argument"
         )
+    if gradients and subscripts and is_unknown:
+        raise Unreadable(rf"\nabla {name} may be in its argument or its subscript; write \nabla_x")
     if isinstance(meaning, t.Function):
-        arguments = _fitted_arguments(parser, meaning, arguments)
+        arguments = _fitted(parser, name, arguments + subscripts, meaning.arguments)
         if not order:
-            return t.Call(SCALAR, meaning, tuple(arguments))
+            return t.Call(meaning.shape, meaning, tuple(arguments), match.indices)
         symbols = [t.Symbol("u", meaning.arguments[0])]
-        body: Term = t.Call(SCALAR, meaning, (t.Variable(symbols[0].shape, symbols[0]),))
+        inner = t.Variable(symbols[0].shape, symbols[0]), *arguments[1:]
+        body: Term = t.Call(meaning.shape, meaning, inner, match.indices)
+        arguments = arguments[:1]
     else:
         arguments, symbols, body = _definition_at(parser, match, meaning, arguments)
+        body = _at_subscripts(parser, match, body, subscripts)
     for _ in range(order):
         body = derivative(body, t.Variable(symbols[0].shape, symbols[0]))
     for symbol, argument in zip(symbols, arguments, strict=True):
@@ -120,17 +130,34 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     return body
 
 
-def _fitted_arguments(parser: Parser, function: t.Function, arguments: list[Term]) -> list[Term]:
+def _fitted(
+    parser: Parser, name: Name, arguments: list[Term], shapes: Sequence[t.Shape]
+) -> list[Term]:
     fitted = []
-    for argument, shape in zip(arguments, function.arguments, strict=True):
+    for argument, shape in zip(arguments, shapes, strict=True):
         fit = parser.algebra.fitted(argument, shape)
         if fit is None:
             raise ShapeMismatch(
-                f"shape mismatch: {function.name} takes {describe(shape)}, "
-                f"not {describe(argument.shape)}"
+                f"shape mismatch: {name} takes {describe(shape)}, not {describe(argument.shape)}"
             )
         fitted.append(fit)
     return fitted
+
+
+def _at_subscripts(parser: Parser, match: Match, body: Term, values: list[Term]) -> Term:
+    """The formula of h_θ, with θ set to what stands in its place."""
+    declaration = match.declaration
+    symbols = [s.meaning for s in declaration.subscripts if isinstance(s.meaning, t.Symbol)]
+    values = _fitted(parser, declaration.name, values, [symbol.shape for symbol in symbols])
+    if values == [t.Variable(symbol.shape, symbol) for symbol in symbols]:
+        return body
+    # By way of new symbols, since one value may mention the symbol of another.
+    carriers = [t.Symbol(symbol.name, symbol.shape) for symbol in symbols]
+    for symbol, carrier in zip(symbols, carriers, strict=True):
+        body = t.At(body.shape, body, symbol, t.Variable(carrier.shape, carrier))
+    for carrier, value in zip(carriers, values, strict=True):
+        body = t.At(body.shape, body, carrier, value)
+    return body
 
 
 def _definition_at(

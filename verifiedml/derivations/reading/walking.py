@@ -36,7 +36,7 @@ def mentions_index(term: t.Term, variable: t.IndexVariable) -> bool:
 
 def _indices(term: t.Term) -> tuple[t.Index | None, ...]:
     match term:
-        case t.Variable():
+        case t.Variable() | t.Call():
             return term.indices
         case t.IndexValue():
             return (term.index,)
@@ -52,7 +52,7 @@ def _indices(term: t.Term) -> tuple[t.Index | None, ...]:
             return (*compared, span.low, span.high) if span else tuple(compared)
         case t.Number() | t.Pi() | t.Identity() | t.Binary() | t.Unary():
             return ()
-        case t.Call() | t.At() | t.Cases():
+        case t.At() | t.Cases():
             return ()
         case _:
             assert_never(term)

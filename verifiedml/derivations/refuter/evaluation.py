@@ -224,10 +224,14 @@ class Evaluator:
 
     def _call(self, term: terms.Call, indices: Indices) -> Entries:
         arguments = [x for argument in term.arguments for x in self.value(argument, indices)]
-        coefficients = self._values[term.function, ()]
-        bumps = functions.bumps(coefficients, len(arguments))
-        self._spend(2 * len(coefficients) + 4 * len(bumps) * (2 + len(arguments)))
-        return [functions.call(coefficients, arguments)]
+        entries = []
+        for member in functions.members(term, indices):
+            if (coefficients := self._values.get(member)) is None:
+                raise Undefined(term, indices, "an index is out of range")
+            bumps = functions.bumps(coefficients, len(arguments))
+            self._spend(2 * len(coefficients) + 4 * len(bumps) * (2 + len(arguments)))
+            entries.append(functions.call(coefficients, arguments))
+        return entries
 
     def _at(self, term: terms.At, indices: Indices) -> Entries:
         value = [scalars.bounded(x) for x in self.value(term.value, indices)]
@@ -321,6 +325,8 @@ def _is_enclosable(term: terms.Reduction) -> bool:
                 return True
             case terms.Variable():
                 return all(index.variable is not running for index in part.indices)
+            case terms.Call() if any(index.variable is running for index in part.indices):
+                return False
             case terms.Binary() | terms.Unary() | terms.Call() | terms.At():
                 return all(map(allows, terms.children(part)))
         return False

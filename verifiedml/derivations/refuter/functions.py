@@ -10,10 +10,10 @@ from itertools import combinations_with_replacement
 
 from flint import fmpq
 
-from verifiedml.derivations.refuter.indices import Indices, dimensions
+from verifiedml.derivations.refuter.indices import Indices, dimensions, locate
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.scalars import Scalar, bounded, is_zero, reciprocal, total
-from verifiedml.derivations.terms import Function
+from verifiedml.derivations.terms import SCALAR, Call, Function
 
 _SPARE_BUMPS = 2
 _MAX_CONDITIONS = 40
@@ -22,6 +22,18 @@ _MAX_CONDITIONS = 40
 def arity(function: Function, indices: Indices) -> int:
     """The number of scalars in all of its arguments."""
     return sum(math.prod(dimensions(shape, indices)) for shape in function.arguments)
+
+
+def entry_places(function: Function, indices: Indices) -> list[tuple[int, ...]]:
+    """Each entry of a vector or matrix value is a function of its own, at one of these places."""
+    count = math.prod(dimensions(function.shape, indices))
+    return [()] if function.shape == SCALAR else [(position,) for position in range(count)]
+
+
+def members(call: Call, indices: Indices) -> list[tuple[Function, tuple[int, ...]]]:
+    """The scalar functions that give the entries of the value."""
+    member = [locate(index, indices) for index in call.indices]
+    return [(call.function, (*member, *place)) for place in entry_places(call.function, indices)]
 
 
 def coefficient_count(variables: int, conditions: int) -> int:

@@ -50,6 +50,8 @@ def _only_repeats(assumption: Assumption, size: IndexVariable) -> bool:
                     or varying.isdisjoint(i.variable for i in (index, extent.low, extent.high))
                     for index, extent in zip(term.indices, term.symbol.family, strict=True)
                 )
+            case terms.Call() if term.indices:
+                return False
             case terms.Binary() | terms.Unary() | terms.Call():
                 return all(map(allows, terms.children(term)))
         return False

@@ -90,14 +90,13 @@ class Space:
         self.shapes: dict[Unknown, tuple[int, int]] = {}
         self.families: dict[Unknown, tuple[Member, ...]] = {}
         for unknown in unknowns:
-            if isinstance(unknown, Function):
-                self.families[unknown] = ((unknown, ()),)
-                continue
             shape = dimensions(unknown.shape, indices)
             spans = [span(extent, indices) for extent in unknown.family]
             budget.spend(math.prod(shape) * math.prod(max(count(s), 1) for s in spans))
             self.shapes[unknown] = shape
-            self.families[unknown] = tuple((unknown, place) for place in product(*spans))
+            ends = functions.entry_places(unknown, indices) if type(unknown) is Function else [()]
+            places = (place + end for place in product(*spans) for end in ends)
+            self.families[unknown] = tuple((unknown, place) for place in places)
         self.members = dict.fromkeys(m for family in self.families.values() for m in family)
         self.groups = [self.instances(assumption) for assumption in assumptions]
         for unknown in self.families:
@@ -111,7 +110,7 @@ class Space:
             math.prod(dimensions(constraint.relation.left.shape, constraint.indices))
             for group in self.groups
             for constraint in group
-            if (function, ()) in constraint.reads
+            if any(unknown is function for unknown, _ in constraint.reads)
         )
         return functions.coefficient_count(arity, conditions)
 

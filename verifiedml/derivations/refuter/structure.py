@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import assert_never
 
 from verifiedml.derivations import terms
+from verifiedml.derivations.refuter import functions
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.evaluation import Member, Unknown, member_of
 from verifiedml.derivations.refuter.indices import Indices, bindings
@@ -89,6 +90,8 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
         case terms.Call():
             found.unknowns[term.function] = None
             found.note(index for shape in term.function.arguments for index in shape)
+            found.note(end for extent in term.function.family for end in (extent.low, extent.high))
+            found.note(term.indices)
         case terms.Derivative():
             found.note(term.entry or ())
         case terms.Binary() | terms.Unary() | terms.At() | terms.Cases():
@@ -115,7 +118,7 @@ def members_read(term: Term, indices: Indices, budget: Budget) -> Iterator[Membe
             yield from members_read(term.body, choice, budget)
     else:
         if isinstance(term, terms.Call):
-            yield term.function, ()
+            yield from functions.members(term, indices)
         for child in children(term):
             yield from members_read(child, indices, budget)
 

@@ -35,8 +35,7 @@ def witness(failure: Failure, scope: Mentions) -> dict[str, Any]:
         (variable.name, _exact(fmpq(failure.indices[variable]))) for variable in scope.variables
     ]
     for unknown in scope.unknowns:
-        family = () if isinstance(unknown, Function) else unknown.family
-        spans = [span(extent, failure.indices) for extent in family]
+        spans = [span(extent, failure.indices) for extent in unknown.family]
         starts = ", ".join(str(values.start) for values in spans)
         suffix = f" (from {starts})" if any(values.start != 1 for values in spans) else ""
         named.append((unknown.name + suffix, _members(failure, unknown, spans, ())))
@@ -53,10 +52,12 @@ def _members(
 ) -> Any:
     if spans:
         return [_members(failure, unknown, spans[1:], (*place, i)) for i in spans[0]]
-    entries = failure.point.values[unknown, place]
+    values, indices = failure.point.values, failure.indices
     if isinstance(unknown, Function):
-        return _formula(entries, functions.arity(unknown, failure.indices))
-    return _nested([_exact(x) for x in entries], unknown.shape, failure.indices)
+        arity, ends = functions.arity(unknown, indices), functions.entry_places(unknown, indices)
+        formulas = [_formula(values[unknown, place + end], arity) for end in ends]
+        return _nested(formulas, unknown.shape, indices)
+    return _nested([_exact(x) for x in values[unknown, place]], unknown.shape, indices)
 
 
 def _nested(entries: list[Any], shape: Shape, indices: Indices) -> Any:
