@@ -16,7 +16,7 @@ FILES = sorted([*HERE.glob("errata/*.tex"), *HERE.parents[1].glob("examples/deri
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_the_steps_are_proved_and_the_twins_refuted(path):
     results = vml.check(path, require="proved").results
-    assert [finding(result) for result in results if not result.ok or result.skipped] == []
+    assert [finding(each) for each in results if not each.ok or each.skipped > each.given] == []
     assert {"proved", "refuted"} <= {result.verdict for result in results}
 
     pairs = zip(read(path).steps, results, strict=True)

@@ -100,7 +100,7 @@ class Checker:
             ]
             yield CheckedFile(tuple(_with_expectations(steps, results)))
         if all(step.skipped for step in document.steps):
-            cause = "every step is skipped" if document.steps else "no display was found"
+            cause = "every step is skipped or given" if document.steps else "no display was found"
             yield CheckedFile((self._blank(f"nothing was checked: {cause}", str(path)),))
         yield CheckedFile((), document.prose, name=str(path))
 
@@ -121,7 +121,8 @@ class Checker:
     def _check_step(self, step: Step, refuter: Refuter, lemmas: Lemmas) -> StepResult:
         started = time.perf_counter()
         result = self._blank(step.reason, step.file, step.cell, step.line)
-        result = replace(result, statement=step.text, source=step.label or "", skipped=step.skipped)
+        result = replace(result, statement=step.text, source=step.label or "")
+        result = replace(result, skipped=step.skipped, given=step.given)
         try:
             if step.relation:
                 result = replace(result, reading=show_step(step, _variables(step)))
@@ -180,7 +181,7 @@ def _judge_as_meant(
 
 def _with_expectations(steps: Sequence[Step], results: list[StepResult]) -> list[StepResult]:
     """One refuted step meets the expectation of its display. Without one, all its steps fail."""
-    if not steps[0].expect_refuted or steps[0].skipped:
+    if not steps[0].expect_refuted or all(step.skipped for step in steps):
         return results
     if any(result.verdict == "refuted" for result in results):
         return [replace(result, expect_refuted=result.verdict == "refuted") for result in results]

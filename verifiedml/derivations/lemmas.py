@@ -17,7 +17,7 @@ class Lemmas:
     def offered_to(self, step: Step) -> tuple[list[Assumption], list[str]]:
         """The steps that it uses, as assumptions, and a remark on each that is not available."""
         available, remarks = [], []
-        for earlier in step.uses:
+        for earlier in (each for each in step.uses if not each.given):
             place = f"line {earlier.line}"
             place += "" if earlier.file == step.file else f" of {earlier.file}"
             missing = [given.text for given in earlier.assumptions if given not in step.assumptions]

@@ -51,6 +51,7 @@ class Step:
         proviso: if there is one, a counterexample counts only if it meets that too.
         other_readings: the step with each later case taken first, if its cases may overlap.
         uses: the earlier steps that it may lean on.
+        given: whether it was put in force, as a definition or an assumption. It is `skipped` too.
         display: the number of its display, from 1 through the document; 0 for a finding about a
             directive. `expect_refuted` is set on every step of a display that is so marked.
     """
@@ -71,6 +72,7 @@ class Step:
     uses: tuple[Step, ...] = ()
     expect_refuted: bool = False
     skipped: bool = False
+    given: bool = False
     display: int = 0
     latex: str = ""
 

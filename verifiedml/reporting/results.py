@@ -62,6 +62,7 @@ class StepResult(_BaseResult):
         uses: what its proof used.
         require_proof: whether `tested` is a failure.
         latex: its formula, with the author's macros written out.
+        given: whether it is a definition or an assumption. It is then `skipped` too.
     """
 
     kind: ClassVar = "step"
@@ -72,6 +73,7 @@ class StepResult(_BaseResult):
     uses: tuple[str, ...] = ()
     require_proof: bool = False
     latex: str = ""
+    given: bool = False
 
     @property
     def as_expected(self) -> bool:

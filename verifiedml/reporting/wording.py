@@ -80,7 +80,7 @@ def steps_proved(claim: ClaimResult) -> str:
 def verdict(result: Result) -> str:
     """The verdict, with what it takes to see whether it is a failure."""
     if result.skipped:
-        return "skipped"
+        return _outcome(result)
     if result.expect_refuted:
         return f"{result.verdict}, {'as' if result.ok else 'NOT as'} expected"
     if result.as_expected and not result.ok:
@@ -141,7 +141,7 @@ def claims_steps(report: Report) -> list[StepResult]:
 
 def _outcome(result: Result) -> str:
     if result.skipped:
-        return "skipped"
+        return "given" if isinstance(result, StepResult) and result.given else "skipped"
     return "refuted as expected" if result.expect_refuted and result.ok else result.verdict
 
 

@@ -12,6 +12,7 @@ from verifiedml.derivations.reading.chains import REACH, Chain
 from verifiedml.derivations.reading.claims import WrittenClaim, claims_of
 from verifiedml.derivations.reading.declarations import DECLARING, cast_doubt, declare
 from verifiedml.derivations.reading.formulas import formula
+from verifiedml.derivations.reading.given import GivenDirective
 from verifiedml.derivations.reading.layout import Layout, lay_out
 from verifiedml.derivations.reading.meanings import NO_RELATION, ClaimReader
 from verifiedml.derivations.reading.remarks import Remark, Role
@@ -20,7 +21,7 @@ from verifiedml.derivations.refusals import MAX_IN_FORCE, Unreadable
 from verifiedml.derivations.steps import Document, Step
 from verifiedml.errors import TooLarge
 
-_ABOUT_NEXT_DISPLAY = ("use", "expect", "skip")
+_ABOUT_NEXT_DISPLAY = ("use", "expect", "skip", "given")
 _KEYWORDS = (*DECLARING, "reset", "forget", *_ABOUT_NEXT_DISPLAY, "prose")
 _NUMBERED_BY_ROW = ("align", "alignat", "xalignat", "flalign", "gather", "eqnarray", "IEEEeqnarray")
 
@@ -49,6 +50,7 @@ class _Reader:
         # These are about the next display.
         self._waiting: list[Directive] = []
         self._uses: list[Step] = []
+        self._given: GivenDirective | None = None
         self._problem = ""
 
     def directive(self, directive: Directive) -> None:
@@ -82,6 +84,9 @@ class _Reader:
                 self._scope, self._last_side = Scope(), []
         elif keyword == "expect" and argument.partition("%")[0].split() != ["refuted"]:
             raise Unreadable("write it as `expect refuted`")
+        elif keyword == "given":
+            self._given = GivenDirective.read(directive)
+            self._waiting.append(directive)
         elif not argument:
             raise Unreadable(f"`{keyword}` needs {'a label' if keyword == 'use' else 'a text'}")
         elif keyword == "prose":
@@ -139,16 +144,26 @@ class _Reader:
         labelled: dict[str, list[Step]] = {}
         self._previous = []
         found: list[WrittenClaim | None] = [*claims] or [None]
+        given = self._given_among(claims)
         for claim in found:
             rows = claim.rows if claim and by_row else range(1)
             names = [name for row in rows for name in labels.get(row, ())]
-            step = self._step(display, claim, reader, names[0] if names else None)
+            step = self._step(display, claim, reader, names[0] if names else None, given)
             self._previous.append(step)
             for name in names:
                 labelled.setdefault(name, []).append(step)
         self.steps += self._previous
         self._labelled |= labelled
-        self._waiting, self._uses, self._problem = [], [], ""
+        self._waiting, self._uses, self._given, self._problem = [], [], None, ""
+
+    def _given_among(self, claims: list[WrittenClaim]) -> list[WrittenClaim]:
+        given = self._given
+        if given is None:
+            return []
+        if max(given.numbers, default=0) > len(claims):
+            self._problem = f"`given` names relation {max(given.numbers)} of {len(claims)}"
+            return claims
+        return [claim for claim in claims if given.takes(claim, claims, self._scope)]
 
     def _continue_last_display(self, layout: Layout) -> None:
         clause = layout.statements[0].clauses[0]
@@ -164,7 +179,12 @@ class _Reader:
         self._last_remarks = (last.preamble + last.clauses[-1].remarks + own)[-REACH:]
 
     def _step(
-        self, display: Display, claim: WrittenClaim | None, reader: ClaimReader, label: str | None
+        self,
+        display: Display,
+        claim: WrittenClaim | None,
+        reader: ClaimReader,
+        label: str | None,
+        given: list[WrittenClaim],
     ) -> Step:
         marks = {directive.keyword: directive.argument for directive in self._waiting}
         place = claim.place if claim else display.place
@@ -184,10 +204,13 @@ class _Reader:
             latex=formula(claim) if claim else "",
         )
         reason = marks.get("skip") or self._problem
-        if reason or claim is None:
+        if claim is None or blank.skipped:
             return replace(blank, reason=reason or NO_RELATION)
         try:
-            return reader.read(claim, blank)
+            if self._given and any(claim is each for each in given):
+                taken = self._given.take(claim, self._scope, reason)
+                return replace(blank, reason=f"it is taken as {taken}", skipped=True, given=True)
+            return replace(blank, reason=reason) if reason else reader.read(claim, blank)
         except Unreadable as error:
             quantifiers = filter(
                 None, map(as_written, (claim.premise_quantifier, claim.quantifier))
