@@ -64,6 +64,7 @@ _SCALAR_RULES = r"""
 |#a - #b| => |#b - #a| => |#a| + |#b| => #a - #b
 \max(#a, #b) => #a + #b - \min(#a, #b) => #a
 \max(#a, 0) => \begin{cases} #a & #a > 0 \\ 0 & \text{otherwise} \end{cases} => |#a|
+\lfloor #a + n \rfloor => n - \lceil -#a \rceil => #a + n => \lceil #a \rceil + n
 \exp(#a + #b) => \exp(#a) \cdot \exp(#b) => 1 + #a + #b
 \log(\exp(#a)) => #a => |#a|
 \exp(\log(#a)) => #a => 1

@@ -333,6 +333,7 @@ ENTRANCES = {
     "at": lambda s, p: s.algebra.at(p, {}),
     "without_common_factor": lambda s, p: s.algebra.without_common_factor(p),
     "square": lambda s, p: s.kernel.square(p),
+    "whole": lambda s, p: s.kernel.whole(p),
     "multiple": lambda s, p: s.kernel.multiple(s.fact(s.i, "="), p),
     "tangent": lambda s, p: s.kernel.tangent(p, p),
     "telescope": lambda s, p: s.kernel.telescope(s.indices.like(s.i), p, p),

@@ -24,6 +24,16 @@ PROVED = r"""
 \sin(a - b)^2 = 1 - \operatorname{cos}^2(b - a)
 \sum_{i=1}^n (\sin^2 p_i + \cos^2 p_i) = n
 \sin 0 = 0
+\lfloor a \rfloor \leq a
+\left\lceil a \right\rceil < a + 1
+\lfloor a + n \rfloor = \lfloor a \rfloor + n
+\lceil \lfloor a \rfloor \rceil = \lfloor a \rfloor
+\lceil 7/2 \rceil = 4
+assume a \leq b; \lfloor a \rfloor \leq \lfloor b \rfloor
+assume a \leq n; \lceil a \rceil \leq n
+assume a > 0; \lceil a \rceil \geq 1
+\lfloor a \rfloor + \lfloor b \rfloor \leq \lfloor a + b \rfloor
+assume a > 0; 1 / \lceil 1 / a \rceil \leq a
 \cos(a - a) = 1
 assume a^2 = 0; \sin a + \cos a = 1
 \sin(-a) = -\sin a
@@ -51,6 +61,13 @@ REFUTED = r"""
 \sin(-a) = \sin a
 \cos(-a) = -\cos a
 \cos 0 = 0
+\lfloor a \rfloor < a
+\lfloor -a \rfloor = -\lfloor a \rfloor
+\lfloor n / 2 \rfloor = n / 2
+\lfloor 1 / n \rfloor = 1 / n
+\lceil a \rceil = \lfloor a \rfloor + 1
+\lfloor 2 a \rfloor = 2 \lfloor a \rfloor
+\frac{d}{dt} \lfloor t \rfloor = 0
 \cos a < 1
 \sin a \leq a
 |\sin a| < |a|
@@ -144,7 +161,7 @@ def test_values_domains_and_derivatives_match_mpmath(name):
         expected = pytest.approx(float(reference(name)(float(a))))
         assert float(evaluated(name, x)) == expected
         assert function.enclose is None or float(function.enclose(arb(x))) == expected
-        if a:
+        if a and not (name == "floor" and a.denominator == 1):
             derivative = evaluated(name, Dual(Perturbation(1), x, fmpq(1))).slope
             assert float(derivative) == pytest.approx(float(mpmath.diff(reference(name), float(a))))
 

@@ -86,6 +86,8 @@ BRACKETS = {
     r"\langle": r"\rangle",
     r"\lvert": r"\rvert",
     r"\lVert": r"\rVert",
+    r"\lfloor": r"\rfloor",
+    r"\lceil": r"\rceil",
 }
 CLOSERS = frozenset(BRACKETS.values())
 GROUPING = frozenset({"(", "[", r"\{"})
@@ -166,6 +168,10 @@ UNICODE = _greek_characters() | _spellings(
         r"\odot": "⊙",
         r"\langle": "⟨ 〈",
         r"\rangle": "⟩ 〉",
+        r"\lfloor": "⌊",
+        r"\rfloor": "⌋",
+        r"\lceil": "⌈",
+        r"\rceil": "⌉",
         r"\sum": "∑",
         r"\prod": "∏",
         r"\int": "∫",

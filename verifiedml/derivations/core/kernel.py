@@ -104,6 +104,11 @@ class Kernel:
         """p² ≥ 0."""
         return self._theory.record(self.algebra.times(p, p), "≥", [], "squares")
 
+    def whole(self, p: Polynomial) -> Theorem:
+        """w·(w + 1) ≥ 0 for the whole part w of p, since no whole number is between −1 and 0."""
+        w = self._theory.invariant.check(p).whole_part
+        return self._theory.record(self.algebra.times(w, w + ONE), "≥", [], "whole numbers")
+
     def product(self, first: Theorem, second: Theorem) -> Theorem:
         """If p ≥ 0 and q ≥ 0, then pq ≥ 0. If p > 0 and q > 0, then pq > 0."""
         require(first.order in _NOT_NEGATIVE and second.order in _NOT_NEGATIVE)

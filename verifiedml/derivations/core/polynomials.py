@@ -111,6 +111,17 @@ class Polynomial:
         return None if any(self.terms) else self.terms.get((), 0)
 
     @property
+    def whole_part(self) -> Polynomial:
+        """The terms that are whole numbers by their form."""
+
+        def is_whole(atom: Atom, exponent: Rational) -> bool:
+            is_natural = exponent.denominator == 1 and exponent > 0
+            return is_natural and atom.kind in ("index", "delta", "step", "floor")
+
+        terms = ((m, factor) for m, factor in self.terms.items() if factor.denominator == 1)
+        return Polynomial({m: factor for m, factor in terms if all(is_whole(*p) for p in m)})
+
+    @property
     def lone_atom(self) -> Atom | None:
         """The atom, if the polynomial is nothing else."""
         monomial = next(iter(self.terms)) if len(self.terms) == 1 else ()

@@ -175,6 +175,10 @@ class TermParser(Parser):
             if term.shape == SCALAR and self._positive_part_follows():
                 self.take()
                 term = t.Binary(SCALAR, "max", term, number(0))
+        elif text == r"\lfloor":
+            term = self.algebra.apply("floor", self.read(node.children))
+        elif text == r"\lceil":
+            term = negative(self.algebra.apply("floor", negative(self.read(node.children))))
         elif text == r"\sqrt":
             term = functions.radical(self, node)
         elif text == r"\cases":

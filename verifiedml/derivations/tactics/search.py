@@ -78,6 +78,8 @@ class Search(Prover):
         if order != "=":
             yield squares.nonzero_vectors(self, goal, given), False
             yield squares.quadratic_forms(self, so_far(), given), True
+        if any(atom.kind == "floor" for atom in goal.atoms):
+            yield [kernel.whole(goal.scaled(sign)) for sign in (1, -1)], True
         if quickly:
             return
         yield self._far_facts(goal, known), False
