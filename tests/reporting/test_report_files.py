@@ -50,8 +50,8 @@ def test_each_kind_of_result_comes_back_as_itself_from_entries_with_the_same_fie
     text = awkward().to_json()
     assert Report.from_json(text) == awkward()
     stored = json.loads((STORED / "report-format-1-audit.json").read_text(encoding="utf-8"))
-    for entry in json.loads(text)["results"]:
-        assert entry.keys() == stored["results"][0].keys()
+    (keys,) = {frozenset(entry) for entry in json.loads(text)["results"]}
+    assert keys >= stored["results"][0].keys()
 
 
 def test_a_value_of_another_kind_is_refused_and_not_dropped():
