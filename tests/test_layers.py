@@ -13,7 +13,7 @@ MAY_IMPORT = {
     "teaching": {"numerics", "linear"},
     "multiclass": {"numerics"},
     "reference": {"numerics"},
-    "derivations": {"numerics", "reporting", "files"},
+    "derivations": {"numerics", "reporting", "files", "workers"},
     "classifier": {"numerics", "multiclass"},
     "workers": set(),
     "pictures": {"numerics", "reporting", "linear", "teaching", "multiclass"},

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from verifiedml.derivations import judging
 from verifiedml.derivations.judging import Attempt
 from verifiedml.derivations.refuter import Evidence, Refuter
 from verifiedml.reporting import Report
+from verifiedml.workers import ordered
 
 # On one line each, so that a test's own lines count from 5.
 DECLARATIONS = r"""% vml: size n
@@ -42,9 +44,9 @@ def given(monkeypatch):
     """The assumptions of each call to the prover."""
     calls, attempt_proof = [], judging.attempt_proof
 
-    def spy(relation, assumptions):
+    def spy(relation, assumptions, *work):
         calls.append(assumptions)
-        return attempt_proof(relation, assumptions)
+        return attempt_proof(relation, assumptions, *work)
 
     monkeypatch.setattr(judging, "attempt_proof", spy)
     return calls
@@ -159,6 +161,55 @@ def test_a_used_step_that_is_not_available(check, given, earlier, cause):
     assert cause in result.message
 
 
+@pytest.fixture
+def needs_a_lemma(monkeypatch):
+    """The prover gets an inequality only from an earlier step."""
+    attempt_proof = judging.attempt_proof
+
+    def weak(relation, assumptions, *work):
+        if relation.operator == "≥" and not any("line" in given.text for given in assumptions):
+            return Attempt(None, "too hard")
+        return attempt_proof(relation, assumptions, *work)
+
+    monkeypatch.setattr(judging, "attempt_proof", weak)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "verdict"),
+    [
+        ([TRUE], "proved"),
+        ([r"\[ b + b = 2b \]"], "tested"),
+        ([FALSE], "tested"),
+        (["% vml: assume a > 1", r"\[ a > 0 \]", "% vml: forget"], "tested"),
+        ([r"\[ a > 1 \implies a > 0 \]"], "tested"),
+    ],
+)
+def test_an_open_step_is_offered_what_is_proved_of_its_symbols(
+    check, needs_a_lemma, earlier, verdict
+):
+    assert check(*earlier, r"\[ a^2 \geq 0 \]").results[-1].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("step", "restates"),
+    [("x_k > a", True), ("a < x_k", True), ("x_k + 1 > a", False), (r"x_k \geq a", False)],
+)
+def test_a_step_that_restates_an_assumption_says_so(check, step, restates):
+    (result,) = check("% vml: assume x_i > a for i = 1..n", rf"\[ {step} \]").results
+    assert result.verdict == "proved"
+    assert ("only restates the assumption x_i > a" in result.message) == restates
+
+
+def test_the_results_are_the_same_on_several_cores(monkeypatch):
+    paths = sorted(Path(__file__).parent.glob("corpus/*least_squares.tex"))
+    monkeypatch.setattr(ordered, "_START_SECONDS", 0)
+    alone, shared = (
+        [replace(result, seconds=0) for result in vml.check(*paths, jobs=jobs).results]
+        for jobs in (1, 2)
+    )
+    assert alone == shared
+
+
 def test_a_tested_step_is_no_lemma(check, prover_says):
     prover_says(Attempt(None, "too hard"))
     assert "not available" in check(TRUE, "% vml: use previous", TRUE).results[-1].message
@@ -171,6 +222,7 @@ def test_a_tested_step_is_no_lemma(check, prover_says):
         ([["a.tex"]], {}, "an argument of its own"),
         ([], {"require": "true"}, "require must be"),
         ([], {"seed": None}, "seed must be"),
+        ([], {"jobs": 0}, "jobs must be"),
     ],
 )
 def test_wrong_input(paths, options, cause):

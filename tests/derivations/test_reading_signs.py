@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from verifiedml.derivations import checking
+from verifiedml.derivations import checking, step_results
 from verifiedml.derivations.documents.formats import scan_text
 from verifiedml.derivations.documents.items import Display
 from verifiedml.derivations.reading import cleaning, read_text
@@ -71,8 +71,10 @@ def results_of(tmp_path_factory):
     def run(text):
         path.write_text(text)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(checking, "judge", lambda *given: replace(given[-1], verdict="proved"))
-            patch.setattr(checking.Refuter, "search", lambda *_: Evidence(None, 0, False))
+            patch.setattr(
+                step_results, "judge", lambda *given: replace(given[-1], verdict="proved")
+            )
+            patch.setattr(step_results.Refuter, "search", lambda *_: Evidence(None, 0, False))
             return checking.Checker().check_file(path).results
 
     return run

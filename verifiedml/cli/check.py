@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +12,7 @@ import typer
 
 from verifiedml.cli import outputs
 from verifiedml.cli.interruption import Interruption
+from verifiedml.cli.progress import progress
 
 if TYPE_CHECKING:
     from verifiedml.derivations.checking import CheckedFile
@@ -30,25 +30,31 @@ def check(
         str, typer.Option(metavar="tested|proved", help="The least verdict that passes.")
     ] = "tested",
     seed: Annotated[int, typer.Option(help="Seed for the points that are tried.")] = 0,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: every core.")] = None,
     json: outputs.Json = None,
     junit: outputs.Junit = None,
     markdown: outputs.Markdown = None,
     html: outputs.Html = None,
 ) -> None:
     """Prove or refute each step of a derivation."""
-    from verifiedml.derivations.checking import Checker, report_of
+    from verifiedml.derivations.checking import Checker, read_or_error, report_of
+    from verifiedml.derivations.steps import Document
     from verifiedml.reporting import wording
 
     outputs.protect(files, json, junit, markdown, html)
-    checker = Checker(require=require, seed=seed)
+    checker = Checker(require=require, seed=seed, jobs=jobs)
     checked = []
     with Interruption() as interruption, suppress(KeyboardInterrupt):
-        for part in chain.from_iterable(map(checker.check_in_parts, files)):
-            # z3's bindings may turn the interruption into an error, and so spoil this part.
-            if interruption.signal:
-                break
-            checked.append(part)
-            _print_findings(part, explain)
+        read = [(path, read_or_error(path)) for path in files]
+        steps = sum(len(each.steps) for _, each in read if isinstance(each, Document))
+        with closing(checker.check_in_parts(read)) as parts, progress("Checking", steps) as advance:
+            for part in parts:
+                # z3's bindings may turn the interruption into an error, and so spoil this part.
+                if interruption.signal:
+                    break
+                checked.append(part)
+                _print_findings(part, explain)
+                advance(len(part.results))
     interruption.disarm()
     report = report_of(checked, seed)
     print(f"{wording.tally(report.results) or 'No step'} (seed {seed}).")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from verifiedml.derivations import tactics
+from verifiedml.derivations.core.algebra import MAX_WORK
 from verifiedml.derivations.core.polynomials import OutOfReach
 from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.refuter import ENOUGH_INSTANCES, Evidence, Refuter
@@ -13,6 +14,8 @@ from verifiedml.derivations.terms import Relation
 from verifiedml.reporting import StepResult
 
 INTERNAL_ERROR = "INTERNAL ERROR in verifiedml, please report it"
+# For a second attempt, with lemmas that the author did not name.
+BRIEF_WORK = MAX_WORK // 6
 
 _NO_VALUES = "no values were found that meet the assumptions"
 
@@ -25,11 +28,14 @@ class Attempt:
     obstacle: str = ""
 
 
-def attempt_proof(relation: Relation, assumptions: Sequence[Assumption]) -> Attempt:
+def attempt_proof(
+    relation: Relation, assumptions: Sequence[Assumption], work: int = MAX_WORK
+) -> Attempt:
     """Tries each plan of the tactics. A plan may order and drop assumptions, but not add any."""
     in_force, obstacle = frozenset(assumptions), ""
     for chosen, rewrite in tactics.plans(relation, tuple(assumptions)):
         proof = Proof(relation, tactics.Search, rewrite=rewrite)
+        proof.theory.algebra.spend(MAX_WORK - work)
         try:
             proof.assume([each for each in chosen if each in in_force])
             proof.establish()

@@ -4,31 +4,65 @@ from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.terms import Binder
 
+# Of the last so many proved steps, so many are offered without being named.
+_LOOKED_AT, _OFFERED = 24, 6
+
 
 class Lemmas:
     """The proved steps of one document."""
 
     def __init__(self) -> None:
         self._proved: set[Step] = set()
+        self._latest: list[Step] = []
 
     def add(self, proved: Step) -> None:
         self._proved.add(proved)
+        self._latest = [proved, *self._latest][:_LOOKED_AT]
 
-    def offered_to(self, step: Step) -> tuple[list[Assumption], list[str]]:
-        """The steps that it uses, as assumptions, and a remark on each that is not available."""
-        available, remarks = [], []
-        for earlier in (each for each in step.uses if not each.given):
-            place = f"line {earlier.line}"
-            place += "" if earlier.file == step.file else f" of {earlier.file}"
-            missing = [given.text for given in earlier.assumptions if given not in step.assumptions]
-            if earlier.relation is None or earlier not in self._proved:
-                remarks.append(f"the step on {place} was not available, as it is not proved")
-            elif missing:
-                remarks.append(f"the step on {place} was not available, as it assumes {missing[0]}")
-            else:
-                text = f"{earlier.text} ({place})"
-                available.append(Assumption(earlier.relation, text, _general_indices(earlier)))
-        return available, list(dict.fromkeys(remarks))
+    def named_by(self, step: Step) -> list[Assumption]:
+        """The available steps that it uses."""
+        return [_as_lemma(each, step) for each in step.uses if not self._obstacle(each, step)]
+
+    def near(self, step: Step) -> list[Assumption]:
+        """The latest other available steps that share an unknown with it."""
+        wanted = _unknowns(step)
+        found = [
+            each
+            for each in self._latest
+            if each not in step.uses and not self._obstacle(each, step) and wanted & _unknowns(each)
+        ]
+        return [_as_lemma(each, step) for each in found[:_OFFERED]]
+
+    def remarks_on(self, step: Step) -> list[str]:
+        """One for each step that it uses, but is not available. A given one is simply in force."""
+        remarks = [
+            f"the step on {_place(each, step)} was not available, as {obstacle}"
+            for each in step.uses
+            if not each.given and (obstacle := self._obstacle(each, step))
+        ]
+        return list(dict.fromkeys(remarks))
+
+    def _obstacle(self, earlier: Step, step: Step) -> str:
+        if earlier not in self._proved:
+            return "it is not proved"
+        in_force = set(step.assumptions)
+        missing = (given.text for given in earlier.assumptions if given not in in_force)
+        return next((f"it assumes {text}" for text in missing), "")
+
+
+def _unknowns(step: Step) -> set[object]:
+    assert step.relation is not None
+    return set(mentions(step.relation).unknowns)
+
+
+def _place(earlier: Step, step: Step) -> str:
+    return f"line {earlier.line}" + ("" if earlier.file == step.file else f" of {earlier.file}")
+
+
+def _as_lemma(earlier: Step, step: Step) -> Assumption:
+    assert earlier.relation is not None
+    text = f"{earlier.text} ({_place(earlier, step)})"
+    return Assumption(earlier.relation, text, _general_indices(earlier))
 
 
 def _general_indices(step: Step) -> tuple[Binder, ...]:

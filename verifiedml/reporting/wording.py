@@ -15,6 +15,7 @@ from verifiedml.reporting.results import AuditResult, ClaimResult, ModelResult, 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 COLUMNS = ("claim", "source", "verdict", "instances", "cross-checked", "error/tol", "steps proved")
+RESTATES = "it only restates the assumption"
 INCOMPLETE = "The run is INCOMPLETE: it was interrupted, or lost part of its work."
 
 # Controls, marks that reorder text, and what XML or UTF-8 cannot hold.
@@ -195,8 +196,8 @@ def errors(result: AuditResult) -> str:
 
 
 def deserves_mention(step: StepResult) -> bool:
-    """Whether a step fails, or is only tested."""
-    return not step.ok or step.verdict == "tested"
+    """Whether a step fails, is only tested, or proves nothing new."""
+    return not step.ok or step.verdict == "tested" or step.message.startswith(RESTATES)
 
 
 def position(step: StepResult) -> str:
