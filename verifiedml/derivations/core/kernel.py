@@ -106,7 +106,7 @@ class Kernel:
 
     def whole(self, p: Polynomial) -> Theorem:
         """w·(w + 1) ≥ 0 for the whole part w of p, since no whole number is between −1 and 0."""
-        w = self._theory.invariant.check(p).whole_part
+        w = self._theory.invariant.check(p).whole_part()
         return self._theory.record(self.algebra.times(w, w + ONE), "≥", [], "whole numbers")
 
     def product(self, first: Theorem, second: Theorem) -> Theorem:

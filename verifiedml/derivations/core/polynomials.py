@@ -110,7 +110,6 @@ class Polynomial:
         """The polynomial's value if it is a rational constant."""
         return None if any(self.terms) else self.terms.get((), 0)
 
-    @property
     def whole_part(self) -> Polynomial:
         """The terms that are whole numbers by their form."""
 

@@ -11,8 +11,8 @@ def _simplify(a: Polynomial, atom: MakeAtom) -> Polynomial:
     """⌊a + m⌋ = ⌊a⌋ + m for a whole number m."""
     if a.value is not None:
         return constant(math.floor(a.value))
-    rest = a - a.whole_part
-    return a.whole_part + atom(rest) if rest.terms else a
+    whole = a.whole_part()
+    return a if whole == a else whole + atom(a - whole)
 
 
 OPERATOR = ScalarFunction(
