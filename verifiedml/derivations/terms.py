@@ -89,6 +89,14 @@ class Function:
     family: tuple[Range, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class Projector(Function):
+    """The nearest point of an unknown set that is closed, convex and not empty. It is not smooth.
+
+    It stands for the set too, whose members are the points that it leaves where they are.
+    """
+
+
 @dataclass(frozen=True)
 class _Shaped:
     shape: Shape
@@ -225,8 +233,41 @@ class Cases(_Shaped):
     otherwise: Term | None
 
 
+@dataclass(frozen=True)
+class ForAll(_Shaped):
+    """1 if `claim` is defined and holds for all values of `symbols` that meet the conditions, or 0.
+
+    The symbols are its own, and no families. If `subgradient` is (x, g), then it was written as
+    g ∈ ∂f(x), and so claims f(u) ≥ f(x) + gᵀ(u − x) for all u.
+    """
+
+    symbols: tuple[Symbol, ...]
+    conditions: tuple[Relation, ...]
+    claim: Relation
+    subgradient: tuple[Term, Term] | None = None
+
+
+FunctionClass: TypeAlias = Literal[
+    "convex", "concave", "smooth", "Lipschitz", "differentiable", "projection"
+]
+
+
+@dataclass(frozen=True)
+class InClass(_Shaped):
+    """1 if `body`, as a function of `symbol` alone, is defined everywhere and in the class, or 0.
+
+    With the constant c, a function is "convex" if it is so less c/2·‖u‖², "concave" if its negative
+    is, and "smooth" if its gradient is c-Lipschitz. A "projection" is a call of a `Projector`.
+    """
+
+    symbol: Symbol
+    body: Term
+    kind: FunctionClass
+    constant: Term
+
+
 Term: TypeAlias = (Number | Pi | IndexValue | Indicator | Variable | Identity) | (
-    Entry | Binary | Unary | Reduction | Call | Derivative | At | Cases
+    Entry | Binary | Unary | Reduction | Call | Derivative | At | Cases | ForAll | InClass
 )
 
 
@@ -242,6 +283,11 @@ class Relation:
     left: Term
     operator: Order | Literal["⪰", "≻", "invertible"]
     right: Term
+
+
+def asserted(statement: ForAll | InClass) -> Relation:
+    """The relation which says that the statement holds."""
+    return Relation(statement, ">", Number(SCALAR, Fraction(0)))
 
 
 def children(term: Term) -> tuple[Term, ...]:
@@ -266,5 +312,11 @@ def children(term: Term) -> tuple[Term, ...]:
         case Cases():
             parts = [x for test, branch in term.branches for x in (test.left, test.right, branch)]
             return (*parts, term.otherwise) if term.otherwise else tuple(parts)
+        case ForAll():
+            return tuple(
+                x for each in (term.claim, *term.conditions) for x in (each.left, each.right)
+            )
+        case InClass():
+            return term.body, term.constant
         case _:
             assert_never(term)

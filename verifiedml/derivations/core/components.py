@@ -92,6 +92,8 @@ class Components:
                 return e.Guard(value.sum(), replaced)
             case t.Cases():
                 return self._cases(term, i, j, scope)
+            case t.ForAll() | t.InClass():
+                raise OutOfReach("a statement about all points is used only through its instances")
             case _:
                 assert_never(term)
 

@@ -8,6 +8,7 @@ from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
 from verifiedml.derivations.core.polynomials import OutOfReach, Place
+from verifiedml.derivations.terms import Projector
 
 
 class Differentiation:
@@ -73,6 +74,10 @@ class Differentiation:
 
     def _call(self, call: e.FunctionValue) -> Expression | None:
         """The chain rule: a sum over each entry of each argument."""
+        if isinstance(call.function, Projector):
+            if any(map(self.of, call.arguments)):
+                raise OutOfReach("a projection may have no derivative")
+            return None
         result = None
         for number, (argument, axes) in enumerate(zip(call.arguments, call.axes, strict=True)):
             entry, renamed = self._with_new_indices(list(axes), argument)

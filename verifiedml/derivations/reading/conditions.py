@@ -30,6 +30,11 @@ def assumptions_of(parser: Parser, remark: Remark) -> list[Assumption]:
 def _relations(parser: Parser, fact: list[Token]) -> list[t.Relation]:
     if signs_in(fact) != [r"\in"]:
         return [read_relation(parser, *each) for each in comparisons(structure(fact))]
+    return read_membership(parser, fact)
+
+
+def read_membership(parser: Parser, fact: list[Token]) -> list[t.Relation]:
+    """What `a, b \\in SET` says."""
     members, where = sides_of(fact)
     domain = read_domain(parser, where)
     relations = []

@@ -9,7 +9,10 @@ from functools import partial
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token
+from verifiedml.derivations.reading.algebra import number
+from verifiedml.derivations.reading.classes import names_a_class, read_classes
 from verifiedml.derivations.reading.cleaning import TEXT, clean_directive
+from verifiedml.derivations.reading.conditions import read_membership
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.domains import read_domain, read_space
 from verifiedml.derivations.reading.expressions import TermParser
@@ -24,10 +27,15 @@ from verifiedml.derivations.reading.relations import (
     read_relation,
 )
 from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Fact, Name, Scope
+from verifiedml.derivations.reading.signs import signs_in
+from verifiedml.derivations.reading.universals import RealRange, bind_reals, real_ranges
 from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.vocabulary import GAPS, GROUPING
+
+_AFTER_THE_NAMES = r"\in", r"\subseteq", r"\subset", "=", ":", "("
+_Reader = Callable[[Parser], list[t.Relation]]
 
 
 def _find_word(tokens: list[Token], word: str) -> tuple[int, int] | None:
@@ -51,10 +59,15 @@ def _find_word(tokens: list[Token], word: str) -> tuple[int, int] | None:
 
 def _split_for(tokens: list[Token]) -> tuple[list[Token], Nodes]:
     """The directive up to its `for` clause, and that clause."""
+    head, clause = _split_tokens_at_for(tokens)
+    return head, structure(clause)
+
+
+def _split_tokens_at_for(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     signs = [(place, place + 1) for place, token in enumerate(tokens) if token.text == r"\forall"]
     found = _find_word(tokens, "for") or next(iter(signs), None)
     if found is None:
-        return tokens, ()
+        return tokens, []
     head, clause = tokens[: found[0]], tokens[found[1] :]
     if (word := _find_word(clause, "all")) and word[0] == 0:
         clause = clause[word[1] :]
@@ -62,7 +75,7 @@ def _split_for(tokens: list[Token]) -> tuple[list[Token], Nodes]:
         head = head[:-1]
     if not clause:
         raise Unreadable("`for` needs indices with their ranges, as in `for i = 1..n`")
-    return head, structure(clause)
+    return head, clause
 
 
 def _family(parser: Parser, clause: Nodes) -> dict[Name, t.Binder]:
@@ -216,38 +229,72 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     scope.declare(Declaration(name, definition, subscripts if is_used else ()))
 
 
+def _set(scope: Scope, tokens: list[Token], text: str) -> None:
+    word = _find_word(tokens, "convex")
+    parts = split(structure(tokens[: word[0]] if word else []), (r"\subseteq", r"\subset"))
+    if not word or word[1] < len(tokens) or len(parts) != 2:
+        raise Unreadable(r"write it as `set C \subseteq \mathbb{R}^d convex`")
+    shape = read_space(TermParser(Context(scope)), parts[1])
+    if shape[1] != t.ONE:
+        raise Unreadable("a declared set holds scalars or vectors, not matrices")
+    for name in [declared_name(part)[0] for part in split(parts[0])]:
+        projector, symbol = t.Projector(str(name), (shape,), shape), t.Symbol("u", shape)
+        nearest = t.Call(shape, projector, (t.Variable(shape, symbol),))
+        statement = t.asserted(t.InClass(t.SCALAR, symbol, nearest, "projection", number(0)))
+        scope.declare(declaration := Declaration(name, projector))
+        scope.add([Fact(Assumption(statement, text), frozenset({declaration}), lasting=True)])
+
+
 def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
-    head, clause = _split_for(tokens)
-    readers: list[Callable[[Parser], t.Relation]] = []
+    head, clause = _split_tokens_at_for(tokens)
+    reals, indices = real_ranges(scope, head, clause)
+    facts = []
+    for reader in _readers(head):
+        found, used = read_in(scope, partial(_quantified, reader, structure(indices), reals, text))
+        facts += [Fact(assumption, frozenset(used)) for assumption in found]
+    scope.add(facts)
+
+
+def _readers(head: list[Token]) -> list[_Reader]:
+    """One for each thing that an `assume` says."""
     if (word := _find_word(head, "invertible")) and word[1] == len(head):
         head = head[: word[0]]
         if (verb := _find_word(head, "is")) and verb[1] == len(head):
             head = head[: verb[0]]
-        readers += [partial(read_invertible, nodes=part) for part in split(structure(head))]
-    else:
-        while word := _find_word(head, "and"):
-            head = [*head[: word[0]], head[word[0]].reading(","), *head[word[1] :]]
-        for left, operator, right in comparisons(structure(head)):
-            readers.append(partial(read_relation, left=left, operator=operator, right=right))
-    facts = []
-    for reader in readers:
-        assumption, used = read_in(scope, partial(_quantified, reader, clause, text))
-        facts.append(Fact(assumption, frozenset(used)))
-    scope.add(facts)
+        return [_one(partial(read_invertible, nodes=part)) for part in split(structure(head))]
+    if not signs_in(head) and names_a_class(head):
+        return [partial(read_classes, tokens=head)]
+    while word := _find_word(head, "and"):
+        head = [*head[: word[0]], head[word[0]].reading(","), *head[word[1] :]]
+    if signs_in(head) == [r"\in"]:
+        return [partial(read_membership, fact=head)]
+    return [
+        _one(partial(read_relation, left=left, operator=operator, right=right))
+        for left, operator, right in comparisons(structure(head))
+    ]
+
+
+def _one(reader: Callable[[Parser], t.Relation]) -> _Reader:
+    return lambda parser: [reader(parser)]
 
 
 def _quantified(
-    reader: Callable[[Parser], t.Relation], clause: Nodes, text: str, parser: Parser
-) -> Assumption:
-    binding = Binding(parser, clause) if clause else None
-    relation = reader(parser)
-    return Assumption(relation, text, binding.binders() if binding else ())
+    reader: _Reader, indices: Nodes, reals: list[RealRange], text: str, parser: Parser
+) -> list[Assumption]:
+    binding = Binding(parser, indices) if indices else None
+    symbols, conditions = bind_reals(parser, reals)
+    relations = reader(parser)
+    if symbols:
+        relations = [t.asserted(t.ForAll(t.SCALAR, symbols, conditions, r)) for r in relations]
+    binders = binding.binders() if binding else ()
+    return [Assumption(relation, text, binders) for relation in relations]
 
 
 DECLARING = {
     "size": _size,
     "let": _let,
     "function": _function,
+    "set": _set,
     "define": _define,
     "assume": _assume,
 }
@@ -268,7 +315,7 @@ def cast_doubt(scope: Scope, directive: Directive) -> None:
         tokens = tokens[: found[0]]
     is_assumption = directive.keyword == "assume"
     if not is_assumption:
-        ends = [at for at, token in enumerate(tokens) if token.text in (r"\in", "=", ":", "(")]
+        ends = [at for at, token in enumerate(tokens) if token.text in _AFTER_THE_NAMES]
         tokens = tokens[: ends[0]] if ends else tokens
     bases: set[str] = set()
     with suppress(Unreadable):

@@ -10,6 +10,7 @@ from verifiedml.derivations.reading.algebra import number, scalar
 from verifiedml.derivations.reading.indices import read_index
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, structure, texts
 from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.sets import Membership, read_set
 from verifiedml.derivations.reading.walking import check_size, mentions_index
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Shape, Term
@@ -29,18 +30,25 @@ _SIGNED: dict[str, t.Order] = {
 
 @dataclass
 class Domain:
-    """Every entry meets the `bounds`, and is one of the `members` if there are any."""
+    """Every entry meets the `bounds`, and is one of the `members` if there are any.
+
+    A declared set or a subdifferential has a `membership` instead.
+    """
 
     shape: Shape
     bounds: list[tuple[t.Order, Term]] = field(default_factory=list)
     members: list[Term] = field(default_factory=list)
+    membership: Membership | None = None
 
     def uses_index(self, variables: list[t.IndexVariable]) -> bool:
         terms = [bound for _, bound in self.bounds] + self.members
+        terms += [self.membership(number(0, self.shape)).left] if self.membership else []
         return any(mentions_index(term, variable) for term in terms for variable in variables)
 
     def relations(self, variable: Term) -> list[t.Relation]:
         relations = [t.Relation(variable, order, self._filled(end)) for order, end in self.bounds]
+        if self.membership:
+            relations.append(self.membership(variable))
         if self.members:
             product, *others = (
                 t.Binary(self.shape, "-", variable, self._filled(member)) for member in self.members
@@ -75,6 +83,8 @@ def read_domain(parser: Parser, tokens: list[Token]) -> Domain:
             *tokens[last + 1 :],
         ]
     nodes = structure(tokens)
+    if found := read_set(parser, nodes):
+        return Domain(found[0], membership=found[1])
     scripts = {node.text: node.children for node in nodes[1:]}
     if not nodes or len(scripts) < len(nodes) - 1 or not set(scripts) <= {"^", "_"}:
         raise _unknown(nodes)

@@ -80,6 +80,8 @@ class _Renderer:
 
     def relation(self, relation: t.Relation) -> str:
         left, right = self.term(relation.left), self.term(relation.right)
+        if isinstance(relation.left, t.ForAll | t.InClass):
+            return left
         if relation.operator == "invertible":
             is_zero = isinstance(relation.right, t.Number) and relation.right.value == 0
             return f"{left} invertible" if is_zero else f"({left} - {right}) invertible"
@@ -131,6 +133,13 @@ class _Renderer:
                 cases = [f"{self.term(v)} if {self.relation(test)}" for test, v in term.branches]
                 cases += [f"{self.term(term.otherwise)} otherwise"] if term.otherwise else []
                 return f"cases({'; '.join(cases)})"
+            case t.ForAll():
+                names = ", ".join(map(self._name, term.symbols))
+                given = "".join(f", {self.relation(each)}" for each in term.conditions)
+                return f"(for all {names}{given}: {self.relation(term.claim)})"
+            case t.InClass():
+                function = f"{self._name(term.symbol)} ↦ {self.term(term.body)}"
+                return f"({function} is {term.kind}, with {self.term(term.constant)})"
             case _:
                 assert_never(term)
 

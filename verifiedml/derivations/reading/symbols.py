@@ -27,6 +27,7 @@ from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, spli
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
+from verifiedml.derivations.reading.sets import projection
 from verifiedml.derivations.refusals import PastLimit, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
 from verifiedml.derivations.vocabulary import GROUPING
@@ -37,6 +38,8 @@ _INDICATORS = _ONES | {r"\mathbb{I}", "1"}
 
 def read_name(parser: Parser, base: str) -> Term:
     scripts = parser.scripts()
+    if projected := projection(parser, base, scripts):
+        return projected
     match = look_up(parser, base, scripts)
     if match is None:
         term = _constant(parser, base, scripts)
@@ -93,6 +96,8 @@ def written_out(parser: Parser, match: Match, parameters: list[t.Symbol]) -> Ter
 def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     """A function applied to the bracket that follows, after any derivatives of it are taken."""
     name, meaning = match.declaration.name, match.declaration.meaning
+    if isinstance(meaning, t.Projector):
+        raise Unreadable(rf"{name} is a set; it is read in x \in {name} and \Pi_{{{name}}}(x)")
     if any(node.text != "'" for node in match.rest):
         raise Unreadable(f"{name}{latex(match.rest)} is not declared; write a power as {name}(x)^2")
     if parser.peek() not in GROUPING:

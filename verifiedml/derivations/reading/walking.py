@@ -50,6 +50,8 @@ def _indices(term: t.Term) -> tuple[t.Index | None, ...]:
             span = term.binder.variable.range
             compared = [end for test in term.binder.conditions for end in (test.left, test.right)]
             return (*compared, span.low, span.high) if span else tuple(compared)
+        case t.ForAll() | t.InClass():
+            return ()
         case t.Number() | t.Pi() | t.Identity() | t.Binary() | t.Unary():
             return ()
         case t.At() | t.Cases():

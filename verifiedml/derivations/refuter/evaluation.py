@@ -251,6 +251,9 @@ class Evaluator:
             raise Undefined(term, indices, "none of its cases applies")
         return self.value(term.otherwise, indices)
 
+    def _statement(self, term: terms.ForAll | terms.InClass, indices: Indices) -> Entries:
+        raise Indeterminate
+
     def _derivative(self, term: terms.Derivative, indices: Indices) -> Entries:
         entry = term.entry or (None, None)
         partials = []
@@ -379,4 +382,6 @@ _RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
     terms.Derivative: Evaluator._derivative,
     terms.At: Evaluator._at,
     terms.Cases: Evaluator._cases,
+    terms.ForAll: Evaluator._statement,
+    terms.InClass: Evaluator._statement,
 }

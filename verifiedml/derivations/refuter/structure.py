@@ -98,6 +98,9 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
             pass
         case terms.Pi() | terms.Identity():
             pass
+        case terms.ForAll() | terms.InClass():
+            for symbol in term.symbols if isinstance(term, terms.ForAll) else [term.symbol]:
+                found.unknowns.pop(symbol, None)
         case _:
             assert_never(term)
     found.note(term.shape)
