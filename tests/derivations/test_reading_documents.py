@@ -175,7 +175,7 @@ def test_a_name_is_never_captured_or_missed_in_silence(directive, term):
 def test_an_unread_assumption_spoils_the_steps_that_it_could_bear_on():
     steps = steps_of(
         "% vml: assume b > a",
-        r"% vml: assume \tan a > 0",
+        r"% vml: assume \cot a > 0",
         r"\[ a > 0 \] \[ b > 0 \] \[ c > 0 \]",
         "% vml: forget",
         r"\[ a > 0 \]",

@@ -335,7 +335,7 @@ def test_an_assumption_that_is_used_shows_its_range(check):
 
 OPERATORS = r"""
 E[a] E_q[a] P(a) O(n) \mathcal{O}(n) \sigma(a) \operatorname{KL}(a\|b) \mathrm{Var}(a) 𝔼[a]
-\operatorname{\mathbb{E}}[a] \operatorname{sign}a \Delta{a} \mathrm{d}a a+\text{const} \text{1e-3}
+\operatorname{\mathbb{E}}[a] \operatorname{erf}a \Delta{a} \mathrm{d}a a+\text{const} \text{1e-3}
 a^{\text{new}} \frac{\partial{L}}{\partial{a}} \nabla_a{L}
 """
 

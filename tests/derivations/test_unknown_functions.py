@@ -1,8 +1,7 @@
 """Unknown functions with vector and matrix values, families of them, and subscript parameters."""
 
 import pytest
-
-import verifiedml as vml
+from verdicts import verdict
 
 DECLARATIONS = r"""
 % vml: size n, d, m
@@ -23,13 +22,6 @@ DECLARATIONS = r"""
 SECOND = r"\frac{\partial^2 F(A)}{\partial A_{pj} \partial A_{ql}}"
 
 
-def verdict(tmp_path, step):
-    path = tmp_path / "step.tex"
-    path.write_text(f"{DECLARATIONS}\\[ {step} \\]\n")
-    [result] = vml.check(path).results
-    return result.verdict
-
-
 @pytest.mark.parametrize(
     "step",
     [
@@ -45,7 +37,7 @@ def verdict(tmp_path, step):
     ],
 )
 def test_true_steps_are_proved(tmp_path, step):
-    assert verdict(tmp_path, step) == "proved"
+    assert verdict(tmp_path, DECLARATIONS, step) == "proved"
 
 
 @pytest.mark.parametrize(
@@ -63,9 +55,9 @@ def test_true_steps_are_proved(tmp_path, step):
     ],
 )
 def test_false_steps_are_refuted(tmp_path, step):
-    assert verdict(tmp_path, step) == "refuted"
+    assert verdict(tmp_path, DECLARATIONS, step) == "refuted"
 
 
 @pytest.mark.parametrize("step", [r"\nabla h_\theta(x) = 0", r"h_a(x) = 0", r"s_{1,2}(0) = -2"])
 def test_doubtful_calls_are_refused(tmp_path, step):
-    assert verdict(tmp_path, step) == "unsupported"
+    assert verdict(tmp_path, DECLARATIONS, step) == "unsupported"

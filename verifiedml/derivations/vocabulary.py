@@ -100,9 +100,10 @@ FONTS = commands("mathbf mathbb mathrm mathcal mathscr mathfrak mathsf mathit ma
 ACCENTS = commands("hat tilde bar vec check breve dot ddot underline mathring")
 REDUCTIONS = commands("sum prod max min")
 DIFFERENCES = frozenset({r"\Delta", r"\mathrm{d}"})
+SOFTMAX = r"\mathrm{softmax}"
 NAMED_OPERATORS = {
     word: usual for usual, (_, notation) in FUNCTIONS.items() for word in notation.words
-} | {"max": r"\max", "min": r"\min"}
+} | {"max": r"\max", "min": r"\min", "Softmax": SOFTMAX}
 
 GREEK = commands(
     "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda "
@@ -119,8 +120,8 @@ UNSUPPORTED = _spellings(
         "integrals are not read": r"\int \iint \iiint \oint",
         "limits are not read": r"\lim \limsup \liminf \infty",
         "determinants are not read": r"\det \mathrm{det}",
-        r"write it with \sin and \cos": r"\tan \cot \sec \csc",
-        "inverse trigonometric functions are not read": r"\arcsin \arccos \arctan",
+        r"write it with \sin and \cos": r"\cot \sec \csc",
+        r"write it with \arctan": r"\arcsin \arccos",
         "only a maximum or minimum over an index is read": (
             r"\sup \inf \arg \mathrm{argmin} \mathrm{argmax}"
         ),

@@ -206,6 +206,27 @@ class Algebra:
             terms.append(term)
         return total(terms)
 
+    def rigidly_settled(self, body: Polynomial) -> Polynomial:
+        """As `settled`, for the first δ of each term, whose indices may be rigid."""
+        terms = []
+        for monomial, factor in body.terms.items():
+            delta = next((atom for atom, _ in monomial if atom.kind == "delta"), None)
+            term = self._with_equal_indices(delta, monomial) if delta else Polynomial({monomial: 1})
+            terms.append(term.scaled(factor))
+        return total(terms)
+
+    def _with_equal_indices(self, delta: Atom, monomial: Monomial) -> Polynomial:
+        """What is assumed at j may fail at i, so only factors that are always defined change."""
+        other, (name, offset) = delta.indices
+        values = {name: shifted(other, -offset)}
+        span = self.indices.spans.get(name)
+        if span is None or not self.indices.within(values[name], span):
+            return Polynomial({monomial: 1})
+        entire = tuple(power for power in monomial if _is_entire(*power))
+        rest = tuple(power for power in monomial if power not in entire)
+        changed = self.substitute_unchecked(Polynomial({entire: 1}), values)
+        return self.times(Polynomial({rest: 1}), changed)
+
     def _solved(self, delta: Atom, names: Iterable[str]) -> dict[str, Place] | None:
         """The value, within its range, at which one of `names` makes the δ equal to 1."""
         for (name, offset), other in (delta.indices[::-1], delta.indices):
@@ -307,6 +328,14 @@ class Algebra:
             fields = tuple(places), tuple(bound), tuple(parts), key, free, height
             self._atoms[key] = Atom(kind, label, *fields)
         return self._atoms[key]
+
+
+def _is_entire(atom: Atom, exponent: Rational) -> bool:
+    """Whether the power is defined whatever values the symbols have."""
+    is_natural = exponent > 0 and exponent.denominator == 1
+    return (atom.kind == "exp" or (is_natural and atom.kind in ("var", "call", "sum"))) and all(
+        _is_entire(*power) for part in atom.parts for monomial in part.terms for power in monomial
+    )
 
 
 def _with_sorted_partials(

@@ -78,7 +78,9 @@ class Components:
                 i = self.place(term.row, scope) if term.row else i
                 j = self.place(term.column, scope) if term.column else j
                 matrix = self._matrix(term.matrix, scope)
-                chosen = e.Guard(matrix.sum(), matrix.entry(i, j))
+                chosen = matrix.entry(i, j)
+                if not isinstance(term.matrix, t.Variable | t.Identity):  # or all entries are alike
+                    chosen = e.Guard(matrix.sum(), chosen)
                 return _in_range((i, j), (matrix.rows.span, matrix.columns.span), chosen)
             case t.Reduction():
                 return self._reduction(term, i, j, scope)

@@ -198,7 +198,9 @@ class Kernel:
         """
         theory, algebra, premises = self._theory, self._theory.algebra, self._recorded(premises)
         settled = algebra.settled(theory.invariant.check(goal))
-        if order in _IMPLIES["="] and not common_factor(algebra, settled)[1].terms:
+        has_delta = any(atom.kind == "delta" for atom in settled.atoms)
+        plain = algebra.rigidly_settled(settled) if has_delta else settled
+        if order in _IMPLIES["="] and not common_factor(algebra, plain)[1].terms:
             return theory.record(goal, order, [], "the normal form")
         used = [
             p for p in premises if p.polynomial.lone_atom in settled.atoms and p.order in ("≥", ">")

@@ -26,6 +26,7 @@ class Notation:
         words: those that mean it in upright type, as in \operatorname{ln}.
         has_base: whether f_b(x) is read, as f(x) / f(b).
         takes_exponent: whether its argument is held to the limit on exponents.
+        is_activation: whether it acts on each entry even of a square matrix, as exp does not.
         ambiguous_before: what must not follow f(x), since authors may mean it to be inside f.
             A "factor" is doubtful only after a sum, as in sin(n + 1)θ.
     """
@@ -35,6 +36,7 @@ class Notation:
     words: tuple[str, ...] = ()
     has_base: bool = False
     takes_exponent: bool = False
+    is_activation: bool = False
     ambiguous_before: tuple[Literal["script", "bracket", "factor"], ...] = ()
 
 

@@ -11,6 +11,6 @@ def _definition(x: Term) -> Term:
 
 OPERATOR = Abbreviation(
     name="tanh",
-    notation=Notation(r"\tanh", words=("tanh",), takes_exponent=True),
+    notation=Notation(r"\tanh", words=("tanh",), takes_exponent=True, is_activation=True),
     definition=_definition,
 )

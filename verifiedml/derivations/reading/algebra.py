@@ -85,11 +85,20 @@ class TermBuilder:
 
     A formula that has such sizes is read twice: first with unknowns, and then with `known`, the
     solutions in the order that they were asked for.
+
+    Attributes:
+        entrywise_terms: those so far that apply a function to each entry of a vector or matrix.
+        in_entrywise_product: whether a bracket beside ⊙ is being read.
     """
 
     def __init__(self, known: list[Index] | None = None) -> None:
         self._known = iter(known or ())
         self.unknowns: dict[IndexVariable, Index | None] = {}
+        self.entrywise_terms: list[Term] = []
+        self.in_entrywise_product = False
+
+    def is_entrywise(self, term: Term) -> bool:
+        return any(term is each for each in self.entrywise_terms)
 
     def open_size(self) -> Index:
         if size := next(self._known, None):

@@ -8,11 +8,12 @@ from typing import cast
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import derivatives, functions, symbols
 from verifiedml.derivations.reading.algebra import divide, is_vector, negative, number, scalar
+from verifiedml.derivations.reading.entrywise import broadcast
 from verifiedml.derivations.reading.indices import ORDERS
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split_at, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scripts import apply_scripts
-from verifiedml.derivations.refusals import Unreadable, raised_evaluation
+from verifiedml.derivations.refusals import ShapeMismatch, Unreadable, raised_evaluation
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import (
     BARS,
@@ -23,6 +24,7 @@ from verifiedml.derivations.vocabulary import (
     REDUCTIONS,
     SCRIPTS,
     SIGNS,
+    SOFTMAX,
     TIMES,
     UNSUPPORTED,
 )
@@ -50,7 +52,9 @@ class TermParser(Parser):
         total = self._summand(None)
         while self.peek() in SIGNS:
             sign = self.take().text
-            total = self.algebra.entrywise("+" if sign == "+" else "-", total, self._summand(total))
+            total = broadcast(
+                self.algebra, "+" if sign == "+" else "-", total, self._summand(total)
+            )
         return total
 
     def _summand(self, before: Term | None) -> Term:
@@ -135,6 +139,8 @@ class TermParser(Parser):
         if operator == r"\odot":
             return self.algebra.entrywise("⊙", left, right)
         if operator == r"\cdot" and is_vector(left) and is_vector(right):
+            if self.algebra.is_entrywise(left) and self.algebra.is_entrywise(right):
+                raise ShapeMismatch(r"this \cdot may be entrywise; write \odot or ^\top")
             return self.algebra.inner(left, right)
         return self.algebra.times(left, right)
 
@@ -149,6 +155,8 @@ class TermParser(Parser):
         text = node.text
         if text in FUNCTIONS and not self.context.candidates(text):
             return functions.function(self, text)
+        if text == SOFTMAX and not self.context.candidates(text):
+            return functions.softmax_call(self)
         if node.is_name:
             return symbols.read_name(self, text)
         if text in REDUCTIONS:
@@ -171,10 +179,10 @@ class TermParser(Parser):
         elif node.is_number:
             term = number(Fraction(text) if "." in text else int(text))
         elif text in GROUPING:
-            term = self.read(node.children)
-            if term.shape == SCALAR and self._positive_part_follows():
+            term = self._bracket(node)
+            if self._positive_part_follows():
                 self.take()
-                term = t.Binary(SCALAR, "max", term, number(0))
+                term = functions.clipped(self, "max", term)
         elif text == r"\lfloor":
             term = self.algebra.apply("floor", self.read(node.children))
         elif text == r"\lceil":
@@ -186,6 +194,15 @@ class TermParser(Parser):
         else:
             raise _unexpected(node)
         return apply_scripts(self, term, self.scripts())
+
+    def _bracket(self, node: Node) -> Term:
+        outer = self.algebra.in_entrywise_product
+        beside = texts(self.nodes[max(self.place - 2, 0) : self.place + 1])
+        self.algebra.in_entrywise_product = r"\odot" in beside
+        try:
+            return self.read(node.children)
+        finally:
+            self.algebra.in_entrywise_product = outer
 
     def _positive_part_follows(self) -> bool:
         return self.peek() == "_" and texts(self.nodes[self.place].children) == ["+"]

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.operators import MatrixOperator
 from verifiedml.derivations.reading.algebra import (
     divide,
     is_zero,
@@ -12,6 +13,7 @@ from verifiedml.derivations.reading.algebra import (
     root,
     scalar,
 )
+from verifiedml.derivations.reading.entrywise import entrywise, refuse_square, softmax
 from verifiedml.derivations.reading.indices import Binding
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
@@ -41,7 +43,9 @@ def _limits(scripts: list[Node], owner: str) -> tuple[Nodes | None, Nodes | None
 
 def function(parser: Parser, name: str) -> Term:
     operator, notation = FUNCTIONS[name]
-    base, power = _limits(parser.scripts(), name)
+    scripts = parser.scripts()
+    primes = scripts.count(Node("'"))
+    base, power = _limits([node for node in scripts if node.text != "'"], name)
     if (base and not notation.has_base) or (power and not (len(power) == 1 and power[0].is_number)):
         raise Unreadable(f"this script on {name} is not read")
     after: list[Node] = []
@@ -66,12 +70,34 @@ def function(parser: Parser, name: str) -> Term:
         if parser.peek() == "/" or _may_continue(parser, name, argument):
             raise Unreadable(f"it is unclear where the argument of {name} ends; write {name}(...)")
     role = "the argument of " + name.removeprefix(r"\mathrm{").removesuffix("}")
-    value = parser.algebra.apply(operator.name, argument, role)
-    if base:
-        value = divide(value, parser.algebra.apply(operator.name, parser.read(base), role))
-    if power:
-        value = parser.algebra.power(value, parser.read(power))
-    return apply_scripts(parser, value, after)
+    algebra = parser.algebra
+
+    def value_at(x: Term) -> Term:
+        symbol = t.Symbol("u", x.shape)
+        value = algebra.apply(operator.name, t.Variable(x.shape, symbol) if primes else x, role)
+        if base:
+            value = divide(value, algebra.apply(operator.name, parser.read(base), role))
+        for _ in range(primes):
+            value = t.Derivative(SCALAR, value, t.Variable(SCALAR, symbol))
+        value = t.At(SCALAR, value, symbol, x) if primes else value
+        return algebra.power(value, parser.read(power)) if power else value
+
+    if isinstance(operator, MatrixOperator):
+        if primes:
+            raise Unreadable(f"a prime on {name} is not read")
+        return apply_scripts(parser, value_at(argument), after)
+    if not notation.is_activation:
+        refuse_square(algebra, name, argument)
+    return apply_scripts(parser, entrywise(algebra, value_at, argument), after)
+
+
+def softmax_call(parser: Parser) -> Term:
+    """softmax(z), and its entry softmax(z)_i or softmax_i(z)."""
+    entry = parser.scripts()
+    if parser.peek() not in GROUPING or texts(tuple(entry)) not in ([], ["_"]):
+        raise Unreadable(r"write it as \mathrm{softmax}(z), or an entry as \mathrm{softmax}(z)_i")
+    value = softmax(parser.algebra, parser.read(parser.take().children))
+    return apply_scripts(parser, value, entry + parser.scripts())
 
 
 def _at_operand(parser: Parser) -> bool:
@@ -95,7 +121,7 @@ def radical(parser: Parser, node: Node) -> Term:
     *degree, radicand = node.children
     term = parser.read(radicand.children)
     if not degree:
-        return root(term)
+        return entrywise(parser.algebra, root, term) if ONE in term.shape else root(term)
     order = parser.read(degree[0].children)
     if isinstance(order, t.Number) and order.value in range(1, MAX_EXPONENT + 1):
         return root(term, int(order.value))
@@ -182,12 +208,22 @@ def reduction(parser: Parser, name: str) -> Term:
 
 def _extreme(parser: Parser, operator: Literal["max", "min"]) -> Term:
     role = f"an argument of \\{operator}"
-    value, *others = (scalar(parser.read(part), role) for part in split(parser.take().children))
+    values = [parser.read(part) for part in split(parser.take().children)]
+    arrays = [each for each in values if each.shape != SCALAR]
+    if len(values) == 2 and arrays and number(0) in values:
+        return apply_scripts(parser, clipped(parser, operator, arrays[0]), parser.scripts())
+    value, *others = (scalar(each, role) for each in values)
     if not others:
         raise Unreadable(f"\\{operator} needs an index, or two arguments")
     for other in others:
         value = t.Binary(SCALAR, operator, value, other)
     return apply_scripts(parser, value, parser.scripts())
+
+
+def clipped(parser: Parser, operator: Literal["max", "min"], term: Term) -> Term:
+    """max(x, 0) or min(x, 0), of each entry."""
+    refuse_square(parser.algebra, "the positive or negative part", term)
+    return entrywise(parser.algebra, lambda x: t.Binary(SCALAR, operator, x, number(0)), term)
 
 
 def cases(parser: Parser, content: Nodes) -> Term:

@@ -15,7 +15,7 @@ from verifiedml.derivations.reading.rows import Row, rows_of
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.reading.signs import letters_in, signs_in
 from verifiedml.derivations.reading.sorting import ChainSorter
-from verifiedml.derivations.vocabulary import ANY_RELATION, FUNCTIONS, GAPS, REDUCTIONS
+from verifiedml.derivations.vocabulary import ANY_RELATION, FUNCTIONS, GAPS, REDUCTIONS, SOFTMAX
 
 
 @dataclass
@@ -52,7 +52,7 @@ class _Sorter(ChainSorter):
 
     def _is_name(self, words: str) -> bool:
         name = upright_name(words)
-        return name in self.scope.names or name in FUNCTIONS or name in REDUCTIONS
+        return name in self.scope.names or name in FUNCTIONS or name in (*REDUCTIONS, SOFTMAX)
 
     def add_row(self, number: int, row: Row) -> None:
         cursor, self.last_remark = Cursor(row.units, self._is_name), None

@@ -3,6 +3,7 @@
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import Undeclared, is_word
 from verifiedml.derivations.reading.algebra import describe
+from verifiedml.derivations.reading.entrywise import entrywise
 from verifiedml.derivations.reading.indices import index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
 from verifiedml.derivations.reading.parser import Parser
@@ -68,6 +69,9 @@ def _raised(parser: Parser, term: Term, script: Nodes) -> Term:
         if written[-1] == r"\top" or _letter_is_transpose(parser, term):
             term = parser.algebra.inverse(term) if written[:-1] else term
             return parser.algebra.apply("transpose", term)
+    elif written[0] in (r"\odot", r"\circ") and written[1:]:
+        exponent = parser.read(script[1:])
+        return entrywise(parser.algebra, lambda x: parser.algebra.power(x, exponent), term)
     elif written in (["*"], [r"\star"], ["+"], ["-"], [r"\dagger"]):
         raise Unreadable(
             f"^{written[0]} is read only as part of a declared name, "

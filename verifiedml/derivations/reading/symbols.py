@@ -1,6 +1,9 @@
 """What a name stands for: a declared symbol, a definition, a function, or a usual constant."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import undeclared
@@ -16,6 +19,7 @@ from verifiedml.derivations.reading.applying import (
     refuse_operator,
 )
 from verifiedml.derivations.reading.context import range_text
+from verifiedml.derivations.reading.entrywise import entrywise, is_scalar_formula, refuse_square
 from verifiedml.derivations.reading.indices import (
     ORDERS,
     index_parts,
@@ -30,8 +34,9 @@ from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.sets import projection
 from verifiedml.derivations.refusals import PastLimit, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
-from verifiedml.derivations.vocabulary import GROUPING
+from verifiedml.derivations.vocabulary import GROUPING, commands
 
+_ACTIVATIONS = commands("sigma phi varphi")
 _ONES = frozenset({r"\mathbf{1}", r"\mathbb{1}", r"\vec{1}"})
 _INDICATORS = _ONES | {r"\mathbb{I}", "1"}
 
@@ -110,6 +115,47 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     count -= len(subscripts) if is_unknown else 0
     if len(arguments) != count:
         raise Unreadable(f"{name} takes {count} argument(s), not {len(arguments)}")
+    if count == 1 and arguments[0].shape != SCALAR and not gradients:
+        return _of_array(parser, match, arguments[0], subscripts)
+    return _applied(parser, match, arguments, subscripts, gradients)
+
+
+def _of_array(parser: Parser, match: Match, array: Term, subscripts: list[Term]) -> Term:
+    """A function of one scalar acts on each entry, unless its formula fits the array as it is."""
+    algebra, name, meaning = parser.algebra, match.declaration.name, match.declaration.meaning
+
+    def at(argument: Term, function: Match = match) -> Term:
+        return _applied(parser, function, [argument], subscripts, 0)
+
+    if isinstance(meaning, t.Function):
+        is_entrywise = (meaning.arguments[0], meaning.shape) == (SCALAR, SCALAR)
+    else:
+        plain, before, whole = replace(match, rest=[]), len(algebra.entrywise_terms), None
+        with suppress(ShapeMismatch):
+            whole = at(array, plain)
+        if whole and len(algebra.entrywise_terms) == before:
+            if not match.rest:
+                return whole
+            if whole.shape != array.shape:
+                return at(array)
+        is_entrywise = False
+        with suppress(ShapeMismatch):
+            is_entrywise = is_scalar_formula(at(number(1), plain))
+        if whole and not (is_entrywise or match.rest):
+            return whole
+    if not is_entrywise:
+        return at(array)
+    if name.base not in _ACTIVATIONS:
+        refuse_square(algebra, str(name), array)
+    return entrywise(algebra, at, array)
+
+
+def _applied(
+    parser: Parser, match: Match, arguments: list[Term], subscripts: list[Term], gradients: int
+) -> Term:
+    name, meaning = match.declaration.name, match.declaration.meaning
+    assert isinstance(meaning, t.Function | Definition)
+    count, is_unknown = len(arguments), isinstance(meaning, t.Function)
     order = gradients + len(match.rest)
     if order and (count > 1 or (match.rest and arguments[0].shape != SCALAR)):
         raise ShapeMismatch(
@@ -222,7 +268,9 @@ def _constant(parser: Parser, base: str, scripts: list[Node]) -> Term:
             return parser.algebra.apply("exp", number(1))
         if texts(raised[0].children) in (["*"], [r"\top"], ["T"]):
             raise undeclared(parser, base, scripts)
-        power = parser.algebra.apply("exp", parser.read(raised[0].children), "an exponent")
+        exponent = parser.read(raised[0].children)
+        refuse_square(parser.algebra, "exp", exponent)
+        power = entrywise(parser.algebra, partial(parser.algebra.apply, "exp"), exponent)
         return apply_scripts(parser, power, raised[1:])
     term = subscripted_constant(parser, base, lowered[0]) if lowered else _bare(parser, base)
     if term is None:
