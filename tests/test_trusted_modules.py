@@ -15,6 +15,7 @@ PROVER = """
     derivations.core derivations.core.algebra derivations.core.arithmetic derivations.core.axes
     derivations.core.components derivations.core.differentiation derivations.core.expressions
     derivations.core.guarded derivations.core.indices derivations.core.kernel
+    derivations.core.matrices derivations.core.matrix_rules
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
     derivations.operators.* derivations.steps derivations.terms
     errors numerics.precision

@@ -119,7 +119,6 @@ UNSUPPORTED = _spellings(
         ),
         "integrals are not read": r"\int \iint \iiint \oint",
         "limits are not read": r"\lim \limsup \liminf \infty",
-        "determinants are not read": r"\det \mathrm{det}",
         r"write it with \sin and \cos": r"\cot \sec \csc",
         r"write it with \arctan": r"\arcsin \arccos",
         "only a maximum or minimum over an index is read": (

@@ -12,6 +12,7 @@ from itertools import groupby, islice, permutations, product
 from verifiedml.derivations import operators
 from verifiedml.derivations.core.indices import Indices
 from verifiedml.derivations.core.polynomials import (
+    MATRIX_KINDS,
     ONE,
     ZERO,
     Atom,
@@ -251,6 +252,8 @@ class Algebra:
                 return self.sum(names, *parts)
             case "max" | "call" | "inverse":
                 return self.bind_unchecked(atom.kind, names, parts, atom.label, places)
+            case kind if kind in MATRIX_KINDS:
+                return self.bind_unchecked(kind, names, parts, atom.label, places)
             case function:  # raises unless it is known
                 return self.apply_unchecked(function, *parts)
 
@@ -288,6 +291,11 @@ class Algebra:
         if not monomial:
             low, high = self.indices.spans[names[0]]
             return self.index(high) - self.index(low) + ONE
+        whole = Polynomial({monomial: 1})
+        for name in names:
+            if values := self.indices.listed(name):
+                terms = [self.substitute_unchecked(whole, {name: value}) for value in values]
+                return self.sum([other for other in names if other != name], total(terms))
         # An index is summed first if that cancels a divisor, as in a softmax.
         divisors = [atom for atom, exponent in monomial if atom.kind == "sum" and exponent < 0]
         for name in names if divisors and len(names) > 1 else ():
@@ -304,10 +312,10 @@ class Algebra:
             return f"{self.indices.spans[name]}{sorted(uses)}"
 
         # Any order of the indices gives the same sum; the least key makes equal sums one atom.
-        ties = [permutations(group) for _, group in groupby(sorted(names, key=role), role)]
+        rank = _refined({name: role(name) for name in names}, monomial, self.symmetric).__getitem__
+        ties = [permutations(group) for _, group in groupby(sorted(names, key=rank), rank)]
         orders = islice(product(*(islice(tie, _MAX_NAMINGS) for tie in ties)), _MAX_NAMINGS)
-        body = [Polynomial({monomial: 1})]
-        sums = (self.bind_unchecked("sum", [n for tie in o for n in tie], body) for o in orders)
+        sums = (self.bind_unchecked("sum", [n for tie in o for n in tie], [whole]) for o in orders)
         return min(sums, key=lambda named: named.key)
 
     def _atom(
@@ -350,3 +358,26 @@ def _with_sorted_partials(
     partials.sort()
     marks = [mark for mark, _ in partials]
     return (label[0], *marks), own + [place for _, entry in partials for place in entry]
+
+
+def _refined(
+    roles: dict[str, str], monomial: Monomial, symmetric: set[tuple[str, ...]]
+) -> dict[str, str]:
+    """Tells indices of one role apart by their neighbours, as along a long product of matrices."""
+
+    def description(name: str) -> str:
+        uses = []
+        for atom in (atom for atom, _ in monomial if name in atom.free):
+            places = ["*" if at == name else roles.get(at, at) for at, _ in atom.indices]
+            if atom.kind == "delta" or atom.label in (("symmetric",), *symmetric):
+                places[-2:] = sorted(places[-2:])
+            inside = [part.key for part in atom.parts if part.free.isdisjoint(roles)]
+            uses.append((atom.kind, atom.label, places, inside))
+        return f"{roles[name]}{sorted(uses)}"
+
+    count = 0
+    while len(roles) > 2 and count < (count := len(set(roles.values()))) < len(roles):
+        described = {name: description(name) for name in roles}
+        order = sorted(set(described.values()))
+        roles = {name: f"{order.index(text):03}" for name, text in described.items()}
+    return roles

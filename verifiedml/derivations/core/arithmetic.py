@@ -14,7 +14,14 @@ from flint import arb, fmpq
 
 from verifiedml.derivations import operators
 from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
-from verifiedml.derivations.core.polynomials import FIRST, Atom, Polynomial, Rational, lone
+from verifiedml.derivations.core.polynomials import (
+    FIRST,
+    MATRIX_KINDS,
+    Atom,
+    Polynomial,
+    Rational,
+    lone,
+)
 from verifiedml.numerics.precision import decide
 
 Statement = tuple[Polynomial, str]
@@ -54,6 +61,8 @@ def _sign_of_atom(algebra: Algebra, atom: Atom) -> str | None:
     match atom.kind:
         case "var" | "max" | "call" | "inverse":
             return None
+        case kind if kind in MATRIX_KINDS:
+            return "≥" if kind == "norm" else None
         case "index":
             return ">" if algebra.indices.at_most(FIRST, *atom.indices) else None
         case "sum" | "group":
@@ -184,6 +193,8 @@ class Query:
                 least = algebra.indices.least_size[name]
                 return [f"(or (= {x} {least}.0) (>= {x} {least + 1}.0))"]
             case "var" | "sum" | "max" | "call" | "inverse":
+                return []
+            case kind if kind in MATRIX_KINDS:
                 return []
             case function:
                 return operators.functions()[function].axioms(

@@ -3,11 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from verifiedml.derivations.core.expressions import Add, Expression, Literal, Maximum, Sum
-from verifiedml.derivations.core.indices import Indices
+from verifiedml.derivations.core.expressions import (
+    Add,
+    Expression,
+    Literal,
+    MatrixFunction,
+    Maximum,
+    Sum,
+)
+from verifiedml.derivations.core.indices import Indices, short_range
 from verifiedml.derivations.core.polynomials import FIRST, Place, Span, shifted
-
-_MAX_UNROLLED = 8
 
 
 @dataclass(frozen=True)
@@ -20,8 +25,8 @@ class Axis:
     def values(self) -> list[Place]:
         """Each value of a short constant range, or else one generic value, counted from 1."""
         low, high = self.span
-        if not low[0] and not high[0] and high[1] - low[1] < _MAX_UNROLLED:
-            return [("", value) for value in range(low[1], high[1] + 1)]
+        if (listed := short_range(self.span)) or (not low[0] and not high[0] and high < low):
+            return listed
         shift = 0 if low[0] else low[1] - 1
         name = self.indices.new((shifted(low, -shift), shifted(high, -shift)), generic=True)
         return [(name, shift)]
@@ -49,6 +54,15 @@ class Matrix:
     rows: Axis
     columns: Axis
     entry: Callable[[Place, Place], Expression]
+
+    def function(self, kind: str, *places: Place) -> Expression:
+        """That function of the whole matrix, or with `places` an entry of it."""
+        row, column = (
+            axis.indices.new(axis.span, generic=True) for axis in (self.rows, self.columns)
+        )
+        i = FIRST if self.rows.span == (FIRST, FIRST) else (row, 0)
+        j = FIRST if self.columns.span == (FIRST, FIRST) else (column, 0)
+        return MatrixFunction(kind, row, column, self.entry(i, j), places)
 
     def sum(self, each: Callable[[Expression], Expression] = lambda entry: entry) -> Expression:
         """Of a function of each entry. It is defined only where the whole matrix is."""

@@ -55,6 +55,8 @@ class Differentiation:
                 return self._call(node)
             case e.InverseEntry():
                 return self._inverse(node)
+            case e.MatrixFunction():
+                return self._determinant(node)
             case e.Maximum():
                 self._require_constant(node.body, node.weight)
                 return None
@@ -95,6 +97,17 @@ class Differentiation:
             term = minus(times(replace(entry, j=k), inner, replace(entry, i=m)))
             return e.Sum(k[0], e.Sum(m[0], term))
         return None
+
+    def _determinant(self, node: e.MatrixFunction) -> Expression | None:
+        """Jacobi's formula, (det A)′ = det A · tr(A⁻¹A′), which needs A to be invertible."""
+        row, column = (node.row, 0), (node.column, 0)
+        (k, m), renamed = self._with_new_indices([row, column], node.matrix)
+        if not (inner := self.of(renamed)):
+            return None
+        if node.kind != "determinant":
+            raise OutOfReach("the prover does not differentiate an eigenvalue or a matrix root")
+        inverse = e.InverseEntry(row, column, node.matrix, m, k)
+        return times(node, e.Sum(k[0], e.Sum(m[0], times(inverse, inner))))
 
     def _with_new_indices(
         self, places: list[Place], node: Expression

@@ -134,6 +134,20 @@ class InverseEntry:
 
 
 @dataclass(frozen=True)
+class MatrixFunction:
+    """A function of the matrix whose entry at (row, column) is `matrix`, or an entry of one.
+
+    `kind` is one of `MATRIX_KINDS`.
+    """
+
+    kind: str
+    row: str
+    column: str
+    matrix: Expression
+    places: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
 class Guard:
     """`value`, defined only where `required` is defined too."""
 
@@ -153,7 +167,7 @@ class InRange:
 Expression: TypeAlias = (
     (Literal | PiLiteral | PlaceValue | PlaceTest | SymbolEntry)
     | (Add | Multiply | Power | Root | Apply | Sum | Maximum | IfElse)
-    | (FunctionValue | InverseEntry | Guard | InRange)
+    | (FunctionValue | InverseEntry | MatrixFunction | Guard | InRange)
 )
 
 
@@ -204,6 +218,9 @@ def rebuilt(
             return FunctionValue(function, places, partials, tuple(map(new, arguments)), axes)
         case InverseEntry(row, column, matrix, i, j):
             return InverseEntry(at(row), at(column), new(matrix), at(i), at(j))
+        case MatrixFunction(kind, down, across, matrix, places):
+            down, across = names.get(down, down), names.get(across, across)
+            return MatrixFunction(kind, down, across, new(matrix), tuple(map(at, places)))
         case InRange(place, span, value):
             return InRange(at(place), span, new(value))
         case _:

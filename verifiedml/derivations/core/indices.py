@@ -9,6 +9,15 @@ from collections.abc import Mapping
 
 from verifiedml.derivations.core.polynomials import OutOfReach, Place, Span, shifted
 
+_MAX_UNROLLED = 8
+
+
+def short_range(span: Span) -> list[Place]:
+    """The values of a short constant range. For any other range, none."""
+    (low_name, low), (high_name, high) = span
+    is_short = not low_name and not high_name and high - low < _MAX_UNROLLED
+    return [("", value) for value in range(low, high + 1)] if is_short else []
+
 
 class Indices:
     def __init__(self) -> None:
@@ -32,6 +41,10 @@ class Indices:
     def like(self, name: str) -> str:
         """A new generic variable with the same range."""
         return self.new(self.spans[name], generic=True)
+
+    def listed(self, name: str) -> list[Place]:
+        """The values of a variable whose range is short and constant, and else none."""
+        return short_range(self.spans[name])
 
     def is_place(self, place: Place) -> bool:
         """Whether it is a whole offset from a known variable. Bound ones start with #."""

@@ -8,8 +8,10 @@ from typing import Protocol, assert_never
 from verifiedml.derivations import operators
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import expressions as e
+from verifiedml.derivations.core import matrices
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.expressions import Expression
+from verifiedml.derivations.core.matrices import Array
 from verifiedml.derivations.core.polynomials import (
     FIRST,
     ONE,
@@ -39,6 +41,9 @@ class Judge(Protocol):
         self, row: str, column: str, matrix: Polynomial, entry: Callable[..., Polynomial]
     ) -> None:
         """Raises unless the matrix is proved invertible."""
+
+    def matrix_function(self, kind: str, matrix: Array, places: tuple[Place, ...]) -> Polynomial:
+        """Raises unless the matrix is proved to be in the function's domain."""
 
 
 class Lowering:
@@ -106,7 +111,10 @@ class Lowering:
                 at = [*places, *(place for _, entry in partials for place in entry)]
                 return algebra.bind_unchecked("call", names, [*map(self, arguments)], label, at)
             case e.InverseEntry(row, column, matrix, i, j):
-                return self._inverse(row[0], column[0], self(matrix), i, j)
+                return self.inverse(row[0], column[0], self(matrix), i, j)
+            case e.MatrixFunction():
+                array = Array(self(node.matrix), node.row, node.column)
+                return self._judge.matrix_function(node.kind, array, node.places)
             case _:
                 assert_never(node)
 
@@ -223,7 +231,7 @@ class Lowering:
         value = self._algebra.times(taken, self(node.then))
         return value + self._branches(node.otherwise, reached - taken)
 
-    def _inverse(self, row: str, column: str, matrix: Polynomial, i: Place, j: Place) -> Polynomial:
+    def inverse(self, row: str, column: str, matrix: Polynomial, i: Place, j: Place) -> Polynomial:
         algebra = self._algebra
         straight, turned = (
             algebra.bind_unchecked("inverse", names, [matrix], (), [FIRST, FIRST]).key
@@ -231,6 +239,10 @@ class Lowering:
         )
 
         def entry(*places: Place) -> Polynomial:
+            if matrices.has_explicit_inverse(algebra, row):
+                array = Array(matrix, row, column)
+                scale = self.power(matrices.determinant(algebra, array), -1)
+                return algebra.times(scale, matrices.adjugate(algebra, array, *places))
             if turned < straight:  # the inverse of the transpose is the transposed inverse
                 return algebra.bind_unchecked("inverse", [column, row], [matrix], (), places[::-1])
             label = ("symmetric",) if turned == straight else ()

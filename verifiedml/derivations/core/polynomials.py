@@ -21,6 +21,8 @@ Place: TypeAlias = tuple[str, int]
 Span: TypeAlias = tuple[Place, Place]
 
 FIRST: Place = ("", 1)
+# The kinds of atom that bind the row and column of a matrix, besides "inverse".
+MATRIX_KINDS = frozenset({"determinant", "norm", "eigenvalue", "eigenvector", "root"})
 
 _MAX_BITS = 4000
 
@@ -42,6 +44,9 @@ class Atom:
         call: of an unknown function. `label` ends in the arguments in which it is differentiated,
             and `indices` in their entries: a row, or a row and a column if the mark ends in ×.
         inverse: an entry of the inverse of its part.
+        determinant, norm: that of its part, a matrix. The norm is the spectral one.
+        eigenvalue, eigenvector: the maximum of vᵀAv over unit vectors, and an entry of such a v.
+        root: an entry of the symmetric positive semidefinite root of its part.
         the name of a scalar function of `operators`, such as exp: that function of its part.
     """
 

@@ -6,9 +6,12 @@ from itertools import count, product
 from typing import Protocol
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.core import matrices
 from verifiedml.derivations.core.components import Components, Scope
 from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem, Theory
 from verifiedml.derivations.core.lowering import Factors, Lowering
+from verifiedml.derivations.core.matrices import Array
+from verifiedml.derivations.core.matrix_rules import DETERMINANTS, INVERSES, MatrixRules
 from verifiedml.derivations.core.polynomials import (
     FIRST,
     ONE,
@@ -42,6 +45,10 @@ class Toolkit:
     reciprocal: Callable[[Polynomial], Polynomial]
     log: Callable[[Polynomial], Polynomial]
     vector: Callable[[t.Term], tuple[str, Polynomial]]
+    matrices: MatrixRules
+    inverse: Callable[[Array], Array]
+    # With True, it asks for A ≻ 0, and with False for A ⪰ 0. Symmetry is no part of either.
+    definite: Callable[[Array, bool], Definite]
 
 
 class Tactics(Protocol):
@@ -52,6 +59,9 @@ class Tactics(Protocol):
     ) -> Theorem | None: ...
 
     def guess_factors(self, whole: Polynomial) -> Factors: ...
+
+    def simplify_determinant(self, value: Polynomial) -> Theorem | None:
+        """A theorem that `value` − something simpler = 0."""
 
 
 class Proof:
@@ -78,11 +88,15 @@ class Proof:
         self._inverted: set[str] = set()
         self._probes = count()
         admit, check = self.theory.invariant.admit, self.theory.invariant.check
+        self._matrices = MatrixRules(self.theory)
         toolkit = Toolkit(
             self.theory.kernel,
             reciprocal=lambda base: admit(self.lowering.power(check(base), -1)),
             log=lambda argument: admit(self.lowering.apply("log", check(argument))),
             vector=self._vector,
+            matrices=self._matrices,
+            inverse=self._inverse,
+            definite=self._definite,
         )
         self._tactics = tactics(toolkit, relation)
 
@@ -105,7 +119,12 @@ class Proof:
         else:
             row, column, matrix = self._matrix(relation, {})
             self._require(self._asymmetry(row, column, matrix), "=")
-            self._require_definite(row, column, matrix, is_strict=relation.operator == "≻")
+            if relation.operator == "⪰":
+                self._require_definite(row, column, matrix, is_strict=False)
+            elif not self._is_definite(row, column, matrix, is_strict=True):
+                # A symmetric A ⪰ 0 that is invertible has no eigenvalue 0.
+                self._require_definite(row, column, matrix, is_strict=False)
+                self._require(self._determinant(Array(matrix, row, column)), "≠")
 
     def entry(
         self, term: t.Term, i: Place = FIRST, j: Place = FIRST, scope: Scope | None = None
@@ -127,18 +146,56 @@ class Proof:
         self, row: str, column: str, matrix: Polynomial, entry: Callable[..., Polynomial]
     ) -> None:
         """If A is proved invertible, then AA⁻¹ = A⁻¹A = I. If A ≻ 0, then also A⁻¹ ≻ 0."""
-        algebra, name = self._algebra, "the laws of inverses"
+        algebra, name = self._algebra, INVERSES
         self._require_invertible(row, column, matrix)
         key = self._key(row, column, matrix)
         if key not in self._inverted:
             self._inverted.add(key)
             i, j, k = ((algebra.indices.like(row), 0) for _ in range(3))
-            left = algebra.times(self._at(matrix, {row: i, column: k}), entry(k, j))
-            right = algebra.times(entry(i, k), self._at(matrix, {row: k, column: j}))
-            for side in (left, right):
-                self._add_fact(algebra.sum([k[0]], side) - algebra.delta(i, j), "=", name)
+            if matrices.has_explicit_inverse(algebra, row):
+                self._add_fact(self._determinant(Array(matrix, row, column)), "≠", DETERMINANTS)
+            else:
+                left = algebra.times(self._at(matrix, {row: i, column: k}), entry(k, j))
+                right = algebra.times(entry(i, k), self._at(matrix, {row: k, column: j}))
+                for side in (left, right):
+                    self._add_fact(algebra.sum([k[0]], side) - algebra.delta(i, j), "=", name)
             if key in self._positive:  # with v = Au, vᵀA⁻¹v = uᵀAu
                 self._add_definite(i[0], j[0], entry(i, j), name, is_strict=True)
+
+    def matrix_function(self, kind: str, matrix: Array, places: tuple[Place, ...]) -> Polynomial:
+        """An eigenvalue needs a symmetric matrix, and a root one that is semidefinite too."""
+        if kind == "determinant":
+            return self._determinant(matrix)
+        if kind in ("eigenvalue", "root"):
+            asymmetry = self._asymmetry(matrix.row, matrix.column, matrix.entry)
+            self.lowering.require(asymmetry, "=", "a matrix is symmetric")
+        if kind == "root":
+            self._require_definite(matrix.row, matrix.column, matrix.entry, is_strict=False)
+        return matrices.atom_of(self._algebra, kind, matrix, places)
+
+    def _determinant(self, matrix: Array) -> Polynomial:
+        """In the simplest form that the tactics prove. It is positive if A ≻ 0."""
+        value = self.theory.invariant.admit(matrices.determinant(self._algebra, matrix))
+        theorem = self._tactics.simplify_determinant(value)
+        if theorem and self.theory.vouches_for(theorem, theorem.polynomial, "="):
+            self.uses |= theorem.uses
+            value -= theorem.polynomial
+        key = self._key(matrix.row, matrix.column, matrix.entry)
+        if key in self._positive and all(value != fact.polynomial for fact in self.theory.facts):
+            reasons = self._invertible[key], DETERMINANTS
+            self.theory.facts.append(self.theory.record(value, ">", [], *reasons))
+        return value
+
+    def _inverse(self, matrix: Array) -> Array:
+        a, places = self._matrices.square(matrix), self._matrices.copy(matrix)
+        entry = self.lowering.inverse(a.row, a.column, a.entry, (places.row, 0), (places.column, 0))
+        return Array(self.theory.invariant.admit(entry), places.row, places.column)
+
+    def _definite(self, matrix: Array, is_strict: bool) -> Definite:
+        a = self._matrices.square(matrix)
+        self._require_definite(a.row, a.column, a.entry, is_strict=is_strict)
+        self._add_definite(a.row, a.column, a.entry, "definiteness", is_strict=is_strict)
+        return self.theory.definite[-1]
 
     def _guess_factors(self, whole: Polynomial) -> Factors:
         """Each base is checked to be defined. `Lowering` checks their product."""
@@ -182,11 +239,21 @@ class Proof:
             raise OutOfReach("no proof was found")
 
     def _require_invertible(self, row: str, column: str, matrix: Polynomial) -> None:
+        """A is invertible if A ≻ 0, or if det A ≠ 0. The likelier is tried first."""
         key = self._key(row, column, matrix)
         if key not in self._invertible:
-            self._require_definite(row, column, matrix, is_strict=True)
-            self._invertible[key] = "definiteness"
-            self._positive.add(key)
+            ways = ["definiteness", DETERMINANTS]
+            for way in ways[::-1] if self._asymmetry(row, column, matrix).terms else ways:
+                if way == DETERMINANTS:
+                    value = self._determinant(Array(matrix, row, column))
+                    if self.holds(value, "≠", needed=True):
+                        break
+                elif self._is_definite(row, column, matrix, is_strict=True):
+                    self._positive.add(key)
+                    break
+            else:
+                raise OutOfReach("it was not proved that a matrix is invertible")
+            self._invertible[key] = way
         self.uses.add(self._invertible[key])
 
     def _key(self, row: str, column: str, matrix: Polynomial) -> str:
@@ -197,6 +264,10 @@ class Proof:
     def _require_definite(
         self, row: str, column: str, matrix: Polynomial, *, is_strict: bool
     ) -> None:
+        if not self._is_definite(row, column, matrix, is_strict=is_strict):
+            raise OutOfReach("it was not proved that a matrix is definite")
+
+    def _is_definite(self, row: str, column: str, matrix: Polynomial, *, is_strict: bool) -> bool:
         """A ≻ 0 if vᵀAv > 0 for a new symbol v, and A ⪰ 0 if vᵀAv ≥ 0, given only ‖v‖² > 0.
 
         Such a v exists and occurs in no step, so the hypothesis may stay in force afterwards.
@@ -206,7 +277,7 @@ class Proof:
         length = algebra.sum([row], algebra.times(left, left))
         nonzero = self.theory.record(length, ">", [], "squares")
         form = algebra.sum([row, column], algebra.times(left, matrix, right))
-        self._require(form, ">" if is_strict else "≥", [nonzero])
+        return self.holds(form, ">" if is_strict else "≥", needed=True, given=[nonzero])
 
     def _matrix(self, relation: t.Relation, scope: Scope) -> tuple[str, str, Polynomial]:
         row, column = (self._running_index(size) for size in relation.left.shape)
@@ -234,7 +305,7 @@ class Proof:
     def _note_structure(self, assumption: Assumption) -> None:
         """Least sizes and symmetric symbols, which the normal form must know from the start."""
         relation = assumption.relation
-        if assumption.binders:
+        if assumption.binders and not _covers_family(assumption):
             return
         match relation.left, relation.operator, relation.right:
             case t.IndexValue(index=index), "≥" | ">" as order, t.Number(value=value):
@@ -244,7 +315,7 @@ class Proof:
                     bound = int(value) + 1 if order == ">" else int(value)
                     least[name] = max(least[name], bound - offset)
                     self.uses.add(assumption.text)
-            case t.Variable(symbol=symbol, indices=()), operator, right:
+            case t.Variable(symbol=symbol), operator, right if _covers_family(assumption):
                 transpose = t.Unary(right.shape, "transpose", relation.left)
                 is_definite = operator in ("⪰", "≻") and isinstance(right, t.Number)
                 if is_definite or (operator == "=" and right == transpose):
@@ -280,6 +351,8 @@ class Proof:
                 return
             if relation.operator in ("≻", "invertible"):
                 self._invertible[self._key(row, column, matrix)] = name
+            if relation.operator == "invertible":
+                self._add_fact(self._determinant(Array(matrix, row, column)), "≠", name)
             if relation.operator == "≻":
                 self._positive.add(self._key(row, column, matrix))
             if relation.operator in ("≻", "⪰"):
@@ -305,6 +378,17 @@ class Proof:
                 self.lowering.definitions.setdefault(label, []).append((atom.indices, value))
                 self.uses.add(name)
                 return
+
+
+def _covers_family(assumption: Assumption) -> bool:
+    """Whether its left side is a symbol, and its binders run over just the members of that."""
+    left, binders = assumption.relation.left, assumption.binders
+    return (
+        isinstance(left, t.Variable)
+        and left.indices == tuple(t.Index(binder.variable) for binder in binders)
+        and left.symbol.family == tuple(binder.variable.range for binder in binders)
+        and not any(binder.conditions for binder in binders)
+    )
 
 
 def _operands(relation: t.Relation) -> dict[int, t.IndexVariable | None]:

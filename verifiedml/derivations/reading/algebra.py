@@ -71,6 +71,18 @@ def _check_exponent(exponent: Term, base: Term | None = None) -> None:
         raise PastLimit(f"an exponent is larger than {MAX_EXPONENT}")
 
 
+def _fraction(term: Term) -> Fraction | None:
+    """The value of a number that is written with signs and quotients alone."""
+    match term:
+        case t.Number():
+            return term.value
+        case t.Unary(operator="-") if value := _fraction(term.argument):
+            return -value
+        case t.Binary(operator="/") if (a := _fraction(term.left)) and (b := _fraction(term.right)):
+            return a / b
+    return None
+
+
 def repeating(term: Term, build: Callable[[Term], Term]) -> Term:
     """`build(term)`, where that has the term more than once. No bound index is repeated."""
     if not any(isinstance(part, t.Reduction | t.At) for part in parts(term)):
@@ -228,17 +240,27 @@ class TermBuilder:
     def inverse(self, term: Term) -> Term:
         return self.apply("inverse", term, "what is inverted")
 
+    def matrix_root(self, term: Term) -> Term:
+        return self.apply("sqrtm", term, "what is under a root")
+
+    def least_singular_value(self, square: Term) -> Term:
+        gram = repeating(square, lambda a: self.times(self.apply("transpose", a), a))
+        return root(negative(self.apply("λmax", negative(gram))))
+
     def power(self, base: Term, exponent: Term) -> Term:
         _check_exponent(scalar(exponent, "an exponent"), base)
         if base.shape == SCALAR:
             return t.Binary(SCALAR, "^", base, exponent)
         self.square(base, "the base of a power")
-        inverted = isinstance(exponent, t.Unary) and exponent.operator == "-"
-        count = exponent.argument if isinstance(exponent, t.Unary) and inverted else exponent
-        if not isinstance(count, t.Number) or count.value not in range(1, MAX_MATRIX_POWER + 1):
+        value = _fraction(exponent)
+        if (
+            value is None
+            or value.denominator > 2
+            or not 0 < abs(value.numerator) <= MAX_MATRIX_POWER
+        ):
             raise ShapeMismatch(
-                f"a power of a matrix must be a whole number from ±1 to ±{MAX_MATRIX_POWER}; "
-                "for a root, declare B and assume B B = A"
+                f"a power of a matrix must be k or k/2, for a k from ±1 to ±{MAX_MATRIX_POWER}"
             )
-        factor, times = self.inverse(base) if inverted else base, int(count.value)
+        factor = self.matrix_root(base) if value.denominator == 2 else base
+        factor, times = self.inverse(factor) if value < 0 else factor, abs(value.numerator)
         return factor if times == 1 else repeating(factor, lambda a: self.product([a] * times))

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import cast
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading import derivatives, functions, symbols
+from verifiedml.derivations.reading import derivatives, functions, matrices, symbols
 from verifiedml.derivations.reading.algebra import divide, is_vector, negative, number, scalar
 from verifiedml.derivations.reading.entrywise import broadcast
 from verifiedml.derivations.reading.indices import ORDERS
@@ -158,7 +158,7 @@ class TermParser(Parser):
         if text == SOFTMAX and not self.context.candidates(text):
             return functions.softmax_call(self)
         if node.is_name:
-            return symbols.read_name(self, text)
+            return matrices.extreme_value(self, text) or symbols.read_name(self, text)
         if text in REDUCTIONS:
             return functions.reduction(self, text)
         if text in (r"\nabla", r"\partial"):

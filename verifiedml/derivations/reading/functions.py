@@ -5,6 +5,7 @@ from typing import Literal
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.operators import MatrixOperator
+from verifiedml.derivations.reading import matrices
 from verifiedml.derivations.reading.algebra import (
     divide,
     is_zero,
@@ -121,7 +122,10 @@ def radical(parser: Parser, node: Node) -> Term:
     *degree, radicand = node.children
     term = parser.read(radicand.children)
     if not degree:
-        return entrywise(parser.algebra, root, term) if ONE in term.shape else root(term)
+        is_matrix = ONE not in term.shape
+        return (
+            parser.algebra.matrix_root(term) if is_matrix else entrywise(parser.algebra, root, term)
+        )
     order = parser.read(degree[0].children)
     if isinstance(order, t.Number) and order.value in range(1, MAX_EXPONENT + 1):
         return root(term, int(order.value))
@@ -129,7 +133,9 @@ def radical(parser: Parser, node: Node) -> Term:
 
 
 def absolute_value(parser: Parser, term: Term) -> Term:
-    value = parser.algebra.apply("abs", term, r"what is between | and | (a norm is \|x\|)")
+    """Of a square matrix, the bars mean its determinant."""
+    name = "abs" if ONE in term.shape else "det"
+    value = parser.algebra.apply(name, term, r"what is between | and | (a norm is \|x\|)")
     return apply_scripts(parser, value, parser.scripts())
 
 
@@ -149,7 +155,7 @@ def norm(parser: Parser, term: Term) -> Term:
     if written in ("F", r"\mathrm{F}", r"\mathrm{Fro}", r"\mathsf{F}") and not weight:
         value = parser.algebra.apply("norm", term)
     elif not is_vector:
-        raise ShapeMismatch(r"of the norms of a matrix, only \|A\|_F is read")
+        value = parser.algebra.apply(matrices.norm_named(parser, kind), term)
     elif written in ("", "2"):
         value = parser.algebra.apply("norm", term)
     elif written in ("1", r"\infty") and term.shape[1] == ONE:

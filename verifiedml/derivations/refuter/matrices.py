@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from operator import mul
 from typing import TypeAlias
 
+from flint import fmpq
+
 from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
@@ -36,6 +38,15 @@ def split_rows(matrix: Entries, columns: int) -> list[list[Scalar]]:
 
 def transpose(matrix: Entries, columns: int) -> list[Scalar]:
     return [x for j in range(columns) for x in matrix[j::columns]]
+
+
+def mirrored(matrix: Entries, order: int) -> list[Scalar]:
+    """The symmetric matrix that has this upper triangle."""
+    return [matrix[min(i, j) * order + max(i, j)] for i in range(order) for j in range(order)]
+
+
+def is_rational(matrix: Entries) -> bool:
+    return all(type(x) is fmpq for x in matrix)
 
 
 def product(left: Entries, right: Entries, inner: int) -> list[Scalar]:

@@ -126,7 +126,7 @@ class Sampler:
         entries = [draw() for _ in range(rows * columns)]
         by_chance = rows == columns and style != "generic" and rng.random() < 0.25
         if unknown in self._space.symmetric or by_chance:
-            return [entries[min(i, j) * rows + max(i, j)] for i in range(rows) for j in range(rows)]
+            return matrices.mirrored(entries, rows)
         return entries
 
     def _regular_arrays(self, rng: Random) -> dict[Member, Entries]:

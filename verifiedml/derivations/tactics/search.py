@@ -18,6 +18,9 @@ class Search(Prover):
 
     guess_factors = staticmethod(guess_factors)
 
+    def simplify_determinant(self, value: Polynomial) -> Theorem | None:
+        return None
+
     def _search(
         self, goal: Polynomial, order: str, given: Sequence[Theorem], quickly: bool
     ) -> Theorem | None:

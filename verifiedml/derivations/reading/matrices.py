@@ -1,0 +1,55 @@
+"""Determinants in bars, norms of matrices, and extreme eigenvalues and singular values."""
+
+from verifiedml.derivations.reading.advice import letters_of
+from verifiedml.derivations.reading.algebra import describe, negative
+from verifiedml.derivations.reading.nodes import Nodes, texts
+from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.scripts import apply_scripts
+from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
+from verifiedml.derivations.terms import Term
+from verifiedml.derivations.vocabulary import GROUPING
+
+_SPECTRAL = "2", "2,2", r"2\to2", "op", "Op", "sp", "spec"
+
+
+def _word(script: Nodes) -> str:
+    """A subscript's spelling without its font: max, \\max and \\mathrm{max} are one word."""
+    return "".join(letters_of(text) if "{" in text else text for text in texts(script))
+
+
+def norm_named(parser: Parser, script: Nodes) -> str:
+    """The operator that a matrix norm's subscript stands for."""
+    if _word(script) in _SPECTRAL:
+        return "σmax"
+    raise ShapeMismatch(r"of the norms of a matrix, only \|A\|_F and \|A\|_2 are read")
+
+
+def extreme_value(parser: Parser, base: str) -> Term | None:
+    """λ_max(A), σ_min(A) and so on, if that is what follows `base` and is no declared name."""
+    start = parser.place
+    scripts = parser.scripts() if base in (r"\lambda", r"\sigma") else []
+    words = [_word(node.children).removeprefix("\\") for node in scripts if node.text == "_"]
+    is_declared = any(
+        each.name.subscript and any(word in str(each.name) for word in words)
+        for each in parser.context.candidates(base)
+    )
+    if words not in (["max"], ["min"]) or parser.peek() not in GROUPING or is_declared:
+        parser.place = start
+        return None
+    algebra, matrix = parser.algebra, parser.read(parser.take().children)
+    role = f"the argument of {base}_{words[0]}"
+    if base == r"\lambda" and words == ["max"]:
+        value = algebra.apply("λmax", matrix, role)
+    elif base == r"\lambda":
+        value = negative(algebra.apply("λmax", negative(matrix), role))
+    elif words == ["max"]:
+        value = algebra.apply("σmax", matrix)
+    elif algebra.same_size(*matrix.shape):
+        value = algebra.least_singular_value(matrix)
+    else:
+        raise Unreadable(
+            rf"\sigma_\min of {describe(matrix.shape)} depends on which size is less; "
+            r"write \sqrt{\lambda_\min(A^\top A)}"
+        )
+    powers = [node for node in scripts if node.text != "_"]
+    return apply_scripts(parser, apply_scripts(parser, value, powers), parser.scripts())
