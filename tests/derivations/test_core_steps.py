@@ -346,7 +346,7 @@ def test_each_fact_is_stated_once():
     step = read("assume a > 0; assume A invertible; (A^{-1})_{rs} = (A^{-1})_{sr}")
     proof = proof_of(step)
     proof.entry(step.relation.left), proof.entry(step.relation.right)
-    assert [fact.order for fact in proof.theory.facts] == [">", "=", "="]
+    assert [fact.order for fact in proof.theory.facts] == [">", "≠", "=", "="]
 
 
 @pytest.mark.parametrize(("offset", "is_proved"), [(-1, True), (1, False)])

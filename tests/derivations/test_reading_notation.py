@@ -135,7 +135,7 @@ REFUSALS = [
     (r"\rho^2", "may be a power"),
     (r"a^{(2)}", "declared family"),
     (r"A^{-1}_{12}", "entry is taken first"),
-    (r"A^{1/2}", "B B = A"),
+    (r"A^{1/3}", "k or k/2"),
     (r"A x \odot v", "brackets"),
     (r"\sum_{j=1}^d w_j", "both a vector and a family"),
     (r"\sum_{j \neq i} p_j", "stray index i"),
