@@ -8,6 +8,7 @@ the branches of `Cases` that are not taken and the terms that a `Binder` leaves 
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeAlias, assert_never
@@ -63,16 +64,26 @@ class Binder:
     conditions: tuple[IndexCondition, ...] = ()
 
 
+SymbolKind: TypeAlias = Literal["fixed", "random", "event", "filtration"]
+
+
 @dataclass(frozen=True, eq=False)
 class Symbol:
     """A real unknown, or with `family` one for each choice of indices from those ranges.
 
-    The ends of the ranges are constants or sizes, with offsets.
+    The ends of the ranges are constants or sizes, with offsets. Those that are not
+    "fixed" live on one unknown probability space: a "random" variable, the indicator of an "event",
+    or the increasing σ-algebras of a "filtration", which have no value and are only conditioned on.
     """
 
     name: str
     shape: Shape
     family: tuple[Range, ...] = ()
+    kind: SymbolKind = "fixed"
+
+    @property
+    def is_random(self) -> bool:
+        return self.kind != "fixed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -266,8 +277,69 @@ class InClass(_Shaped):
     constant: Term
 
 
-Term: TypeAlias = (Number | Pi | IndexValue | Indicator | Variable | Identity) | (
-    Entry | Binary | Unary | Reduction | Call | Derivative | At | Cases | ForAll | InClass
+LawName: TypeAlias = Literal["normal", "Bernoulli", "Rademacher", "uniform", "uniform index"]
+
+
+@dataclass(frozen=True)
+class Law:
+    """A distribution, whose parameters are not random.
+
+    They are the mean and covariance of a "normal" one, the chance of 1 of a "Bernoulli" one, and
+    the ends of the interval or range of whole numbers of a "uniform" or "uniform index" one.
+    """
+
+    name: LawName
+    parameters: tuple[Term, ...]
+
+    @property
+    def shape(self) -> Shape:
+        return self.parameters[0].shape if self.name == "normal" else SCALAR
+
+
+@dataclass(frozen=True)
+class Expectation(_Shaped):
+    """The mean of `body` over every random symbol, or its conditional mean `given` some of them.
+
+    Undefined unless the body is defined almost surely. That the mean exists is assumed. A relation
+    with a random symbol outside any expectation holds almost surely.
+    """
+
+    body: Term
+    given: tuple[Variable, ...] = ()
+
+
+@dataclass(frozen=True)
+class Average(_Shaped):
+    """The mean of `body` as `symbol`, which is its own, is drawn from `law` and all else is fixed.
+
+    Undefined unless there is such a law, and the body is defined almost surely.
+    """
+
+    body: Term
+    symbol: Symbol
+    law: Law
+
+
+@dataclass(frozen=True)
+class LawStatement(_Shaped):
+    """1 if the groups of random symbols have the property, and 0 if not. It is only ever assumed.
+
+    "law": the one symbol has `law`. "measurable": the first is measurable in the second, which is a
+    σ-algebra. "independent": the groups are mutually so, where a group with the index of `binder`
+    stands for one for each value. "iid": they also have the same law.
+    """
+
+    property: Literal["law", "measurable", "independent", "iid"]
+    groups: tuple[tuple[Variable, ...], ...]
+    binder: Binder | None = None
+    law: Law | None = None
+
+
+_Probabilistic: TypeAlias = Expectation | Average | LawStatement
+Term: TypeAlias = (
+    _Probabilistic
+    | (Number | Pi | IndexValue | Indicator | Variable | Identity)
+    | (Entry | Binary | Unary | Reduction | Call | Derivative | At | Cases | ForAll | InClass)
 )
 
 
@@ -285,7 +357,7 @@ class Relation:
     right: Term
 
 
-def asserted(statement: ForAll | InClass) -> Relation:
+def asserted(statement: ForAll | InClass | LawStatement) -> Relation:
     """The relation which says that the statement holds."""
     return Relation(statement, ">", Number(SCALAR, Fraction(0)))
 
@@ -318,5 +390,23 @@ def children(term: Term) -> tuple[Term, ...]:
             )
         case InClass():
             return term.body, term.constant
+        case Expectation():
+            return term.body, *term.given
+        case Average():
+            return term.body, *term.law.parameters
+        case LawStatement():
+            variables = (variable for group in term.groups for variable in group)
+            return *variables, *(term.law.parameters if term.law else ())
         case _:
             assert_never(term)
+
+
+def random_variables(term: Term, also: Container[Symbol] = ()) -> Iterator[Variable]:
+    """Those on which its value depends, with repeats. The symbols of `also` count as random."""
+    waiting, seen = [term], set()
+    for part in waiting:
+        if isinstance(part, Variable) and (part.symbol.is_random or part.symbol in also):
+            yield part
+        elif id(part) not in seen:  # Definitions share subterms.
+            seen.add(id(part))
+            waiting += part.given if isinstance(part, Expectation) else children(part)

@@ -113,7 +113,7 @@ GREEK = commands(
 
 UNSUPPORTED = _spellings(
     {
-        "write an expectation, variance or probability as a finite sum": (
+        "an expectation, variance or probability is no value; use `% vml: random`": (
             r"\mathbb{E} \mathbb{P} \mathbb{V} \Pr \mathrm{Var} \mathrm{Cov} \mathrm{E} "
             r"\mathrm{var} \mathrm{cov} \mathrm{Pr} \mathrm{Prob}"
         ),

@@ -96,6 +96,8 @@ class Components:
                 return self._cases(term, i, j, scope)
             case t.ForAll() | t.InClass():
                 raise OutOfReach("a statement about all points is used only through its instances")
+            case t.Expectation() | t.Average() | t.LawStatement():
+                raise OutOfReach("the prover does not take expectations")
             case _:
                 assert_never(term)
 

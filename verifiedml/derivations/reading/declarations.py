@@ -14,12 +14,13 @@ from verifiedml.derivations.reading.classes import names_a_class, read_classes
 from verifiedml.derivations.reading.cleaning import TEXT, clean_directive
 from verifiedml.derivations.reading.conditions import read_membership
 from verifiedml.derivations.reading.context import Context
-from verifiedml.derivations.reading.domains import read_domain, read_space
+from verifiedml.derivations.reading.domains import Domain, read_domain, read_space
 from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.indices import Binding, is_range, read_range
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
 from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.randomness import is_about_laws, read_about_laws
 from verifiedml.derivations.reading.relations import (
     comparisons,
     read_in,
@@ -115,18 +116,20 @@ def _size(scope: Scope, tokens: list[Token], text: str) -> None:
             scope.declare(Declaration(name, t.Index(t.IndexVariable(str(name)))))
 
 
-def _let(scope: Scope, tokens: list[Token], text: str) -> None:
+def _let(scope: Scope, tokens: list[Token], text: str, kind: t.SymbolKind = "fixed") -> None:
     head, clause = _split_for(tokens)
     cut = next((place for place, token in enumerate(head) if token.text == r"\in"), None)
     if cut is None:
-        raise Unreadable(r"write it as `let x \in \mathbb{R}^d`")
+        raise Unreadable(
+            rf"write it as `{'let' if kind == 'fixed' else kind} x \in \mathbb{{R}}^d`"
+        )
     parser = TermParser(Context(scope))
     family = _family(parser, clause)
     members = [_member(part, family) for part in split(structure(head[:cut]))]
     if unused := set(family) - {index for _, indices in members for index in indices}:
         raise Unreadable(f"no name has the index {min(map(str, unused))}")
     written = head[cut + 1 :]
-    if not family and (nodes := _range_in(written)):
+    if kind == "fixed" and not family and (nodes := _range_in(written)):
         span = read_range(parser, nodes)
         for name, _ in members:
             scope.declare(Declaration(name, t.Index(t.IndexVariable(str(name), span))))
@@ -135,9 +138,12 @@ def _let(scope: Scope, tokens: list[Token], text: str) -> None:
         parser = TermParser(Context(scope))
         family = _family(parser, clause)
         parser.context.used.clear()
-        domain = read_domain(parser, written)
+        choices = read_range(parser, n) if kind == "random" and (n := _range_in(written)) else None
+        domain = Domain.of_index(choices) if choices else read_domain(parser, written)
         binders = tuple(family[index] for index in indices)
-        symbol = t.Symbol(str(name), domain.shape, tuple(map(_range_of, binders)))
+        symbol = t.Symbol(str(name), domain.shape, tuple(map(_range_of, binders)), kind)
+        if symbol.is_random and (choices or domain.members):
+            scope.discrete[symbol] = choices
         if domain.uses_index([b.variable for b in family.values() if b not in binders]):
             raise Unreadable(f"the set of {name} depends on an index that {name} does not have")
         variable = t.Variable(symbol.shape, symbol, tuple(t.Index(b.variable) for b in binders))
@@ -149,6 +155,24 @@ def _let(scope: Scope, tokens: list[Token], text: str) -> None:
             Fact(Assumption(relation, text, binders), about, lasting=True)
             for relation in domain.relations(variable)
         )
+
+
+def _event(scope: Scope, tokens: list[Token], text: str) -> None:
+    """An event stands for its indicator."""
+    head = _split_for(tokens)[0]
+    if not head:
+        raise Unreadable("write it as `event A, B`")
+    domain = [head[0].reading(each) for each in (r"\in", r"\{", "0", ",", "1", r"\}")]
+    _let(scope, [*head, *domain, *tokens[len(head) :]], text, "event")
+
+
+def _filtration(scope: Scope, tokens: list[Token], text: str) -> None:
+    head, clause = _split_for(tokens)
+    family = _family(TermParser(Context(scope)), clause)
+    if len(family) != 1:
+        raise Unreadable(r"write it as `filtration \mathcal{F}_t for t = 0..T`")
+    name, ranges = _member(structure(head), family)[0], tuple(map(_range_of, family.values()))
+    scope.declare(Declaration(name, t.Symbol(str(name), t.SCALAR, ranges, "filtration")))
 
 
 def _range_in(tokens: list[Token]) -> Nodes | None:
@@ -247,6 +271,10 @@ def _set(scope: Scope, tokens: list[Token], text: str) -> None:
 
 def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
     head, clause = _split_tokens_at_for(tokens)
+    if is_about_laws(head):
+        found, used = read_in(scope, partial(read_about_laws, head, structure(clause), text))
+        scope.add(Fact(assumption, frozenset(used)) for assumption in found)
+        return
     reals, indices = real_ranges(scope, head, clause)
     facts = []
     for reader in _readers(head):
@@ -290,9 +318,12 @@ def _quantified(
     return [Assumption(relation, text, binders) for relation in relations]
 
 
-DECLARING = {
+DECLARING: dict[str, Callable[[Scope, list[Token], str], None]] = {
     "size": _size,
     "let": _let,
+    "random": partial(_let, kind="random"),
+    "event": _event,
+    "filtration": _filtration,
     "function": _function,
     "set": _set,
     "define": _define,

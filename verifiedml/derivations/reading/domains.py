@@ -38,6 +38,13 @@ class Domain:
     shape: Shape
     bounds: list[tuple[t.Order, Term]] = field(default_factory=list)
     members: list[Term] = field(default_factory=list)
+    is_whole: bool = False
+
+    @classmethod
+    def of_index(cls, span: t.Range) -> Domain:
+        low, high = (t.IndexValue(SCALAR, end) for end in (span.low, span.high))
+        return cls(SCALAR, [("≥", low), ("≤", high)], is_whole=True)
+
     membership: Membership | None = None
 
     def uses_index(self, variables: list[t.IndexVariable]) -> bool:
@@ -49,6 +56,8 @@ class Domain:
         relations = [t.Relation(variable, order, self._filled(end)) for order, end in self.bounds]
         if self.membership:
             relations.append(self.membership(variable))
+        if self.is_whole:
+            relations.append(t.Relation(t.Unary(SCALAR, "floor", variable), "=", variable))
         if self.members:
             product, *others = (
                 t.Binary(self.shape, "-", variable, self._filled(member)) for member in self.members

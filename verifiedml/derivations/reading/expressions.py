@@ -6,7 +6,14 @@ from fractions import Fraction
 from typing import cast
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading import derivatives, functions, matrices, symbols
+from verifiedml.derivations.reading import (
+    derivatives,
+    expectations,
+    functions,
+    matrices,
+    random_indices,
+    symbols,
+)
 from verifiedml.derivations.reading.algebra import divide, is_vector, negative, number, scalar
 from verifiedml.derivations.reading.entrywise import broadcast
 from verifiedml.derivations.reading.indices import ORDERS
@@ -147,6 +154,8 @@ class TermParser(Parser):
     def factor(self) -> Term:
         self.context.descend()
         try:
+            if self.context.scope.discrete and (term := random_indices.read_at_random_index(self)):
+                return term
             return self._factor(self.take())
         finally:
             self.context.ascend()
@@ -158,7 +167,8 @@ class TermParser(Parser):
         if text == SOFTMAX and not self.context.candidates(text):
             return functions.softmax_call(self)
         if node.is_name:
-            return matrices.extreme_value(self, text) or symbols.read_name(self, text)
+            operator = matrices.extreme_value(self, text) or expectations.read_moment(self, text)
+            return operator or symbols.read_name(self, text)
         if text in REDUCTIONS:
             return functions.reduction(self, text)
         if text in (r"\nabla", r"\partial"):
@@ -169,7 +179,7 @@ class TermParser(Parser):
             return (functions.norm if is_norm else functions.absolute_value)(self, inside)
         if text == r"\langle":
             return functions.inner_product(self, node.children)
-        if text in ("0", "1") and self.peek() == "_":
+        if text in ("0", "1") and (self.peek() == "_" or symbols.at_event(self, text)):
             return symbols.read_name(self, text)
         if text == r"\frac":
             above, below = (part.children for part in node.children)

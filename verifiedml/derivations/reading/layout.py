@@ -9,6 +9,7 @@ from verifiedml.derivations.reading import remarks, wording
 from verifiedml.derivations.reading.chains import REACH, Chain, Statement
 from verifiedml.derivations.reading.cleaning import MIXED_TEXT, TEXT, Note, clean
 from verifiedml.derivations.reading.cursor import Cursor
+from verifiedml.derivations.reading.expectations import MOMENTS
 from verifiedml.derivations.reading.nodes import upright_name
 from verifiedml.derivations.reading.remarks import Part, Remark, Role
 from verifiedml.derivations.reading.rows import Row, rows_of
@@ -52,7 +53,8 @@ class _Sorter(ChainSorter):
 
     def _is_name(self, words: str) -> bool:
         name = upright_name(words)
-        return name in self.scope.names or name in FUNCTIONS or name in (*REDUCTIONS, SOFTMAX)
+        is_operator = name in FUNCTIONS or name in (*REDUCTIONS, SOFTMAX) or words in MOMENTS
+        return name in self.scope.names or is_operator
 
     def add_row(self, number: int, row: Row) -> None:
         cursor, self.last_remark = Cursor(row.units, self._is_name), None

@@ -131,7 +131,7 @@ class _Builder:
             cut = found.index(r"\over")
             parts = Node("{", tuple(nodes[:cut])), Node("{", tuple(nodes[cut + 1 :]))
             return (Node(r"\frac", parts),)
-        return _with_double_bars(nodes) if "|" in found else tuple(nodes)
+        return with_double_bars(nodes) if "|" in found else tuple(nodes)
 
     def _layout(self, nodes: list[Node], *, keep: bool) -> None:
         text, following = self.stream.take().text, self.stream.peek()
@@ -282,7 +282,7 @@ def _decorated(command: str, content: Nodes) -> Nodes:
     return (Node(r"\top" if name in _TRANSPOSES else name), *content[end:])
 
 
-def _with_double_bars(nodes: list[Node]) -> Nodes:
+def with_double_bars(nodes: list[Node]) -> Nodes:
     """||x|| is a norm, where every bar comes doubled."""
     result: list[Node] = []
     for node in nodes:

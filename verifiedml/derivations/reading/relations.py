@@ -10,6 +10,7 @@ from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at
 from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.randomness import refuse_unclear_randomness
 from verifiedml.derivations.reading.scope import Declaration, Scope
 from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
@@ -50,6 +51,9 @@ def read_relation(
         algebra.same_shape(first.shape, shape)
     check_size(first)
     check_size(second)
+    if parser.context.scope.has_random_symbols:
+        refuse_unclear_randomness(first)
+        refuse_unclear_randomness(second)
     if operator in "≻⪰≺⪯":
         algebra.square(first, f"each side of {operator}")
         if operator in "≺⪯":

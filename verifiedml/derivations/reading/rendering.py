@@ -140,8 +140,21 @@ class _Renderer:
             case t.InClass():
                 function = f"{self._name(term.symbol)} ↦ {self.term(term.body)}"
                 return f"({function} is {term.kind}, with {self.term(term.constant)})"
+            case t.Expectation():
+                given = f" | {', '.join(map(self.term, term.given))}" if term.given else ""
+                return f"E[{self.term(term.body)}{given}]"
+            case t.Average():
+                draw = f"{self._name(term.symbol)} ~ {self._law(term.law)}"
+                return f"E[{self.term(term.body)} for {draw}]"
+            case t.LawStatement():
+                groups = "; ".join(", ".join(map(self.term, group)) for group in term.groups)
+                running = f" for {self._binder(term.binder)}" if term.binder else ""
+                return f"[{groups}{running}: {self._law(term.law) if term.law else term.property}]"
             case _:
                 assert_never(term)
+
+    def _law(self, law: t.Law) -> str:
+        return f"{law.name}({', '.join(map(self.term, law.parameters))})"
 
     def _reduction(self, term: t.Reduction) -> str:
         variable = term.binder.variable

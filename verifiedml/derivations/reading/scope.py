@@ -110,6 +110,15 @@ class Scope:
     names: Names = field(default_factory=dict)
     facts: list[Fact] = field(default_factory=list)
     assumptions: tuple[Assumption, ...] = ()
+    # The random symbols with finitely many values, each with its range if it is an index.
+    discrete: dict[Symbol, Range | None] = field(default_factory=dict)
+    # What subscripts such as x ∼ p have called the laws of random symbols.
+    law_names: dict[Symbol, str] = field(default_factory=dict)
+
+    @property
+    def has_random_symbols(self) -> bool:
+        meanings = (each.meaning for names in self.names.values() for each in names)
+        return any(isinstance(meaning, Symbol) and meaning.is_random for meaning in meanings)
 
     @property
     def size(self) -> int:

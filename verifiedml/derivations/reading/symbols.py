@@ -20,6 +20,7 @@ from verifiedml.derivations.reading.applying import (
 )
 from verifiedml.derivations.reading.context import range_text
 from verifiedml.derivations.reading.entrywise import entrywise, is_scalar_formula, refuse_square
+from verifiedml.derivations.reading.events import is_compound_event, read_event
 from verifiedml.derivations.reading.indices import (
     ORDERS,
     index_parts,
@@ -38,7 +39,7 @@ from verifiedml.derivations.vocabulary import GROUPING, commands
 
 _ACTIVATIONS = commands("sigma phi varphi")
 _ONES = frozenset({r"\mathbf{1}", r"\mathbb{1}", r"\vec{1}"})
-_INDICATORS = _ONES | {r"\mathbb{I}", "1"}
+_INDICATORS = _ONES | {r"\mathbb{I}", r"\mathbf{I}", r"\mathrm{I}", "I", "1"}
 
 
 def read_name(parser: Parser, base: str) -> Term:
@@ -54,6 +55,8 @@ def read_name(parser: Parser, base: str) -> Term:
     refuse_operator(base, meaning)
     if is_function(match):
         return apply_scripts(parser, call(parser, match), parser.scripts())
+    if isinstance(meaning, t.Symbol) and meaning.kind in ("event", "filtration"):
+        raise Unreadable(rf"{meaning.name} is no number; an indicator is written \mathbb{{1}}_A")
     if isinstance(meaning, t.Symbol):
         term = t.Variable(meaning.shape, meaning, match.indices)
     elif isinstance(meaning, Index):
@@ -278,11 +281,19 @@ def _constant(parser: Parser, base: str, scripts: list[Node]) -> Term:
     return apply_scripts(parser, term, raised + parser.scripts())
 
 
+def at_event(parser: Parser, base: str) -> bool:
+    """Whether the name is an indicator, whose condition follows in brackets."""
+    is_bracket = base in _INDICATORS and parser.peek() in GROUPING
+    return is_bracket and _is_condition(parser, parser.nodes[parser.place].children)
+
+
+def _is_condition(parser: Parser, nodes: Nodes) -> bool:
+    return not ORDERS.isdisjoint(texts(nodes)) or is_compound_event(parser, nodes)
+
+
 def _bare(parser: Parser, base: str) -> Term | None:
-    if base in _INDICATORS and parser.peek() in GROUPING:
-        test = parser.nodes[parser.place].children
-        if not ORDERS.isdisjoint(texts(test)):
-            return _indicator(parser, parser.take().children)
+    if at_event(parser, base):
+        return _indicator(parser, parser.take().children)
     if base == r"\pi":
         return t.Pi(SCALAR)
     if base in ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}", r"\mathrm{Id}"):
@@ -295,7 +306,7 @@ def _bare(parser: Parser, base: str) -> Term | None:
 
 def subscripted_constant(parser: Parser, base: str, script: Nodes) -> Term | None:
     test = script[0].children if len(script) == 1 and script[0].text in GROUPING else script
-    if base in _INDICATORS and not ORDERS.isdisjoint(texts(test)):
+    if base in _INDICATORS and _is_condition(parser, test):
         return _indicator(parser, test)
     if base == r"\delta" and len(parts := index_parts(script, 2)) == 2:
         same = read_condition(parser, parts[0], "=", parts[1])
@@ -333,6 +344,8 @@ def _is_size(parser: Parser, index: Index) -> bool:
 
 
 def _indicator(parser: Parser, test: Nodes) -> Term:
+    if is_compound_event(parser, test) or "," in texts(test):
+        return read_event(parser, test)
     sides, orders = split_at(test, ORDERS)
     if len(orders) == 1:
         try:

@@ -52,6 +52,8 @@ def _indices(term: t.Term) -> tuple[t.Index | None, ...]:
             return (*compared, span.low, span.high) if span else tuple(compared)
         case t.ForAll() | t.InClass():
             return ()
+        case t.Expectation() | t.Average() | t.LawStatement():
+            return ()
         case t.Number() | t.Pi() | t.Identity() | t.Binary() | t.Unary():
             return ()
         case t.At() | t.Cases():

@@ -366,6 +366,11 @@ def _positions(
     return [i * shape[1] + j for i in axes[0] for j in axes[1]]
 
 
+def _without_a_model(evaluator: Evaluator, term: Term, indices: Indices) -> Entries:
+    """`probability` writes these out before the evaluator sees them, wherever it can."""
+    raise Indeterminate
+
+
 # Faster than `match`. A test holds its keys equal to the kinds of `Term`.
 _RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
     terms.Number: Evaluator._number,
@@ -382,6 +387,7 @@ _RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
     terms.Derivative: Evaluator._derivative,
     terms.At: Evaluator._at,
     terms.Cases: Evaluator._cases,
+    **dict.fromkeys((terms.Expectation, terms.Average, terms.LawStatement), _without_a_model),
     terms.ForAll: Evaluator._statement,
     terms.InClass: Evaluator._statement,
 }

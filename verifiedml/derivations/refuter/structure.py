@@ -96,6 +96,12 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
             found.note(term.entry or ())
         case terms.Binary() | terms.Unary() | terms.At() | terms.Cases():
             pass
+        case terms.Average():
+            found.unknowns.pop(term.symbol, None)
+        case terms.LawStatement() if term.binder:
+            found.bind(term.binder)
+        case terms.Expectation() | terms.LawStatement():
+            pass
         case terms.Pi() | terms.Identity():
             pass
         case terms.ForAll() | terms.InClass():
