@@ -161,7 +161,7 @@ REFUSALS = [
     (r"\operatorname{tr}(I)", "I_d"),
     (r"\gamma", r"`% vml: let \gamma \in \mathbb{R}`"),
     (r"\sum_{i=1}^n r_i", r"`% vml: let r_i \in \mathbb{R} for i = 1..n`"),
-    (r"\mathbb{E}[a]", "finite sum"),
+    (r"\mathbb{E}[a]", "vml: random"),
     (r"\int a", "integrals"),
     (r"\binom{n}{2}", r"unknown notation \binom"),
     (r"n!", "unknown notation"),
