@@ -16,6 +16,7 @@ PROVER = """
     derivations.core.components derivations.core.differentiation derivations.core.expressions
     derivations.core.guarded derivations.core.indices derivations.core.kernel
     derivations.core.matrices derivations.core.matrix_rules
+    derivations.core.induction
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
     derivations.operators.* derivations.steps derivations.terms
     errors numerics.precision
@@ -45,6 +46,7 @@ TRUSTED = {
 FOR_TACTICS = {
     "arithmetic": {"Query"},
     "guarded": {"GuardedAlgebra"},
+    "induction": {"Sequent", "free_variables", "index_bounds", "parts"},
     "kernel": {"Kernel", "Theorem"},
     "lowering": {"Factors"},
     "proof": {"Toolkit"},

@@ -37,7 +37,7 @@ class World:
         self.kernel, self.algebra = self.theory.kernel, self.theory.algebra
         self.indices = self.algebra.indices
         self.indices.new(None, generic=False, name="n")
-        self.indices.least_size["n"] = 3
+        self.indices.assume(("", 3), ("n", 0))
         for name in "ijk":
             self.indices.new((("", 1), ("n", 0)), generic=name != "k", name=name)
         self.a, self.b = (self.algebra.variable((name,), ()) for name in "ab")

@@ -157,7 +157,7 @@ def test_a_theorem_does_not_outlive_its_assumptions(use_tactic):
         return from_premise(kit, goal, order, kept[0])
 
     use_tactic(tactic)
-    assert is_proved("assume 0 > 1; a^2 > 0")
+    assert is_proved("assume a^2 < 0; a^2 > 0")
     assert not is_proved("a^2 > 0")
 
 
@@ -273,7 +273,7 @@ def strict_form_of_a_semidefinite_matrix(s):
 
 
 def instance_between_whole_numbers(s):
-    s.indices.least_size[s.n] = 2
+    s.indices.assume(("", 2), (s.n, 0))
     s.kernel.instance(s.fact(s.i), {s.i: ("", 3 * HALF)})
 
 

@@ -163,8 +163,6 @@ REFUSALS = [
     (r"\sum_{i=1}^n r_i", r"`% vml: let r_i \in \mathbb{R} for i = 1..n`"),
     (r"\mathbb{E}[a]", "vml: random"),
     (r"\int a", "integrals"),
-    (r"\binom{n}{2}", r"unknown notation \binom"),
-    (r"n!", "unknown notation"),
     (r"\begin{pmatrix} a \\ b \end{pmatrix}", "not supported"),
     (r"a^{10^{10}}", "exponent"),
     (r"((a^{100})^{100})^{100}", "exponent"),

@@ -1,16 +1,18 @@
 """The verdict on one step, from the prover's and the refuter's findings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from verifiedml.derivations import tactics
 from verifiedml.derivations.core.algebra import MAX_WORK
+from verifiedml.derivations.core.induction import Sequent
 from verifiedml.derivations.core.polynomials import OutOfReach
 from verifiedml.derivations.core.proof import Proof
+from verifiedml.derivations.inducting import Attempt, attempt_in_parts
 from verifiedml.derivations.refuter import ENOUGH_INSTANCES, Evidence, Refuter
 from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step
-from verifiedml.derivations.terms import Relation
+from verifiedml.derivations.terms import Index, Relation
 from verifiedml.reporting import StepResult
 
 INTERNAL_ERROR = "INTERNAL ERROR in verifiedml, please report it"
@@ -20,24 +22,21 @@ BRIEF_WORK = MAX_WORK // 6
 _NO_VALUES = "no values were found that meet the assumptions"
 
 
-@dataclass(frozen=True)
-class Attempt:
-    """What a proof used, or else why there is none."""
-
-    uses: tuple[str, ...] | None
-    obstacle: str = ""
-
-
 def attempt_proof(
     relation: Relation, assumptions: Sequence[Assumption], work: int = MAX_WORK
 ) -> Attempt:
+    return attempt_in_parts(Sequent(relation, tuple(assumptions)), _attempt_directly, work)
+
+
+def _attempt_directly(claim: Sequent, cuts: Sequence[Index], work: int) -> Attempt:
     """Tries each plan of the tactics. A plan may order and drop assumptions, but not add any."""
-    in_force, obstacle = frozenset(assumptions), ""
+    relation, assumptions = claim.relation, claim.assumptions
+    in_force, obstacle, doubtful, spent = frozenset(assumptions), "", None, 0
     for chosen, rewrite in tactics.plans(relation, tuple(assumptions)):
         proof = Proof(relation, tactics.Search, rewrite=rewrite)
         proof.theory.algebra.spend(MAX_WORK - work)
         try:
-            proof.assume([each for each in chosen if each in in_force])
+            proof.assume([each for each in chosen if each in in_force], cuts)
             proof.establish()
         except OutOfReach as error:
             obstacle = obstacle or str(error)
@@ -45,7 +44,9 @@ def attempt_proof(
             obstacle = obstacle or "the step is nested too deeply for the prover"
         else:
             return Attempt(tuple(sorted(proof.uses)))
-    return Attempt(None, obstacle)
+        doubtful = doubtful or proof.doubtful_range
+        spent += proof.theory.algebra.work - (MAX_WORK - work)
+    return Attempt(None, obstacle, doubtful, spent)
 
 
 def judge(
@@ -79,6 +80,12 @@ def judge(
     if count < needed:
         return replace(blank, instances=count, message=f"{held}, and needs {needed} to be tested")
     return replace(blank, verdict="tested", instances=count, message=held)
+
+
+def refute(step: Step, refuter: Refuter, blank: StepResult) -> StepResult:
+    """`blank`, unless a counterexample is found."""
+    evidence = refuter.search(step)
+    return _refuted(blank, evidence) if evidence.counterexample else blank
 
 
 def _refuted(blank: StepResult, evidence: Evidence) -> StepResult:

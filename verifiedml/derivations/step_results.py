@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from verifiedml.derivations import judging
-from verifiedml.derivations.judging import INTERNAL_ERROR, judge
+from verifiedml.derivations.judging import INTERNAL_ERROR, judge, refute
 from verifiedml.derivations.lemmas import Lemmas
 from verifiedml.derivations.reading.rendering import show_ranges, show_step
 from verifiedml.derivations.refuter import Refuter
+from verifiedml.derivations.refuter.endless import continued
 from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.restating import restated_assumption
 from verifiedml.derivations.steps import Assumption, Step, location
@@ -130,6 +131,15 @@ def _judge_as_meant(
             message = (
                 f'it is false as it stands, but may be meant only under "{step.proviso.text}"; '
                 r"state a condition with `% vml: assume` or \implies"
+            )
+            return replace(blank, message=message)
+    judged = step.proviso.step or step if step.proviso else step
+    if result.verdict == "refuted" and (going_on := continued(judged)) is not judged:
+        result = refute(going_on, refuter, blank) if going_on else blank
+        if result.verdict != "refuted":
+            message = (
+                "it is false for sequences that stop, but perhaps not for those that go on for "
+                "ever; give them a last index, as in `for t = 0..T`"
             )
             return replace(blank, message=message)
     if result.verdict in ("proved", "tested"):

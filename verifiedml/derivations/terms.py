@@ -35,7 +35,10 @@ class Index:
 
 @dataclass(frozen=True)
 class Range:
-    """The whole numbers from `low` to `high`, both included. It may be empty."""
+    """The whole numbers from `low` to `high`, both included. It may be empty.
+
+    That of a family, an assumption or a free index has no upper end if `high` is `ENDLESS`.
+    """
 
     low: Index
     high: Index
@@ -46,6 +49,7 @@ Order: TypeAlias = Literal["=", "≠", "<", "≤", ">", "≥"]
 Shape: TypeAlias = tuple[Index, Index]
 
 ONE = Index(None, 1)
+ENDLESS = Index(IndexVariable("∞"))
 SCALAR: Shape = (ONE, ONE)
 
 
@@ -62,6 +66,16 @@ class Binder:
 
     variable: IndexVariable
     conditions: tuple[IndexCondition, ...] = ()
+
+    def limit(self, test: IndexCondition) -> tuple[Literal["low", "high"], Index] | None:
+        """The least or greatest value that the condition leaves the variable, if that is all."""
+        if test.operator in ("=", "≠") or test.left.variable is test.right.variable:
+            return None
+        below, above = (test.left, test.right)[:: 1 if test.operator in ("<", "≤") else -1]
+        below = below.plus(test.operator in ("<", ">"))
+        if below.variable is self.variable:
+            return "high", above.plus(-below.offset)
+        return ("low", below.plus(-above.offset)) if above.variable is self.variable else None
 
 
 SymbolKind: TypeAlias = Literal["fixed", "random", "event", "filtration"]
@@ -360,6 +374,25 @@ class Relation:
 def asserted(statement: ForAll | InClass | LawStatement) -> Relation:
     """The relation which says that the statement holds."""
     return Relation(statement, ">", Number(SCALAR, Fraction(0)))
+
+
+def as_index(term: Term) -> Index | None:
+    """The index that the term is, as a number, if it is one."""
+    match term:
+        case IndexValue():
+            return term.index
+        case Number() if term.value.denominator == 1 and term.shape == SCALAR:
+            return Index(None, int(term.value))
+        case Unary(operator="-", argument=Number()):
+            inner = as_index(term.argument)
+            return inner and Index(None, -inner.offset)
+        case Binary(operator="+" | "-"):
+            left, right = as_index(term.left), as_index(term.right)
+            if left and right and right.variable is None:
+                return left.plus(right.offset if term.operator == "+" else -right.offset)
+            if left and right and left.variable is None and term.operator == "+":
+                return right.plus(left.offset)
+    return None
 
 
 def children(term: Term) -> tuple[Term, ...]:

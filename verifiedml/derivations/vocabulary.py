@@ -39,8 +39,9 @@ SYNONYMS = {
         r"\iff": r"\Leftrightarrow \Longleftrightarrow",
         r"\to": r"\rightarrow \longrightarrow",
         r"\frac": r"\tfrac \dfrac \cfrac \nicefrac \sfrac",
+        r"\binom": r"\tbinom \dbinom",
         r"\top": r"\intercal",
-        r"\dots": r"\ldots \cdots \dotsc \dotsb",
+        r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm",
         r"\quad": r"\qquad \hfill",
         r"\cdot": r"\cdotp",
         r"\mathbf": r"\boldsymbol \bm \pmb \mathbold \symbf \bold",
@@ -138,7 +139,7 @@ RESERVED = (
     | REDUCTIONS
     | set(BRACKETS)
     | {command for command in FUNCTIONS if "{" not in command}  # a word such as tr may be declared
-    | commands("frac sqrt nabla partial top forall infty dots cases")
+    | commands("frac binom sqrt nabla partial top forall infty dots cases")
 )
 
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 from itertools import groupby, islice, permutations, product
 
 from verifiedml.derivations import operators
-from verifiedml.derivations.core.indices import Indices
+from verifiedml.derivations.core.indices import NO_END, Indices
 from verifiedml.derivations.core.polynomials import (
     MATRIX_KINDS,
     ONE,
@@ -109,6 +109,17 @@ class Algebra:
                 factors.append(self.monomial_unchecked([(self._atom("exp", parts=[part]), factor)]))
         return self.times(*factors)
 
+    def whole_power(self, base: Polynomial, low: Place, high: Place) -> Polynomial:
+        """base to the power high − low, if the ranges show that this is not negative."""
+        least = self.indices.gap(low, high)
+        if not 0 <= least <= MAX_POWER:
+            raise OutOfReach("an exponent may be negative, or is too large")
+        if low[0] == high[0] or base == ONE:
+            return self.power_unchecked(base, int(least))
+        places = (low[0], 0), shifted(high, -low[1] - int(least))
+        rest = lone(self._atom("power", (), places, [base]))
+        return self.times(self.power_unchecked(base, int(least)), rest)
+
     def apply_unchecked(self, kind: str, argument: Polynomial) -> Polynomial:
         """The step function, or a scalar function of `operators`."""
         if kind == "exp":
@@ -142,6 +153,7 @@ class Algebra:
         """The sum over these generic variables."""
         if len(set(names) & self.indices.generic) != len(names):
             raise OutOfReach("only distinct generic variables can be summed")
+        self._require_ends(names)
         sums = []
         for monomial, factor in body.terms.items():
             key = tuple(names), monomial
@@ -159,6 +171,7 @@ class Algebra:
         places: Sequence[Place] = (),
     ) -> Polynomial:
         """An atom that binds `names`, which are renamed after their depth, order and range."""
+        self._require_ends(names)
         height = 1 + max((atom.height for part in parts for atom in part.atoms), default=0)
         bound = [f"#{height}.{at}{self.indices.spans[name]}" for at, name in enumerate(names)]
         for name, old in zip(bound, names, strict=True):
@@ -172,6 +185,10 @@ class Algebra:
         if label == ("symmetric",):
             places = sorted(places)
         return lone(self._atom(kind, label, places, parts, bound))
+
+    def _require_ends(self, names: Sequence[str]) -> None:
+        if any(self.indices.spans[name][1][0] == NO_END[0] for name in names):
+            raise OutOfReach("a range has no end")
 
     def opened(self, atom: Atom, values: Mapping[str, Place]) -> tuple[list[str], list[Polynomial]]:
         """The atom's parts at `values`, with new generic variables for the bound ones."""
@@ -250,7 +267,9 @@ class Algebra:
                 return parts[0]
             case "sum":
                 return self.sum(names, *parts)
-            case "max" | "call" | "inverse":
+            case "power":
+                return self.whole_power(parts[0], *places)
+            case "product" | "max" | "call" | "inverse":
                 return self.bind_unchecked(atom.kind, names, parts, atom.label, places)
             case kind if kind in MATRIX_KINDS:
                 return self.bind_unchecked(kind, names, parts, atom.label, places)

@@ -14,6 +14,7 @@ from flint import arb, fmpq
 
 from verifiedml.derivations import operators
 from verifiedml.derivations.core.algebra import MAX_WORK, Algebra
+from verifiedml.derivations.core.indices import NO_END
 from verifiedml.derivations.core.polynomials import (
     FIRST,
     MATRIX_KINDS,
@@ -65,7 +66,9 @@ def _sign_of_atom(algebra: Algebra, atom: Atom) -> str | None:
             return "≥" if kind == "norm" else None
         case "index":
             return ">" if algebra.indices.at_most(FIRST, *atom.indices) else None
-        case "sum" | "group":
+        case "sum" | "group" | "product":
+            return sign(algebra, atom.parts[0], {})
+        case "power":
             return sign(algebra, atom.parts[0], {})
         case "delta" | "step":
             return "≥"
@@ -184,15 +187,18 @@ class Query:
                 gap = self._text(algebra.index(atom.indices[0]) - algebra.index(atom.indices[1]))
                 return [f"(= {x} (ite (= {gap} 0.0) 1.0 0.0))"]
             case "index":
-                name = atom.indices[0][0]
-                if name in algebra.indices.spans:
-                    low, high = (
-                        self._text(algebra.index(end)) for end in algebra.indices.spans[name]
-                    )
-                    return [f"(<= {low} {x} {high})"]
-                least = algebra.indices.least_size[name]
-                return [f"(or (= {x} {least}.0) (>= {x} {least + 1}.0))"]
-            case "var" | "sum" | "max" | "call" | "inverse":
+                return self._bounds(atom.indices[0][0], x)
+            case "power":
+                low, high = (self._text(algebra.index(end)) for end in atom.indices)
+                return [
+                    f"(=> (or (= {low} {high}) (= {a} 1.0)) (= {x} 1.0))",
+                    f"(= (= {x} 0.0) (and (= {a} 0.0) (< {low} {high})))",
+                    f"(=> (>= {a} 0.0) (>= {x} 0.0))",
+                    f"(=> (>= {a} 1.0) (>= {x} 1.0))",
+                    f"(=> (<= (- 1.0) {a} 1.0) (<= (- 1.0) {x} 1.0))",
+                    f"(=> (= {a} (- 1.0)) (or (= {x} 1.0) (= {x} (- 1.0))))",
+                ]
+            case "var" | "sum" | "product" | "max" | "call" | "inverse":
                 return []
             case kind if kind in MATRIX_KINDS:
                 return []
@@ -200,6 +206,22 @@ class Query:
                 return operators.functions()[function].axioms(
                     x, a, lambda other: self._text(algebra.apply_unchecked(other, atom.parts[0]))
                 )
+
+    def _bounds(self, name: str, x: str) -> list[str]:
+        """Those on the index `name`, whose term is `x`. It is whole, so has a next value."""
+        indices, place = self._algebra.indices, (name, 0)
+        low, high = indices.spans.get(name, (FIRST, NO_END))
+        pairs = [(low, place), (place, high)]
+        pairs += [(a, b) for a, b in indices.bounds if name in (a[0], b[0])]
+        found = [
+            f"(>= {self._text(self._algebra.index(b) - self._algebra.index(a))} 0.0)"
+            for a, b in pairs
+            if b[0] != NO_END[0]
+        ]
+        if name not in indices.generic:
+            least = int(indices.gap(("", 0), place))
+            found.append(f"(or (= {x} {_number(least)}) (>= {x} {_number(least + 1)}))")
+        return found
 
 
 def _number(value: Rational) -> str:

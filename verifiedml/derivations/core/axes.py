@@ -1,6 +1,6 @@
-"""Sums and maxima over a range of indices, and matrices given entry by entry."""
+"""Sums, products and maxima over a range of indices, and matrices given entry by entry."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from verifiedml.derivations.core.expressions import (
@@ -9,10 +9,16 @@ from verifiedml.derivations.core.expressions import (
     Literal,
     MatrixFunction,
     Maximum,
+    Multiply,
+    PlaceTest,
+    Product,
     Sum,
+    times,
 )
-from verifiedml.derivations.core.indices import Indices, short_range
+from verifiedml.derivations.core.indices import MAX_UNROLLED, Indices
 from verifiedml.derivations.core.polynomials import FIRST, Place, Span, shifted
+
+_Body = Callable[[Place], Expression]
 
 
 @dataclass(frozen=True)
@@ -23,11 +29,13 @@ class Axis:
     span: Span
 
     def values(self) -> list[Place]:
-        """Each value of a short constant range, or else one generic value, counted from 1."""
+        """Each value of a short or empty range, or else one generic value with a plain start."""
         low, high = self.span
-        if (listed := short_range(self.span)) or (not low[0] and not high[0] and high < low):
-            return listed
-        shift = 0 if low[0] else low[1] - 1
+        if low[0] == high[0] and high[1] - low[1] < MAX_UNROLLED:
+            return [(low[0], value) for value in range(low[1], high[1] + 1)]
+        if self.indices.at_most(shifted(high, 1), low):
+            return []
+        shift = low[1] if low[0] else low[1] - 1
         name = self.indices.new((shifted(low, -shift), shifted(high, -shift)), generic=True)
         return [(name, shift)]
 
@@ -36,15 +44,50 @@ class Axis:
         is_single = self.span == (FIRST, FIRST)
         return FIRST if is_single else (self.indices.new(self.span, generic=True), 0)
 
-    def sum(self, body: Callable[[Place], Expression]) -> Expression:
+    def pieces(self, cuts: Sequence[Place]) -> list["Axis"]:
+        """Ranges that make up this one. A new one starts after each cut that is shown to be in."""
+        (low, high), at_most = self.span, self.indices.at_most
+        for cut in cuts:
+            is_inside = at_most(shifted(low, -1), cut) and at_most(cut, high)
+            if is_inside and cut not in (shifted(low, -1), high):
+                others = [other for other in cuts if other != cut]
+                halves = (Axis(self.indices, s) for s in ((low, cut), (shifted(cut, 1), high)))
+                return [piece for half in halves for piece in half.pieces(others)]
+        return [self]
+
+    def _terms(self) -> Iterator[tuple[str, Place, Expression]]:
+        """The values, each with the new index that runs, if any, and a weight of 1 or 0.
+
+        A range that depends on a running index is widened to one that does not.
+        """
+        indices, (low, high) = self.indices, self.span
+        if low[0] == high[0] and high[1] - low[1] < MAX_UNROLLED:
+            yield from (("", k, Literal(1)) for k in self.values())
+            return
+        widest = indices.least(low), indices.greatest(high)
+        for k in Axis(indices, widest).values():
+            tests = [PlaceTest(shifted(low, -1), "<", k)] if widest[0] != low else []
+            tests += [PlaceTest(k, "<", shifted(high, 1))] if widest[1] != high else []
+            yield k[0] if k[0] in indices.generic else "", k, times(Literal(1), *tests)
+
+    def sum(self, body: _Body) -> Expression:
         result: Expression = Literal(0)
-        for k in self.values():
-            result = Sum(k[0], body(k)) if k[0] else Add(result, body(k))
+        for name, k, weight in self._terms():
+            term = body(k) if weight == Literal(1) else Multiply(body(k), weight)
+            result = Sum(name, term) if name else Add(result, term)
         return result
 
-    def maximum(
-        self, body: Callable[[Place], Expression], weight: Callable[[Place], Expression]
-    ) -> Expression:
+    def product(self, body: _Body, weight: _Body) -> Expression:
+        """Over those values at which `weight` is 1."""
+        factors = []
+        for name, k, inside in self._terms():
+            is_plain = not name and weight(k) == inside == Literal(1)
+            factors.append(
+                body(k) if is_plain else Product(name, body(k), times(weight(k), inside))
+            )
+        return times(Literal(1), *factors)
+
+    def maximum(self, body: _Body, weight: _Body) -> Expression:
         name = self.indices.new(self.span, generic=True)
         return Maximum(name, body((name, 0)), weight((name, 0)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import TypeAlias, assert_never
 
 from verifiedml.derivations import operators
@@ -11,6 +12,7 @@ from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.axes import Axis, Matrix
 from verifiedml.derivations.core.differentiation import Differentiation
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
+from verifiedml.derivations.core.indices import NO_END
 from verifiedml.derivations.core.polynomials import FIRST, OutOfReach, Place, Span, shifted
 
 # The value of each bound index.
@@ -21,17 +23,29 @@ class Components:
     def __init__(self, algebra: Algebra) -> None:
         self._algebra, self._indices = algebra, algebra.indices
         self._rigid: dict[t.IndexVariable, str] = {}
+        # Sums and products are split after these places, so that their ranges can be compared.
+        self.cuts: list[Place] = []
 
     def place(self, index: t.Index, scope: Scope) -> Place:
         variable = index.variable
         if variable is None:
             return "", index.offset
+        if variable is t.ENDLESS.variable:
+            return NO_END
         if variable in scope:
             return shifted(scope[variable], index.offset)
         if variable not in self._rigid:
             span = self._span(variable.range, {}) if variable.range else None
             self._rigid[variable] = self._indices.new(span, generic=False)
-        return self._rigid[variable], index.offset
+        return self._indices.simplest((self._rigid[variable], index.offset))
+
+    def doubtful_range(self) -> t.Range | None:
+        """The last that was refused since it may be empty, if its ends are those of terms."""
+        variables = {"": None, **{name: variable for variable, name in self._rigid.items()}}
+        span = self._indices.doubtful
+        if span is None or any(name not in variables for name, _ in span):
+            return None
+        return t.Range(*(t.Index(variables[name], offset) for name, offset in span))
 
     def _span(self, ends: t.Range, scope: Scope) -> Span:
         return self.place(ends.low, scope), self.place(ends.high, scope)
@@ -142,20 +156,37 @@ class Components:
             case _:
                 assert_never(operator)
 
+    def _narrowed(self, binder: t.Binder, axis: Axis, scope: Scope) -> tuple[t.Binder, Axis]:
+        """With conditions such as s ≤ t made the ends of the range, where they lie within it."""
+        (low, high), at_most, kept = axis.span, self._indices.at_most, []
+        for test in binder.conditions:
+            match binder.limit(test):
+                case "high", end if at_most(self.place(end, scope), high):
+                    high = self.place(end, scope)
+                case "low", end if at_most(low, self.place(end, scope)):
+                    low = self.place(end, scope)
+                case _:
+                    kept.append(test)
+        return t.Binder(binder.variable, tuple(kept)), Axis(self._indices, (low, high))
+
     def _reduction(self, term: t.Reduction, i: Place, j: Place, scope: Scope) -> Expression:
         variable, axis = term.binder.variable, self.axis_of(term.binder, scope)
+        binder = term.binder
+        if self.cuts:
+            binder, axis = self._narrowed(binder, axis, scope)
 
         def body(k: Place) -> Expression:
             return self.entry(term.body, i, j, {**scope, variable: k})
 
         def weight(k: Place) -> Expression:
-            return self.weight(term.binder, {**scope, variable: k})
+            return self.weight(binder, {**scope, variable: k})
 
         match term.operator:
             case "sum":
-                return axis.sum(lambda k: times(body(k), weight(k)))
-            case "product":  # so the prover reaches only products of positive factors
-                return e.Apply("exp", axis.sum(lambda k: times(e.Apply("log", body(k)), weight(k))))
+                pieces = axis.pieces(self.cuts)
+                return reduce(e.Add, [p.sum(lambda k: times(body(k), weight(k))) for p in pieces])
+            case "product":
+                return times(*(piece.product(body, weight) for piece in axis.pieces(self.cuts)))
             case "max":
                 return axis.maximum(body, weight)
             case "min":

@@ -46,6 +46,10 @@ class Differentiation:
             case e.Sum(index, body):
                 inner = self.of(body)
                 return inner and e.Sum(index, inner)
+            case e.Product(index, body, weight):  # where no factor is 0
+                if not (inner := self._chain(body, times(weight, power(body, -1)))):
+                    return None
+                return times(node, e.Sum(index, inner) if index else inner)
             case e.Guard(required, value):
                 smoothness, inner = self.of(required), self.of(value)
                 return e.Guard(smoothness, inner or e.Literal(0)) if smoothness else inner

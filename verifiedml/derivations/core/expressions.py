@@ -85,6 +85,15 @@ class Sum:
 
 
 @dataclass(frozen=True)
+class Product:
+    """Over those values of the index at which `weight` is 1. With no index it has one factor."""
+
+    index: str
+    body: Expression
+    weight: Expression
+
+
+@dataclass(frozen=True)
 class Maximum:
     """Over those values of the index at which `weight` is 1."""
 
@@ -166,7 +175,7 @@ class InRange:
 
 Expression: TypeAlias = (
     (Literal | PiLiteral | PlaceValue | PlaceTest | SymbolEntry)
-    | (Add | Multiply | Power | Root | Apply | Sum | Maximum | IfElse)
+    | (Add | Multiply | Power | Root | Apply | Sum | Product | Maximum | IfElse)
     | (FunctionValue | InverseEntry | MatrixFunction | Guard | InRange)
 )
 
@@ -208,8 +217,8 @@ def rebuilt(
             return Apply(name, new(argument))
         case Sum(index, body):
             return Sum(names.get(index, index), new(body))
-        case Maximum(index, body, weight):
-            return Maximum(names.get(index, index), new(body), new(weight))
+        case Maximum(index, body, weight) | Product(index, body, weight):
+            return type(node)(names.get(index, index), new(body), new(weight))
         case IfElse(a, order, b, then, otherwise):
             return IfElse(new(a), order, new(b), new(then), otherwise and new(otherwise))
         case FunctionValue(function, places, partials, arguments, axes):

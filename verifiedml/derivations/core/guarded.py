@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from verifiedml.derivations.core.algebra import Algebra
+from verifiedml.derivations.core.indices import NO_END
 from verifiedml.derivations.core.lowering import common_factor
 from verifiedml.derivations.core.polynomials import (
     Atom,
@@ -107,11 +108,14 @@ class GuardedAlgebra:
     def new_index(self, span: Span) -> str:
         """A new generic index. Its range must be shown not to be empty."""
         low, high = span
-        self._check_places([low, high])
+        self._check_places([low] if high[0] == NO_END[0] else [low, high])
         return self._algebra.indices.new((low, high), generic=True)
 
     def span(self, name: str) -> Span:
         return self._algebra.indices.spans[name]
+
+    def has_end(self, name: str) -> bool:
+        return self.span(name)[1][0] != NO_END[0]
 
     def generic(self, within: Polynomial | Atom) -> frozenset[str]:
         """The generic indices that occur free."""

@@ -20,6 +20,7 @@ from verifiedml.derivations.core.polynomials import ONE, Atom, Place, Polynomial
 _IMPLIES = {"=": ("=", "≥"), ">": (">", "≥", "≠"), "≥": ("≥",), "≠": ("≠",)}
 _NEGATED = {"=": "=", ">": "≠", "≥": None, "≠": "≠"}
 _NOT_NEGATIVE = "=", "≥", ">"
+_PRODUCTS = "the laws of products"
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +127,22 @@ class Kernel:
         require(theorem.order in _NOT_NEGATIVE)
         polynomial = self.algebra.sum(names, theorem.polynomial)
         return self._theory.record(polynomial, theorem.order, [theorem])
+
+    def multiplied(self, atom: Atom, name: str, bound: Theorem) -> Theorem:
+        """Let the atom be Πₖ fₖ. If every fₖ is ≥ 0, > 0 or ≠ 0, then so is the product.
+
+        `bound` says that of f at the index `name`, or else that f² ≤ 1; then the same holds too.
+        """
+        require(atom.kind == "product")
+        theory, algebra = self._theory, self.algebra
+        (own,), (factor,) = algebra.opened(atom)
+        require(name in theory.algebra.indices.generic and name not in atom.free)
+        require(algebra.span(name) == algebra.span(own))
+        factor, whole = algebra.at(factor, {own: (name, 0)}), lone(atom)
+        if not theory.vouches_for(bound, factor, bound.order):
+            require(theory.vouches_for(bound, ONE - algebra.times(factor, factor), "≥"))
+            return theory.record(ONE - algebra.times(whole, whole), "≥", [bound], _PRODUCTS)
+        return theory.record(whole, bound.order, [bound], _PRODUCTS)
 
     def tangent(self, a: Polynomial, b: Polynomial, apart: Theorem | None = None) -> Theorem:
         """eᵃ ≥ eᵇ·(1 + a − b), and strictly if `apart` says that a − b ≠ 0."""

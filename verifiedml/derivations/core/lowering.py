@@ -1,15 +1,16 @@
 """From a scalar expression to the normal form, with a proof that every part is defined."""
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
-from itertools import starmap
+from itertools import starmap, zip_longest
 from typing import Protocol, assert_never
 
 from verifiedml.derivations import operators
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core import matrices
-from verifiedml.derivations.core.algebra import Algebra
+from verifiedml.derivations.core.algebra import MAX_POWER, Algebra
 from verifiedml.derivations.core.expressions import Expression
 from verifiedml.derivations.core.matrices import Array
 from verifiedml.derivations.core.polynomials import (
@@ -20,12 +21,16 @@ from verifiedml.derivations.core.polynomials import (
     Place,
     Polynomial,
     Rational,
+    Span,
     constant,
+    shifted,
     total,
 )
 
 # Bases, each with its exponent.
 Factors = list[tuple[Polynomial, Rational]]
+
+_ORIGIN: Place = ("", 0)
 
 
 class Judge(Protocol):
@@ -83,6 +88,10 @@ class Lowering:
                 return delta if order == "=" else ONE - delta
             case e.PlaceTest():
                 difference = algebra.index(node.left) - algebra.index(node.right)
+                if algebra.indices.at_most(shifted(node.left, 1), node.right):
+                    difference = -ONE
+                elif algebra.indices.at_most(shifted(node.right, 1), node.left):
+                    difference = ONE
                 return self._indicator(difference, node.order)
             case e.Guard(required, value):
                 self(required)
@@ -90,7 +99,7 @@ class Lowering:
             case e.Power(a, b):
                 base, exponent = self(a), self(b)
                 if exponent.value is None:
-                    return algebra.exp(algebra.times(exponent, self.apply("log", base)))
+                    return self._variable_power(base, exponent)
                 return self.power(base, exponent.value)
             case e.Root(squares):
                 return self.magnitude_power(self(squares), Fraction(1, 2))
@@ -100,6 +109,8 @@ class Lowering:
                 return algebra.variable(("pi",), ())
             case e.PlaceValue(place):
                 return algebra.index(place)
+            case e.Product(index, body, weight):
+                return self._running_product(index, self(body), self(weight))
             case e.Maximum(index, body, weight):
                 self.require(algebra.sum([index], self(weight)), ">", "a maximum has a term")
                 return algebra.bind_unchecked("max", [index], [self(body), self(weight)])
@@ -131,6 +142,43 @@ class Lowering:
             flip = times.denominator == 1 and len(factor.terms) > 1 and self._sign(factor) == -1
             bases = [-factor, -ONE] if flip else [factor]
             powers += [(each, times * exponent) for each in bases]
+        return self._product(powers)
+
+    def _variable_power(self, base: Polynomial, exponent: Polynomial) -> Polynomial:
+        """The base may have any sign only if the exponent counts the steps between indices."""
+        algebra = self._algebra
+        runs = counted_runs(algebra, exponent)
+        if runs is None or self._judge.holds(base, ">", needed=False):
+            return algebra.exp(algebra.times(exponent, self.apply("log", base)))
+        self._judge.uses.add("the laws of powers")
+        powers = [(self._whole_power(factor, runs), n) for factor, n in self._factors(base)]
+        return self._product(powers)
+
+    def _whole_power(self, base: Polynomial, runs: list[Span]) -> Polynomial:
+        algebra = self._algebra
+        if self._judge.holds(base, ">", needed=False):
+            exponent = total([algebra.index(high) - algebra.index(low) for low, high in runs])
+            return algebra.exp(algebra.times(exponent, self.apply("log", base)))
+        return algebra.times(*(algebra.whole_power(base, *run) for run in runs))
+
+    def _running_product(self, name: str, body: Polynomial, weight: Polynomial) -> Polynomial:
+        """Π body over the index `name` where the weight is 1: exp Σ log, for positive factors."""
+        algebra = self._algebra
+        if name and self._judge.holds(body, ">", needed=False):
+            return algebra.exp(algebra.sum([name], algebra.times(self.apply("log", body), weight)))
+        if weight != ONE:
+            body = ONE + algebra.times(weight, body - ONE)
+        if not name:
+            return body
+        low, high = algebra.indices.spans[name]
+        powers: Factors = []
+        for factor, times in self._factors(body):
+            if name not in factor.free:
+                powers.append((self._whole_power(factor, [(low, shifted(high, 1))]), times))
+            elif self._judge.holds(factor, ">", needed=False):
+                powers.append((algebra.exp(algebra.sum([name], self.apply("log", factor))), times))
+            else:
+                powers.append((algebra.bind_unchecked("product", [name], [factor]), times))
         return self._product(powers)
 
     def apply(self, name: str, argument: Polynomial) -> Polynomial:
@@ -250,6 +298,30 @@ class Lowering:
 
         self._judge.admit_inverse(row, column, matrix, entry)
         return entry(i, j)
+
+
+def counted_runs(algebra: Algebra, number: Polynomial) -> list[Span] | None:
+    """Pairs low ≤ high whose differences add up to the number, if such are found."""
+    added: list[Place] = []
+    subtracted: list[Place] = []
+    for monomial, factor in number.terms.items():
+        atom = Polynomial({monomial: 1}).lone_atom
+        if factor.denominator != 1:
+            return None
+        if monomial and not (atom and atom.kind == "index" and abs(int(factor)) <= MAX_POWER):
+            return None
+        if atom:
+            (added if factor > 0 else subtracted).extend(atom.indices * abs(int(factor)))
+    runs: list[Span] = []
+    spare = int(number.terms.get((), 0))
+    for low, high in zip_longest(subtracted, added, fillvalue=_ORIGIN):
+        least = algebra.indices.gap(low, high)
+        if least == -math.inf:
+            return None
+        runs.append((shifted(low, int(least)), high))
+        spare += int(least)
+    runs.append((_ORIGIN, shifted(_ORIGIN, spare)))
+    return runs if spare >= 0 else None
 
 
 def common_factor(

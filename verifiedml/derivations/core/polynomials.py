@@ -40,7 +40,8 @@ class Atom:
         index, delta: an index as a number, and Kronecker's δ of two.
         group: its part, to be raised to a power.
         step: 1 if its part is positive, and else 0.
-        sum, max: of its first part. A maximum is over where its second part is 1.
+        power: its part to the power of its second index minus its first, which is not negative.
+        sum, product, max: of its first part. A maximum is over where its second part is 1.
         call: of an unknown function. `label` ends in the arguments in which it is differentiated,
             and `indices` in their entries: a row, or a row and a column if the mark ends in ×.
         inverse: an entry of the inverse of its part.

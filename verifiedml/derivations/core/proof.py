@@ -8,6 +8,7 @@ from typing import Protocol
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import matrices
 from verifiedml.derivations.core.components import Components, Scope
+from verifiedml.derivations.core.induction import index_bounds
 from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem, Theory
 from verifiedml.derivations.core.lowering import Factors, Lowering
 from verifiedml.derivations.core.matrices import Array
@@ -100,10 +101,16 @@ class Proof:
         )
         self._tactics = tactics(toolkit, relation)
 
-    def assume(self, assumptions: Sequence[Assumption]) -> None:
-        """Assumes those that can be proved defined, in two passes. Leaving one out is sound."""
+    def assume(self, assumptions: Sequence[Assumption], cuts: Sequence[t.Index] = ()) -> None:
+        """Assumes those that can be proved defined, in two passes. Leaving one out is sound.
+
+        Sums are split after the `cuts`, whose variables must be free in the step.
+        """
         for assumption in assumptions:
             self._note_structure(assumption)
+        if self._algebra.indices.are_contradictory:
+            return
+        self._components.cuts = [self._components.place(cut, {}) for cut in cuts]
         waiting = list(assumptions)
         for _ in range(2):
             waiting = [each for each in waiting if not self._try_to_assume(each)]
@@ -111,6 +118,8 @@ class Proof:
     def establish(self) -> None:
         """Returns only if the relation is proved, and so defined, wherever the assumptions hold."""
         relation = self._relation
+        if self._algebra.indices.are_contradictory:
+            return
         if relation.operator not in _MATRIX_OPERATORS:
             for goal, order in self._statements(relation, {}):
                 self._require(goal, order)
@@ -125,6 +134,11 @@ class Proof:
                 # A symmetric A ⪰ 0 that is invertible has no eigenvalue 0.
                 self._require_definite(row, column, matrix, is_strict=False)
                 self._require(self._determinant(Array(matrix, row, column)), "≠")
+
+    @property
+    def doubtful_range(self) -> t.Range | None:
+        """One that may be empty, and so may have stood in the way of the proof."""
+        return self._components.doubtful_range()
 
     def entry(
         self, term: t.Term, i: Place = FIRST, j: Place = FIRST, scope: Scope | None = None
@@ -303,18 +317,14 @@ class Proof:
         return [(gap.scaled(sign), order) for gap in gaps.values()]
 
     def _note_structure(self, assumption: Assumption) -> None:
-        """Least sizes and symmetric symbols, which the normal form must know from the start."""
+        """Bounds on indices and symmetric symbols, which the normal form must know first."""
         relation = assumption.relation
         if assumption.binders and not _covers_family(assumption):
             return
+        for ends in () if assumption.binders else index_bounds(relation):
+            self._algebra.indices.assume(*(self._components.place(end, {}) for end in ends))
+            self.uses.add(assumption.text)
         match relation.left, relation.operator, relation.right:
-            case t.IndexValue(index=index), "≥" | ">" as order, t.Number(value=value):
-                name, offset = self._components.place(index, {})
-                least = self._algebra.indices.least_size
-                if name in least and value.denominator == 1:
-                    bound = int(value) + 1 if order == ">" else int(value)
-                    least[name] = max(least[name], bound - offset)
-                    self.uses.add(assumption.text)
             case t.Variable(symbol=symbol), operator, right if _covers_family(assumption):
                 transpose = t.Unary(right.shape, "transpose", relation.left)
                 is_definite = operator in ("⪰", "≻") and isinstance(right, t.Number)

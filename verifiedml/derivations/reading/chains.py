@@ -15,7 +15,7 @@ REACH = 12
 class Chain:
     """Link k is relation k with its two sides. `rows` has the row where each side ends.
 
-    One that `is_conclusion` follows a word such as `hence`.
+    One that `is_conclusion` follows a word such as `hence`. A `dotted` link is such as a ≤ ⋯ ≤ b.
     """
 
     sides: list[list[Token]] = field(default_factory=lambda: [[]])
@@ -24,6 +24,7 @@ class Chain:
     rows: list[int] = field(default_factory=lambda: [0])
     remarks: dict[int, list[Remark]] = field(default_factory=dict)
     is_conclusion: bool = False
+    dotted: set[int] = field(default_factory=set)
 
     def __bool__(self) -> bool:
         return bool(self.relations or self.sides[0])

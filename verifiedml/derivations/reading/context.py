@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from verifiedml.derivations.reading.algebra import TermBuilder, index_text
+from verifiedml.derivations.reading.linear import LinearIndex
 from verifiedml.derivations.reading.order import IndexOrder
 from verifiedml.derivations.reading.scope import (
     Declaration,
@@ -22,7 +23,7 @@ from verifiedml.derivations.refusals import (
     too_deep,
     too_large,
 )
-from verifiedml.derivations.terms import Index, IndexVariable, Range, Symbol
+from verifiedml.derivations.terms import ENDLESS, Index, IndexVariable, Range, Symbol
 
 
 def range_text(span: Range) -> str:
@@ -39,6 +40,8 @@ class Context:
         order: what is known of the indices here.
         as_numbers, as_indices: the indices that were read at all, and those that chose a member or
             an entry.
+        numbers: the bound indices that only stand for a number such as t − s.
+        starts: for an inferred index, the lower bound that a `for` gives it.
         is_trial: whether this is a definition, which is read again at each use.
         first_case: which of several cases that may hold at once is taken.
         overlapping: the most cases of one `cases` that may hold at once.
@@ -54,6 +57,8 @@ class Context:
         self.order = IndexOrder(scope.assumptions)
         self.as_numbers: set[IndexVariable] = set()
         self.as_indices: set[IndexVariable] = set()
+        self.numbers: dict[IndexVariable, LinearIndex] = {}
+        self.starts: dict[IndexVariable, Index] = {}
         self.is_trial = False
         self.first_case = 0
         self.overlapping = 1
@@ -102,6 +107,20 @@ class Context:
             name.base: with_declaration(self.local, Declaration(name, meaning)),
         }
 
+    def bind_number(self, name: Name, value: LinearIndex) -> None:
+        stand_in = IndexVariable(str(name))
+        self.numbers[stand_in] = value
+        self.bind(name, value.index or Index(stand_in))
+
+    def is_in_scope(self, variable: IndexVariable) -> bool:
+        """Whether it is declared or bound here, or is a part of a bound number."""
+        every = [
+            each for names in (self.names, self.local) for base in names.values() for each in base
+        ]
+        known = [each.meaning.variable for each in every if isinstance(each.meaning, Index)]
+        numbers = [self.numbers[each] for each in known if each in self.numbers]
+        return variable in known or any(variable in number.multiples for number in numbers)
+
     @contextmanager
     def binding(self) -> Iterator[None]:
         """What is bound inside is forgotten at the end."""
@@ -130,6 +149,8 @@ class Context:
         if variable is None or variable not in self.inferred or self.algebra.is_open(span.high):
             return
         span = Range(span.low, self.algebra.resolved(span.high))
+        if span.high == ENDLESS and variable in self.starts:
+            index, span = Index(variable), Range(self.starts[variable], ENDLESS)
         if index.offset or variable.range not in (None, span):
             raise Unreadable(
                 f"the range of {variable.name} is ambiguous; write it out, as in "

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from itertools import islice
 from typing import cast
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import (
     derivatives,
     expectations,
+    factorials,
     functions,
     matrices,
     random_indices,
     symbols,
 )
 from verifiedml.derivations.reading.algebra import divide, is_vector, negative, number, scalar
+from verifiedml.derivations.reading.dots import DOTS, Listed, filled_in
 from verifiedml.derivations.reading.entrywise import broadcast
 from verifiedml.derivations.reading.indices import ORDERS
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split_at, texts
@@ -56,12 +59,24 @@ class TermParser(Parser):
         ]
 
     def _sum(self) -> Term:
+        start = self.place
         total = self._summand(None)
+        items = [Listed(self.nodes[start : self.place], total)]
         while self.peek() in SIGNS:
-            sign = self.take().text
-            total = broadcast(
-                self.algebra, "+" if sign == "+" else "-", total, self._summand(total)
-            )
+            sign, start = self.take().text, self.place
+            if self.peek() in DOTS:
+                items.append(Listed((self.take(),), None, sign))
+                continue
+            term = self._summand(total)
+            items.append(Listed(self.nodes[start : self.place], term, sign))
+            total = broadcast(self.algebra, "+" if sign == "+" else "-", total, term)
+        if all(item.term for item in items):
+            return total
+        if self.at_factor() and self.nodes[self.place - 1].text in DOTS:
+            raise Unreadable("a sign is missing after the dots")
+        (_, total), *others = filled_in(self, "sum", items)
+        for sign, term in others:
+            total = broadcast(self.algebra, "+" if sign == "+" else "-", total, term)
         return total
 
     def _summand(self, before: Term | None) -> Term:
@@ -90,6 +105,27 @@ class TermParser(Parser):
             factors.append(self.factor())
         return factors
 
+    def _has_dots_ahead(self) -> bool:
+        """Whether dots are one of the factors of the product that starts here."""
+        for node in islice(self.nodes, self.place, None):
+            if node.text in DOTS or node.text in SIGNS or node.text in REDUCTIONS:
+                return node.text in DOTS
+        return False
+
+    def _dotted_run(self) -> list[Term]:
+        """Factors with dots among them, side by side or with signs for times."""
+        items: list[Listed] = []
+        while self.at_factor():
+            start = self.place
+            term = None if self.peek() in DOTS and self.take() else self.factor()
+            items.append(Listed(self.nodes[start : self.place], term))
+            self.place += self.peek() in TIMES
+        if not items or self.nodes[self.place - 1].text in TIMES:
+            raise Unreadable("a factor is missing beside the dots")
+        return [
+            scalar(term, "a factor beside dots") for _, term in filled_in(self, "product", items)
+        ]
+
     def _check_neighbours(self, start: int) -> None:
         previous, node = self.nodes[self.place - 1], self.nodes[self.place]
         if previous.is_number and (node.is_number or _is_numeric_fraction(node)):
@@ -117,7 +153,8 @@ class TermParser(Parser):
         return factors
 
     def _product(self, first: Term | None = None) -> Term:
-        factors = self._run(first)
+        is_dotted = not first and not self._open_bars and self._has_dots_ahead()
+        factors = self._dotted_run() if is_dotted else self._run(first)
         term = self.algebra.product(factors)
         operator = ""
         while self.peek() in OPERATORS and self.peek() not in SIGNS:
@@ -156,9 +193,14 @@ class TermParser(Parser):
         try:
             if self.context.scope.discrete and (term := random_indices.read_at_random_index(self)):
                 return term
-            return self._factor(self.take())
+            term = self._factor(self.take())
+            return self._factorial(term) if self.peek() == "!" else term
         finally:
             self.context.ascend()
+
+    def _factorial(self, argument: Term) -> Term:
+        self.take()
+        return apply_scripts(self, factorials.factorial(self, argument), self.scripts())
 
     def _factor(self, node: Node) -> Term:
         text = node.text
@@ -186,6 +228,8 @@ class TermParser(Parser):
             if found := derivatives.leibniz(self, above, below):
                 return found
             term = divide(self.read(above), self.read(below))
+        elif text == r"\binom":
+            term = factorials.binomial(self, *(self.read(part.children) for part in node.children))
         elif node.is_number:
             term = number(Fraction(text) if "." in text else int(text))
         elif text in GROUPING:

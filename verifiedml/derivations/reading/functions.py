@@ -14,10 +14,12 @@ from verifiedml.derivations.reading.algebra import (
     root,
     scalar,
 )
+from verifiedml.derivations.reading.dots import DOTS, Listed, filled_in, reduction_of
 from verifiedml.derivations.reading.entrywise import entrywise, refuse_square, softmax
-from verifiedml.derivations.reading.indices import Binding
+from verifiedml.derivations.reading.indices import Binding, CompoundIndex
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.reindexing import reindexed
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.walking import mentions_index
@@ -193,11 +195,16 @@ def reduction(parser: Parser, name: str) -> Term:
         if upper or operator in ("sum", "product") or parser.peek() not in GROUPING:
             raise Unreadable(f"{name} needs an index, as in {name}_{{i=1}}^n")
         return _extreme(parser, "max" if operator == "max" else "min")
-    with parser.context.binding():
-        binding = Binding(parser, lower, upper, counts=operator in ("sum", "product"))
-        body = parser.signed_product()
-        factors = parser.last_factors
-        binders = binding.binders()
+    start = parser.place
+    try:
+        with parser.context.binding():
+            binding = Binding(parser, lower, upper, counts=operator in ("sum", "product"))
+            body = parser.signed_product()
+            binders = binding.binders()
+    except CompoundIndex as obstacle:
+        parser.place = start
+        body, binders = reindexed(parser, lower, upper, obstacle)
+    factors = parser.last_factors
     parser.has_loose_end = len(factors) > 1 and not any(
         mentions_index(factors[-1], binder.variable) for binder in binders
     )
@@ -208,18 +215,22 @@ def reduction(parser: Parser, name: str) -> Term:
     if operator in ("max", "min") and is_ordered:
         raise Unreadable(rf"{name} over ordered pairs is not read; use i \neq j, or nest two")
     for binder in reversed(binders):
-        body = t.Reduction(body.shape, operator, binder, body)
+        body = reduction_of(parser, operator, binder, body)
     return body
 
 
 def _extreme(parser: Parser, operator: Literal["max", "min"]) -> Term:
     role = f"an argument of \\{operator}"
-    values = [parser.read(part) for part in split(parser.take().children)]
+    parts = split(parser.take().children)
+    items = [
+        Listed(p, None if len(p) == 1 and p[0].text in DOTS else parser.read(p)) for p in parts
+    ]
+    values = [term for _, term in filled_in(parser, operator, items)]
     arrays = [each for each in values if each.shape != SCALAR]
     if len(values) == 2 and arrays and number(0) in values:
         return apply_scripts(parser, clipped(parser, operator, arrays[0]), parser.scripts())
     value, *others = (scalar(each, role) for each in values)
-    if not others:
+    if len(parts) == 1:
         raise Unreadable(f"\\{operator} needs an index, or two arguments")
     for other in others:
         value = t.Binary(SCALAR, operator, value, other)

@@ -74,6 +74,8 @@ class GivenDirective:
         """To drop a condition would assume more than the page does."""
         if claim.problem or not claim.chain.relations:
             return claim.problem or "it has no relation"
+        if claim.number in claim.chain.dotted:
+            return "it has a row of dots; write it for each index, with `% vml: assume`"
         if claim.premise:
             return "it is an implication"
         if self.ranges and claim.quantifier:

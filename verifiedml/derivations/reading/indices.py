@@ -6,8 +6,9 @@ from typing import cast
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.context import range_text
+from verifiedml.derivations.reading.linear import LinearIndex, as_linear
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
-from verifiedml.derivations.reading.order import IndexOrder, as_index
+from verifiedml.derivations.reading.order import IndexOrder
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.walking import check_size
@@ -28,20 +29,43 @@ def index_name(nodes: Nodes) -> Name | None:
     return None
 
 
+class CompoundIndex(Unreadable):
+    """An index such as t − k, which a sum over k may yet be rid of."""
+
+    def __init__(self, nodes: Nodes, value: LinearIndex) -> None:
+        super().__init__(
+            f"{latex(nodes)} is not an index or size, plus or minus a whole number, "
+            "and no sum around it can be shifted or reversed to make all its indices so"
+        )
+        self.value = value
+
+
 def read_index(parser: Parser, nodes: Nodes, span: Range | None = None) -> Index:
     """`span` is only for the advice about a stray index."""
+    value = read_linear(parser, nodes, span)
+    if (index := value.index) is None:
+        raise CompoundIndex(nodes, value)
+    if abs(index.offset) > MAX_INDEX:
+        raise PastLimit(f"an index or size is larger than {MAX_INDEX}")
+    return index
+
+
+def read_linear(parser: Parser, nodes: Nodes, span: Range | None = None) -> LinearIndex:
     name = index_name(nodes[:1])
     if name and not parser.context.candidates(name.base):
         raise stray(name, span)
     term = parser.read(nodes)
     if isinstance(term, t.Binary):
         check_size(term)
-    index = as_index(term)
-    if index is None:
+    value = as_linear(term)
+    if value is None:
         raise Unreadable(f"{latex(nodes)} is not an index or size, plus or minus a whole number")
-    if abs(index.offset) > MAX_INDEX:
-        raise PastLimit(f"an index or size is larger than {MAX_INDEX}")
-    return index
+    return value
+
+
+def _read_end(parser: Parser, nodes: Nodes) -> Index:
+    is_endless = texts(nodes) in ([], [r"\infty"], ["+", r"\infty"])
+    return t.ENDLESS if is_endless else read_index(parser, nodes)
 
 
 def stray(name: Name, span: Range | None) -> Unreadable:
@@ -77,7 +101,7 @@ def is_range(nodes: Nodes) -> bool:
 
 
 def read_range(parser: Parser, nodes: Nodes) -> Range:
-    """1..n, n..1, [n] or \\{1, \\dots, n\\}."""
+    """1..n, n..1, 0..∞, [n] or \\{1, \\dots, n\\}."""
     if texts(nodes) == ["["] and is_range(nodes):
         return Range(ONE, read_index(parser, nodes[0].children))
     inside = nodes[0].children if texts(nodes) == [r"\{"] else nodes
@@ -85,12 +109,12 @@ def read_range(parser: Parser, nodes: Nodes) -> Range:
     if len(ends) != 2:
         raise Unreadable(f"{latex(nodes)} is not a range such as 1..n")
     first, *following = (read_index(parser, part) for part in split(ends[0], (_THEN,)))
-    last = read_index(parser, ends[1])
-    descends = _descends(first, last)
-    step = -1 if descends else 1
+    last = _read_end(parser, ends[1])
+    counts_down = descends(first, last)
+    step = -1 if counts_down else 1
     if following != [first.plus(step * count) for count in range(1, len(following) + 1)]:
         raise Unreadable(f"{latex(nodes)} does not count in steps of 1")
-    if not descends:
+    if not counts_down:
         return Range(first, last)
     # The first may be the last plus one, or stand for a parameter of a definition.
     if first.variable is last.variable:
@@ -102,11 +126,11 @@ def read_range(parser: Parser, nodes: Nodes) -> Range:
     return Range(last, first)
 
 
-def _descends(first: Index, last: Index) -> bool:
+def descends(first: Index, last: Index) -> bool:
     """Whether the first is the larger once the sizes are large, as in n..1, n..k and k..1."""
     if first.variable is last.variable:
         return first.offset > last.offset
-    if first.variable is None:
+    if first.variable is None or last == t.ENDLESS:
         return False
     if last.variable is None:
         return first.variable.range is None or IndexOrder().at_most(last, Index(first.variable))
@@ -146,6 +170,24 @@ def read_condition(parser: Parser, left: Nodes, order: str, right: Nodes) -> Ind
     return IndexCondition(read_index(parser, left), cast(t.Order, order), read_index(parser, right))
 
 
+def _with_limits(binder: Binder) -> Binder:
+    """In a range without an end, conditions such as t ≥ 0 and s ≤ t are the ends."""
+    span, kept = binder.variable.range, []
+    if span is None or span.high != t.ENDLESS:
+        return binder
+    for test in binder.conditions:
+        match binder.limit(test):
+            case "high", end if span.high == t.ENDLESS:
+                span = Range(span.low, end)
+            case "low", end if IndexOrder().at_most(span.low, end):
+                span = Range(end, span.high)
+            case _:
+                kept.append(test)
+    # The terms read so far hold this very object, so it is completed in place.
+    object.__setattr__(binder.variable, "range", span)
+    return Binder(binder.variable, tuple(kept))
+
+
 class Binding:
     """Reads a list of indices with their ranges and conditions, and binds them in the context.
 
@@ -160,7 +202,7 @@ class Binding:
         self._may_be_real: list[IndexVariable] = []
         self._parser = parser
         self._context = parser.context
-        self._upper = read_index(parser, upper) if upper else None
+        self._upper = _read_end(parser, upper) if upper else None
         self._upper_is_used = False
         self.names: list[Name] = []
         self._variables: list[IndexVariable] = []
@@ -181,6 +223,11 @@ class Binding:
         if not self._variables:
             raise Unreadable(f"{latex(nodes)} names no index")
         self._context.order.local += tuple(self._conditions)
+        for variable in self._variables:
+            limits = filter(None, map(Binder(variable).limit, self._conditions))
+            starts = [end for side, end in limits if side == "low" and end.variable is None]
+            if starts and variable.range is None and not counts:
+                self._context.starts[variable] = starts[0]
         self._context.as_numbers.difference_update(self._variables)
 
     def _item(self, item: Nodes, waiting: list[Name]) -> None:
@@ -206,7 +253,7 @@ class Binding:
 
     def _limits(self, lower: Nodes, upper: Index) -> Range:
         low = read_index(self._parser, lower)
-        if _descends(low, upper) and low != upper.plus(1):
+        if descends(low, upper) and low != upper.plus(1):
             raise Unreadable(
                 f"from {range_text(Range(low, upper))} may be empty or count down; "
                 "put the smaller limit below"
@@ -298,7 +345,8 @@ class Binding:
             own = [c for c in conditions if variable in (c.left.variable, c.right.variable)]
             conditions = [c for c in conditions if c not in own]
             is_outermost = variable is self._variables[0]
-            binders.append(Binder(variable, tuple(own + conditions if is_outermost else own)))
+            binder = Binder(variable, tuple(own + conditions if is_outermost else own))
+            binders.append(_with_limits(binder))
         return tuple(reversed(binders))
 
     def _settle_range(self, variable: IndexVariable) -> None:
@@ -306,6 +354,8 @@ class Binding:
             pairs = [(c.left.variable, c.right.variable) for c in self._conditions]
             spans = [v.range for pair in pairs if variable in pair for v in pair if v and v.range]
             span = spans[0] if spans else self._hidden.get(variable)
+            if span is None and variable in self._context.starts:
+                span = Range(self._context.starts[variable], t.ENDLESS)
             if span is None:
                 raise Unreadable(
                     f"{variable.name} is not used as an index, so its range is unknown; "

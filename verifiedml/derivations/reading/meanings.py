@@ -120,6 +120,8 @@ class ClaimReader:
         binding = Binding(parser, quantifier) if quantifier else None
         premises = []
         for chain, number in claim.given:
+            if number in chain.dotted:
+                raise Unreadable(r"write a premise with dots as a_i \leq a_{i+1}, for i = 1..n-1")
             with context.binding():
                 nodes = structure(claim.premise_quantifier)
                 own = Binding(parser, nodes) if nodes else None

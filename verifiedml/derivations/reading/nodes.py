@@ -35,6 +35,7 @@ from verifiedml.derivations.vocabulary import (
 
 _DIGITS = frozenset("0123456789")
 _FONT_SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal", r"\sf": r"\mathsf"}
+_INFIXES = {r"\over": r"\frac", r"\choose": r"\binom"}
 _TRANSPOSES = frozenset({r"\mathrm{T}", r"\mathsf{T}", r"\mathrm{\top}", r"\mathsf{\top}"})
 # What follows the 2 of 2e-3, in any font. A difference is written 2e - 3.
 _E = r" ?(\\mathrm ?|\\text ?|\\mathtt ?)?\{?(\\rm )?[eE]\}?"
@@ -127,10 +128,10 @@ class _Builder:
             else:
                 nodes += self._item()
         found = texts(tuple(nodes))
-        if r"\over" in found:
-            cut = found.index(r"\over")
+        if infix := next((text for text in found if text in _INFIXES), None):
+            cut = found.index(infix)
             parts = Node("{", tuple(nodes[:cut])), Node("{", tuple(nodes[cut + 1 :]))
-            return (Node(r"\frac", parts),)
+            return (Node(_INFIXES[infix], parts),)
         return with_double_bars(nodes) if "|" in found else tuple(nodes)
 
     def _layout(self, nodes: list[Node], *, keep: bool) -> None:
@@ -212,7 +213,7 @@ class _Builder:
             return self._script(text)
         if text[0] != "\\":
             return (Node(text),)
-        if text == r"\frac":
+        if text in (r"\frac", r"\binom"):
             return (Node(text, (Node("{", self._argument()), Node("{", self._argument()))),)
         if text == r"\sqrt":
             degree = (Node("[", self.sequence("]")),) if self.stream.accept("[") else ()

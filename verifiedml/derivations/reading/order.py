@@ -8,28 +8,10 @@ from typing import TypeAlias
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.terms import ONE, Index, IndexCondition, IndexVariable, Range
+from verifiedml.derivations.terms import ONE, Index, IndexCondition, IndexVariable, Range, as_index
 
 # The first index is at most the second.
 _Bound: TypeAlias = tuple[Index, Index]
-
-
-def as_index(term: t.Term) -> Index | None:
-    match term:
-        case t.IndexValue():
-            return term.index
-        case t.Number() if term.value.denominator == 1 and term.shape == t.SCALAR:
-            return Index(None, int(term.value))
-        case t.Unary(operator="-", argument=t.Number()):
-            inner = as_index(term.argument)
-            return inner and Index(None, -inner.offset)
-        case t.Binary(operator="+" | "-"):
-            left, right = as_index(term.left), as_index(term.right)
-            if left and right and right.variable is None:
-                return left.plus(right.offset if term.operator == "+" else -right.offset)
-            if left and right and left.variable is None and term.operator == "+":
-                return right.plus(left.offset)
-    return None
 
 
 def _conditions(assumption: Assumption) -> list[IndexCondition]:
@@ -75,6 +57,8 @@ class IndexOrder:
 
     def at_most(self, low: Index, high: Index) -> bool:
         """True only if that is certain. It follows the bounds upwards, as Bellman–Ford does."""
+        if t.ENDLESS in (low, high):
+            return low != t.ENDLESS
         tests = [*self._assumed, *self.local]
         bounds = [bound for test in tests for bound in _bounds(test)]
         bounds += _bounds_of_ranges([low, high, *(end for bound in bounds for end in bound)])

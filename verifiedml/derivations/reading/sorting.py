@@ -10,6 +10,8 @@ from verifiedml.derivations.reading.rows import Unit
 from verifiedml.derivations.reading.signs import looks_like_a_condition, shares_bounds
 from verifiedml.derivations.vocabulary import ANY_RELATION, ARROWS, OPERATORS
 
+_DOTS = (r"\dots", r"\vdots", "...")
+
 
 class ChainSorter:
     """
@@ -97,12 +99,30 @@ class ChainSorter:
             self._start_statement()
             self._refuse("it is unclear which column this row continues; repeat its left side")
         chain = self.chain
+        if self._joins_across_dots(token):
+            return
         chain.relations.append(token)
         chain.relation_rows.append(self.number)
         chain.sides.append([])
         chain.rows.append(self.number)
         while self.for_next_link:
             chain.attach(self.for_next_link.pop(0), chain.last_link)
+
+    def _joins_across_dots(self, token: Token) -> bool:
+        """Makes a ≤ ⋯ ≤ b one link. A strict one would be false where the dots are no steps."""
+        chain = self.chain
+        if not chain.relations or "".join(each.text for each in chain.sides[-1]) not in _DOTS:
+            return False
+        first = chain.relations[-1]
+        orders = {first.text, token.text} - {"="} or {"="}
+        if len(orders) > 1 or not orders <= set("=≤≥⪯⪰") or first.source is not token.source:
+            return False
+        chain.relations[-1] = first._replace(text=orders.pop(), end=max(first.end, token.end))
+        chain.sides[-1], chain.rows[-1] = [], self.number
+        chain.dotted.add(chain.last_link)
+        while self.for_next_link:
+            chain.attach(self.for_next_link.pop(0), chain.last_link)
+        return True
 
     def _ends_in_a_condition(self) -> bool:
         """As the row `|a| = a, a ≥ 0` may, so that the next one does not go on from 0."""

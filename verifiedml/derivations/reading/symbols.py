@@ -59,6 +59,8 @@ def read_name(parser: Parser, base: str) -> Term:
         raise Unreadable(rf"{meaning.name} is no number; an indicator is written \mathbb{{1}}_A")
     if isinstance(meaning, t.Symbol):
         term = t.Variable(meaning.shape, meaning, match.indices)
+    elif isinstance(meaning, Index) and meaning.variable in parser.context.numbers:
+        term = parser.context.numbers[meaning.variable].term
     elif isinstance(meaning, Index):
         term = t.IndexValue(SCALAR, meaning)
         parser.context.as_numbers.update(filter(None, [meaning.variable]))

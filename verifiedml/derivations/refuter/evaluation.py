@@ -24,6 +24,7 @@ from verifiedml.derivations.refuter.indices import (
     bindings,
     count,
     dimensions,
+    is_past_horizon,
     locate,
     meets,
     runs,
@@ -107,6 +108,8 @@ class Evaluator:
         member = member_of(term, indices)
         value = self._overrides.get(member) or self._values.get(member)
         if value is None:
+            if is_past_horizon(term.symbol.family, member[1], indices):
+                raise Indeterminate
             raise Undefined(term, indices, "an index is out of range")
         return value
 

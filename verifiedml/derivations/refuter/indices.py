@@ -3,12 +3,23 @@
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from verifiedml.derivations.refuter.budget import Budget
-from verifiedml.derivations.terms import Binder, Index, IndexCondition, IndexVariable, Range, Shape
+from verifiedml.derivations.terms import (
+    ENDLESS,
+    Binder,
+    Index,
+    IndexCondition,
+    IndexVariable,
+    Range,
+    Shape,
+)
 
 Indices: TypeAlias = dict[IndexVariable, int]
+
+# A sequence without an end is written down up to this index, which is past all others.
+HORIZON = cast(IndexVariable, ENDLESS.variable)
 
 ORDERS: dict[str, Callable[[int, int], bool]] = {
     "=": operator.eq,
@@ -26,6 +37,12 @@ def locate(index: Index, indices: Indices) -> int:
 
 def span(extent: Range, indices: Indices) -> range:
     return range(locate(extent.low, indices), locate(extent.high, indices) + 1)
+
+
+def is_past_horizon(family: Sequence[Range], place: Sequence[int], indices: Indices) -> bool:
+    """Whether the member may exist, though it is not written down."""
+    pairs = zip(family, place, strict=False)
+    return any(extent.high == ENDLESS and index > indices[HORIZON] for extent, index in pairs)
 
 
 def count(values: range) -> int:

@@ -6,9 +6,9 @@ from itertools import cycle, product
 from random import Random
 from typing import TypeAlias
 
-from verifiedml.derivations.refuter.indices import Indices, count, span
+from verifiedml.derivations.refuter.indices import HORIZON, Indices, count, locate, span
 from verifiedml.derivations.refuter.structure import Mentions
-from verifiedml.derivations.terms import IndexVariable
+from verifiedml.derivations.terms import ENDLESS, IndexVariable
 
 # The values of the sizes in turn, repeated if there are more sizes.
 Pattern: TypeAlias = Sequence[int]
@@ -23,19 +23,31 @@ _PATTERNS_DRAWN = 800
 
 
 def sizes_of(scope: Mentions) -> list[IndexVariable]:
-    return [variable for variable in scope.variables if variable.range is None]
+    """An index without an upper end counts as a size."""
+    return [
+        variable
+        for variable in scope.variables
+        if variable is not HORIZON and (variable.range is None or variable.range.high == ENDLESS)
+    ]
 
 
 def fill(scope: Mentions, pattern: Pattern, rng: Random) -> Indices | None:
     """The sizes from the pattern, and random indices. None if one has an empty range."""
     indices = dict(zip(sizes_of(scope), cycle(pattern), strict=False))
     for variable in scope.variables:
-        if variable.range is not None:
+        if variable.range is None:
+            continue
+        if variable in indices:  # It has no upper end, and the size 1 stands for all below it too.
+            low, size = locate(variable.range.low, indices), indices[variable]
+            values = range(low if size == 1 else max(low, size), size + 1)
+        else:
             values = span(variable.range, indices)
-            if not count(values):
-                return None
-            inside = rng.randrange(values.start, values.stop)
-            indices[variable] = rng.choice((inside, inside, inside, values[0], values[-1]))
+        if not count(values):
+            return None
+        inside = rng.randrange(values.start, values.stop)
+        indices[variable] = rng.choice((inside, inside, inside, values[0], values[-1]))
+    if HORIZON in scope.variables:
+        indices[HORIZON] = max([1, *indices.values()]) + scope.reach + 1
     return indices
 
 

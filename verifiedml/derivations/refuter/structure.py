@@ -21,18 +21,20 @@ from verifiedml.derivations.terms import Binder, Index, IndexVariable, Relation,
 class Mentions:
     """The free unknowns and index variables, and the constants. The dicts are ordered sets.
 
-    An index variable comes after those that its range depends on.
+    An index variable comes after those that its range depends on. `reach` is the greatest offset.
     """
 
     unknowns: dict[Unknown, None] = field(default_factory=dict)
     variables: dict[IndexVariable, None] = field(default_factory=dict)
     constants: dict[Fraction, None] = field(default_factory=dict)
+    reach: int = 1
 
     def include(self, *others: Mentions) -> Mentions:
         for other in others:
             self.unknowns |= other.unknowns
             self.variables |= other.variables
             self.constants |= other.constants
+            self.reach = max(self.reach, other.reach)
         return self
 
     def note(self, indices: Iterable[Index | None]) -> None:
@@ -40,6 +42,7 @@ class Mentions:
             variable = index.variable
             if abs(index.offset) > 1:
                 self.constants[Fraction(abs(index.offset))] = None
+                self.reach = max(self.reach, abs(index.offset))
             if variable is not None and variable not in self.variables:
                 if variable.range is not None:
                     self.note((variable.range.low, variable.range.high))

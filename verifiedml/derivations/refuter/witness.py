@@ -11,7 +11,7 @@ from flint import arb, fmpq
 from verifiedml.derivations.reading import show
 from verifiedml.derivations.refuter import functions, matrices
 from verifiedml.derivations.refuter.evaluation import Undefined, Unknown
-from verifiedml.derivations.refuter.indices import Indices, dimensions, span
+from verifiedml.derivations.refuter.indices import HORIZON, Indices, dimensions, span
 from verifiedml.derivations.refuter.inquiry import Failure
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, compare
@@ -32,7 +32,9 @@ _MATRIX_FAULTS = {
 def witness(failure: Failure, scope: Mentions) -> dict[str, Any]:
     """Sizes, indices and values by name. A family is a list, and a function a formula."""
     named: list[tuple[str, Any]] = [
-        (variable.name, _exact(fmpq(failure.indices[variable]))) for variable in scope.variables
+        (variable.name, _exact(fmpq(failure.indices[variable])))
+        for variable in scope.variables
+        if variable is not HORIZON
     ]
     for unknown in scope.unknowns:
         spans = [span(extent, failure.indices) for extent in unknown.family]

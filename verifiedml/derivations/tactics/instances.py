@@ -37,14 +37,15 @@ def instances(
         names, own = sorted(algebra.generic(fact.polynomial)), places_in([fact.polynomial])
         choices = []
         for name in names:
-            values = [shifted(p, -offset) for p in places for n, offset in own if n == name]
-            values = [value for value in dict.fromkeys(values) if algebra.may_set({name: value})]
+            found = [(p, shifted(p, -offset)) for p in places for n, offset in own if n == name]
+            found = [(p, at) for p, at in dict.fromkeys(found) if algebra.may_set({name: at})]
             # Every scalar has an entry 1, which says nothing about where a fact is needed.
-            choices.append([value for value in values if value != FIRST] or values)
+            telling = [pair for pair in found if pair[0] != FIRST] or found
+            choices.append(list(dict.fromkeys(value for _, value in telling)))
         for choice in islice(product(*choices), _MAX_INSTANCES):
             at = dict(zip(names, choice, strict=True))
             candidates.append(kernel.instance(fact, at) if names else fact)
-        if names and fact.order != "≠" and has_sums:
+        if names and fact.order != "≠" and has_sums and all(map(algebra.has_end, names)):
             candidates.append(kernel.summed(fact, names))
 
     known, chosen = set(atoms_of(goals)), []

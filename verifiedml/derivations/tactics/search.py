@@ -5,7 +5,7 @@ from itertools import islice
 
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import Polynomial
-from verifiedml.derivations.tactics import convexity, squares, subgoals
+from verifiedml.derivations.tactics import convexity, sequences, squares, subgoals
 from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
 from verifiedml.derivations.tactics.prover import Prover, has_free_sign
 from verifiedml.derivations.tactics.shapes import atoms_of, guess_factors
@@ -51,6 +51,7 @@ class Search(Prover):
         goals = goals + [law.polynomial for law in laws if law.order == "="]
         found = instances(self.kernel, [*self.kernel.facts, *laws], goals) + list(given)
         sums = [atom for atom in atoms_of([*goals, *statements(found)]) if atom.kind == "sum"]
+        found += sequences.bounds_on_products(self, [*goals, *statements(found)])
         return _distinct(found + [lemma for atom in sums for lemma in self.sign_of_sum(atom)])
 
     def _far_facts(self, goal: Polynomial, known: list[Theorem]) -> list[Theorem]:
@@ -83,10 +84,12 @@ class Search(Prover):
             yield squares.quadratic_forms(self, so_far(), given), True
         if any(atom.kind == "floor" for atom in goal.atoms):
             yield [kernel.whole(goal.scaled(sign)) for sign in (1, -1)], True
+        yield sequences.closed_forms(self, so_far()), True
         if quickly:
             return
         yield self._far_facts(goal, known), False
         yield shifts(kernel, so_far()), True
+        yield from each(sequences.summed_assumptions(self, goal))
         if order == "≠":
             signs = (self.prove(goal.scaled(sign), ">", given) for sign in (1, -1))
             yield list(islice(filter(None, signs), 1)), False

@@ -1,0 +1,289 @@
+"""Sums, products and lists with dots, where the terms around the dots leave just one pattern.
+
+Either the terms beside the dots differ only in whole numbers that move in step, as in a₁ + ⋯ + aₙ.
+Or the last term is a formula in n that gives the two before the dots, as in 1 + 3 + ⋯ + (2n − 1).
+The written terms that continue the pattern are a part of it, so a₁ + a₂ + ⋯ + aₙ is a₁ at n = 1.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.algebra import scalar
+from verifiedml.derivations.reading.indices import descends, index_name, read_linear
+from verifiedml.derivations.reading.linear import LinearIndex, as_linear
+from verifiedml.derivations.reading.nodes import Node, Nodes, split, texts
+from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.rendering import show
+from verifiedml.derivations.reading.scope import Name
+from verifiedml.derivations.refusals import PastLimit, Unreadable
+from verifiedml.derivations.terms import SCALAR, Index, IndexVariable, Range, Term
+from verifiedml.derivations.vocabulary import SIGNS
+
+DOTS = frozenset({r"\dots", ".."})
+_FIRST_POWER = Node("^", (Node("1"),))
+_MAX_LEAD = 5
+_MAX_FOLDED_EXPONENT = 64
+
+_Operator = Literal["sum", "product", "max", "min"]
+
+
+class Listed(NamedTuple):
+    """A summand, factor or argument. The dots have no `term`."""
+
+    nodes: Nodes
+    term: Term | None
+    sign: str = "+"
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    """The term at k is `nodes`, with each `moving` name set to a value plus a slope times k.
+
+    From left to right, k goes from `first` to `last` in steps of `way`.
+    """
+
+    nodes: Nodes
+    moving: dict[Name, tuple[LinearIndex, int]]
+    first: Index
+    last: Index
+    way: int
+
+    def at(self, parser: Parser, k: Index) -> Term:
+        with parser.context.binding():
+            for name, (value, slope) in self.moving.items():
+                parser.context.bind_number(name, value + LinearIndex.of(k) * slope)
+            return parser.read(self.nodes)
+
+    def gives(self, parser: Parser, k: Index, item: Listed) -> bool:
+        try:
+            return item.term is not None and _key(self.at(parser, k)) == _key(item.term)
+        except PastLimit:
+            raise
+        except Unreadable:
+            return False
+
+
+def filled_in(parser: Parser, operator: _Operator, items: list[Listed]) -> list[tuple[str, Term]]:
+    """The terms with their signs, where one sum or the like stands for the dots and their kin."""
+    while (
+        at := next((at for at, item in enumerate(items) if item.term is None), None)
+    ) is not None:
+        items = _without_dots(parser, operator, items[:at], items[at].sign, items[at + 1 :])
+    return [(item.sign, item.term) for item in items if item.term]
+
+
+def _without_dots(
+    parser: Parser, operator: _Operator, before: list[Listed], sign: str, after: list[Listed]
+) -> list[Listed]:
+    beside = [*before[-1:], *after[:1]] if after else before[-2:]
+    is_plain = len(beside) == 2 and all(item.term and item.sign == sign for item in beside)
+    pattern = _pattern(parser, before, after) if is_plain and before else None
+    if pattern is None:
+        raise _unclear(operator)
+    first, before = _extended(parser, pattern, pattern.first, -pattern.way, before[::-1], operator)
+    last = pattern.last
+    if after:
+        last, after = _extended(parser, pattern, last, pattern.way, after, operator)
+    k = IndexVariable("k", Range(*(first, last)[:: pattern.way]))
+    body = pattern.at(parser, Index(k))
+    if operator != "sum":
+        scalar(body, f"a term of a {operator} with dots")
+    return [
+        *before[::-1],
+        Listed((), reduction_of(parser, operator, t.Binder(k), body), sign),
+        *after,
+    ]
+
+
+def reduction_of(parser: Parser, operator: _Operator, binder: t.Binder, body: Term) -> Term:
+    if binder.variable.range and binder.variable.range.high == t.ENDLESS:
+        raise Unreadable("a range without an upper end is read only after `for`")
+    return t.Reduction(body.shape, operator, binder, body)
+
+
+def _unclear(operator: _Operator) -> Unreadable:
+    command = {"product": "prod"}.get(operator, operator)
+    return Unreadable(f"the terms around the dots show no clear pattern; write it with \\{command}")
+
+
+def _extended(
+    parser: Parser,
+    pattern: _Pattern,
+    end: Index,
+    way: int,
+    items: list[Listed],
+    operator: _Operator,
+) -> tuple[Index, list[Listed]]:
+    """Takes in the items that go on from the first, which is the term at `end`. The rest stay."""
+    edge, *rest = items
+    while rest and rest[0].sign == edge.sign and pattern.gives(parser, end.plus(way), rest[0]):
+        edge, end = rest.pop(0), end.plus(way)
+    # In a₀ − a₁ − ⋯ − aₙ the first term is apart. Any other that looks related spoils the pattern.
+    if rest and not (len(rest) == 1 and way != pattern.way and edge.sign == "-" != rest[0].sign):
+        is_near = any(pattern.gives(parser, end.plus(way * n), rest[0]) for n in (1, 2, 3))
+        if is_near or (rest[0].nodes and _Alignment(parser).of(*_by_length(rest[0], edge))):
+            raise _unclear(operator)
+    return end, rest
+
+
+def _by_length(*items: Listed) -> list[Nodes]:
+    return sorted((item.nodes for item in items), key=len)
+
+
+def _pattern(parser: Parser, before: list[Listed], after: list[Listed]) -> _Pattern | None:
+    if after:
+        found = _in_step(parser, before[-1], after[0])
+        return found or next(_from_last(parser, before, after[0]), None)
+    found = _in_step(parser, *before[-2:])
+    if found is None or found.way != 1 or found.last != found.first.plus(1):
+        return None
+    # Two numbers such as 1, 2 begin many sequences, so a third term must bear the pattern out.
+    is_borne_out = len(before) > 2 and found.gives(parser, found.first.plus(-1), before[-3])
+    if not (is_borne_out or (len(found.moving) == 1 and "_" in texts(found.nodes))):
+        return None
+    return replace(found, first=found.last, last=t.ENDLESS)
+
+
+def _in_step(parser: Parser, left: Listed, right: Listed) -> _Pattern | None:
+    alignment = _Alignment(parser)
+    nodes = alignment.of(left.nodes, right.nodes)
+    # A subscript leads if there is one, since it must come out as a plain index.
+    for lead in sorted(alignment.holes, key=lambda hole: not hole.is_subscript) if nodes else ():
+        first, last, distance = lead.left.index, lead.right.index, lead.right - lead.left
+        if not (nodes and first and last):
+            continue
+        moving, slopes = {}, (1, -1, 2, -2) if distance.multiples else (1, -1)
+        for hole in alignment.holes:
+            slope = next((n for n in slopes if distance * n == hole.right - hole.left), None)
+            if slope is None:
+                return None
+            moving[hole.name] = hole.left - lead.left * slope, slope
+        return _Pattern(nodes, moving, first, last, -1 if descends(first, last) else 1)
+    return None
+
+
+def _from_last(parser: Parser, before: list[Listed], last: Listed) -> Iterator[_Pattern]:
+    variables = _variables(parser, last.nodes)
+    for name, end in variables.items() if len(before) > 1 else ():
+        others = [Index(None), *(index for index in variables.values() if index != end)]
+        for first in (origin.plus(n) for origin in others for n in range(_MAX_LEAD + 1)):
+            pattern = _Pattern(last.nodes, {name: (LinearIndex({}), 1)}, first, end, 1)
+            if all(pattern.gives(parser, first.plus(-n), before[-1 - n]) for n in (0, 1)):
+                yield pattern
+
+
+def _variables(parser: Parser, nodes: Nodes) -> dict[Name, Index]:
+    found = {}
+    for node in nodes:
+        name = index_name((node,))
+        declared = parser.context.find(name) if name else None
+        if name and declared and isinstance(declared.meaning, Index):
+            found[name] = declared.meaning
+        found |= _variables(parser, node.children)
+    return found
+
+
+class _Hole(NamedTuple):
+    name: Name
+    left: LinearIndex
+    right: LinearIndex
+    is_subscript: bool
+
+
+class _Alignment:
+    """What two terms have in common, with a hole wherever they have different whole numbers."""
+
+    def __init__(self, parser: Parser) -> None:
+        self._parser = parser
+        self.holes: list[_Hole] = []
+
+    def of(self, left: Nodes, right: Nodes, *, is_subscript: bool = False) -> Nodes | None:
+        if left == right:
+            return left
+        if hole := self._hole(left, right, is_subscript):
+            return (hole,)
+        pairs: list[tuple[Nodes, Nodes]]
+        if "," in texts(left) and texts(left).count(",") == texts(right).count(","):
+            comma = (Node(","),), (Node(","),)
+            pairs = [
+                p for pair in zip(split(left), split(right), strict=True) for p in (comma, pair)
+            ][1:]
+        elif len(left) == len(right) == 1:
+            if left[0].text != right[0].text or not (left[0].children and right[0].children):
+                return None
+            is_subscript |= left[0].text == "_"
+            inside = self.of(left[0].children, right[0].children, is_subscript=is_subscript)
+            return inside and (Node(left[0].text, inside),)
+        else:
+            left, right = _with_powers(left, right), _with_powers(right, left)
+            if len(left) != len(right):
+                return None
+            pairs = [((a,), (b,)) for a, b in zip(left, right, strict=True)]
+        parts = [self.of(a, b, is_subscript=is_subscript) for a, b in pairs]
+        return None if None in parts else tuple(node for part in parts for node in part or ())
+
+    def _hole(self, left: Nodes, right: Nodes, is_subscript: bool) -> Node | None:
+        # The brackets of x^{(1)} belong to the name.
+        if texts(left) == texts(right) == ["("]:
+            return None
+        if self._is_arithmetic(left) and self._is_arithmetic(right):
+            with suppress(Unreadable):
+                values = read_linear(self._parser, left), read_linear(self._parser, right)
+                name = Name(rf"\dots{len(self.holes)}")
+                self.holes.append(_Hole(name, *values, is_subscript))
+                return Node(name.base)
+        return None
+
+    def _is_arithmetic(self, nodes: Nodes) -> bool:
+        """Whether they are sums of numbers, sizes and indices. In a_{i1}, nothing is multiplied."""
+        names = {name.base for name in _variables(self._parser, nodes)}
+        is_spaced = all(
+            SIGNS & {a.text, b.text} or (a.is_number and not b.is_number)
+            for a, b in pairwise(nodes)
+        )
+        return is_spaced and all(
+            self._is_arithmetic(node.children)
+            if node.text == "("
+            else node.is_number or node.text in SIGNS | names
+            for node in nodes
+        )
+
+
+def _with_powers(nodes: Nodes, model: Nodes) -> Nodes:
+    """With ^1 where only the model has a power."""
+    result = list(nodes)
+    for at, node in enumerate(model):
+        if node.text == "^" and at <= len(result) and texts(tuple(result[at : at + 1])) != ["^"]:
+            result.insert(at, _FIRST_POWER)
+    return tuple(result)
+
+
+def _key(term: Term) -> tuple[Fraction, dict[str, int]]:
+    """A number and powers whose product is the term, so that r¹/1 and r have the same key."""
+    match term:
+        case t.Number() if term.shape == SCALAR:
+            return term.value, {}
+        case t.Binary(operator="*" | "/") if SCALAR in (term.left.shape, term.right.shape):
+            (a, left), (b, right) = _key(term.left), _key(term.right)
+            way, powers = (1 if term.operator == "*" else -1), Counter(left)
+            powers.update({base: way * n for base, n in right.items()})
+            if b:
+                return a * b**way, {base: n for base, n in powers.items() if n}
+        case t.Binary(operator="^"):
+            (a, base), (n, symbolic) = _key(term.left), _key(term.right)
+            if a == 1 and not base:
+                return a, base
+            if a and not symbolic and n.denominator == 1 and abs(n) <= _MAX_FOLDED_EXPONENT:
+                return a ** int(n), {name: power * int(n) for name, power in base.items() if n}
+    linear = as_linear(term)
+    if linear and not linear.multiples:
+        return Fraction(linear.constant), {}
+    return Fraction(1), {show(linear.term if linear else term): 1}
