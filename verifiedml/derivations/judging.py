@@ -17,7 +17,7 @@ from verifiedml.reporting import StepResult
 
 INTERNAL_ERROR = "INTERNAL ERROR in verifiedml, please report it"
 # For a second attempt, with lemmas that the author did not name.
-BRIEF_WORK = MAX_WORK // 6
+BRIEF_WORK = MAX_WORK // 3
 
 _NO_VALUES = "no values were found that meet the assumptions"
 
@@ -46,6 +46,7 @@ def _attempt_directly(claim: Sequent, cuts: Sequence[Index], work: int) -> Attem
             return Attempt(tuple(sorted(proof.uses)))
         doubtful = doubtful or proof.doubtful_range
         spent += proof.theory.algebra.work - (MAX_WORK - work)
+        work = max(MAX_WORK - proof.theory.algebra.work, work // 4)
     return Attempt(None, obstacle, doubtful, spent)
 
 

@@ -27,7 +27,8 @@ from verifiedml.derivations.core.polynomials import (
     total,
 )
 
-MAX_WORK = 300_000
+# About a second.
+MAX_WORK = 120_000
 MAX_POWER = 40
 _MAX_KEY_LENGTH = 20_000
 _MAX_NAMINGS = 24
@@ -208,9 +209,11 @@ class Algebra:
                 new[atom] = self._rebuilt_atoms[atom, changes]
         terms = []
         for monomial, factor in body.terms.items():
-            kept = Polynomial({tuple(power for power in monomial if power[0] not in new): factor})
-            powers = [self.power_unchecked(new[atom], e) for atom, e in monomial if atom in new]
-            terms.append(self.times(kept, *powers))
+            # Most atoms stay atoms, and need no multiplying out.
+            atoms = [(new[a].lone_atom if a in new else a, e) for a, e in monomial]
+            kept = self.monomial_unchecked([(a, e) for a, e in atoms if a], factor)
+            others = (power for power, (a, _) in zip(monomial, atoms, strict=True) if not a)
+            terms.append(self.times(kept, *(self.power_unchecked(new[a], e) for a, e in others)))
         return total(terms)
 
     def settled(self, body: Polynomial) -> Polynomial:
@@ -255,7 +258,7 @@ class Algebra:
 
     def _rebuilt(self, atom: Atom, values: Mapping[str, Place]) -> Polynomial:
         places = [shifted(values.get(name, (name, 0)), offset) for name, offset in atom.indices]
-        names, parts = self.opened(atom, values)
+        names, parts = self.opened(atom, values) if atom.parts else ([], [])
         match atom.kind:
             case "var":
                 return self.variable(atom.label, places)

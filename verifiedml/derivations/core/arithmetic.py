@@ -32,7 +32,10 @@ _MAX_POWER = 12
 # Beyond these z3 is not asked, since it would not stop in time.
 _MAX_DEGREE, _MAX_TEXT = 16, 60_000
 # z3 counts its own steps, so these limits give the same answer on any machine.
-_LIMITS = (("smt", 30_000), ("qfnra-nlsat", 400_000))
+# nlsat settles most queries soonest. The general solver is better on long linear ones.
+_LIMITS = (("qfnra-nlsat", 30_000), ("smt", 30_000), ("qfnra-nlsat", 400_000))
+# Each can run for seconds between two counted steps, and nlsat comes next anyway.
+_STALLING = "nra", "grobner", "horner", "tangents"
 _STEPS_PER_WORK = 40
 # Rarely it stalls between two counted steps. Answers within the limits take a hundredth of this.
 _LAST_RESORT_MILLISECONDS = 5_000
@@ -106,8 +109,7 @@ class Query:
         for tactic, limit in _LIMITS:
             if tactic == "smt":
                 solver = z3.SimpleSolver(context)
-                # Both can run for seconds between two counted steps, and nlsat comes next anyway.
-                solver.set("arith.nl.nra", False, "arith.nl.grobner", False)
+                solver.set(**{f"arith.nl.{method}": False for method in _STALLING})
             else:
                 solver = z3.Tactic(tactic, context).solver()
             solver.set(rlimit=limit, timeout=_LAST_RESORT_MILLISECONDS, ctrl_c=False)

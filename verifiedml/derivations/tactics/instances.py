@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, permutations, product
+from weakref import WeakKeyDictionary
 
 from verifiedml.derivations.core.kernel import Kernel, Theorem
 from verifiedml.derivations.core.polynomials import (
@@ -17,6 +18,10 @@ from verifiedml.derivations.tactics.shapes import alone, atoms_of, flattened, pl
 
 _MAX_INSTANCES = 40
 _MAX_REWRITES = 120
+# For each fact, its instance at each choice of indices so far, and under None its sum.
+_INSTANCES: WeakKeyDictionary[Theorem, dict[tuple[Place, ...] | None, Theorem]] = (
+    WeakKeyDictionary()
+)
 
 
 def statements(theorems: Sequence[Theorem]) -> list[Polynomial]:
@@ -35,7 +40,10 @@ def instances(
     candidates = []
     for fact in (fact for fact in facts if fact.polynomial.terms):
         names, own = sorted(algebra.generic(fact.polynomial)), places_in([fact.polynomial])
-        choices = []
+        if not names:
+            candidates.append(fact)
+            continue
+        choices, made = [], _INSTANCES.setdefault(fact, {})
         for name in names:
             found = [(p, shifted(p, -offset)) for p in places for n, offset in own if n == name]
             found = [(p, at) for p, at in dict.fromkeys(found) if algebra.may_set({name: at})]
@@ -43,10 +51,14 @@ def instances(
             telling = [pair for pair in found if pair[0] != FIRST] or found
             choices.append(list(dict.fromkeys(value for _, value in telling)))
         for choice in islice(product(*choices), _MAX_INSTANCES):
-            at = dict(zip(names, choice, strict=True))
-            candidates.append(kernel.instance(fact, at) if names else fact)
-        if names and fact.order != "≠" and has_sums and all(map(algebra.has_end, names)):
-            candidates.append(kernel.summed(fact, names))
+            if choice not in made:
+                at = dict(zip(names, choice, strict=True))
+                made[choice] = kernel.instance(fact, at)
+            candidates.append(made[choice])
+        if fact.order != "≠" and has_sums and all(map(algebra.has_end, names)):
+            if None not in made:
+                made[None] = kernel.summed(fact, names)
+            candidates.append(made[None])
 
     known, chosen = set(atoms_of(goals)), []
     if any(atom.kind == "delta" for atom in known):

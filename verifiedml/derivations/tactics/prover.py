@@ -28,6 +28,7 @@ class Prover(ABC):
         self._tried: set[tuple[object, ...]] = set()
         self._sum_signs: dict[tuple[Atom, int], list[Theorem]] = {}
         self._running: dict[tuple[Span, int], str] = {}
+        self._spares: dict[Span, list[str]] = {}
         self._vectors: list[tuple[str, Polynomial]] | None = None
 
     def index_over(self, span: Span) -> str:
@@ -69,7 +70,9 @@ class Prover(ABC):
         key = atom, len(self.kernel.facts)
         if key not in self._sum_signs:
             self._sum_signs[key] = []
-            for name, term in unfoldings(self.algebra, atom):
+            for fresh, unfolded in unfoldings(self.algebra, atom):
+                name = self._spare_index(self.algebra.span(fresh), atom)
+                term = self.algebra.at(unfolded, {fresh: (name, 0)})
                 known = instances(self.kernel, self.kernel.facts, [term])
                 known += [s for a in term.atoms if a.kind == "sum" for s in self.sign_of_sum(a)]
                 sign = self.kernel.by_signs(term, "≥", known)
@@ -80,6 +83,13 @@ class Prover(ABC):
                     self._sum_signs[key] = [self.kernel.summed(sign, [name])]
                     break
         return self._sum_signs[key]
+
+    def _spare_index(self, span: Span, atom: Atom) -> str:
+        """One that is not free in the atom. With few of them, the facts need few instances."""
+        spares = self._spares.setdefault(span, [])
+        if atom.free.issuperset(spares):
+            spares.append(self.algebra.new_index(span))
+        return next(name for name in spares if name not in atom.free)
 
     @abstractmethod
     def _search(
