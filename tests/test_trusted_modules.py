@@ -16,7 +16,7 @@ PROVER = """
     derivations.core.components derivations.core.differentiation derivations.core.expressions
     derivations.core.guarded derivations.core.indices derivations.core.kernel
     derivations.core.matrices derivations.core.matrix_rules
-    derivations.core.induction
+    derivations.core.induction derivations.core.series derivations.core.series_rules
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
     derivations.operators.* derivations.steps derivations.terms
     errors numerics.precision

@@ -9,7 +9,7 @@ the branches of `Cases` that are not taken and the terms that a `Binder` leaves 
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, TypeAlias, assert_never
 
@@ -37,7 +37,7 @@ class Index:
 class Range:
     """The whole numbers from `low` to `high`, both included. It may be empty.
 
-    That of a family, an assumption or a free index has no upper end if `high` is `ENDLESS`.
+    It has no upper end if `high` is `ENDLESS`.
     """
 
     low: Index
@@ -206,6 +206,7 @@ class Reduction(_Shaped):
     """A sum of any shape, or a product, maximum or minimum of scalars.
 
     An empty sum is 0 and an empty product 1. An empty maximum or minimum is undefined.
+    A sum up to `ENDLESS`, which has no conditions, is a series, and undefined unless it converges.
     """
 
     operator: Literal["sum", "product", "max", "min"]
@@ -393,6 +394,24 @@ def as_index(term: Term) -> Index | None:
             if left and right and left.variable is None and term.operator == "+":
                 return right.plus(left.offset)
     return None
+
+
+def times_factorial(term: Term, k: IndexVariable) -> Term | None:
+    """The term times k!, if it has that as a divisor."""
+
+    def without(part: Term, is_divisor: bool) -> Term | None:
+        match part:
+            case Reduction(operator="product", binder=Binder(variable=j, conditions=())):
+                is_factorial = j.range == Range(ONE, Index(k)) and as_index(part.body) == Index(j)
+                return Number(SCALAR, Fraction(1)) if is_factorial and is_divisor else None
+            case Binary(operator="*" | "/"):
+                if left := without(part.left, is_divisor):
+                    return replace(part, left=left)
+                if right := without(part.right, is_divisor != (part.operator == "/")):
+                    return replace(part, right=right)
+        return None
+
+    return without(term, False)
 
 
 def children(term: Term) -> tuple[Term, ...]:

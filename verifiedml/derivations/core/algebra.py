@@ -172,7 +172,7 @@ class Algebra:
         places: Sequence[Place] = (),
     ) -> Polynomial:
         """An atom that binds `names`, which are renamed after their depth, order and range."""
-        self._require_ends(names)
+        self._require_ends(() if kind == "series" else names)
         height = 1 + max((atom.height for part in parts for atom in part.atoms), default=0)
         bound = [f"#{height}.{at}{self.indices.spans[name]}" for at, name in enumerate(names)]
         for name, old in zip(bound, names, strict=True):
@@ -272,7 +272,7 @@ class Algebra:
                 return self.sum(names, *parts)
             case "power":
                 return self.whole_power(parts[0], *places)
-            case "product" | "max" | "call" | "inverse":
+            case "series" | "product" | "max" | "call" | "inverse":
                 return self.bind_unchecked(atom.kind, names, parts, atom.label, places)
             case kind if kind in MATRIX_KINDS:
                 return self.bind_unchecked(kind, names, parts, atom.label, places)

@@ -69,7 +69,7 @@ def _sign_of_atom(algebra: Algebra, atom: Atom) -> str | None:
             return "≥" if kind == "norm" else None
         case "index":
             return ">" if algebra.indices.at_most(FIRST, *atom.indices) else None
-        case "sum" | "group" | "product":
+        case "sum" | "series" | "group" | "product":
             return sign(algebra, atom.parts[0], {})
         case "power":
             return sign(algebra, atom.parts[0], {})
@@ -200,7 +200,7 @@ class Query:
                     f"(=> (<= (- 1.0) {a} 1.0) (<= (- 1.0) {x} 1.0))",
                     f"(=> (= {a} (- 1.0)) (or (= {x} 1.0) (= {x} (- 1.0))))",
                 ]
-            case "var" | "sum" | "product" | "max" | "call" | "inverse":
+            case "var" | "sum" | "series" | "product" | "max" | "call" | "inverse":
                 return []
             case kind if kind in MATRIX_KINDS:
                 return []

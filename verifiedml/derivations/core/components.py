@@ -1,6 +1,7 @@
 """Writes one entry of a term as a scalar expression."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import TypeAlias, assert_never
@@ -12,7 +13,7 @@ from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.axes import Axis, Matrix
 from verifiedml.derivations.core.differentiation import Differentiation
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
-from verifiedml.derivations.core.indices import NO_END
+from verifiedml.derivations.core.indices import MAX_UNROLLED, NO_END
 from verifiedml.derivations.core.polynomials import FIRST, OutOfReach, Place, Span, shifted
 
 # The value of each bound index.
@@ -182,6 +183,14 @@ class Components:
             return self.weight(binder, {**scope, variable: k})
 
         match term.operator:
+            case "sum" if axis.span[1] == NO_END and not binder.conditions:
+                if numerator := t.times_factorial(term.body, variable):
+                    return self._over_factorial(
+                        axis, lambda k: self.entry(numerator, i, j, {**scope, variable: k})
+                    )
+                *heads, tail = axis.pieces(self.cuts)
+                [k] = tail.values()
+                return reduce(e.Add, [e.Series(k[0], body(k)), *(head.sum(body) for head in heads)])
             case "sum":
                 pieces = axis.pieces(self.cuts)
                 return reduce(e.Add, [p.sum(lambda k: times(body(k), weight(k))) for p in pieces])
@@ -193,6 +202,18 @@ class Components:
                 return minus(axis.maximum(lambda k: minus(body(k)), weight))
             case _:
                 assert_never(term.operator)
+
+    def _over_factorial(self, axis: Axis, numerator: Callable[[Place], Expression]) -> Expression:
+        """The series from 0 on, less the terms before the range."""
+        name, first = axis.span[0]
+        if name or not 0 <= first < MAX_UNROLLED:
+            raise OutOfReach("an exponential series must start at a small number")
+        [k] = Axis(self._indices, (("", 0), NO_END)).values()
+        heads = [
+            times(e.Literal(Fraction(-1, math.factorial(n))), numerator(("", n)))
+            for n in range(first)
+        ]
+        return reduce(e.Add, [e.Series(k[0], numerator(k), k), *heads])
 
     def _call(self, term: t.Call, i: Place, j: Place, scope: Scope) -> Expression:
         entries, axes = [], []

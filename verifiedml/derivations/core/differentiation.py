@@ -64,6 +64,9 @@ class Differentiation:
             case e.Maximum():
                 self._require_constant(node.body, node.weight)
                 return None
+            case e.Series():
+                self._require_constant(node.body)
+                return None
             case e.IfElse():
                 self._require_constant(node.left, node.right, node.then, node.otherwise)
                 return None
@@ -76,7 +79,7 @@ class Differentiation:
 
     def _require_constant(self, *parts: Expression | None) -> None:
         if any(self.of(part) for part in parts if part):
-            raise OutOfReach("the prover does not differentiate a maximum or cases")
+            raise OutOfReach("the prover does not differentiate a maximum, a series or cases")
 
     def _call(self, call: e.FunctionValue) -> Expression | None:
         """The chain rule: a sum over each entry of each argument."""

@@ -85,6 +85,15 @@ class Sum:
 
 
 @dataclass(frozen=True)
+class Series:
+    """A sum without an end. With `factorial`, each term is over the factorial of that place."""
+
+    index: str
+    body: Expression
+    factorial: Place | None = None
+
+
+@dataclass(frozen=True)
 class Product:
     """Over those values of the index at which `weight` is 1. With no index it has one factor."""
 
@@ -175,7 +184,7 @@ class InRange:
 
 Expression: TypeAlias = (
     (Literal | PiLiteral | PlaceValue | PlaceTest | SymbolEntry)
-    | (Add | Multiply | Power | Root | Apply | Sum | Product | Maximum | IfElse)
+    | (Add | Multiply | Power | Root | Apply | Sum | Series | Product | Maximum | IfElse)
     | (FunctionValue | InverseEntry | MatrixFunction | Guard | InRange)
 )
 
@@ -217,6 +226,8 @@ def rebuilt(
             return Apply(name, new(argument))
         case Sum(index, body):
             return Sum(names.get(index, index), new(body))
+        case Series(index, body, factorial):
+            return Series(names.get(index, index), new(body), factorial and at(factorial))
         case Maximum(index, body, weight) | Product(index, body, weight):
             return type(node)(names.get(index, index), new(body), new(weight))
         case IfElse(a, order, b, then, otherwise):

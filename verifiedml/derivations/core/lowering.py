@@ -26,6 +26,7 @@ from verifiedml.derivations.core.polynomials import (
     shifted,
     total,
 )
+from verifiedml.derivations.core.series import Summation
 
 # Bases, each with its exponent.
 Factors = list[tuple[Polynomial, Rational]]
@@ -109,6 +110,11 @@ class Lowering:
                 return algebra.variable(("pi",), ())
             case e.PlaceValue(place):
                 return algebra.index(place)
+            case e.Series(index, body, factorial):
+                summation = Summation(algebra, self, index, self._judge.uses)
+                if factorial is None:
+                    return summation.series(self(body))
+                return summation.over_factorial(self(body), factorial[1])
             case e.Product(index, body, weight):
                 return self._running_product(index, self(body), self(weight))
             case e.Maximum(index, body, weight):

@@ -41,7 +41,7 @@ class Atom:
         group: its part, to be raised to a power.
         step: 1 if its part is positive, and else 0.
         power: its part to the power of its second index minus its first, which is not negative.
-        sum, product, max: of its first part. A maximum is over where its second part is 1.
+        sum, series, product, max: of its first part. A maximum is over where its second part is 1.
         call: of an unknown function. `label` ends in the arguments in which it is differentiated,
             and `indices` in their entries: a row, or a row and a column if the mark ends in ×.
         inverse: an entry of the inverse of its part.

@@ -22,6 +22,7 @@ from verifiedml.derivations.core.polynomials import (
     lone,
     total,
 )
+from verifiedml.derivations.core.series_rules import SeriesRules
 from verifiedml.derivations.steps import Assumption
 
 _MATRIX_OPERATORS = "⪰", "≻", "invertible"
@@ -46,6 +47,7 @@ class Toolkit:
     reciprocal: Callable[[Polynomial], Polynomial]
     log: Callable[[Polynomial], Polynomial]
     vector: Callable[[t.Term], tuple[str, Polynomial]]
+    series: SeriesRules
     matrices: MatrixRules
     inverse: Callable[[Array], Array]
     # With True, it asks for A ≻ 0, and with False for A ⪰ 0. Symmetry is no part of either.
@@ -95,6 +97,7 @@ class Proof:
             reciprocal=lambda base: admit(self.lowering.power(check(base), -1)),
             log=lambda argument: admit(self.lowering.apply("log", check(argument))),
             vector=self._vector,
+            series=SeriesRules(self.theory, self.lowering),
             matrices=self._matrices,
             inverse=self._inverse,
             definite=self._definite,

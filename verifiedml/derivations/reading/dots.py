@@ -98,14 +98,15 @@ def _without_dots(
         scalar(body, f"a term of a {operator} with dots")
     return [
         *before[::-1],
-        Listed((), reduction_of(parser, operator, t.Binder(k), body), sign),
+        Listed((), reduction_of(operator, t.Binder(k), body), sign),
         *after,
     ]
 
 
-def reduction_of(parser: Parser, operator: _Operator, binder: t.Binder, body: Term) -> Term:
-    if binder.variable.range and binder.variable.range.high == t.ENDLESS:
-        raise Unreadable("a range without an upper end is read only after `for`")
+def reduction_of(operator: _Operator, binder: t.Binder, body: Term) -> Term:
+    is_endless = binder.variable.range and binder.variable.range.high == t.ENDLESS
+    if is_endless and (operator != "sum" or binder.conditions):
+        raise Unreadable(r"without an upper end, only a plain sum is read, as in \sum_{k=0}^\infty")
     return t.Reduction(body.shape, operator, binder, body)
 
 
@@ -142,12 +143,21 @@ def _pattern(parser: Parser, before: list[Listed], after: list[Listed]) -> _Patt
     if after:
         found = _in_step(parser, before[-1], after[0])
         return found or next(_from_last(parser, before, after[0]), None)
-    found = _in_step(parser, *before[-2:])
+    earlier, later = before[-2:]
+    # In r_t + γ r_{t+1} + ⋯, the first term has γ⁰.
+    is_discounted = (
+        len(later.nodes) == len(earlier.nodes) + 1 and later.nodes[1] == earlier.nodes[0]
+    )
+    if is_discounted := is_discounted and later.nodes[0].is_name and "_" in texts(earlier.nodes):
+        earlier = earlier._replace(nodes=(later.nodes[0], Node("^", (Node("0"),)), *earlier.nodes))
+    found = _in_step(parser, earlier, later)
     if found is None or found.way != 1 or found.last != found.first.plus(1):
         return None
     # Two numbers such as 1, 2 begin many sequences, so a third term must bear the pattern out.
     is_borne_out = len(before) > 2 and found.gives(parser, found.first.plus(-1), before[-3])
-    if not (is_borne_out or (len(found.moving) == 1 and "_" in texts(found.nodes))):
+    if not (
+        is_borne_out or is_discounted or (len(found.moving) == 1 and "_" in texts(found.nodes))
+    ):
         return None
     return replace(found, first=found.last, last=t.ENDLESS)
 

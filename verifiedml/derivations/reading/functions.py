@@ -215,7 +215,7 @@ def reduction(parser: Parser, name: str) -> Term:
     if operator in ("max", "min") and is_ordered:
         raise Unreadable(rf"{name} over ordered pairs is not read; use i \neq j, or nest two")
     for binder in reversed(binders):
-        body = reduction_of(parser, operator, binder, body)
+        body = reduction_of(operator, binder, body)
     return body
 
 

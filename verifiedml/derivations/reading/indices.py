@@ -226,7 +226,7 @@ class Binding:
         for variable in self._variables:
             limits = filter(None, map(Binder(variable).limit, self._conditions))
             starts = [end for side, end in limits if side == "low" and end.variable is None]
-            if starts and variable.range is None and not counts:
+            if starts and variable.range is None:
                 self._context.starts[variable] = starts[0]
         self._context.as_numbers.difference_update(self._variables)
 

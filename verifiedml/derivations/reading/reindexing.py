@@ -24,7 +24,9 @@ def reindexed(
     shifts = obstacle.value.multiples | high.multiples | low.multiples
     for variable in [each for each in shifts if each.name != str(name)][:_MAX_TRIES]:
         for way in (1,) if is_endless else (1, -1):
-            shift = LinearIndex.of(Index(variable))
+            # With the offset of the index in the way, so that this comes out as plain s.
+            has_it = obstacle.value.multiples.get(variable) == 1
+            shift = LinearIndex.of(Index(variable, obstacle.value.constant if has_it else 0))
             first, last = ((shift + end * way).index for end in (low, high)[::way])
             if not (first and last and parser.context.is_in_scope(variable)):
                 continue

@@ -11,6 +11,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.refuter.indices import HORIZON, Indices, locate
 from verifiedml.derivations.refuter.structure import term_mentions
 from verifiedml.derivations.steps import Assumption, Step
 
@@ -25,15 +26,25 @@ def is_endless(assumption: Assumption) -> bool:
     return bool(_endless_indices(assumption))
 
 
+def is_later(assumption: Assumption, indices: Indices) -> bool:
+    """Whether this instance of it is about a member past the horizon."""
+    running = _endless_indices(assumption)
+    return any(
+        index.variable in running and locate(index, indices) > indices[HORIZON]
+        for part in (_sides(assumption.relation) if running else ())
+        if isinstance(part, t.Variable | t.Call)
+        for index in part.indices
+    )
+
+
 def _endless_indices(assumption: Assumption) -> set[t.IndexVariable]:
-    variables = (binder.variable for binder in assumption.binders)
-    return {each for each in variables if each.range and each.range.high == t.ENDLESS}
+    return {binder.variable for binder in assumption.binders if _has_no_end(binder.variable)}
 
 
 def continued(step: Step) -> Step | None:
     """The step with what makes any witness go on for ever, or None if that is not known."""
     rules = {given: _members(given) for given in step.assumptions if is_endless(given)}
-    rules = _without_updates(rules)
+    rules = _without_updates(rules, _in_series(step))
     if not all(_is_stationary(given) for given in rules):
         return None
     depths = [
@@ -64,29 +75,45 @@ def _parts(term: t.Term) -> Iterator[t.Term]:
         yield from _parts(child)
 
 
-def _sides(given: Assumption) -> list[t.Term]:
-    return [*_parts(given.relation.left), *_parts(given.relation.right)]
+def _sides(relation: t.Relation) -> list[t.Term]:
+    return [*_parts(relation.left), *_parts(relation.right)]
+
+
+def _in_series(step: Step) -> set[t.Symbol]:
+    assert step.relation is not None
+    relations = step.relation, *(given.relation for given in step.assumptions)
+    return {
+        inner.symbol
+        for part in (part for relation in relations for part in _sides(relation))
+        if isinstance(part, t.Reduction) and _has_no_end(part.binder.variable)
+        for inner in _parts(part.body)
+        if isinstance(inner, t.Variable)
+    }
+
+
+def _has_no_end(variable: t.IndexVariable) -> bool:
+    return variable.range is not None and variable.range.high == t.ENDLESS
 
 
 def _members(given: Assumption) -> list[_Member]:
     """Each use of a sequence at a running index, with its offset. One in a sum counts as 0."""
     return [
         (part.symbol, index.offset)
-        for part in _sides(given)
+        for part in _sides(given.relation)
         if isinstance(part, t.Variable)
         for index, extent in zip(part.indices, part.symbol.family, strict=True)
         if extent.high == t.ENDLESS and index.variable is not None
     ]
 
 
-def _without_updates(rules: _Rules) -> _Rules:
+def _without_updates(rules: _Rules, repeated: set[t.Symbol]) -> _Rules:
     """All but the updates, if the members that those give can be computed one after another."""
     updates = {given: newest for given in rules if (newest := _updated(given, rules[given]))}
     uses = Counter(symbol for symbol, _ in updates.values())
     updates = {given: newest for given, newest in updates.items() if uses[newest[0]] == 1}
     while True:
         rest = {given: members for given, members in rules.items() if given not in updates}
-        bound = {symbol for members in rest.values() for symbol, _ in members}
+        bound = repeated | {symbol for members in rest.values() for symbol, _ in members}
         if not (spoiled := [given for given, (symbol, _) in updates.items() if symbol in bound]):
             break
         del updates[spoiled[0]]
@@ -122,8 +149,8 @@ def _is_stationary(given: Assumption) -> bool:
     def allows(term: t.Term) -> bool:
         if isinstance(term, t.Variable) or running.isdisjoint(term_mentions(term).variables):
             return True
-        is_plain = isinstance(term, t.Binary | t.Unary | t.At | t.Derivative)
-        is_call = isinstance(term, t.Call) and not term.indices
+        is_plain = isinstance(term, t.Binary | t.Unary | t.At | t.Derivative | t.InClass | t.ForAll)
+        is_call = isinstance(term, t.Call) and not any(i.offset for i in term.indices if i.variable)
         return (is_plain or is_call) and all(map(allows, t.children(term)))
 
     has_conditions = any(binder.conditions for binder in given.binders)

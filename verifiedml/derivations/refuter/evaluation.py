@@ -16,6 +16,7 @@ from verifiedml.derivations.refuter import (
     operators,
     scalars,
     series,
+    tails,
 )
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.indices import (
@@ -29,6 +30,7 @@ from verifiedml.derivations.refuter.indices import (
     meets,
     runs,
     span,
+    up_to_horizon,
 )
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.operators.exp import exp
@@ -53,6 +55,7 @@ Member: TypeAlias = tuple[Unknown, tuple[int, ...]]
 _OPERATORS = operators.table()
 # A longer sum is enclosed in a ball, where its term allows it.
 _MAX_TERMS_ADDED = 1024
+_SERIES_WORK = 400
 
 
 class Undefined(Exception):
@@ -108,9 +111,14 @@ class Evaluator:
         member = member_of(term, indices)
         value = self._overrides.get(member) or self._values.get(member)
         if value is None:
-            if is_past_horizon(term.symbol.family, member[1], indices):
-                raise Indeterminate
-            raise Undefined(term, indices, "an index is out of range")
+            if not is_past_horizon(term.symbol.family, member[1], indices):
+                raise Undefined(term, indices, "an index is out of range")
+            # A sequence without an end repeats its last member.
+            value = self._values.get(
+                (term.symbol, up_to_horizon(term.symbol.family, member[1], indices))
+            )
+        if value is None:
+            raise Indeterminate
         return value
 
     def _entry(self, term: terms.Entry, indices: Indices) -> Entries:
@@ -186,6 +194,8 @@ class Evaluator:
     def _reduction(self, term: terms.Reduction, indices: Indices) -> Entries:
         assert term.binder.variable.range is not None
         values = span(term.binder.variable.range, indices)
+        if term.binder.variable.range.high == terms.ENDLESS:
+            return self._series(term, values, indices)
         if count(values) > _MAX_TERMS_ADDED and _is_enclosable(term):
             return [self._enclosed(term, indices)]
         choices = bindings([term.binder], indices, self._budget)
@@ -204,6 +214,19 @@ class Evaluator:
                 return [reduce(extreme, (x for [x] in parts))]
             case _:
                 assert_never(term.operator)
+
+    def _series(self, term: terms.Reduction, listed: range, indices: Indices) -> Entries:
+        if any(symbol.family for symbol, _ in self._overrides):
+            raise Indeterminate  # One member is moved, and its repetitions are not.
+        k, start = term.binder.variable, max(listed.start, listed.stop + tails.lag(term.body))
+        parts = [self.value(term.body, {**indices, k: n}) for n in range(listed.start, start)]
+        tail = tails.Tail(k, start, lambda part: self.value(part, {**indices, k: start}))
+        self._spend(_SERIES_WORK)
+        try:
+            parts.append(tail.sum(term.body))
+        except tails.Divergent:
+            raise Undefined(term, indices, "it diverges") from None
+        return [scalars.bounded(scalars.total(entry)) for entry in zip(*parts, strict=True)]
 
     def _enclosed(self, term: terms.Reduction, indices: Indices) -> Scalar:
         """A ball for a long sum, or for a long product as the exponential of a sum."""

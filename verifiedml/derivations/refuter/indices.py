@@ -45,6 +45,13 @@ def is_past_horizon(family: Sequence[Range], place: Sequence[int], indices: Indi
     return any(extent.high == ENDLESS and index > indices[HORIZON] for extent, index in pairs)
 
 
+def up_to_horizon(
+    family: Sequence[Range], place: Sequence[int], indices: Indices
+) -> tuple[int, ...]:
+    pairs = zip(family, place, strict=True)
+    return tuple(min(n, indices[HORIZON]) if extent.high == ENDLESS else n for extent, n in pairs)
+
+
 def count(values: range) -> int:
     """`len`, which overflows on a long range."""
     return max(values.stop - values.start, 0)

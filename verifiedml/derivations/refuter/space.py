@@ -12,7 +12,7 @@ from flint import fmpq
 
 from verifiedml.derivations.refuter import functions
 from verifiedml.derivations.refuter.budget import Budget
-from verifiedml.derivations.refuter.endless import is_endless
+from verifiedml.derivations.refuter.endless import is_later
 from verifiedml.derivations.refuter.evaluation import Evaluator, Member, Undefined, Unknown
 from verifiedml.derivations.refuter.indices import (
     HORIZON,
@@ -20,7 +20,6 @@ from verifiedml.derivations.refuter.indices import (
     bindings,
     count,
     dimensions,
-    is_past_horizon,
     span,
 )
 from verifiedml.derivations.refuter.matrices import Entries
@@ -126,20 +125,14 @@ class Space:
     def instances(self, assumption: Assumption) -> list[Constraint]:
         relation, found = assumption.relation, []
         for indices in bindings(assumption.binders, self.indices, self.budget):
+            if HORIZON in indices and is_later(assumption, indices):
+                continue
             sides = (relation.left, relation.right)
             reads = dict.fromkeys(m for s in sides for m in members_read(s, indices, self.budget))
-            if HORIZON in indices and self._is_later(assumption, reads):
-                continue
             found.append(
                 Constraint(relation, indices, tuple(m for m in reads if m in self.members))
             )
         return found
-
-    def _is_later(self, assumption: Assumption, reads: Iterable[Member]) -> bool:
-        """Whether this instance of an assumption without an end lies past the horizon."""
-        return is_endless(assumption) and any(
-            is_past_horizon(unknown.family, place, self.indices) for unknown, place in reads
-        )
 
     def cells(self, members: Iterable[Member]) -> list[Cell]:
         return [

@@ -22,6 +22,7 @@ class Prover(ABC):
         self.reciprocal, self.log = toolkit.reciprocal, toolkit.log
         self.is_strict = relation.operator in ("<", ">", "≠", "≻")
         self._relation, self._vector = relation, toolkit.vector
+        self.series = toolkit.series
         self.known_bounds: dict[tuple[Atom, int], list[Theorem]] = {}
         self._depth = 0
         self._proved: dict[tuple[Polynomial, str], Theorem] = {}

@@ -89,6 +89,8 @@ class Search(Prover):
             return
         yield self._far_facts(goal, known), False
         yield shifts(kernel, so_far()), True
+        yield sequences.shifted_series(self, goal), True
+        yield sequences.compared_series(self, so_far()), True
         yield from each(sequences.summed_assumptions(self, goal))
         if order == "≠":
             signs = (self.prove(goal.scaled(sign), ">", given) for sign in (1, -1))

@@ -8,11 +8,12 @@ from verifiedml.derivations.core.induction import Sequent, free_variables, index
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import ONE, Atom, OutOfReach, Polynomial
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.tactics.instances import instances, shifts
+from verifiedml.derivations.tactics.instances import instances, shifts, statements
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import alone, atoms_of, unfoldings, without
 
 _MAX_DEGREE = 8
+_MAX_SHIFTS = 2
 
 # A variable, its first value, and whether it counts up (1) or down (−1).
 Induction: TypeAlias = tuple[t.IndexVariable, t.Index, int]
@@ -62,6 +63,51 @@ def summed_assumptions(prover: Prover, goal: Polynomial) -> Iterator[list[Theore
                     lemmas[summed.polynomial] = summed
     if lemmas:
         yield [*lemmas.values(), *shifts(kernel, [goal, *lemmas])]
+
+
+def shifted_series(prover: Prover, goal: Polynomial) -> list[Theorem]:
+    """Each of several series with its first term taken apart, and so on for a few terms."""
+    lemmas: dict[Atom, Theorem] = {}
+    for _ in range(_MAX_SHIFTS if sum(a.kind == "series" for a in goal.atoms) > 1 else 0):
+        for atom in atoms_of([goal, *statements(list(lemmas.values()))]):
+            if atom.kind == "series" and atom not in lemmas:
+                lemmas[atom] = prover.series.shifted(atom)
+    return list(lemmas.values())
+
+
+def compared_series(prover: Prover, goals: Sequence[Polynomial]) -> list[Theorem]:
+    """The assumptions on the members of a series, each discounted as they are, and summed."""
+    kernel, algebra, lemmas = prover.kernel, prover.algebra, []
+    for atom in (each for each in atoms_of(goals) if each.kind == "series"):
+        (name,), (term,) = algebra.opened(atom)
+        powers = [power for monomial in term.terms for power in monomial]
+        weight = alone(*(power for power in powers if power[0].kind in ("exp", "power")))
+        members = alone(*(power for power in powers if power[0].kind not in ("exp", "power")))
+        if not (sign := prover.prove(weight, "≥", quickly=True)):
+            continue
+        known = instances(kernel, kernel.facts, [members], links=1)
+        # A bound on |r| is two bounds on r.
+        for fact in list(known):
+            for size in (a for a in fact.polynomial.atoms if a.kind == "abs"):
+                rest = Polynomial(
+                    {m: c for m, c in fact.polynomial.terms.items() if m != ((size, 1),)}
+                )
+                sides = (
+                    prover.prove(rest + size.parts[0].scaled(s), "≥", quickly=True) for s in (1, -1)
+                )
+                known += filter(None, sides)
+        for fact in known:
+            if fact.order != "≠" and name in fact.polynomial.free:
+                try:
+                    weighted = (
+                        kernel.multiple(fact, weight)
+                        if fact.order == "="
+                        else kernel.product(fact, sign)
+                    )
+                    lemmas.append(prover.series.summed(weighted, name))
+                except OutOfReach:
+                    algebra.spend(0)  # raises again if the cause was the work limit
+    return lemmas
 
 
 def closed_forms(prover: Prover, goals: Sequence[Polynomial]) -> list[Theorem]:
