@@ -254,7 +254,7 @@ pp | a \leq |a|, b \leq |b|
 
 % Derivatives beside an equation
 u | b = a^2 \implies \frac{\partial b}{\partial a} = 0
-u | assume b = a^2; \frac{\partial b}{\partial a} = 2a
+p | assume b = a^2; \frac{\partial b}{\partial a} = 2a
 u | assume b = a^2, c = 2b; \frac{d}{da} (a c) = c
 u | assume a^2 + b^2 = 1; \frac{d}{da} (a b) = b
 u | assume v = A x; \nabla_x v^\top x = v

@@ -142,6 +142,14 @@ def _judge_as_meant(
                 "ever; give them a last index, as in `for t = 0..T`"
             )
             return replace(blank, message=message)
+    for layout, other in step.other_layouts if result.verdict == "refuted" else ():
+        heeding = other.proviso.step if other.proviso else other
+        if not (heeding and refuter.search(heeding).counterexample):
+            message = (
+                f"it is false unless its derivatives are in the {layout} layout; "
+                f"add `% vml: layout {layout}`, or else `layout mixed`"
+            )
+            return replace(blank, message=message)
     if result.verdict in ("proved", "tested"):
         for other in step.other_readings:
             if refuter.search(other).counterexample:

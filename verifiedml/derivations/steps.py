@@ -50,6 +50,7 @@ class Step:
         remarks: those beside it that are more than a name, as written.
         proviso: if there is one, a counterexample counts only if it meets that too.
         other_readings: the step with each later case taken first, if its cases may overlap.
+        other_layouts: the step in each named layout of derivatives that fits it too.
         uses: the earlier steps that it may lean on.
         given: whether it was put in force, as a definition or an assumption. It is `skipped` too.
         display: the number of its display, from 1 through the document; 0 for a finding about a
@@ -69,6 +70,7 @@ class Step:
     remarks: tuple[str, ...] = ()
     proviso: Proviso | None = None
     other_readings: tuple[Step, ...] = ()
+    other_layouts: tuple[tuple[str, Step], ...] = ()
     uses: tuple[Step, ...] = ()
     expect_refuted: bool = False
     skipped: bool = False

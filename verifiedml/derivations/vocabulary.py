@@ -101,6 +101,7 @@ FONTS = commands("mathbf mathbb mathrm mathcal mathscr mathfrak mathsf mathit ma
 ACCENTS = commands("hat tilde bar vec check breve dot ddot underline mathring")
 REDUCTIONS = commands("sum prod max min")
 DIFFERENCES = frozenset({r"\Delta", r"\mathrm{d}"})
+LAYOUTS = "numerator", "denominator", "mixed"
 SOFTMAX = r"\mathrm{softmax}"
 NAMED_OPERATORS = {
     word: usual for usual, (_, notation) in FUNCTIONS.items() for word in notation.words

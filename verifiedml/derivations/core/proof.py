@@ -378,8 +378,9 @@ class Proof:
             # Where the weight is 0 nothing is assumed.
             elsewhere = (ONE - weight).scaled(_TRIVIALLY_TRUE[order])
             self._add_fact(self._algebra.times(weight, polynomial) + elsewhere, order, name)
-            if is_rule and isinstance(relation.left, t.Variable):
-                self._define(self.lowering.label(relation.left.symbol), polynomial, name)
+            left = relation.left.matrix if isinstance(relation.left, t.Entry) else relation.left
+            if is_rule and isinstance(left, t.Variable):
+                self._define(self.lowering.label(left.symbol), polynomial, name)
 
     def _define(self, label: str, equation: Polynomial, name: str) -> None:
         """Uses `symbol − value = 0` as a rule, if the symbol's indices fix those of the value."""

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from verifiedml.derivations.reading.algebra import TermBuilder, index_text
 from verifiedml.derivations.reading.linear import LinearIndex
+from verifiedml.derivations.reading.named_variables import Differentiating
 from verifiedml.derivations.reading.order import IndexOrder
 from verifiedml.derivations.reading.scope import (
     Declaration,
@@ -45,6 +46,8 @@ class Context:
         is_trial: whether this is a definition, which is read again at each use.
         first_case: which of several cases that may hold at once is taken.
         overlapping: the most cases of one `cases` that may hold at once.
+        derivatives: those whose bodies are being read, outermost first.
+        other_layouts: those in which a derivative of the formula would be transposed.
     """
 
     def __init__(self, scope: Scope, known_sizes: list[Index] | None = None) -> None:
@@ -62,6 +65,8 @@ class Context:
         self.is_trial = False
         self.first_case = 0
         self.overlapping = 1
+        self.derivatives: list[Differentiating] = []
+        self.other_layouts: set[str] = set()
         self._callers: list[tuple[Name, Definition, Names]] = []
         self._work = self._depth = 0
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from verifiedml.derivations import terms as t
@@ -30,10 +31,10 @@ from verifiedml.derivations.reading.relations import (
 from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Fact, Name, Scope
 from verifiedml.derivations.reading.signs import signs_in
 from verifiedml.derivations.reading.universals import RealRange, bind_reals, real_ranges
-from verifiedml.derivations.reading.walking import check_size
+from verifiedml.derivations.reading.walking import check_size, parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.vocabulary import GAPS, GROUPING
+from verifiedml.derivations.vocabulary import GAPS, GROUPING, LAYOUTS
 
 _AFTER_THE_NAMES = r"\in", r"\subseteq", r"\subset", "=", ":", "("
 _Reader = Callable[[Parser], list[t.Relation]]
@@ -280,7 +281,33 @@ def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
     for reader in _readers(head):
         found, used = read_in(scope, partial(_quantified, reader, structure(indices), reals, text))
         facts += [Fact(assumption, frozenset(used)) for assumption in found]
+    if len(facts) == 1 and signs_in(head) == ["="] and not reals:
+        with suppress(Unreadable):
+            facts = [replace(facts[0], solves=_solved(scope, facts[0], head, structure(indices)))]
     scope.add(facts)
+
+
+def _solved(
+    scope: Scope, fact: Fact, equation: list[Token], clause: Nodes
+) -> tuple[Declaration, Definition] | None:
+    """The symbol that an equation gives in full, or entry by entry, and its formula."""
+    assert fact.assumption is not None
+    left, *right = split(structure(equation), ("=",))
+    family = _family(TermParser(Context(scope)), clause)
+    name, indices = _member(left, family)
+    ranges = tuple(_range_of(family[index]) for index in indices)
+    relation = fact.assumption.relation
+    is_entry = isinstance(relation.left, t.Entry)
+    declaration = scope.find(replace(name, subscript=None) if is_entry else name)
+    symbol = declaration.meaning if declaration else None
+    # One such as g = ∇f(x) names a point.
+    has_derivative = any(isinstance(part, t.Derivative) for part in parts(relation.right))
+    if not (declaration and isinstance(symbol, t.Symbol)) or has_derivative or len(right) != 1:
+        return None
+    axes = tuple(t.Range(t.ONE, size) for size in symbol.shape if size != t.ONE)
+    if len(indices) < len(family) or (is_entry and (symbol.family or ranges != axes)):
+        return None
+    return declaration, Definition(right[0], tuple(indices), ranges, (), dict(scope.names))
 
 
 def _readers(head: list[Token]) -> list[_Reader]:
@@ -318,6 +345,12 @@ def _quantified(
     return [Assumption(relation, text, binders) for relation in relations]
 
 
+def _layout(scope: Scope, tokens: list[Token], text: str) -> None:
+    if text.strip() not in LAYOUTS:
+        raise Unreadable(f"a layout is one of {', '.join(LAYOUTS)}")
+    scope.layout = text.strip()
+
+
 DECLARING: dict[str, Callable[[Scope, list[Token], str], None]] = {
     "size": _size,
     "let": _let,
@@ -328,6 +361,7 @@ DECLARING: dict[str, Callable[[Scope, list[Token], str], None]] = {
     "set": _set,
     "define": _define,
     "assume": _assume,
+    "layout": _layout,
 }
 
 

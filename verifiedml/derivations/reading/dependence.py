@@ -118,4 +118,16 @@ def _tie_to_another_member(
         is_recurrence = symbol in map(_lone_symbol, sides) or _lone_symbol(derivative.body)
         if is_recurrence and len(_places(symbol, *sides)) > 1:
             return equation
+    return _tie_by_two_equations(symbol, equations)
+
+
+def _tie_by_two_equations(symbol: t.Symbol, equations: list[Assumption]) -> Assumption | None:
+    """In a network, z_l is given by a_{l-1}, and that by z_{l-1}."""
+    solved = {each: _lone_symbol(each.relation.left) for each in equations if each.binders}
+    reached: set[t.Symbol | None] = {symbol}
+    while users := [e for e in solved if reached & _symbols(e.relation.right)]:
+        for equation in users:
+            reached.add(subject := solved.pop(equation))
+            if subject is symbol:
+                return equation
     return None

@@ -1,41 +1,66 @@
 """Gradients, partial derivatives and evaluation at a point."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import Undeclared
-from verifiedml.derivations.reading.algebra import describe
+from verifiedml.derivations.reading.algebra import describe, divide, is_vector, number
+from verifiedml.derivations.reading.named_variables import (
+    Differentiating,
+    Direction,
+    PartialOrTotal,
+    moving_with,
+    refuse_moving_variables,
+)
 from verifiedml.derivations.reading.names import look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.scope import Definition, Name
+from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
-from verifiedml.derivations.reading.symbols import call, derivative, is_function
-from verifiedml.derivations.reading.walking import mentions
+from verifiedml.derivations.reading.symbols import call, derivative, is_function, laid_out
+from verifiedml.derivations.reading.walking import mentions, parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GROUPING, SCRIPTS
-
-# A variable, and which entry of it if only one.
-Direction: TypeAlias = tuple[t.Variable, tuple[t.Index, t.Index] | None]
 
 _DIFFERENTIALS = (r"\partial", "d", r"\mathrm{d}")
 
 
 def _direction(parser: Parser, nodes: Nodes) -> Direction:
+    if nodes[1:] and is_transpose(nodes[-1]):
+        direction = _direction(parser, nodes[:-1])
+        if direction.entry is None and direction.variable.shape != SCALAR:
+            return direction._replace(is_transposed=True)
+    while len(nodes) == 1 and nodes[0].text in GROUPING:
+        nodes = nodes[0].children
     term = parser.read(nodes)
-    if isinstance(term, t.Variable):
-        return term, None
-    if (
-        isinstance(term, t.Entry)
-        and isinstance(term.matrix, t.Variable)
-        and term.row
-        and term.column
-    ):
-        return term.matrix, (term.row, term.column)
-    raise Unreadable(f"a derivative is taken in a symbol declared by `let`, not in {latex(nodes)}")
+    is_name = nodes[0].is_name and SCRIPTS.issuperset(texts(nodes[1:]))
+    match = look_up(parser, nodes[0].text, list(nodes[1:])) if is_name else None
+    declaration = match.declaration if match else None
+    whole, entry = term, None
+    if isinstance(term, t.Entry) and term.row and term.column and (match is None or match.rest):
+        whole, entry = term.matrix, (term.row, term.column)
+    if match and isinstance(match.declaration.meaning, Definition) and (entry or not match.rest):
+        increment = t.Variable(whole.shape, t.Symbol(f"Δ{match.declaration.name}", whole.shape))
+        return Direction(increment, entry, declaration, match.indices, whole)
+    if isinstance(whole, t.Variable):
+        return Direction(whole, entry, declaration)
+    variables = list(set(_variables(term)))
+    if len(variables) == 1 and term.shape == variables[0].shape == SCALAR and _is_plain(term):
+        return Direction(variables[0], formula=term)
+    raise Unreadable(f"a derivative is taken in a declared or defined name, not in {latex(nodes)}")
+
+
+def _is_plain(formula: Term) -> bool:
+    """Such as σ² and log σ. In ∂f(x)/∂g(x), the value of g is mostly an argument of f."""
+    return all(isinstance(p, t.Variable | t.Number | t.Binary | t.Unary) for p in parts(formula))
+
+
+def _variables(term: Term) -> list[t.Variable]:
+    """Each place where a free symbol stands."""
+    bound = {p.symbol for p in parts(term) if isinstance(p, t.At)}
+    return [p for p in parts(term) if isinstance(p, t.Variable) and p.symbol not in bound]
 
 
 def _order(script: Nodes) -> int:
@@ -44,10 +69,64 @@ def _order(script: Nodes) -> int:
     return int(script[0].text)
 
 
-def _differentiated(body: Term, directions: list[Direction]) -> Term:
-    for variable, entry in reversed(directions):
-        body = derivative(body, variable, entry)
+def _differentiated(parser: Parser, body: Term, directions: list[Direction]) -> Term:
+    for direction in directions:
+        if direction.is_increment:
+            _refuse_other_route(body, direction)
+    for direction in reversed(directions):
+        variable, entry = direction.variable, direction.entry
+        is_row = body.shape != SCALAR and body.shape[0] == t.ONE
+        # In ∂y/∂xᵀ and ∂yᵀ/∂x, the transpose shows which one runs along the rows.
+        if is_row and is_vector(variable) and not (entry or direction.is_transposed):
+            column = parser.algebra.apply("transpose", body)
+            body = parser.algebra.apply("transpose", derivative(column, variable))
+        elif direction.is_transposed and body.shape == SCALAR:
+            body = parser.algebra.apply("transpose", derivative(body, variable))
+        else:
+            body = derivative(body, variable, entry)
+        if direction.formula and not direction.is_increment:
+            body = divide(body, derivative(direction.formula, variable))
+    if len(directions) == 1 and not directions[0].is_transposed:
+        body = laid_out(parser, body, is_nabla=directions[0].is_nabla)
+    for increment in dict.fromkeys(each.variable for each in directions if each.is_increment):
+        body = t.At(body.shape, body, increment.symbol, number(0, increment.shape))
     return body
+
+
+def _refuse_other_route(body: Term, direction: Direction) -> None:
+    """With s = σ², a σ that is not written as s would be held fixed, which is hardly meant."""
+    assert direction.declaration
+    assert direction.formula
+    name, own, found = direction.declaration.name, _variables(direction.formula), _variables(body)
+    uses = found.count(direction.variable)
+    if not uses:
+        raise Unreadable(f"what is differentiated is not written in terms of {name}")
+    is_substitution = len(set(own)) == 1 and own[0].shape == direction.formula.shape == SCALAR
+    if is_substitution and found.count(own[0]) > uses * len(own):
+        raise Unreadable(
+            f"{own[0].symbol.name} may be held fixed or move with {name}; write it in terms of that"
+        )
+
+
+def _in_body(parser: Parser, directions: list[Direction], read: Callable[[], Term]) -> Term:
+    """Reads with each name that depends on the variable written out, unless that is in doubt."""
+    context, start = parser.context, parser.place
+    moving: dict[Declaration, Fact] = {}
+    for direction in directions:
+        moving |= moving_with(context.scope, direction.declaration)
+    outer = context.derivatives
+    context.derivatives = [*outer, Differentiating(directions, moving, context.scope)]
+    try:
+        refuse_moving_variables(context.derivatives)
+        return read()
+    except PartialOrTotal:
+        if outer or not moving or any(direction.is_increment for direction in directions):
+            raise
+        # An assumption may hold the others fixed. `dependence` refuses a step that does.
+        context.derivatives, parser.place = outer, start
+        return read()
+    finally:
+        context.derivatives = outer
 
 
 def nabla(parser: Parser, sign: str) -> Term:
@@ -58,7 +137,8 @@ def nabla(parser: Parser, sign: str) -> Term:
         raise Unreadable(f"{sign}{latex(scripts)} has scripts that are not read")
     order = _order(found["^"]) if "^" in found else 1
     if "_" in found:
-        return _operate(parser, [_direction(parser, found["_"])] * order)
+        direction = _direction(parser, found["_"])._replace(is_nabla=sign == r"\nabla")
+        return _operate(parser, [direction] * order)
     if sign == r"\nabla" and parser.peek() and parser.nodes[parser.place].is_name:
         match = look_up(parser, parser.take().text, parser.scripts())
         if match and is_function(match):
@@ -82,40 +162,47 @@ def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None
     directions = _directions(parser, split(denominator[1:], (sign,)), order)
     if not body:
         return _operate(parser, directions)
-    with _defined_if_undeclared(body):
-        term = parser.read(body)
-    if not mentions(term, directions[-1][0].symbol):
-        if may_be_number:
-            raise Unreadable(
-                r"d is declared, so this may be a quotient; write \partial or \mathrm{d}"
-            )
-        _refuse_other_point(term, directions)
-    return apply_scripts(parser, _differentiated(term, directions), parser.scripts())
+
+    def read() -> Term:
+        with _defined_if_undeclared(body):
+            term = parser.read(body)
+        if not mentions(term, directions[-1].variable.symbol):
+            if may_be_number:
+                raise Unreadable(
+                    r"d is declared, so this may be a quotient; write \partial or \mathrm{d}"
+                )
+            _refuse_other_point(term, directions)
+        return _differentiated(parser, term, directions)
+
+    return apply_scripts(parser, _in_body(parser, directions, read), parser.scripts())
 
 
-def _directions(parser: Parser, parts: list[Nodes], order: int) -> list[Direction]:
-    if len(parts) == 2 and parts[1][:-1] == parts[0] and parts[0] and is_transpose(parts[1][-1]):
-        parts = [parts[0], parts[0]]
+def _directions(parser: Parser, written: list[Nodes], order: int) -> list[Direction]:
+    if (
+        len(written) == 2
+        and written[1][:-1] == written[0]
+        and written[0]
+        and is_transpose(written[1][-1])
+    ):
+        written = [written[0], written[0]]
     directions: list[Direction] = []
-    for part in parts:
+    for part in written:
         power = part[-1].children if len(part) > 1 and part[-1].text == "^" else ()
-        if len(parts) < order and len(power) == 1 and power[0].is_number:
+        if len(written) < order and len(power) == 1 and power[0].is_number:
             directions += [_direction(parser, part[:-1])] * _order(power)
         else:
             directions.append(_direction(parser, part))
     if len(directions) != order:
         raise Unreadable("the orders above and below the line of a derivative differ")
-    if (
-        len({variable for variable, entry in directions if not entry and variable.shape != SCALAR})
-        > 1
-    ):
+    arrays = [each for each in directions if not each.entry and each.variable.shape != SCALAR]
+    if len({each.variable for each in arrays}) > 1 and sum(a.is_transposed for a in arrays) != 1:
         raise Unreadable(r"the layout of a mixed derivative in vectors is ambiguous; nest \nabla")
     return directions
 
 
 def _refuse_other_point(body: Term, directions: list[Direction]) -> None:
     """∇_w f(v) is 0 as written, but is mostly meant as the gradient of f at v."""
-    variable = directions[-1][0]
+    variable = directions[-1].variable
     arguments = body.arguments if isinstance(body, t.Call) else ()
     while isinstance(body, t.At):
         arguments, body = (*arguments, body.value), body.body
@@ -127,8 +214,12 @@ def _refuse_other_point(body: Term, directions: list[Direction]) -> None:
 
 
 def _operate(parser: Parser, directions: list[Direction]) -> Term:
+    return _in_body(parser, directions, lambda: _to_what_follows(parser, directions))
+
+
+def _to_what_follows(parser: Parser, directions: list[Direction]) -> Term:
     """Applies a derivative to the product that follows, or to its first factor if that is meant."""
-    symbol = directions[-1][0].symbol
+    symbol = directions[-1].variable.symbol
     start, head = parser.place, parser.peek()
     is_named = any(
         isinstance(each.meaning, Definition | t.Function)
@@ -146,16 +237,16 @@ def _operate(parser: Parser, directions: list[Direction]) -> Term:
         raise _unclear_extent()
     if isinstance(first, t.Unary) and is_transpose(last) and first.shape == SCALAR:
         _refuse_or_pass(first.argument, directions, depends)
-        gradient = _differentiated(first.argument, directions)
+        gradient = _differentiated(parser, first.argument, directions)
         return apply_scripts(parser, gradient, [Node("^", (Node(r"\top"),))])
     if not parser.at_factor() and parser.peek() not in (r"\cdot", r"\times", "*", "/", r"\odot"):
         _refuse_or_pass(first, directions, depends)
-        return _differentiated(first, directions)
+        return _differentiated(parser, first, directions)
     if depends and first.shape == SCALAR:
         later = parser.remaining_factors()
         if not any(mentions(factor, symbol) for factor in later):
             parser.place = after_first
-            return _differentiated(first, directions)
+            return _differentiated(parser, first, directions)
         if is_named:
             raise _unclear_extent()
     parser.place = start
@@ -188,16 +279,16 @@ def _refuse_or_pass(body: Term, directions: list[Direction], depends: bool) -> N
 def _whole_product(parser: Parser, directions: list[Direction]) -> Term:
     body = parser.signed_product()
     factors = parser.last_factors
-    symbol = directions[-1][0].symbol
+    symbol = directions[-1].variable.symbol
     for place, factor in enumerate(factors):
         if isinstance(factor, t.Derivative) and any(mentions(f, symbol) for f in factors[:place]):
             raise _unclear_extent()
     # In ∇_w ‖w‖² v the last factor may as well multiply the gradient.
-    variable, entry = directions[-1]
+    variable, entry = directions[-1].variable, directions[-1].entry
     is_jacobian = SCALAR not in (body.shape, variable.shape) and not entry
     if is_jacobian and len(factors) > 1 and not mentions(factors[-1], symbol):
         raise _unclear_extent()
-    return _differentiated(body, directions)
+    return _differentiated(parser, body, directions)
 
 
 def _unclear_extent() -> Unreadable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,7 +19,7 @@ from verifiedml.derivations.reading.relations import read_in, read_relation
 from verifiedml.derivations.reading.remarks import Remark, Role
 from verifiedml.derivations.reading.scope import Declaration, Fact, Scope
 from verifiedml.derivations.reading.walking import mentions_index
-from verifiedml.derivations.refusals import Unreadable
+from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption, Proviso, Step
 from verifiedml.derivations.vocabulary import RELATIONS
 
@@ -49,6 +50,7 @@ class ClaimReader:
         self._scope = scope
         self._nodes: dict[int, Nodes] = {}
         self._shapes: dict[int, t.Shape] = {}
+        self._other_layouts: set[str] = set()
 
     def read(self, claim: WrittenClaim, blank: Step) -> Step:
         """`blank`, which has the assumptions in force, with the meaning of the claim."""
@@ -56,7 +58,13 @@ class ClaimReader:
         if not claim.chain.relations:
             structure(claim.chain.sides[0])
             raise Unreadable(NO_RELATION)
-        meaning = self._meaning(claim)
+        try:
+            meaning = self._meaning(claim)
+        except ShapeMismatch as error:
+            for layout, _ in self._in_other_layouts(claim, blank):
+                advice = f"its shapes fit the {layout} layout; add `% vml: layout {layout}`"
+                raise Unreadable(f"{advice}, or else there is a {error}") from None
+            raise
         self._shapes[id(claim.chain)] = meaning.relation.left.shape
         step = self._filled(blank, meaning)
         proviso = self._proviso(claim, blank, meaning)
@@ -67,7 +75,17 @@ class ClaimReader:
             reason=hidden_dependence(heeding),
             proviso=proviso,
             other_readings=tuple(self._filled(blank, other) for other in others),
+            other_layouts=tuple(self._in_other_layouts(claim, blank)),
         )
+
+    def _in_other_layouts(self, claim: WrittenClaim, blank: Step) -> list[tuple[str, Step]]:
+        """Until a layout of derivatives is declared, the author may have either in mind."""
+        found = []
+        for layout in () if self._scope.layout else sorted(self._other_layouts):
+            reader = ClaimReader(replace(self._scope, layout=layout))
+            with suppress(Unreadable):
+                found.append((layout, reader.read(claim, blank)))
+        return found
 
     def _filled(self, blank: Step, meaning: _Meaning) -> Step:
         assumptions = blank.assumptions
@@ -113,7 +131,7 @@ class ClaimReader:
         self, claim: WrittenClaim, reasons: bool, first_case: int, parser: Parser
     ) -> _Meaning:
         context = parser.context
-        context.first_case = first_case
+        context.first_case, self._other_layouts = first_case, context.other_layouts
         quantifier = structure(claim.quantifier)
         if not claim.quantifier_follows_premise and self._is_already_free(quantifier):
             quantifier = ()

@@ -96,13 +96,15 @@ def _in_every_font(letter: str) -> tuple[str, ...]:
 class Fact:
     """An assumption, or with None one that could not be read, and the names that it is about.
 
-    One that is `lasting` came with a declaration, and outlives `forget`.
+    One that is `lasting` came with a declaration, and outlives `forget`. One such as z = Wx
+    `solves` for a symbol, and has its formula.
     """
 
     assumption: Assumption | None
     about: frozenset[Declaration]
     lasting: bool = False
     doubt: str = ""
+    solves: tuple[Declaration, Definition] | None = None
 
 
 @dataclass
@@ -110,6 +112,7 @@ class Scope:
     names: Names = field(default_factory=dict)
     facts: list[Fact] = field(default_factory=list)
     assumptions: tuple[Assumption, ...] = ()
+    layout: str = ""
     # The random symbols with finitely many values, each with its range if it is an index.
     discrete: dict[Symbol, Range | None] = field(default_factory=dict)
     # What subscripts such as x ∼ p have called the laws of random symbols.

@@ -19,7 +19,12 @@ from verifiedml.derivations.reading.applying import (
     refuse_operator,
 )
 from verifiedml.derivations.reading.context import range_text
-from verifiedml.derivations.reading.entrywise import entrywise, is_scalar_formula, refuse_square
+from verifiedml.derivations.reading.entrywise import (
+    entrywise,
+    is_scalar_formula,
+    refuse_square,
+    tabulated,
+)
 from verifiedml.derivations.reading.events import is_compound_event, read_event
 from verifiedml.derivations.reading.indices import (
     ORDERS,
@@ -30,7 +35,7 @@ from verifiedml.derivations.reading.indices import (
 from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.scope import Definition, Name
+from verifiedml.derivations.reading.scope import Declaration, Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.sets import projection
 from verifiedml.derivations.refusals import PastLimit, ShapeMismatch, Unreadable
@@ -58,7 +63,7 @@ def read_name(parser: Parser, base: str) -> Term:
     if isinstance(meaning, t.Symbol) and meaning.kind in ("event", "filtration"):
         raise Unreadable(rf"{meaning.name} is no number; an indicator is written \mathbb{{1}}_A")
     if isinstance(meaning, t.Symbol):
-        term = t.Variable(meaning.shape, meaning, match.indices)
+        term = _by_its_equation(parser, match) or t.Variable(meaning.shape, meaning, match.indices)
     elif isinstance(meaning, Index) and meaning.variable in parser.context.numbers:
         term = parser.context.numbers[meaning.variable].term
     elif isinstance(meaning, Index):
@@ -75,7 +80,33 @@ def read_name(parser: Parser, base: str) -> Term:
         raise undeclared(parser, base, scripts)
     if not match.rest:
         refuse_applied_value(parser, match, term)
+    for differentiating in parser.context.derivatives:
+        term = differentiating.moved(match.declaration, match.indices, term)
     return apply_scripts(parser, term, match.rest)
+
+
+def _by_its_equation(parser: Parser, match: Match) -> Term | None:
+    """The formula that is assumed for a symbol, if a derivative is to go through that."""
+    declaration, symbol = match.declaration, match.declaration.meaning
+    active = [each for each in parser.context.derivatives if declaration in each.moving]
+    if not active:
+        return None
+    equation = active[0].moving[declaration]
+    assert equation.solves is not None
+    assert isinstance(symbol, t.Symbol)
+    defined = Declaration(declaration.name, equation.solves[1])
+
+    def entry(*place: Index) -> Term:
+        indices = tuple(index for index in place if index != ONE)
+        return written_out(parser, Match(defined, indices, []), [])
+
+    def formula() -> Term:
+        if defined.family and not symbol.family:
+            return tabulated(symbol.shape, entry)
+        term = written_out(parser, Match(defined, match.indices, []), [])
+        return parser.algebra.alike(number(1, symbol.shape), term, "compare")[1]
+
+    return active[0].through(equation, formula)
 
 
 def is_function(match: Match) -> bool:
@@ -181,6 +212,8 @@ def _applied(
         body = _at_subscripts(parser, match, body, subscripts)
     for _ in range(order):
         body = derivative(body, t.Variable(symbols[0].shape, symbols[0]))
+    if gradients == 1:
+        body = laid_out(parser, body, is_nabla=True)
     for symbol, argument in zip(symbols, arguments, strict=True):
         body = t.At(body.shape, body, symbol, argument)
     return body
@@ -260,6 +293,18 @@ def derivative(body: Term, variable: t.Variable, entry: tuple[Index, Index] | No
             f"in {describe(variable.shape)}"
         )
     return t.Derivative(shape, body, variable, entry)
+
+
+def laid_out(parser: Parser, term: Term, *, is_nabla: bool) -> Term:
+    """A first derivative, transposed if the layout in force asks for that."""
+    if not isinstance(term, t.Derivative) or term.entry or term.variable.shape == SCALAR:
+        return term
+    if term.body.shape == SCALAR and is_nabla:
+        return term
+    transposed_in = "numerator" if term.body.shape == SCALAR else "denominator"
+    parser.context.other_layouts.add(transposed_in)
+    is_transposed = parser.context.scope.layout == transposed_in
+    return parser.algebra.apply("transpose", term) if is_transposed else term
 
 
 def _constant(parser: Parser, base: str, scripts: list[Node]) -> Term:

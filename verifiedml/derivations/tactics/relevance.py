@@ -46,8 +46,9 @@ def relevant(relation: t.Relation, assumptions: Sequence[Assumption]) -> list[As
 
 
 def defined_symbol(assumption: Assumption) -> t.Symbol | None:
-    """The symbol that stands alone on the left of an equation."""
+    """The symbol that stands alone on the left of an equation, or whose entries do."""
     left, operator = assumption.relation.left, assumption.relation.operator
+    left = left.matrix if isinstance(left, t.Entry) and assumption.binders else left
     return left.symbol if operator == "=" and isinstance(left, t.Variable) else None
 
 

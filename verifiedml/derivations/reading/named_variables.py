@@ -1,0 +1,137 @@
+"""The chain rule through named variables, as backpropagation is written.
+
+With z = Wx + b and J = ℓ(z), the derivative of J in z is that of ℓ(z + Δz) in Δz, at 0. A name that
+is tied to the variable by an assumed equation is written out, just as a defined one is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Scope
+from verifiedml.derivations.refusals import Unreadable
+from verifiedml.derivations.terms import SCALAR, Index, Term
+
+
+class Direction(NamedTuple):
+    """What a derivative is taken in.
+
+    Attributes:
+        variable: a symbol, or the increment of a defined name.
+        entry: which entry of it, if only one.
+        declaration: that of the symbol or the name.
+        member: for a defined name, its indices within its family.
+        formula: what is written, if that is a defined name or a formula such as σ².
+    """
+
+    variable: t.Variable
+    entry: tuple[Index, Index] | None = None
+    declaration: Declaration | None = None
+    member: tuple[Index, ...] = ()
+    formula: Term | None = None
+    is_transposed: bool = False
+    is_nabla: bool = False
+
+    @property
+    def is_increment(self) -> bool:
+        return self.declaration is not None and isinstance(self.declaration.meaning, Definition)
+
+
+class PartialOrTotal(Unreadable):
+    """The variable is reached both directly and by an equation that may only set the point."""
+
+
+@dataclass
+class _Formula:
+    """The body of a derivative, or the side of an equation that is being written out in it."""
+
+    equation: Fact | None
+    has_variable: bool = False
+    doubtful: Fact | None = None
+
+
+@dataclass
+class Differentiating:
+    """One derivative whose body is being read.
+
+    `moving` has the equation of each symbol that depends on the variable.
+    """
+
+    directions: Sequence[Direction]
+    moving: dict[Declaration, Fact]
+    scope: Scope
+    _formulas: list[_Formula] = field(default_factory=lambda: [_Formula(None)])
+
+    def moved(self, declaration: Declaration, indices: tuple[Index, ...], value: Term) -> Term:
+        """The value of a name in the body, plus its increment if it has one."""
+        for direction in dict.fromkeys(self.directions):
+            if direction.declaration is declaration:
+                self._formulas[-1].has_variable = True
+                self._check()
+                if direction.is_increment:
+                    value = t.Binary(value.shape, "+", value, _increment(direction, indices))
+        return value
+
+    def through(self, equation: Fact, read: Callable[[], Term]) -> Term:
+        """An equation that comes before the one that uses it is a step of a forward pass."""
+        user = self._formulas[-1]
+        if any(formula.equation is equation for formula in self._formulas):
+            raise _partial_or_total(equation)
+        order = [fact for fact in self.scope.facts if fact is equation or fact is user.equation]
+        if order[-1] is equation:
+            user.doubtful = equation
+            self._check()
+        self._formulas.append(_Formula(equation))
+        value = read()
+        self._formulas.pop()
+        return value
+
+    def _check(self) -> None:
+        formula = self._formulas[-1]
+        if formula.has_variable and formula.doubtful:
+            raise _partial_or_total(formula.doubtful)
+
+
+def refuse_moving_variables(nested: Sequence[Differentiating]) -> None:
+    """A symbol cannot be both written out for one derivative and the variable of another."""
+    for one in nested:
+        for direction in (each for other in nested for each in other.directions):
+            if direction.declaration in one.moving:
+                raise _partial_or_total(one.moving[direction.declaration])
+
+
+def _increment(direction: Direction, indices: tuple[Index, ...]) -> Term:
+    term: Term = direction.variable
+    for own, chosen in zip(indices, direction.member, strict=True):
+        if own != chosen:
+            same = t.Indicator(SCALAR, t.IndexCondition(own, "=", chosen))
+            term = t.Binary(term.shape, "*", same, term)
+    return term
+
+
+def _partial_or_total(equation: Fact) -> PartialOrTotal:
+    assert equation.assumption is not None
+    return PartialOrTotal(
+        f'"{equation.assumption.text}" ties what is differentiated to its variable, so the '
+        "derivative may be partial or total; in place of the equation, write a `% vml: define`"
+    )
+
+
+def moving_with(scope: Scope, variable: Declaration | None) -> dict[Declaration, Fact]:
+    """The symbols whose one assumed equation ties them to the variable; in a cycle, itself too."""
+    equations: dict[Declaration, list[Fact]] = {}
+    for fact in scope.facts:
+        if fact.solves:
+            equations.setdefault(fact.solves[0], []).append(fact)
+    moving: dict[Declaration, Fact] = {}
+    while more := {
+        symbol: fact
+        for symbol, (fact, *others) in equations.items()
+        if symbol not in moving and not others
+        if (fact.about - {symbol}) & {variable, *moving}
+    }:
+        moving |= more
+    return moving
