@@ -17,6 +17,7 @@ PROVER = """
     derivations.core.guarded derivations.core.indices derivations.core.kernel
     derivations.core.matrices derivations.core.matrix_rules
     derivations.core.induction derivations.core.series derivations.core.series_rules
+    derivations.core.densities derivations.core.integration derivations.core.known_integrals
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
     derivations.operators.* derivations.steps derivations.terms
     errors numerics.precision
@@ -45,6 +46,8 @@ TRUSTED = {
 # All that a tactic may take from the core. None of it can change a proof's state.
 FOR_TACTICS = {
     "arithmetic": {"Query"},
+    "integration": {"Combination", "Slope"},
+    "known_integrals": {"depends_on"},
     "guarded": {"GuardedAlgebra"},
     "induction": {"Sequent", "free_variables", "index_bounds", "parts"},
     "kernel": {"Kernel", "Theorem"},
@@ -114,5 +117,5 @@ def test_tactics_import_only_the_sealed_interface():
     allowed = {f"core.{module}.{name}" for module, names in FOR_TACTICS.items() for name in names}
     paths = {path for name in modules_in("derivations.tactics") for path in imported_names(name)}
     taken = {path.removeprefix(ours) for path in paths if path.startswith("verifiedml")}
-    unrestricted = "core.polynomials.", "steps.", "tactics.", "terms"
+    unrestricted = "core.expressions", "core.polynomials.", "steps.", "tactics.", "terms"
     assert {path for path in taken if not path.startswith(unrestricted)} == allowed

@@ -145,7 +145,8 @@ def evaluated(name, x):
 
 def domain(name):
     """The points at which the function is real and finite."""
-    values = {a: mpmath.mpmathify(reference(name)(float(a))) for a in POINTS}
+    points = [a for a in POINTS if "gamma" not in name or a > 0 or a.denominator > 1]
+    values = {a: mpmath.mpmathify(reference(name)(float(a))) for a in points}
     return [a for a, y in values.items() if y.imag == 0 and mpmath.isfinite(y)]
 
 

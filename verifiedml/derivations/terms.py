@@ -122,6 +122,47 @@ class Projector(Function):
     """
 
 
+@dataclass(eq=False)
+class Support:
+    """The values of a density's variable: the whole numbers in `values`, or else points.
+
+    The points are all those between the `ends`, which are constants or infinite; or, if it
+    `is_discrete`, finitely many of them that are not named. The first sum or integral over the
+    variable settles which, so that field is final only when the document has been read.
+    """
+
+    name: str
+    shape: Shape
+    ends: tuple[Term | None, Term | None] = (None, None)
+    values: Range | None = None
+    is_discrete: bool | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class JointDensity(Symbol):
+    """An unknown density of the `variables`, for each value of the conditions and parameters.
+
+    It is positive and smooth. As a symbol, it is the numbers by which the refuter picks one.
+    """
+
+    variables: tuple[Support, ...] = ()
+    conditions: tuple[Support, ...] = ()
+    parameters: tuple[Shape, ...] = ()
+
+    @staticmethod
+    def of(
+        name: str, variables: list[Support], conditions: list[Support], parameters: list[Shape]
+    ) -> JointDensity:
+        shape = Index(None, min(3 ** len(variables + conditions), 31)), Index(None, 2)
+        return JointDensity(
+            name,
+            shape,
+            variables=tuple(variables),
+            conditions=tuple(conditions),
+            parameters=tuple(parameters),
+        )
+
+
 @dataclass(frozen=True)
 class _Shaped:
     shape: Shape
@@ -350,10 +391,38 @@ class LawStatement(_Shaped):
     law: Law | None = None
 
 
+@dataclass(frozen=True)
+class Integral(_Shaped):
+    """The integral of `body` in `symbol`, which is its own, from `low` to `high`.
+
+    An end that is None is infinite, and a vector has none. The body must be defined strictly
+    between the ends, and be integrable. If the `support` is discrete, this is the sum over it.
+    """
+
+    symbol: Symbol
+    body: Term
+    low: Term | None = None
+    high: Term | None = None
+    support: Support | None = None
+
+
+@dataclass(frozen=True)
+class Density(_Shaped):
+    """The marginal density of those variables that have a value in `point`.
+
+    `fixed` has the conditions and then the parameters. Undefined beyond the ends of a support.
+    """
+
+    joint: JointDensity
+    point: tuple[Term | None, ...]
+    fixed: tuple[Term, ...]
+
+
 _Probabilistic: TypeAlias = Expectation | Average | LawStatement
 Term: TypeAlias = (
     _Probabilistic
     | (Number | Pi | IndexValue | Indicator | Variable | Identity)
+    | (Integral | Density)
     | (Entry | Binary | Unary | Reduction | Call | Derivative | At | Cases | ForAll | InClass)
 )
 
@@ -429,6 +498,10 @@ def children(term: Term) -> tuple[Term, ...]:
             return (term.body,)
         case Call():
             return term.arguments
+        case Integral():
+            return term.body, *filter(None, (term.low, term.high))
+        case Density():
+            return Variable(term.joint.shape, term.joint), *filter(None, term.point), *term.fixed
         case Derivative():
             return term.body, term.variable
         case At():

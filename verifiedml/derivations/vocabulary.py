@@ -100,6 +100,10 @@ EVALUATED_AT = "|_"
 FONTS = commands("mathbf mathbb mathrm mathcal mathscr mathfrak mathsf mathit mathtt")
 ACCENTS = commands("hat tilde bar vec check breve dot ddot underline mathring")
 REDUCTIONS = commands("sum prod max min")
+# Each with the least number of its differentials.
+INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
+# What stands before the conditions of a density.
+GIVEN_BARS = frozenset({r"\mid"}) | {size + "|" for size in ["", *SIZES]}
 DIFFERENCES = frozenset({r"\Delta", r"\mathrm{d}"})
 LAYOUTS = "numerator", "denominator", "mixed"
 SOFTMAX = r"\mathrm{softmax}"
@@ -119,7 +123,7 @@ UNSUPPORTED = _spellings(
             r"\mathbb{E} \mathbb{P} \mathbb{V} \Pr \mathrm{Var} \mathrm{Cov} \mathrm{E} "
             r"\mathrm{var} \mathrm{cov} \mathrm{Pr} \mathrm{Prob}"
         ),
-        "integrals are not read": r"\int \iint \iiint \oint",
+        "contour integrals are not read": r"\oint",
         "limits are not read": r"\lim \limsup \liminf \infty",
         r"write it with \sin and \cos": r"\cot \sec \csc",
         r"write it with \arctan": r"\arcsin \arccos",
@@ -139,6 +143,7 @@ RESERVED = (
     | BARS
     | REDUCTIONS
     | set(BRACKETS)
+    | set(INTEGRALS)
     | {command for command in FUNCTIONS if "{" not in command}  # a word such as tr may be declared
     | commands("frac binom sqrt nabla partial top forall infty dots cases")
 )

@@ -39,6 +39,8 @@ class Algebra:
         self.indices = Indices()
         # The labels of the symbols that are symmetric in their last two indices.
         self.symmetric: set[tuple[str, ...]] = set()
+        # The labels of the functions whose values are positive.
+        self.positive: set[tuple[str, ...]] = set()
         self.work = 0
         self._atoms: dict[str, Atom] = {}
         self._sums: dict[tuple[tuple[str, ...], Monomial], Polynomial] = {}
@@ -140,10 +142,15 @@ class Algebra:
 
     def index(self, place: Place) -> Polynomial:
         name, offset = place
+        if self.indices.is_continuous(name):
+            raise OutOfReach("the points of an integral cannot be counted")
         return constant(offset) + (lone(self._atom("index", (), [(name, 0)])) if name else ZERO)
 
     def delta(self, first: Place, second: Place) -> Polynomial:
+        """On a continuum it is 0 by definition, since one point has no share in an integral."""
         low, high = sorted([first, second])
+        if self.indices.is_continuous(low[0]) or self.indices.is_continuous(high[0]):
+            return ZERO
         if low == high:
             return ONE
         if any(self.indices.at_most(shifted(a, 1), b) for a, b in [(low, high), (high, low)]):
@@ -312,6 +319,9 @@ class Algebra:
         """A sum that does not split into a product."""
         if not monomial:
             low, high = self.indices.spans[names[0]]
+            if self.indices.is_continuous(names[0]):
+                is_unit = high[0] == self.indices.continua.get("unit")
+                return ONE if is_unit else self.bind_unchecked("sum", names, [ONE])
             return self.index(high) - self.index(low) + ONE
         whole = Polynomial({monomial: 1})
         for name in names:

@@ -63,6 +63,8 @@ def sign(algebra: Algebra, polynomial: Polynomial, known: dict[Atom, str]) -> st
 
 def _sign_of_atom(algebra: Algebra, atom: Atom) -> str | None:
     match atom.kind:
+        case "call" if atom.label in algebra.positive:
+            return ">"
         case "var" | "max" | "call" | "inverse":
             return None
         case kind if kind in MATRIX_KINDS:

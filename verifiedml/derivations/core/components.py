@@ -11,6 +11,7 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.axes import Axis, Matrix
+from verifiedml.derivations.core.densities import Densities
 from verifiedml.derivations.core.differentiation import Differentiation
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
 from verifiedml.derivations.core.indices import MAX_UNROLLED, NO_END
@@ -23,6 +24,7 @@ Scope: TypeAlias = Mapping[t.IndexVariable, Place]
 class Components:
     def __init__(self, algebra: Algebra) -> None:
         self._algebra, self._indices = algebra, algebra.indices
+        self._densities = Densities()
         self._rigid: dict[t.IndexVariable, str] = {}
         # Sums and products are split after these places, so that their ranges can be compared.
         self.cuts: list[Place] = []
@@ -101,11 +103,15 @@ class Components:
                 return self._reduction(term, i, j, scope)
             case t.Call():
                 return self._call(term, i, j, scope)
+            case t.Integral():
+                return self._integral(term, i, j, scope)
+            case t.Density():
+                return self.entry(self._densities.written_out(term), FIRST, FIRST, scope)
             case t.Derivative():
                 return self._derivative(term, i, j, scope)
             case t.At():
                 body, value = self.entry(term.body, i, j, scope), self._matrix(term.value, scope)
-                replaced = self._replaced(body, term.symbol, value)
+                replaced = e.substituted(body, term.symbol, value.entry, self._algebra.spend)
                 return e.Guard(value.sum(), replaced)
             case t.Cases():
                 return self._cases(term, i, j, scope)
@@ -253,11 +259,14 @@ class Components:
         spans = [self.axis(size).span for size in term.variable.shape]
         return _in_range(in_variable, spans, e.Guard(times(body, variable), derivative))
 
-    def _replaced(self, node: Expression, symbol: t.Symbol, value: Matrix) -> Expression:
-        self._algebra.spend(1)
-        if isinstance(node, e.SymbolEntry) and node.symbol is symbol:
-            return value.entry(*node.places)
-        return e.rebuilt(node, lambda part: self._replaced(part, symbol, value), {})
+    def _integral(self, term: t.Integral, i: Place, j: Place, scope: Scope) -> Expression:
+        body = self.entry(term.body, i, j, scope)
+        if term.support and term.support.is_discrete:
+            return e.Integral(term.symbol, body, None, None, term.support)
+        low, high = (
+            self.entry(end, FIRST, FIRST, scope) if end else None for end in (term.low, term.high)
+        )
+        return e.Integral(term.symbol, body, low, high, term.symbol.shape)
 
 
 def _in_range(places: Sequence[Place], spans: Sequence[Span], value: Expression) -> Expression:

@@ -7,7 +7,7 @@ from verifiedml.derivations import operators
 from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
-from verifiedml.derivations.core.polynomials import OutOfReach, Place
+from verifiedml.derivations.core.polynomials import FIRST, OutOfReach, Place
 from verifiedml.derivations.terms import Projector
 
 
@@ -50,6 +50,8 @@ class Differentiation:
                 if not (inner := self._chain(body, times(weight, power(body, -1)))):
                     return None
                 return times(node, e.Sum(index, inner) if index else inner)
+            case e.Integral():
+                return self._integral(node)
             case e.Guard(required, value):
                 smoothness, inner = self.of(required), self.of(value)
                 return e.Guard(smoothness, inner or e.Literal(0)) if smoothness else inner
@@ -95,6 +97,23 @@ class Differentiation:
                 for name, _ in entry:
                     term = e.Sum(name, term) if name else term
                 result = _add(result, term)
+        return result
+
+    def _integral(self, node: e.Integral) -> Expression | None:
+        """Leibniz's rule. That it applies is an assumption, which lowering records."""
+
+        def at(function: Expression, end: Expression) -> Expression:
+            return e.substituted(function, node.variable, lambda *_: end, self._algebra.spend)
+
+        inner = self.of(node.body)
+        result: Expression | None = inner and replace(node, body=inner, is_differentiated=True)
+        for end, sign in (node.high, 1), (node.low, -1):
+            if end and (moving := self.of(end)):
+                # The body must be smooth in its own variable, all around that end.
+                own = e.SymbolEntry(node.variable, (FIRST, FIRST))
+                slope = Differentiation(self._algebra, own).of(node.body) or e.Literal(0)
+                flow = times(e.Literal(sign), moving, at(node.body, end))
+                result = _add(result, e.Guard(at(slope, end), flow))
         return result
 
     def _inverse(self, entry: e.InverseEntry) -> Expression | None:

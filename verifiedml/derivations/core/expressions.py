@@ -6,7 +6,7 @@ An expression is defined only where all of its parts are.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias, assert_never
 
 from verifiedml.derivations import terms as t
@@ -103,6 +103,22 @@ class Product:
 
 
 @dataclass(frozen=True)
+class Integral:
+    """In `variable`, which is its own. An end that is None is infinite.
+
+    Without ends, it is over the `space`: that of a shape, or a discrete support. It
+    `is_differentiated` if a derivative was moved under its sign.
+    """
+
+    variable: t.Symbol
+    body: Expression
+    low: Expression | None
+    high: Expression | None
+    space: t.Shape | t.Support
+    is_differentiated: bool = False
+
+
+@dataclass(frozen=True)
 class Maximum:
     """Over those values of the index at which `weight` is 1."""
 
@@ -184,7 +200,7 @@ class InRange:
 
 Expression: TypeAlias = (
     (Literal | PiLiteral | PlaceValue | PlaceTest | SymbolEntry)
-    | (Add | Multiply | Power | Root | Apply | Sum | Series | Product | Maximum | IfElse)
+    | (Add | Multiply | Power | Root | Apply | Sum | Series | Integral | Product | Maximum | IfElse)
     | (FunctionValue | InverseEntry | MatrixFunction | Guard | InRange)
 )
 
@@ -199,6 +215,30 @@ def minus(a: Expression) -> Expression:
 
 def power(a: Expression, exponent: Rational) -> Expression:
     return Power(a, Literal(exponent))
+
+
+def children(node: Expression) -> list[Expression]:
+    found: list[Expression] = []
+
+    def noted(part: Expression) -> Expression:
+        found.append(part)
+        return part
+
+    rebuilt(node, noted, {})
+    return found
+
+
+def substituted(
+    node: Expression,
+    symbol: t.Symbol,
+    entry: Callable[..., Expression],
+    spend: Callable[[int], None],
+) -> Expression:
+    """The node with `entry(row, column)` for each entry of the symbol."""
+    spend(1)
+    if isinstance(node, SymbolEntry) and node.symbol is symbol:
+        return entry(*node.places)
+    return rebuilt(node, lambda part: substituted(part, symbol, entry, spend), {})
 
 
 def rebuilt(
@@ -230,6 +270,8 @@ def rebuilt(
             return Series(names.get(index, index), new(body), factorial and at(factorial))
         case Maximum(index, body, weight) | Product(index, body, weight):
             return type(node)(names.get(index, index), new(body), new(weight))
+        case Integral(body=body, low=low, high=high):
+            return replace(node, body=new(body), low=low and new(low), high=high and new(high))
         case IfElse(a, order, b, then, otherwise):
             return IfElse(new(a), order, new(b), new(then), otherwise and new(otherwise))
         case FunctionValue(function, places, partials, arguments, axes):

@@ -121,6 +121,10 @@ class GuardedAlgebra:
         """The generic indices that occur free."""
         return within.free & self._algebra.indices.generic
 
+    def is_continuous(self, name: str) -> bool:
+        """Whether the index stands for the points of an integral."""
+        return self._algebra.indices.is_continuous(name)
+
     def may_set(self, values: Mapping[str, Place]) -> bool:
         return self._algebra.indices.may_set(values)
 

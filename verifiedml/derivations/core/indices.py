@@ -38,6 +38,8 @@ class Indices:
         self.doubtful: Span | None = None
         # For rigid a and b, the greatest known c with a + c ≤ b. The oldest variable comes first.
         self._gaps: dict[str, dict[str, int]] = {"": {"": 0}}
+        # For each domain of integration, a size that only marks the range of its points.
+        self.continua: dict[object, str] = {}
 
     def new(self, span: Span | None, *, generic: bool, name: str = "") -> str:
         """A variable with a new name. Without a range it is a size."""
@@ -46,6 +48,8 @@ class Indices:
             self.sizes.add(name)
         elif any(end[0] in self.generic for end in span):
             raise OutOfReach("a range depends on another running index")
+        elif any(end[0] in self.continua.values() and span != (FIRST, (end[0], 0)) for end in span):
+            raise OutOfReach("the points of an integral have no order")
         elif generic and not self.at_most(*span):
             self.doubtful = span
             raise OutOfReach("a range may be empty")
@@ -60,6 +64,11 @@ class Indices:
             if high[0] != NO_END[0]:
                 self._close_over((name, 0), high)
         return name
+
+    def is_continuous(self, name: str) -> bool:
+        """Whether it runs over a continuum, or marks one."""
+        mark = self.spans[name][1][0] if name in self.spans else name
+        return mark in self.continua.values()
 
     def like(self, name: str) -> str:
         """A new generic variable with the same range."""

@@ -11,7 +11,9 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core import matrices
 from verifiedml.derivations.core.algebra import MAX_POWER, Algebra
+from verifiedml.derivations.core.densities import PositiveFunction
 from verifiedml.derivations.core.expressions import Expression
+from verifiedml.derivations.core.integration import Combination, Integration, Slope
 from verifiedml.derivations.core.matrices import Array
 from verifiedml.derivations.core.polynomials import (
     FIRST,
@@ -43,6 +45,14 @@ class Judge(Protocol):
     def holds(self, polynomial: Polynomial, order: str, *, needed: bool) -> bool:
         """Whether `polynomial order 0` is proved."""
 
+    def add_fact(self, polynomial: Polynomial, order: str, name: str) -> None:
+        """Takes it as true that `polynomial order 0`."""
+
+    def antiderivative(
+        self, integral: e.Integral, body: Polynomial, x: Atom, slope: Slope
+    ) -> Combination:
+        """A guess, given the body at x. Its constants are defined."""
+
     def admit_inverse(
         self, row: str, column: str, matrix: Polynomial, entry: Callable[..., Polynomial]
     ) -> None:
@@ -59,6 +69,7 @@ class Lowering:
         self, algebra: Algebra, judge: Judge, guess_factors: Callable[[Polynomial], Factors]
     ) -> None:
         self._algebra, self._judge, self._guess_factors = algebra, judge, guess_factors
+        self._integration = Integration(algebra, self, judge)
         self._labels: dict[t.Symbol | t.Function, str] = {}
         # For a symbol, assumed equations `its entry at these places = this polynomial`.
         self.definitions: dict[str, list[tuple[tuple[Place, ...], Polynomial]]] = {}
@@ -83,7 +94,11 @@ class Lowering:
                     raise OutOfReach("an index is not shown to be in range")
                 return self(value)
             case e.Sum(index, body):
-                return algebra.sum([index], self(body))
+                # A density cancels against the marginal that a conditional is divided by.
+                term = self(body)
+                return algebra.sum([index], self.cancelled(term) if algebra.positive else term)
+            case e.Integral():
+                return self._integration(node)
             case e.PlaceTest(left, "=" | "≠" as order, right):
                 delta = algebra.delta(left, right)
                 return delta if order == "=" else ONE - delta
@@ -107,7 +122,7 @@ class Lowering:
             case e.Apply(name, argument):
                 return self.apply(name, self(argument))
             case e.PiLiteral():
-                return algebra.variable(("pi",), ())
+                return self.pi()
             case e.PlaceValue(place):
                 return algebra.index(place)
             case e.Series(index, body, factorial):
@@ -124,6 +139,9 @@ class Lowering:
                 return self._branches(node, ONE)
             case e.FunctionValue(function, places, partials, arguments, axes):
                 label = self.label(function), *(str(n) + "×" * len(at[1:]) for n, at in partials)
+                if isinstance(function, PositiveFunction):
+                    algebra.positive.add(label[:1])
+                    self._judge.uses.add("that densities are positive")
                 names = [name for each in axes for name, _ in each if name]
                 at = [*places, *(place for _, entry in partials for place in entry)]
                 return algebra.bind_unchecked("call", names, [*map(self, arguments)], label, at)
@@ -148,7 +166,7 @@ class Lowering:
             flip = times.denominator == 1 and len(factor.terms) > 1 and self._sign(factor) == -1
             bases = [-factor, -ONE] if flip else [factor]
             powers += [(each, times * exponent) for each in bases]
-        return self._product(powers)
+        return self.product(powers)
 
     def _variable_power(self, base: Polynomial, exponent: Polynomial) -> Polynomial:
         """The base may have any sign only if the exponent counts the steps between indices."""
@@ -158,7 +176,7 @@ class Lowering:
             return algebra.exp(algebra.times(exponent, self.apply("log", base)))
         self._judge.uses.add("the laws of powers")
         powers = [(self._whole_power(factor, runs), n) for factor, n in self._factors(base)]
-        return self._product(powers)
+        return self.product(powers)
 
     def _whole_power(self, base: Polynomial, runs: list[Span]) -> Polynomial:
         algebra = self._algebra
@@ -185,7 +203,7 @@ class Lowering:
                 powers.append((algebra.exp(algebra.sum([name], self.apply("log", factor))), times))
             else:
                 powers.append((algebra.bind_unchecked("product", [name], [factor]), times))
-        return self._product(powers)
+        return self.product(powers)
 
     def apply(self, name: str, argument: Polynomial) -> Polynomial:
         """The named function, at an argument that is first proved to be in its domain."""
@@ -193,6 +211,13 @@ class Lowering:
         if function.cited_as:
             self._judge.uses.add(function.cited_as)
         return function.lower(argument, self)
+
+    def pi(self) -> Polynomial:
+        return self._algebra.variable(("pi",), ())
+
+    def is_positive(self, polynomial: Polynomial) -> bool:
+        """Whether that is quickly proved."""
+        return self._judge.holds(polynomial, ">", needed=False)
 
     def apply_unchecked(self, name: str, argument: Polynomial) -> Polynomial:
         """The named function, at an argument that is known to be in its domain."""
@@ -208,7 +233,7 @@ class Lowering:
             (self._magnitude(factor, search=exponent != 1 and times % 2 == 1), times * exponent)
             for factor, times in self._factors(base)
         ]
-        return self._product(sizes)
+        return self.product(sizes)
 
     def _magnitude(self, factor: Polynomial, *, search: bool = True) -> Polynomial:
         """|factor|. With `search`, the sign of a sum is worth a full search for a proof."""
@@ -227,7 +252,7 @@ class Lowering:
         common, rest = common_factor(self._algebra, whole)
         guess = self._guess_factors(rest)
         has_whole_powers = all(isinstance(n, int) and (n > 0 or base.value) for base, n in guess)
-        if not has_whole_powers or self._product(guess) != rest:
+        if not has_whole_powers or self.product(guess) != rest:
             guess = [(rest, 1)]
         atoms = [(self._algebra.monomial_unchecked([(atom, 1)]), times) for atom, times in common]
         merged: dict[Polynomial, Rational] = {}
@@ -237,14 +262,14 @@ class Lowering:
             merged[factor] = merged.get(factor, 0) + times
         return [(factor, times) for factor, times in merged.items() if times]
 
-    def _product(self, factors: Factors) -> Polynomial:
+    def product(self, factors: Factors) -> Polynomial:
         return self._algebra.times(*starmap(self._algebra.power_unchecked, factors))
 
     def cancelled(self, whole: Polynomial) -> Polynomial:
         """The same, in lowest terms, where a denominator is a sum."""
         if not any(atom.kind == "group" for atom in whole.atoms):
             return whole
-        return self._product(self._factors(whole))
+        return self.product(self._factors(whole))
 
     def require(self, polynomial: Polynomial, order: str, what: str) -> None:
         """Returns only if `polynomial order 0` is proved. `what` says that in words."""

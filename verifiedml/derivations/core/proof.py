@@ -8,7 +8,9 @@ from typing import Protocol
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import matrices
 from verifiedml.derivations.core.components import Components, Scope
+from verifiedml.derivations.core.expressions import Integral
 from verifiedml.derivations.core.induction import index_bounds
+from verifiedml.derivations.core.integration import Combination, Slope
 from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem, Theory
 from verifiedml.derivations.core.lowering import Factors, Lowering
 from verifiedml.derivations.core.matrices import Array
@@ -16,6 +18,7 @@ from verifiedml.derivations.core.matrix_rules import DETERMINANTS, INVERSES, Mat
 from verifiedml.derivations.core.polynomials import (
     FIRST,
     ONE,
+    Atom,
     OutOfReach,
     Place,
     Polynomial,
@@ -65,6 +68,10 @@ class Tactics(Protocol):
 
     def simplify_determinant(self, value: Polynomial) -> Theorem | None:
         """A theorem that `value` − something simpler = 0."""
+
+    def antiderivative(
+        self, integral: Integral, body: Polynomial, x: Atom, slope: Slope
+    ) -> Combination: ...
 
 
 class Proof:
@@ -170,12 +177,12 @@ class Proof:
             self._inverted.add(key)
             i, j, k = ((algebra.indices.like(row), 0) for _ in range(3))
             if matrices.has_explicit_inverse(algebra, row):
-                self._add_fact(self._determinant(Array(matrix, row, column)), "≠", DETERMINANTS)
+                self.add_fact(self._determinant(Array(matrix, row, column)), "≠", DETERMINANTS)
             else:
                 left = algebra.times(self._at(matrix, {row: i, column: k}), entry(k, j))
                 right = algebra.times(entry(i, k), self._at(matrix, {row: k, column: j}))
                 for side in (left, right):
-                    self._add_fact(algebra.sum([k[0]], side) - algebra.delta(i, j), "=", name)
+                    self.add_fact(algebra.sum([k[0]], side) - algebra.delta(i, j), "=", name)
             if key in self._positive:  # with v = Au, vᵀA⁻¹v = uᵀAu
                 self._add_definite(i[0], j[0], entry(i, j), name, is_strict=True)
 
@@ -214,6 +221,14 @@ class Proof:
         self._add_definite(a.row, a.column, a.entry, "definiteness", is_strict=is_strict)
         return self.theory.definite[-1]
 
+    def antiderivative(
+        self, integral: Integral, body: Polynomial, x: Atom, slope: Slope
+    ) -> Combination:
+        """Each constant is checked to be defined. `Integration` checks the derivative."""
+        admit, check = self.theory.invariant.admit, self.theory.invariant.check
+        guess = self._tactics.antiderivative(integral, admit(body), x, lambda f: admit(slope(f)))
+        return [(check(factor), function) for factor, function in guess]
+
     def _guess_factors(self, whole: Polynomial) -> Factors:
         """Each base is checked to be defined. `Lowering` checks their product."""
         guess = self._tactics.guess_factors(self.theory.invariant.admit(whole))
@@ -242,7 +257,7 @@ class Proof:
         """A − Aᵀ."""
         return matrix - self._at(matrix, {row: (column, 0), column: (row, 0)})
 
-    def _add_fact(self, polynomial: Polynomial, order: str, name: str) -> None:
+    def add_fact(self, polynomial: Polynomial, order: str, name: str) -> None:
         self.theory.facts.append(self.theory.record(polynomial, order, [], name))
 
     def _add_definite(
@@ -365,19 +380,19 @@ class Proof:
             if relation.operator in ("≻", "invertible"):
                 self._invertible[self._key(row, column, matrix)] = name
             if relation.operator == "invertible":
-                self._add_fact(self._determinant(Array(matrix, row, column)), "≠", name)
+                self.add_fact(self._determinant(Array(matrix, row, column)), "≠", name)
             if relation.operator == "≻":
                 self._positive.add(self._key(row, column, matrix))
             if relation.operator in ("≻", "⪰"):
                 self._add_definite(row, column, matrix, name, is_strict=relation.operator == "≻")
-                self._add_fact(self._asymmetry(row, column, matrix), "=", name)
+                self.add_fact(self._asymmetry(row, column, matrix), "=", name)
             return
         is_conditional = any(binder.conditions for binder in assumption.binders)
         is_rule = self._rewrite and relation.operator == "=" and not is_conditional
         for polynomial, order in self._statements(relation, scope):
             # Where the weight is 0 nothing is assumed.
             elsewhere = (ONE - weight).scaled(_TRIVIALLY_TRUE[order])
-            self._add_fact(self._algebra.times(weight, polynomial) + elsewhere, order, name)
+            self.add_fact(self._algebra.times(weight, polynomial) + elsewhere, order, name)
             left = relation.left.matrix if isinstance(relation.left, t.Entry) else relation.left
             if is_rule and isinstance(left, t.Variable):
                 self._define(self.lowering.label(left.symbol), polynomial, name)

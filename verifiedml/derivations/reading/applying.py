@@ -17,7 +17,14 @@ from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition
 from verifiedml.derivations.reading.walking import parts
 from verifiedml.derivations.refusals import Unreadable
-from verifiedml.derivations.vocabulary import DIFFERENCES, GROUPING, SCRIPTS, SIGNS, commands
+from verifiedml.derivations.vocabulary import (
+    DIFFERENCES,
+    GROUPING,
+    INTEGRALS,
+    SCRIPTS,
+    SIGNS,
+    commands,
+)
 
 _MOSTLY_FUNCTIONS = commands("sigma phi varphi Phi psi Gamma ell") | {"f", "F", "g"}
 
@@ -76,7 +83,8 @@ def refuse_differentials(left: Nodes, right: Nodes) -> None:
 def _operands_of_d(side: Nodes) -> set[Node]:
     """Empty unless each summand ends in d and a name or a bracket."""
     summands = [nodes for nodes in split(side, SIGNS) if nodes]
-    if not all(texts(nodes[-2:-1]) == ["d"] for nodes in summands):
+    is_integral = not INTEGRALS.keys().isdisjoint(texts(side))
+    if is_integral or not all(texts(nodes[-2:-1]) == ["d"] for nodes in summands):
         return set()
     return {nodes[-1] for nodes in summands if nodes[-1].is_name or nodes[-1].text in GROUPING}
 

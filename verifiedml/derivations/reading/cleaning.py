@@ -240,7 +240,10 @@ class _Cleaner:
         left = self.lefts.pop() if size.text.endswith("right") and self.lefts else None
         if size.text.endswith("left"):
             self.lefts.append((len(self.result), size) if text == "." else None)
-        if text in ("|", r"\rvert") and self._evaluation_follows():
+        if text in ("|", r"\rvert") and left and self._two_ends_follow():
+            self.result.insert(left[0], left[1].reading("["))
+            self._emit(size, "]")
+        elif text in ("|", r"\rvert") and self._evaluation_follows():
             if left:
                 self._enclose_evaluation(*left, size)
             else:
@@ -271,6 +274,15 @@ class _Cleaner:
         stream.put_back([mark, opening, *point, closing, closing.reading(")")])
         if is_raised:
             raise raised_evaluation()
+
+    def _two_ends_follow(self) -> bool:
+        """As in F|_a^b."""
+        depth = 0
+        for ahead in range(1, 100 if self.stream.peek() in ("_", "^") else 0):
+            depth += (self.stream.peek(ahead) == "{") - (self.stream.peek(ahead) == "}")
+            if depth == 0:
+                return {self.stream.peek(), self.stream.peek(ahead + 1)} == {"_", "^"}
+        return False
 
     def _evaluation_follows(self) -> bool:
         if self.stream.peek() != "_" or self.stream.peek(1) != "{":

@@ -24,7 +24,7 @@ from verifiedml.derivations.refusals import (
     too_deep,
     too_large,
 )
-from verifiedml.derivations.terms import ENDLESS, Index, IndexVariable, Range, Symbol
+from verifiedml.derivations.terms import ENDLESS, Index, IndexVariable, Law, Range, Symbol, Term
 
 
 def range_text(span: Range) -> str:
@@ -43,6 +43,9 @@ class Context:
             an entry.
         numbers: the bound indices that only stand for a number such as t − s.
         starts: for an inferred index, the lower bound that a `for` gives it.
+        maybe_indefinite: the variables of the integrals that have no ends and no density.
+        gaussians: by `id`, each Gaussian density of a vector, with that vector and its law.
+        has_entropy: whether an entropy or a divergence was read.
         is_trial: whether this is a definition, which is read again at each use.
         first_case: which of several cases that may hold at once is taken.
         overlapping: the most cases of one `cases` that may hold at once.
@@ -62,6 +65,9 @@ class Context:
         self.as_indices: set[IndexVariable] = set()
         self.numbers: dict[IndexVariable, LinearIndex] = {}
         self.starts: dict[IndexVariable, Index] = {}
+        self.maybe_indefinite: list[str] = []
+        self.gaussians: dict[int, tuple[Term, Symbol, Law]] = {}
+        self.has_entropy = False
         self.is_trial = False
         self.first_case = 0
         self.overlapping = 1

@@ -15,6 +15,7 @@ from verifiedml.derivations.reading.classes import names_a_class, read_classes
 from verifiedml.derivations.reading.cleaning import TEXT, clean_directive
 from verifiedml.derivations.reading.conditions import read_membership
 from verifiedml.derivations.reading.context import Context
+from verifiedml.derivations.reading.densities import declare_densities
 from verifiedml.derivations.reading.domains import Domain, read_domain, read_space
 from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.indices import Binding, is_range, read_range
@@ -351,6 +352,13 @@ def _layout(scope: Scope, tokens: list[Token], text: str) -> None:
     scope.layout = text.strip()
 
 
+def _density(scope: Scope, tokens: list[Token], text: str) -> None:
+    head, clause = _split_for(tokens)
+    parser = TermParser(Context(scope))
+    _family(parser, clause)
+    declare_densities(parser, structure(head))
+
+
 DECLARING: dict[str, Callable[[Scope, list[Token], str], None]] = {
     "size": _size,
     "let": _let,
@@ -359,6 +367,7 @@ DECLARING: dict[str, Callable[[Scope, list[Token], str], None]] = {
     "filtration": _filtration,
     "function": _function,
     "set": _set,
+    "density": _density,
     "define": _define,
     "assume": _assume,
     "layout": _layout,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading import averaging, laws
+from verifiedml.derivations.reading import averaging, information, laws
 from verifiedml.derivations.reading.algebra import describe, divide, number
 from verifiedml.derivations.reading.averaging import Draw, random_variable, split_at_bar
 from verifiedml.derivations.reading.events import is_compound_event, read_event
@@ -81,6 +81,10 @@ class _Operand:
 
 def _with_subscript(parser: Parser, moment: Moment, script: Nodes) -> Term:
     """Each kind of subscript gives a way to take a mean, of which `_moment` makes the rest."""
+    has_bracket = parser.peek() in GROUPING
+    inner = split_at_bar(parser.nodes[parser.place].children)[1] if has_bracket else ()
+    if under_density := information.drawn(parser, script, inner):
+        return _under_density(parser, moment, under_density)
     script, condition = split_at_bar(script)
     draws = averaging.draws(script)
     if draws and not condition and all(averaging.is_bound(parser, draw) for draw in draws):
@@ -143,6 +147,27 @@ def _over_bound_variables(parser: Parser, moment: Moment, draws: list[Draw]) -> 
     first, second = operand.terms[0], operand.terms[-1]
     products = mean(_outer(parser, first, second)), _outer(parser, mean(first), mean(second))
     return apply_scripts(parser, parser.algebra.entrywise("-", *products), operand.scripts)
+
+
+def _under_density(parser: Parser, moment: Moment, mean: information.Mean) -> Term:
+    """The operand is read anew for each mean, since that binds variables of its own."""
+    start, scripts = parser.place, list[Node]()
+
+    def mean_of(chosen: Callable[[list[Term]], Term]) -> Term:
+        def body() -> Term:
+            parser.place = start
+            operand = _operand(parser, moment)
+            scripts[:] = operand.scripts
+            return chosen(operand.terms)
+
+        return mean(body)
+
+    value = mean_of(lambda terms: terms[0])
+    if moment in ("Var", "Cov"):
+        products = mean_of(lambda terms: _outer(parser, terms[0], terms[-1]))
+        means = _outer(parser, value, mean_of(lambda terms: terms[-1]))
+        value = parser.algebra.entrywise("-", products, means)
+    return apply_scripts(parser, value, scripts)
 
 
 def _moment(parser: Parser, moment: Moment, terms: list[Term], mean: Mean) -> Term:

@@ -12,6 +12,7 @@ from verifiedml.derivations.reading import (
     expectations,
     factorials,
     functions,
+    integral_notation,
     matrices,
     random_indices,
     symbols,
@@ -204,6 +205,8 @@ class TermParser(Parser):
 
     def _factor(self, node: Node) -> Term:
         text = node.text
+        if (term := integral_notation.read(self, node)) is not None:
+            return term
         if text in FUNCTIONS and not self.context.candidates(text):
             return functions.function(self, text)
         if text == SOFTMAX and not self.context.candidates(text):

@@ -9,7 +9,7 @@ from verifiedml.derivations.reading.algebra import index_text
 from verifiedml.derivations.reading.indices import index_name, index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.scope import Broken, Declaration, Name, Script
+from verifiedml.derivations.reading.scope import Broken, Declaration, DensityName, Name, Script
 from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Symbol
 from verifiedml.derivations.vocabulary import SCRIPTS
@@ -85,7 +85,10 @@ def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
         return None
     if isinstance(best.declaration.meaning, Broken):
         raise Unreadable(best.declaration.meaning.reason)
-    _refuse_bound_script(parser, best.declaration.name)
+    if isinstance(best.declaration.meaning, DensityName):
+        raise Unreadable(f"{best.declaration.name} is a density, and needs its arguments")
+    if not context.is_local(best.declaration):
+        _refuse_bound_script(parser, best.declaration.name)
     context.note_use(best.declaration)
     for index, span in zip(best.indices, best.family, strict=True):
         context.note_range(index, span)

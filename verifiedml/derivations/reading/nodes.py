@@ -23,8 +23,11 @@ from verifiedml.derivations.vocabulary import (
     BARS,
     BRACKETS,
     CLOSERS,
+    EVALUATED_AT,
     FONTS,
     GAPS,
+    GIVEN_BARS,
+    INTEGRALS,
     NAMED_OPERATORS,
     OPERATORS,
     RESERVED,
@@ -41,6 +44,7 @@ _TRANSPOSES = frozenset({r"\mathrm{T}", r"\mathsf{T}", r"\mathrm{\top}", r"\math
 _E = r" ?(\\mathrm ?|\\text ?|\\mathtt ?)?\{?(\\rm )?[eE]\}?"
 _EXPONENT = re.compile(_E + r"(\\text)?\{?[-+]?\}?\d")
 _TIMES_E = re.compile(_E + r"[ ^{]*[-+]")
+_EVALUATING_BARS = GIVEN_BARS - {r"\mid"} | {EVALUATED_AT}
 _BESIDE_A_GAP = OPERATORS | ANY_RELATION | GAPS | {",", ":", ROW_BREAK}
 
 
@@ -128,6 +132,9 @@ class _Builder:
             else:
                 nodes += self._item()
         found = texts(tuple(nodes))
+        if "^" in found and not _EVALUATING_BARS.isdisjoint(found):
+            nodes = _with_bracketed_ends(nodes)
+            found = texts(tuple(nodes))
         if infix := next((text for text in found if text in _INFIXES), None):
             cut = found.index(infix)
             parts = Node("{", tuple(nodes[:cut])), Node("{", tuple(nodes[cut + 1 :]))
@@ -281,6 +288,22 @@ def _decorated(command: str, content: Nodes) -> Nodes:
     else:
         name = f"{command}{{{word}}}"
     return (Node(r"\top" if name in _TRANSPOSES else name), *content[end:])
+
+
+def _with_bracketed_ends(nodes: list[Node]) -> list[Node]:
+    """F|_a^b is [F]_a^b, where the bar closes no other and F is plainly the product before it."""
+    result: list[Node] = []
+    for place, node in enumerate(nodes):
+        before, following = texts(tuple(result)), set(texts(tuple(nodes[place + 1 : place + 3])))
+        is_lone = node.text in _EVALUATING_BARS and before.count(node.text) % 2 == 0
+        if is_lone and following == {"_", "^"} and before:
+            start = max((at + 1 for at, text in enumerate(before) if text in SIGNS), default=0)
+            is_apart = start <= 1 or not INTEGRALS.keys().isdisjoint(before[:start])
+            if is_apart and before[start:] and INTEGRALS.keys().isdisjoint(before[start:]):
+                result[start:] = [Node("[", tuple(result[start:]))]
+                continue
+        result.append(node)
+    return result
 
 
 def with_double_bars(nodes: list[Node]) -> Nodes:

@@ -8,6 +8,7 @@ from verifiedml.derivations.reading.algebra import number
 from verifiedml.derivations.reading.applying import refuse_differentials
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.expressions import TermParser
+from verifiedml.derivations.reading.integrals import refuse_other_meanings
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.randomness import refuse_unclear_randomness
@@ -54,6 +55,7 @@ def read_relation(
     if parser.context.scope.has_random_symbols:
         refuse_unclear_randomness(first)
         refuse_unclear_randomness(second)
+    refuse_other_meanings(parser, left + right, (first, second))
     if operator in "≻⪰≺⪯":
         algebra.square(first, f"each side of {operator}")
         if operator in "≺⪯":

@@ -118,6 +118,10 @@ class _Renderer:
                 return f"{term.operator}({self.term(term.argument)})"
             case t.Reduction():
                 return self._reduction(term)
+            case t.Integral():
+                return self._integral(term)
+            case t.Density():
+                return self._density(term)
             case t.Call():
                 member = f"[{self._indices(*term.indices)}]" if term.indices else ""
                 return f"{term.function.name}{member}({', '.join(map(self.term, term.arguments))})"
@@ -155,6 +159,24 @@ class _Renderer:
 
     def _law(self, law: t.Law) -> str:
         return f"{law.name}({', '.join(map(self.term, law.parameters))})"
+
+    def _integral(self, term: t.Integral) -> str:
+        low, high = (
+            self.term(term.low) if term.low else "-∞",
+            self.term(term.high) if term.high else "∞",
+        )
+        is_sum = term.support and term.support.is_discrete
+        ends = f" from {low} to {high}" if term.symbol.shape == t.SCALAR and not is_sum else ""
+        head = f"{'sum' if is_sum else 'integral'}({self._name(term.symbol)}{ends}"
+        text = f"{head}: {self.term(term.body)})"
+        self._taken.discard(self._names.pop(term.symbol))
+        return text
+
+    def _density(self, term: t.Density) -> str:
+        pairs = zip(term.joint.variables, term.point, strict=True)
+        point = ", ".join(f"{each.name} = {self.term(value)}" for each, value in pairs if value)
+        fixed = ", ".join(map(self.term, term.fixed))
+        return f"{self._name(term.joint)}({point}{'; ' if fixed else ''}{fixed})"
 
     def _reduction(self, term: t.Reduction) -> str:
         variable = term.binder.variable

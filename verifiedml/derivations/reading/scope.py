@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from verifiedml.derivations.reading.nodes import Nodes
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.terms import Function, Index, Range, Symbol
+from verifiedml.derivations.terms import Function, Index, JointDensity, Range, Support, Symbol
 from verifiedml.derivations.vocabulary import ACCENTS, FONTS
 
 
@@ -57,6 +57,18 @@ class Definition:
     names: Names
 
 
+@dataclass(frozen=True, eq=False)
+class DensityName:
+    """A name such as p_θ, with a joint density for each list of parameters after a semicolon."""
+
+    written: Nodes
+    by_parameters: dict[tuple[str, ...], JointDensity]
+
+    @property
+    def joints(self) -> list[JointDensity]:
+        return list(self.by_parameters.values())
+
+
 @dataclass(frozen=True)
 class Broken:
     """What a name means after a declaration that could not be read."""
@@ -69,7 +81,7 @@ class Declaration:
     """`subscripts` are the symbols that a function has as parameters, as h_θ(x) has θ."""
 
     name: Name
-    meaning: Symbol | Index | Function | Definition | Broken
+    meaning: Symbol | Index | Function | Definition | DensityName | Broken
     subscripts: tuple[Declaration, ...] = ()
 
     @property
@@ -113,6 +125,9 @@ class Scope:
     facts: list[Fact] = field(default_factory=list)
     assumptions: tuple[Assumption, ...] = ()
     layout: str = ""
+    # How each variable of a density is written, and the variable that [F]_a^b most likely means.
+    spellings: dict[Support, Nodes] = field(default_factory=dict)
+    last_integrated: Nodes = ()
     # The random symbols with finitely many values, each with its range if it is an index.
     discrete: dict[Symbol, Range | None] = field(default_factory=dict)
     # What subscripts such as x ∼ p have called the laws of random symbols.

@@ -54,6 +54,8 @@ def _indices(term: t.Term) -> tuple[t.Index | None, ...]:
             return ()
         case t.Expectation() | t.Average() | t.LawStatement():
             return ()
+        case t.Integral() | t.Density():
+            return ()
         case t.Number() | t.Pi() | t.Identity() | t.Binary() | t.Unary():
             return ()
         case t.At() | t.Cases():

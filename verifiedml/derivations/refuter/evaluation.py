@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import cached_property, partial, reduce
 from typing import Any, TypeAlias, assert_never
 
 from flint import arb, fmpq
@@ -32,6 +32,7 @@ from verifiedml.derivations.refuter.indices import (
     span,
     up_to_horizon,
 )
+from verifiedml.derivations.refuter.integrals import Integrator, step_densities
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.operators.exp import exp
 from verifiedml.derivations.refuter.operators.log import log
@@ -79,6 +80,10 @@ class Evaluator:
         self._budget = budget
         self._overrides: dict[Member, Entries] = {}
         self._depth = 0
+
+    @cached_property
+    def _integrator(self) -> Integrator:
+        return Integrator(self._budget)
 
     def value(self, term: Term, indices: Indices) -> Entries:
         rows, columns = term.shape
@@ -267,6 +272,20 @@ class Evaluator:
             error.substitutions.append(term)
             raise
 
+    def _integral(self, term: terms.Integral, indices: Indices) -> Entries:
+        low, high = (self.value(end, indices)[0] if end else None for end in (term.low, term.high))
+        if term.support and term.support.is_discrete:
+            step_densities.require_members(term.support, self._values)
+        body = partial(self._value_with, term.body, indices, (term.symbol, ()))
+        rows, columns = dimensions(term.symbol.shape, indices)
+        return self._integrator.value(term, body, rows * columns, low, high)
+
+    def _density(self, term: terms.Density, indices: Indices) -> Entries:
+        point = [self.value(value, indices) if value else None for value in term.point]
+        fixed = [self.value(value, indices) for value in term.fixed]
+        rows = self._values[term.joint, ()]
+        return [step_densities.marginal(term, rows, point, fixed, indices, self._budget)]
+
     def _cases(self, term: terms.Cases, indices: Indices) -> Entries:
         for condition, branch in term.branches:
             [left] = self.value(condition.left, indices)
@@ -412,6 +431,8 @@ _RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
     terms.Call: Evaluator._call,
     terms.Derivative: Evaluator._derivative,
     terms.At: Evaluator._at,
+    terms.Integral: Evaluator._integral,
+    terms.Density: Evaluator._density,
     terms.Cases: Evaluator._cases,
     **dict.fromkeys((terms.Expectation, terms.Average, terms.LawStatement), _without_a_model),
     terms.ForAll: Evaluator._statement,

@@ -73,7 +73,7 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
     found = seen[id(term)] = Mentions()
     for position, child in enumerate(children(term)):
         found.include(_mentions(child, seen))
-        if position == 0 and isinstance(term, terms.At):
+        if position == 0 and isinstance(term, terms.At | terms.Integral):
             found.unknowns.pop(term.symbol, None)
     match term:
         case terms.Number():
@@ -95,6 +95,12 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
             found.note(index for shape in term.function.arguments for index in shape)
             found.note(end for extent in term.function.family for end in (extent.low, extent.high))
             found.note(term.indices)
+        case terms.Integral():
+            found.note(term.symbol.shape)
+        case terms.Density():
+            for support in (*term.joint.variables, *term.joint.conditions):
+                found.note(support.shape)
+                found.note((support.values.low, support.values.high) if support.values else ())
         case terms.Derivative():
             found.note(term.entry or ())
         case terms.Binary() | terms.Unary() | terms.At() | terms.Cases():
@@ -172,6 +178,8 @@ def _critical_terms(term: Term, budget: Budget) -> Iterator[tuple[Term, tuple[Bi
             for test, _ in term.branches:
                 yield terms.Binary(terms.SCALAR, "-", test.left, test.right), ()
     for position, child in enumerate(children(term)):
+        if isinstance(term, terms.Integral) and position == 0:
+            continue
         for inner, binders in _critical_terms(child, budget):
             if isinstance(term, terms.Reduction):
                 yield inner, (term.binder, *binders)

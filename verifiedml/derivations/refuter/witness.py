@@ -13,11 +13,12 @@ from verifiedml.derivations.refuter import functions, matrices
 from verifiedml.derivations.refuter.evaluation import Undefined, Unknown
 from verifiedml.derivations.refuter.indices import HORIZON, Indices, dimensions, span
 from verifiedml.derivations.refuter.inquiry import Failure
+from verifiedml.derivations.refuter.integrals.tables import tabulated
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, compare
 from verifiedml.derivations.refuter.scalars import Scalar, is_zero, known_sign
 from verifiedml.derivations.refuter.structure import Mentions, term_mentions
-from verifiedml.derivations.terms import ONE, SCALAR, Function, Relation, Shape
+from verifiedml.derivations.terms import ONE, SCALAR, Function, JointDensity, Relation, Shape
 
 _MAX_ENTRIES_SHOWN = 16
 _MAX_BITS_SHOWN = 40
@@ -55,6 +56,8 @@ def _members(
     if spans:
         return [_members(failure, unknown, spans[1:], (*place, i)) for i in spans[0]]
     values, indices = failure.point.values, failure.indices
+    if isinstance(unknown, JointDensity):
+        return tabulated(unknown, values[unknown, ()], indices, _exact)
     if isinstance(unknown, Function):
         arity, ends = functions.arity(unknown, indices), functions.entry_places(unknown, indices)
         formulas = [_formula(values[unknown, place + end], arity) for end in ends]

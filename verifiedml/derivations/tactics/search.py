@@ -6,6 +6,7 @@ from itertools import islice
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import Polynomial
 from verifiedml.derivations.tactics import convexity, sequences, squares, subgoals
+from verifiedml.derivations.tactics.antiderivatives import antiderivative
 from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
 from verifiedml.derivations.tactics.prover import Prover, has_free_sign
 from verifiedml.derivations.tactics.shapes import atoms_of, guess_factors
@@ -17,6 +18,7 @@ class Search(Prover):
     """The order in which tactics are tried, for one proof."""
 
     guess_factors = staticmethod(guess_factors)
+    antiderivative = antiderivative
 
     def simplify_determinant(self, value: Polynomial) -> Theorem | None:
         return None

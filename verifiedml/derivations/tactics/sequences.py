@@ -114,7 +114,7 @@ def closed_forms(prover: Prover, goals: Sequence[Polynomial]) -> list[Theorem]:
     """Sums of powers of the index, and geometric sums, from the differences that telescope."""
     kernel, algebra, lemmas = prover.kernel, prover.algebra, []
     for atom in atoms_of(goals):
-        if atom.kind != "sum" or len(atom.bound) > 1:
+        if atom.kind != "sum" or len(atom.bound) > 1 or algebra.is_continuous(atom.bound[0]):
             continue
         (name,), (term,) = algebra.opened(atom)
         for before, after in _differences(prover, name, term):

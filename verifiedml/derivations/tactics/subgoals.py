@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import islice, product
 
 from verifiedml.derivations.core.kernel import Kernel, Theorem
-from verifiedml.derivations.core.polynomials import ONE, ZERO, Polynomial, total
+from verifiedml.derivations.core.polynomials import ONE, ZERO, Polynomial, lone, total
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import (
     atoms_of,
@@ -138,6 +138,22 @@ def as_a_norm(prover: Prover, goal: Polynomial, given: Sequence[Theorem]) -> Bat
             yield [theorem, kernel.summed(kernel.square(rest), [other[0]])]
 
 
+def _normalised(prover: Prover, name: str, goal: Polynomial) -> Iterator[Polynomial]:
+    """The terms of each sum that the goal is divided by, over that sum. So a density is written."""
+    algebra = prover.algebra
+    divisors = {a: None for m in goal.terms for a, times in m if a.kind == "sum" and times < 0}
+    for atom in divisors:
+        for _, term in islice(unfoldings(algebra, atom, name), 2):
+            yield algebra.times(term, prover.reciprocal(lone(atom)))
+
+
+def _densities(prover: Prover, name: str, goal: Polynomial) -> Iterator[Polynomial]:
+    """Weights whose integral is 1."""
+    yield from _normalised(prover, name, goal)
+    if prover.algebra.sum([name], ONE) == ONE:
+        yield ONE
+
+
 def _unit_weights(prover: Prover, name: str, goal: Polynomial) -> Iterator[Polynomial]:
     """Weights that sum to 1: assumed ones, uniform ones, and uniform over all indices but one."""
     algebra = prover.algebra
@@ -145,6 +161,10 @@ def _unit_weights(prover: Prover, name: str, goal: Polynomial) -> Iterator[Polyn
         atom = (fact.polynomial + ONE).lone_atom
         if fact.order == "=" and atom and atom.kind == "sum" and not algebra.generic(atom):
             yield from (term for _, term in unfoldings(algebra, atom, name))
+    if algebra.is_continuous(name):
+        yield from _densities(prover, name, goal)
+        return
+    yield from _normalised(prover, name, goal)
     count = algebra.sum([name], ONE)
     yield prover.reciprocal(count)
     inside = [at for at in places_in([goal]) if at[0] and algebra.may_set({name: at})]

@@ -1,0 +1,134 @@
+"""Integrals and densities: true steps are proved, and their wrong twins refuted."""
+
+import pytest
+
+import verifiedml as vml
+from verifiedml.derivations.judging import attempt_proof
+from verifiedml.derivations.reading import read_text
+
+REALS = r"""size n, d
+let a, b, c, m, \mu, y \in \mathbb{R}
+let s, r, \lambda, \sigma \in \mathbb{R}_{>0}
+let u, v \in \mathbb{R}^d
+function f, g: \mathbb{R} \to \mathbb{R}
+function h: \mathbb{R}^d \to \mathbb{R}
+function k: \mathbb{R} \times \mathbb{R} \to \mathbb{R}"""
+DENSITIES = r"""size n, d
+let c, m \in \mathbb{R}
+let s \in \mathbb{R}_{>0}
+let \theta, \theta' \in \mathbb{R}^d
+function f: \mathbb{R} \to \mathbb{R}
+density p(x, z), q(z), r_\theta(z), \pi_\theta(a | z)"""
+CLASSES = r"""size K, n
+let z \in 1..K
+let y \in \{0, 1\}
+let x \in \mathbb{R}^2
+let x_i \in \mathbb{R}^2 for i = 1..n
+density p(x, y, z)"""
+
+# The left side with its relation, a true right side, and a false one.
+TWINS = {
+    REALS: [
+        (r"\int_0^1 x^2 \, dx =", r"\frac13", r"\frac12"),
+        (r"\int_a^b x \,\mathrm{d}x =", r"\frac{b^2 - a^2}{2}", r"\frac{a^2 - b^2}{2}"),
+        (r"\int_0^1 \mathrm{d}x \, x^n =", r"\frac{1}{n+1}", r"\frac{1}{n}"),
+        (r"\int_a^b x e^x dx =", r"(b - 1) e^b - (a - 1) e^a", r"b e^b - a e^a"),
+        (r"\int_0^y \lambda e^{-\lambda x} dx =", r"1 - e^{-\lambda y}", r"e^{-\lambda y}"),
+        (r"\int_1^s \frac{dx}{x} =", r"\log s", r"\log s - 1"),
+        (r"\int_1^s \log x \, dx =", r"\left[ x \log x - x \right]_1^s", r"[x \log x]_1^s"),
+        (r"\int_0^a \frac{x}{1 + x^2} dx =", r"\frac12 \log(1 + a^2)", r"\log(1 + a^2)"),
+        (r"\int_0^a x \sin x \, dx =", r"\sin a - a \cos a", r"\sin a + a \cos a"),
+        (r"\int_0^a x e^{-x^2} dx =", r"\frac{1 - e^{-a^2}}{2}", r"1 - e^{-a^2}"),
+        (r"\int_a^b f'(t) dt =", r"f(b) - f(a)", r"f(a) - f(b)"),
+        (r"\int_a^b f'(t) dt =", r"f(t) \Big|_a^b", r"\left. f(t) \right|_{t=b}^{a}"),
+        (r"\int_0^1 \nabla h(u + t (v - u))^\top (v - u) dt =", r"h(v) - h(u)", r"h(v)"),
+        (r"\frac{d}{dy} \int_a^y f(t) dt =", r"f(y)", r"f(y) - f(a)"),
+        (r"\frac{d}{dy} \int_0^1 k(t, y) dt =", r"\int_0^1 \partial_y k(t, y) dt", r"k(1, y)"),
+        (r"\int_a^b (f(x) + c g(x)) dx =", r"\int_a^b f(x) dx + c \int_a^b g(t) dt", r"c"),
+        (r"\int_0^1 \int_0^2 k(x, t) dx dt =", r"\int_0^2 dx \int_0^1 dt \, k(x, t)", r"k(1, 2)"),
+        (r"\int_0^1 \int_0^x x t \, dt \, dx =", r"\frac18", r"\frac14"),
+        (r"\int_0^1 (f(x) - x)^2 dx \geq", r"0", r"1"),
+        (r"(\int_0^1 f(x) g(x) dx)^2 \leq", r"\int_0^1 f(x)^2 dx \int_0^1 g(x)^2 dx", r"1"),
+        (r"\int_0^1 f(x)^2 dx \geq", r"(\int_0^1 f(x) dx)^2", r"\int_0^1 f(x) dx"),
+        (r"\int_0^1 e^{f(x)} dx \geq", r"\exp(\int_0^1 f(x) dx)", r"1"),
+        (r"\int_{-\infty}^\infty e^{-s x^2} dx =", r"\sqrt{\pi / s}", r"\sqrt{\pi s}"),
+        (r"\int x^2 \mathcal{N}(x | \mu, \sigma^2) dx =", r"\mu^2 + \sigma^2", r"\sigma^2"),
+        (r"\int e^{c x} \mathcal{N}(x; m, s) dx =", r"e^{c m + c^2 s / 2}", r"e^{c m + c^2 s}"),
+        (
+            r"\int \mathcal{N}(y | x, s) \mathcal{N}(x | m, r) dx =",
+            r"\mathcal{N}(y | m, s + r)",
+            r"\mathcal{N}(y | m, s r)",
+        ),
+        (r"\iint e^{-x^2 - t^2} dx dt =", r"\pi", r"2 \pi"),
+        (r"\int_0^\infty x^{s-1} e^{-r x} dx =", r"\Gamma(s) r^{-s}", r"\Gamma(s) r^s"),
+        (r"\int_0^{+\infty} x \lambda e^{-\lambda x} dx =", r"1 / \lambda", r"\lambda"),
+        (r"\int_0^\infty e^{-x^2} dx =", r"\frac{\sqrt\pi}{2}", r"\sqrt\pi"),
+        (r"\int_{-\infty}^a e^x dx =", r"e^a", r"e^{-a}"),
+        (r"\int_s^\infty x^{-r-1} dx =", r"\frac{s^{-r}}{r}", r"s^{-r}"),
+        (r"\Gamma(s + 2) =", r"s (s + 1) \Gamma(s)", r"s^2 \Gamma(s)"),
+        (r"\Gamma(5/2) =", r"\frac34 \sqrt\pi", r"\frac32 \sqrt\pi"),
+        (r"\frac{d}{ds} \log \Gamma(s + 1) =", r"\frac1s + \frac{d}{ds} \log \Gamma(s)", r"0"),
+        (r"H(\mathcal{N}(m, s)) =", r"\frac12 \log(2 \pi e s)", r"\frac12 \log(2 \pi s)"),
+    ],
+    DENSITIES: [
+        (r"\int p(x, z) \, dz =", r"p(x)", r"p(z)"),
+        (r"\int p(z \mid x) dz =", r"1", r"p(x)"),
+        (r"\iint p(x | z) q(z) dz dx =", r"1", r"2"),
+        (r"p(z | x) =", r"\frac{p(x | z) p(z)}{\int p(x | z') p(z') dz'}", r"p(x | z)"),
+        (r"\sum_z p(x | z) p(z) =", r"p(x)", r"1"),
+        (r"\sum_{z \in \mathcal{Z}} q(z) \log q(z) \leq", r"0", r"-2"),
+        (r"\mathbb{E}_{z \sim q}[f(z)] =", r"\int f(z) q(z) dz", r"\int f(z) p(z) dz"),
+        (r"\mathbb{E}_q[c z + 1] =", r"c \mathbb{E}_{q(z)}[z] + 1", r"c \mathbb{E}_q[z]"),
+        (r"\mathbb{E}_{p(x)} \mathbb{E}_{p(z|x)}[z] =", r"\mathbb{E}_{z \sim p}[z]", r"0"),
+        (r"\mathrm{Var}_q[z] \geq", r"0", r"1"),
+        (r"\int q(z) (f(z) - c)^2 dz \geq", r"0", r"\int q(z) f(z)^2 dz"),
+        (r"KL(q(z) || p(z|x)) \geq", r"0", r"1"),
+        (r"D_{\mathrm{KL}}(q \| r_\theta) =", r"H(q, r_\theta) - H(q)", r"H(q) - H(q, r_\theta)"),
+        (r"D_{KL}\left(q \,\middle\|\, r_\theta\right) \geq", r"0", r"D_{KL}(r_\theta \| q)"),
+        (r"\int \nabla_\theta r_\theta(z) dz =", r"0", r"\theta"),
+        (
+            r"\mathbb{E}_{a \sim \pi_\theta(\cdot | z)}[\nabla_\theta \log \pi_\theta(a | z)] =",
+            r"0",
+            r"\theta",
+        ),
+        (r"\int r_{\theta'}(z) dz =", r"\int r_\theta(z) dz", r"0"),
+        (
+            r"\int q(z) \log \mathcal{N}(z | 0, 1) dz =",
+            r"-\frac12 \log(2\pi) - \frac12 \mathbb{E}_q[z^2]",
+            r"0",
+        ),
+    ],
+    CLASSES: [
+        (r"\sum_{z=1}^K p(x, z) =", r"p(x)", r"1"),
+        (r"\sum_{k=1}^K p(z = k | x) =", r"1", r"K"),
+        (r"p(y = 1 | x) =", r"1 - p(y = 0 | x)", r"p(y = 0 | x)"),
+        (r"\sum_y \int p(x, y) dx =", r"1", r"2"),
+        (r"\sum_i \log p(x_i) =", r"\sum_i \log \sum_z p(x_i | z) p(z)", r"0"),
+        (r"H(Y, Z) =", r"H(Y) + H(Z | Y)", r"H(Y) + H(Z)"),
+        (r"I(y; z) =", r"H(z) - H(z | y)", r"0"),
+    ],
+}
+
+
+def document(directives, *displays):
+    lines = [f"% vml: {line}" for line in directives.splitlines()]
+    return "\n".join([*lines, *(rf"\[ {display} \]" for display in displays)])
+
+
+def results(tmp_path, directives, *displays):
+    path = tmp_path / "steps.tex"
+    path.write_text(document(directives, *displays), encoding="utf-8")
+    return vml.check(path).results
+
+
+CASES = [pytest.param(key, *twin, id=twin[0]) for key, twins in TWINS.items() for twin in twins]
+
+
+@pytest.mark.parametrize(("directives", "left", "true", "false"), CASES)
+def test_a_true_step_is_proved_and_its_twin_refuted(tmp_path, directives, left, true, false):
+    [right] = results(tmp_path, directives, f"{left} {true}")
+    assert right.verdict == "proved", right.message
+    [wrong] = results(tmp_path, directives, f"{left} {false}")
+    assert wrong.verdict == "refuted", wrong.message
+    [step] = read_text(document(directives, f"{left} {false}")).steps
+    assert attempt_proof(step.relation, step.assumptions).uses is None
