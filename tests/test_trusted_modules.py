@@ -19,6 +19,7 @@ PROVER = """
     derivations.core.induction derivations.core.series derivations.core.series_rules
     derivations.core.densities derivations.core.integration derivations.core.known_integrals
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
+    derivations.core.optima
     derivations.operators.* derivations.steps derivations.terms
     errors numerics.precision
 """
@@ -118,4 +119,5 @@ def test_tactics_import_only_the_sealed_interface():
     paths = {path for name in modules_in("derivations.tactics") for path in imported_names(name)}
     taken = {path.removeprefix(ours) for path in paths if path.startswith("verifiedml")}
     unrestricted = "core.expressions", "core.polynomials.", "steps.", "tactics.", "terms"
+    unrestricted += ("core.optima",)  # Its moves are plain data.
     assert {path for path in taken if not path.startswith(unrestricted)} == allowed

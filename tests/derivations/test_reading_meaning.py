@@ -165,8 +165,8 @@ p | x^\top x \geq 0 \quad \forall x \in \mathbb{R}^d
 p | \nabla_x x^\top x = 2x \quad \forall x
 u | s^2 = s \quad \text{for } 0 \leq s \leq 1
 u | assume t \leq 1; t^2 \leq t \quad \forall t \in [0, 2]
-u | \max_{0 \leq t \leq 1} t (1 - t) = 0
-u | \min_{1 \geq s \geq 0} s (s - 1) = 0
+r | \max_{0 \leq t \leq 1} t (1 - t) = 0
+r | \min_{1 \geq s \geq 0} s (s - 1) = 0
 u | \sum_{0 \leq t \leq 1} t = 1
 uu | assume a \geq s (1 - s) for 0 \leq s \leq 1; a > 0
 p | \max_{1 \leq i \leq n} p_i = \max_{i=1}^n p_i

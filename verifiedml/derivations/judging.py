@@ -9,6 +9,7 @@ from verifiedml.derivations.core.induction import Sequent
 from verifiedml.derivations.core.polynomials import OutOfReach
 from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.inducting import Attempt, attempt_in_parts
+from verifiedml.derivations.reducing import attempt_by_reduction, needs_reduction
 from verifiedml.derivations.refuter import ENOUGH_INSTANCES, Evidence, Refuter
 from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step
@@ -25,7 +26,14 @@ _NO_VALUES = "no values were found that meet the assumptions"
 def attempt_proof(
     relation: Relation, assumptions: Sequence[Assumption], work: int = MAX_WORK
 ) -> Attempt:
-    return attempt_in_parts(Sequent(relation, tuple(assumptions)), _attempt_directly, work)
+    claim = Sequent(relation, tuple(assumptions))
+    if needs_reduction(claim):
+        return attempt_by_reduction(claim, _attempt_in_parts, work)
+    return _attempt_in_parts(claim, work)
+
+
+def _attempt_in_parts(claim: Sequent, work: int) -> Attempt:
+    return attempt_in_parts(claim, _attempt_directly, work)
 
 
 def _attempt_directly(claim: Sequent, cuts: Sequence[Index], work: int) -> Attempt:

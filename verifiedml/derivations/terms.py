@@ -115,11 +115,19 @@ class Function:
 
 
 @dataclass(frozen=True, eq=False)
-class Projector(Function):
-    """The nearest point of an unknown set that is closed, convex and not empty. It is not smooth.
+class DeclaredSet(Function):
+    """An unknown set that is not empty, as a map onto it that leaves just its members in place.
 
-    It stands for the set too, whose members are the points that it leaves where they are.
+    The map is not smooth. A class of functions is a set of labels, and `labelled` takes the label
+    of a member as its last argument.
     """
+
+    labelled: Function | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Projector(DeclaredSet):
+    """A set that is closed and convex. Its map gives the nearest point."""
 
 
 @dataclass(eq=False)
@@ -333,6 +341,34 @@ class InClass(_Shaped):
     constant: Term
 
 
+@dataclass(frozen=True)
+class Optimum(_Shaped):
+    """The supremum or infimum of the scalar `body`, in [−∞, ∞]. It need not be attained.
+
+    `symbol`, which is no family and not random, is bound. It runs over the values at which the
+    conditions hold and the body is defined. A relation claims nothing where ∞ − ∞ or 0·∞ arises.
+    """
+
+    operator: Literal["sup", "inf"]
+    symbol: Symbol
+    conditions: tuple[Relation, ...]
+    body: Term
+
+
+# A `Reduction` here is a maximum or a minimum.
+Problem: TypeAlias = Optimum | Reduction
+
+
+@dataclass(frozen=True)
+class Optimisers(_Shaped):
+    """The set of points, or of indices, at which the optimum is attained. It may be empty.
+
+    It is only ever a whole side of "=". That says that a point is in it, or that two are one set.
+    """
+
+    problem: Problem
+
+
 LawName: TypeAlias = Literal["normal", "Bernoulli", "Rademacher", "uniform", "uniform index"]
 
 
@@ -421,6 +457,7 @@ class Density(_Shaped):
 _Probabilistic: TypeAlias = Expectation | Average | LawStatement
 Term: TypeAlias = (
     _Probabilistic
+    | (Optimum | Optimisers)
     | (Number | Pi | IndexValue | Indicator | Variable | Identity)
     | (Integral | Density)
     | (Entry | Binary | Unary | Reduction | Call | Derivative | At | Cases | ForAll | InClass)
@@ -515,6 +552,10 @@ def children(term: Term) -> tuple[Term, ...]:
             )
         case InClass():
             return term.body, term.constant
+        case Optimum():
+            return term.body, *(x for each in term.conditions for x in (each.left, each.right))
+        case Optimisers():
+            return (term.problem,)
         case Expectation():
             return term.body, *term.given
         case Average():

@@ -99,17 +99,20 @@ EVALUATED_AT = "|_"
 
 FONTS = commands("mathbf mathbb mathrm mathcal mathscr mathfrak mathsf mathit mathtt")
 ACCENTS = commands("hat tilde bar vec check breve dot ddot underline mathring")
-REDUCTIONS = commands("sum prod max min")
 # Each with the least number of its differentials.
 INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
 # What stands before the conditions of a density.
 GIVEN_BARS = frozenset({r"\mid"}) | {size + "|" for size in ["", *SIZES]}
+OPTIMISERS = commands("argmin argmax")
+EXTREMES = commands("max min sup inf") | OPTIMISERS
+REDUCTIONS = commands("sum prod") | EXTREMES
 DIFFERENCES = frozenset({r"\Delta", r"\mathrm{d}"})
 LAYOUTS = "numerator", "denominator", "mixed"
 SOFTMAX = r"\mathrm{softmax}"
 NAMED_OPERATORS = {
     word: usual for usual, (_, notation) in FUNCTIONS.items() for word in notation.words
-} | {"max": r"\max", "min": r"\min", "Softmax": SOFTMAX}
+} | {"Softmax": SOFTMAX, "arg": r"\arg", "arg min": r"\argmin", "arg max": r"\argmax"}
+NAMED_OPERATORS |= {command[1:]: command for command in EXTREMES}
 
 GREEK = commands(
     "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda "
@@ -127,9 +130,6 @@ UNSUPPORTED = _spellings(
         "limits are not read": r"\lim \limsup \liminf \infty",
         r"write it with \sin and \cos": r"\cot \sec \csc",
         r"write it with \arctan": r"\arcsin \arccos",
-        "only a maximum or minimum over an index is read": (
-            r"\sup \inf \arg \mathrm{argmin} \mathrm{argmax}"
-        ),
         r"write it with \sum or \prod": r"\dots ..",
         "write one step for each sign": r"\pm \mp",
     }

@@ -115,6 +115,8 @@ class Components:
                 return e.Guard(value.sum(), replaced)
             case t.Cases():
                 return self._cases(term, i, j, scope)
+            case t.Optimum() | t.Optimisers():
+                raise OutOfReach("an optimum stands where no rule reaches it")
             case t.ForAll() | t.InClass():
                 raise OutOfReach("a statement about all points is used only through its instances")
             case t.Expectation() | t.Average() | t.LawStatement():

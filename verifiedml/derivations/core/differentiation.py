@@ -8,7 +8,7 @@ from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
 from verifiedml.derivations.core.polynomials import FIRST, OutOfReach, Place
-from verifiedml.derivations.terms import Projector
+from verifiedml.derivations.terms import DeclaredSet
 
 
 class Differentiation:
@@ -85,7 +85,7 @@ class Differentiation:
 
     def _call(self, call: e.FunctionValue) -> Expression | None:
         """The chain rule: a sum over each entry of each argument."""
-        if isinstance(call.function, Projector):
+        if isinstance(call.function, DeclaredSet):
             if any(map(self.of, call.arguments)):
                 raise OutOfReach("a projection may have no derivative")
             return None

@@ -159,7 +159,8 @@ class Lowering:
             return self.magnitude_power(base, exponent)
         if exponent >= 0:
             return self._algebra.power_unchecked(base, exponent)
-        self.require(base, "≠", "a divisor is not zero")
+        if not base.value:
+            self.require(base, "≠", "a divisor is not zero")
         powers = []
         for factor, times in self._factors(base):
             # A sum that is known to be negative is negated, so that a − b and b − a share an atom.

@@ -52,6 +52,7 @@ _SIGNS_FOR_WORDS = {r"\because": "because", r"\therefore": "therefore"}
 _INLINE = {"$": "$", r"\(": r"\)"}
 # Over an equals sign, these make it another relation.
 _QUALIFIERS = re.compile(r"(\\[a-z]+\{)?(d|D|p|P|!|\+|c|\.|\\cdot|a\.s\.?|set|law)\}?")
+_TAKES_LIMITS = re.compile(r"\\sum|(.*arg)?[\\a-z{}*,;! ]*(max|min|sup|inf)[\\,; }]*")
 
 
 Place: TypeAlias = Literal["tag", "relation", "brace", "between", "hidden"]
@@ -331,8 +332,8 @@ class _Cleaner:
     def _annotated(self, command: Token) -> None:
         stream = self.stream
         note, base = stream.argument(), stream.argument()
-        if command.text == r"\underset" and spelled(base) in (r"\max", r"\min", r"\sum"):
-            opening = [command.reading(text) for text in (base[0].text, "_", "{")]
+        if command.text == r"\underset" and _TAKES_LIMITS.fullmatch(spelled(base)):
+            opening = [*base, command.reading("_"), command.reading("{")]
             stream.put_back([*opening, *note, command.reading("}")])
         elif _QUALIFIERS.fullmatch(spelled(note)) and signs_in(base):
             self._emit(command, QUALIFIED)

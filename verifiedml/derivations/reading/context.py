@@ -24,7 +24,17 @@ from verifiedml.derivations.refusals import (
     too_deep,
     too_large,
 )
-from verifiedml.derivations.terms import ENDLESS, Index, IndexVariable, Law, Range, Symbol, Term
+from verifiedml.derivations.terms import (
+    ENDLESS,
+    Function,
+    Index,
+    IndexVariable,
+    Law,
+    Range,
+    Symbol,
+    Term,
+    Variable,
+)
 
 
 def range_text(span: Range) -> str:
@@ -112,10 +122,12 @@ class Context:
                     f"rename one, or make {name} a parameter or index of {defined}"
                 )
 
-    def bind(self, name: Name, meaning: Symbol | Index) -> None:
+    def bind(
+        self, name: Name, meaning: Symbol | Index | Function, label: Variable | None = None
+    ) -> None:
         self.local = {
             **self.local,
-            name.base: with_declaration(self.local, Declaration(name, meaning)),
+            name.base: with_declaration(self.local, Declaration(name, meaning, label=label)),
         }
 
     def bind_number(self, name: Name, value: LinearIndex) -> None:

@@ -21,6 +21,7 @@ from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.indices import Binding, is_range, read_range
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
+from verifiedml.derivations.reading.optima import names_optimisers
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.randomness import is_about_laws, read_about_laws
 from verifiedml.derivations.reading.relations import (
@@ -150,6 +151,10 @@ def _let(scope: Scope, tokens: list[Token], text: str, kind: t.SymbolKind = "fix
             raise Unreadable(f"the set of {name} depends on an index that {name} does not have")
         variable = t.Variable(symbol.shape, symbol, tuple(t.Index(b.variable) for b in binders))
         declaration = Declaration(name, symbol)
+        if domain.labelled:
+            if binders or symbol.is_random:
+                raise Unreadable("declare each member of a class of functions with its own `let`")
+            declaration = Declaration(name, domain.labelled, label=variable)
         bounds = {used for used in parser.context.used if not isinstance(used.meaning, t.Index)}
         about = frozenset({declaration, *bounds})
         scope.declare(declaration)
@@ -256,14 +261,31 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
 
 
 def _set(scope: Scope, tokens: list[Token], text: str) -> None:
-    word = _find_word(tokens, "convex")
-    parts = split(structure(tokens[: word[0]] if word else []), (r"\subseteq", r"\subset"))
-    if not word or word[1] < len(tokens) or len(parts) != 2:
-        raise Unreadable(r"write it as `set C \subseteq \mathbb{R}^d convex`")
-    shape = read_space(TermParser(Context(scope)), parts[1])
+    word, parser = _find_word(tokens, "convex"), TermParser(Context(scope))
+    nodes = structure(tokens[: word[0]] if word else tokens)
+    parts, marks = split_at(nodes, (r"\subseteq", r"\subset", ":", r"\to"))
+    names = [declared_name(part)[0] for part in split(parts[0])]
+    if marks == [":", r"\to"] and not word:
+        shapes = tuple(read_space(parser, part) for part in split(parts[1], (r"\times",)))
+        shape = read_space(parser, parts[2])
+        for name in names:
+            member = t.Function(
+                f"member of {name}", (*shapes, t.SCALAR), read_space(parser, parts[2])
+            )
+            scope.declare(Declaration(name, t.DeclaredSet(str(name), (t.SCALAR,), labelled=member)))
+        return
+    if (word and word[1] < len(tokens)) or marks not in ([r"\subseteq"], [r"\subset"]):
+        raise Unreadable(
+            r"write it as `set C \subseteq \mathbb{R}^d`, perhaps with `convex`, "
+            r"or `set F: \mathbb{R}^d \to \mathbb{R}`"
+        )
+    shape = read_space(parser, parts[1])
     if shape[1] != t.ONE:
         raise Unreadable("a declared set holds scalars or vectors, not matrices")
-    for name in [declared_name(part)[0] for part in split(parts[0])]:
+    for name in names:
+        if not word:
+            scope.declare(Declaration(name, t.DeclaredSet(str(name), (shape,), shape)))
+            continue
         projector, symbol = t.Projector(str(name), (shape,), shape), t.Symbol("u", shape)
         nearest = t.Call(shape, projector, (t.Variable(shape, symbol),))
         statement = t.asserted(t.InClass(t.SCALAR, symbol, nearest, "projection", number(0)))
@@ -322,7 +344,7 @@ def _readers(head: list[Token]) -> list[_Reader]:
         return [partial(read_classes, tokens=head)]
     while word := _find_word(head, "and"):
         head = [*head[: word[0]], head[word[0]].reading(","), *head[word[1] :]]
-    if signs_in(head) == [r"\in"]:
+    if signs_in(head) == [r"\in"] and not names_optimisers(head):
         return [partial(read_membership, fact=head)]
     return [
         _one(partial(read_relation, left=left, operator=operator, right=right))

@@ -10,7 +10,7 @@ from verifiedml.derivations.reading.algebra import number, scalar
 from verifiedml.derivations.reading.indices import read_index
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, structure, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.sets import Membership, read_set
+from verifiedml.derivations.reading.sets import Membership, declared_set, read_set
 from verifiedml.derivations.reading.walking import check_size, mentions_index
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Shape, Term
@@ -32,7 +32,8 @@ _SIGNED: dict[str, t.Order] = {
 class Domain:
     """Every entry meets the `bounds`, and is one of the `members` if there are any.
 
-    A declared set or a subdifferential has a `membership` instead.
+    A declared set or a subdifferential has a `membership` instead. The members of a class of
+    functions are labels, for the function `labelled`.
     """
 
     shape: Shape
@@ -46,6 +47,7 @@ class Domain:
         return cls(SCALAR, [("≥", low), ("≤", high)], is_whole=True)
 
     membership: Membership | None = None
+    labelled: t.Function | None = None
 
     def uses_index(self, variables: list[t.IndexVariable]) -> bool:
         terms = [bound for _, bound in self.bounds] + self.members
@@ -92,8 +94,16 @@ def read_domain(parser: Parser, tokens: list[Token]) -> Domain:
             *tokens[last + 1 :],
         ]
     nodes = structure(tokens)
+    if closing and nodes:
+        nodes = (nodes[0]._replace(text=opening + closing), *nodes[1:])
+    return domain_of(parser, nodes)
+
+
+def domain_of(parser: Parser, nodes: Nodes) -> Domain:
+    """The text of an interval's node is its opening bracket, or both of its brackets."""
     if found := read_set(parser, nodes):
-        return Domain(found[0], membership=found[1])
+        declared = declared_set(parser, nodes)
+        return Domain(found[0], membership=found[1], labelled=declared and declared.labelled)
     scripts = {node.text: node.children for node in nodes[1:]}
     if not nodes or len(scripts) < len(nodes) - 1 or not set(scripts) <= {"^", "_"}:
         raise _unknown(nodes)
@@ -106,11 +116,11 @@ def read_domain(parser: Parser, tokens: list[Token]) -> Domain:
         if sign == "≠0" and domain.shape != SCALAR:
             raise _unknown(nodes)
         domain.bounds = [(_SIGNED[sign], number(0))] if sign else []
-    elif nodes[0].text == "(" and len(items) == 2 and not sign:
+    elif (brackets := nodes[0].text)[0] in "([" and len(items) == 2 and not sign:
         if texts(items[0]) != ["-", r"\infty"]:
-            domain.bounds.append((">" if opening == "(" else "≥", _value(parser, items[0])))
+            domain.bounds.append((">" if brackets[0] == "(" else "≥", _value(parser, items[0])))
         if texts(items[1]) not in ([r"\infty"], ["+", r"\infty"]):
-            domain.bounds.append(("<" if closing == ")" else "≤", _value(parser, items[1])))
+            domain.bounds.append(("<" if brackets[-1] in "()" else "≤", _value(parser, items[1])))
     elif nodes[0].text == r"\{" and not sign:
         for item in items:
             has_both_signs = texts(item[:1]) == [r"\pm"] and len(item) == 2

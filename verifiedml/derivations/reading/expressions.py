@@ -14,6 +14,7 @@ from verifiedml.derivations.reading import (
     functions,
     integral_notation,
     matrices,
+    optima,
     random_indices,
     symbols,
 )
@@ -29,6 +30,7 @@ from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import (
     BARS,
     EVALUATED_AT,
+    EXTREMES,
     FUNCTIONS,
     GROUPING,
     OPERATORS,
@@ -214,6 +216,8 @@ class TermParser(Parser):
         if node.is_name:
             operator = matrices.extreme_value(self, text) or expectations.read_moment(self, text)
             return operator or symbols.read_name(self, text)
+        if text in EXTREMES:
+            return optima.optimum(self, text)
         if text in REDUCTIONS:
             return functions.reduction(self, text)
         if text in (r"\nabla", r"\partial"):

@@ -37,7 +37,7 @@ _IF = re.compile(r"\\mathrm\{,? ?(if|for|when)\}")
 _OTHERWISE = re.compile(r"\\mathrm\{,? ?(otherwise|else|o\.w)[.,]?\}")
 
 
-def _limits(scripts: list[Node], owner: str) -> tuple[Nodes | None, Nodes | None]:
+def limits(scripts: list[Node], owner: str) -> tuple[Nodes | None, Nodes | None]:
     found = {node.text: node.children for node in scripts}
     if len(found) < len(scripts) or "'" in found:
         raise Unreadable(f"{owner}{latex(scripts)} has scripts that are not read")
@@ -48,7 +48,7 @@ def function(parser: Parser, name: str) -> Term:
     operator, notation = FUNCTIONS[name]
     scripts = parser.scripts()
     primes = scripts.count(Node("'"))
-    base, power = _limits([node for node in scripts if node.text != "'"], name)
+    base, power = limits([node for node in scripts if node.text != "'"], name)
     if (base and not notation.has_base) or (power and not (len(power) == 1 and power[0].is_number)):
         raise Unreadable(f"this script on {name} is not read")
     after: list[Node] = []
@@ -111,7 +111,7 @@ def _at_operand(parser: Parser) -> bool:
 def _may_continue(parser: Parser, name: str, argument: Term) -> bool:
     """Whether an argument without brackets may go on, as in log 2 cosh x and log w exp x."""
     following = parser.peek()
-    if following in (r"\exp", *_REDUCTIONS):
+    if following in (r"\exp", *REDUCTIONS):
         return following != name
     if following in FUNCTIONS:
         is_fraction = isinstance(argument, t.Binary) and argument.operator == "/"
@@ -190,7 +190,7 @@ def inner_product(parser: Parser, content: Nodes) -> Term:
 
 def reduction(parser: Parser, name: str) -> Term:
     operator = _REDUCTIONS[name]
-    lower, upper = _limits(parser.scripts(), name)
+    lower, upper = limits(parser.scripts(), name)
     if lower is None:
         if upper or operator in ("sum", "product") or parser.peek() not in GROUPING:
             raise Unreadable(f"{name} needs an index, as in {name}_{{i=1}}^n")

@@ -13,7 +13,7 @@ from verifiedml.derivations.reading.claims import WrittenClaim, link_text
 from verifiedml.derivations.reading.conditions import assumptions_of, quantified_by
 from verifiedml.derivations.reading.dependence import hidden_dependence
 from verifiedml.derivations.reading.indices import Binding, index_name
-from verifiedml.derivations.reading.nodes import Nodes, split, structure
+from verifiedml.derivations.reading.nodes import Nodes, split, structure, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.relations import read_in, read_relation
 from verifiedml.derivations.reading.remarks import Remark, Role
@@ -21,7 +21,7 @@ from verifiedml.derivations.reading.scope import Declaration, Fact, Scope
 from verifiedml.derivations.reading.walking import mentions_index
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption, Proviso, Step
-from verifiedml.derivations.vocabulary import RELATIONS
+from verifiedml.derivations.vocabulary import OPTIMISERS, RELATIONS
 
 NO_RELATION = "there is no relation to check; mark it with `% vml: skip REASON`"
 
@@ -115,9 +115,9 @@ class ClaimReader:
         except Unreadable:
             unread = reasons or [r for r in claim.nearby if r.restricts] or claim.nearby
             return Proviso("; ".join(remark.text for remark in unread), None)
-        texts = dict.fromkeys([*(remark.text for remark in cautious.heeded), *replaced])
+        heeded = dict.fromkeys([*(remark.text for remark in cautious.heeded), *replaced])
         step = self._filled(blank, replace(cautious, rebound=set()))
-        return Proviso("; ".join(texts), step) if texts else None
+        return Proviso("; ".join(heeded), step) if heeded else None
 
     def _meaning(
         self, claim: WrittenClaim, *, reasons: bool = False, first_case: int = 0
@@ -191,7 +191,8 @@ class ClaimReader:
             if id(side) not in self._nodes:
                 self._nodes[id(side)] = structure(side)
         operator, shape = chain.relations[number].text, self._shapes.get(id(chain))
-        if operator not in RELATIONS:
+        names_optimisers = OPTIMISERS.intersection(texts(self._nodes[id(right)][:1]))
+        if operator not in RELATIONS and not (operator == r"\in" and names_optimisers):
             raise Unreadable(
                 f"the relation {as_written([chain.relations[number]])} is not supported"
             )

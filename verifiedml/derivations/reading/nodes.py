@@ -24,6 +24,7 @@ from verifiedml.derivations.vocabulary import (
     BRACKETS,
     CLOSERS,
     EVALUATED_AT,
+    EXTREMES,
     FONTS,
     GAPS,
     GIVEN_BARS,
@@ -121,6 +122,8 @@ class _Builder:
                 raise Unreadable(f"a closing {closer} is missing")
             if text in GAPS or text == ROW_BREAK:
                 self._layout(nodes, keep=keep_layout and text != r"\quad")
+            elif text in ("(", "[") and texts(tuple(nodes[-1:])) == [r"\in"]:
+                nodes.append(self._interval())
             elif text == "{":
                 nodes += self._invisible_group(nodes)
             elif text in _DIGITS or (text == "." and self.stream.peek(1) in _DIGITS):
@@ -135,11 +138,28 @@ class _Builder:
         if "^" in found and not _EVALUATING_BARS.isdisjoint(found):
             nodes = _with_bracketed_ends(nodes)
             found = texts(tuple(nodes))
+        while r"\arg" in found[:-1] and found[(at := found.index(r"\arg")) + 1] in EXTREMES:
+            nodes[at : at + 2] = [Node(r"\arg" + found[at + 1][1:])]
+            found = texts(tuple(nodes))
         if infix := next((text for text in found if text in _INFIXES), None):
             cut = found.index(infix)
             parts = Node("{", tuple(nodes[:cut])), Node("{", tuple(nodes[cut + 1 :]))
             return (Node(_INFIXES[infix], parts),)
         return with_double_bars(nodes) if "|" in found else tuple(nodes)
+
+    def _interval(self) -> Node:
+        """Its brackets need not match. Then both are its text."""
+        opening, depth, content = self.stream.take().text, 0, []
+        while self.stream and (depth or self.stream.peek() not in (")", "]")):
+            content.append(self.stream.take())
+            depth += (content[-1].text in "([") - (content[-1].text in ")]")
+        if not self.stream:
+            raise Unreadable(f"a closing {BRACKETS[opening]} is missing")
+        closing, inner = self.stream.take().text, _Builder(content)
+        inner.depth = self.depth + 1
+        if inner.depth > MAX_NESTING:
+            raise too_deep()
+        return Node(opening + closing.replace(BRACKETS[opening], ""), inner.sequence(""))
 
     def _layout(self, nodes: list[Node], *, keep: bool) -> None:
         text, following = self.stream.take().text, self.stream.peek()
@@ -280,7 +300,9 @@ def _decorated(command: str, content: Nodes) -> Nodes:
     if not content or any(node.children or node.text in SIGNS for node in content[:end]):
         raise Unreadable(f"{command} is read only as part of a name, not on {latex(content)}")
     word = "".join(texts(content[:end]))
-    if command == r"\mathrm":
+    if len(content[:end]) == 1 and word in EXTREMES:
+        name = word
+    elif command == r"\mathrm":
         name = upright_name(word)
     elif command == r"\mathbf" and word.partition("{")[0] in ACCENTS:
         accent, _, rest = word.partition("{")

@@ -4,18 +4,19 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading import optima
 from verifiedml.derivations.reading.algebra import number
 from verifiedml.derivations.reading.applying import refuse_differentials
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.integrals import refuse_other_meanings
-from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at
+from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.randomness import refuse_unclear_randomness
 from verifiedml.derivations.reading.scope import Declaration, Scope
 from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
-from verifiedml.derivations.vocabulary import ANY_RELATION, RELATIONS
+from verifiedml.derivations.vocabulary import ANY_RELATION, OPTIMISERS, RELATIONS
 
 Result = TypeVar("Result")
 
@@ -42,12 +43,16 @@ def read_relation(
     parser: Parser, left: Nodes, operator: str, right: Nodes, shape: t.Shape | None = None
 ) -> t.Relation:
     """`shape` is that of the rest of the chain, for sides such as I that have none of their own."""
+    if operator == r"\in" and OPTIMISERS.intersection(texts(right[:1])):
+        operator = "="
     if operator not in RELATIONS:
         raise Unreadable(f"the relation {operator} is not supported")
     if operator == "=":
         refuse_differentials(left, right)
     algebra = parser.algebra
-    first, second = algebra.alike(parser.read(left), parser.read(right), "compare")
+    sides = [optima.optimisers(parser, side) or parser.read(side) for side in (left, right)]
+    first, second = algebra.alike(sides[0], sides[1], "compare")
+    optima.check_optimisers(first, operator, second)
     if shape:
         algebra.same_shape(first.shape, shape)
     check_size(first)

@@ -141,6 +141,11 @@ class _Renderer:
                 names = ", ".join(map(self._name, term.symbols))
                 given = "".join(f", {self.relation(each)}" for each in term.conditions)
                 return f"(for all {names}{given}: {self.relation(term.claim)})"
+            case t.Optimum():
+                ranges = [self._name(term.symbol), *map(self.relation, term.conditions)]
+                return f"{term.operator}({', '.join(ranges)}: {self.term(term.body)})"
+            case t.Optimisers():
+                return f"optimisers({self.term(term.problem)})"
             case t.InClass():
                 function = f"{self._name(term.symbol)} ↦ {self.term(term.body)}"
                 return f"({function} is {term.kind}, with {self.term(term.constant)})"

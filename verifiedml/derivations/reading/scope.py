@@ -9,7 +9,15 @@ from typing import TypeAlias
 
 from verifiedml.derivations.reading.nodes import Nodes
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.terms import Function, Index, JointDensity, Range, Support, Symbol
+from verifiedml.derivations.terms import (
+    Function,
+    Index,
+    JointDensity,
+    Range,
+    Support,
+    Symbol,
+    Variable,
+)
 from verifiedml.derivations.vocabulary import ACCENTS, FONTS
 
 
@@ -78,11 +86,15 @@ class Broken:
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
-    """`subscripts` are the symbols that a function has as parameters, as h_θ(x) has θ."""
+    """`subscripts` are the symbols that a function has as parameters, as h_θ(x) has θ.
+
+    `label` says which member of a class of functions it is.
+    """
 
     name: Name
     meaning: Symbol | Index | Function | Definition | DensityName | Broken
     subscripts: tuple[Declaration, ...] = ()
+    label: Variable | None = None
 
     @property
     def family(self) -> tuple[Range, ...]:

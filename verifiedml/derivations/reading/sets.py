@@ -1,4 +1,4 @@
-"""Declared convex sets, the projections onto them, and subdifferentials."""
+"""Declared sets, the projections onto convex ones, and subdifferentials."""
 
 from collections.abc import Callable
 
@@ -25,7 +25,7 @@ _PLACEHOLDER = Node(r"\ argument")
 
 def read_set(parser: Parser, nodes: Nodes) -> tuple[t.Shape, Membership] | None:
     """The shape of the members and what makes one, if it is a declared set or such as ∂f(x)."""
-    if projector := _declared_set(parser, nodes):
+    if projector := declared_set(parser, nodes):
         return projector.shape, lambda x: t.Relation(t.Call(x.shape, projector, (x,)), "=", x)
     if len(nodes) < 3 or nodes[0].text != r"\partial" or nodes[-1].text not in GROUPING:
         return None
@@ -61,8 +61,8 @@ def projection(parser: Parser, base: str, scripts: list[Node]) -> t.Term | None:
     """Such as Π_C(x), if the subscript is a declared set."""
     if base not in _PROJECTIONS or texts(tuple(scripts)) != ["_"]:
         return None
-    projector = _declared_set(parser, scripts[0].children)
-    if projector is None:
+    projector = declared_set(parser, scripts[0].children)
+    if not isinstance(projector, t.Projector):
         return None
     if parser.peek() not in GROUPING or len(split(parser.nodes[parser.place].children)) > 1:
         raise Unreadable(f"a projection needs one argument in brackets, as in {base}_C(x)")
@@ -76,12 +76,12 @@ def projection(parser: Parser, base: str, scripts: list[Node]) -> t.Term | None:
     return apply_scripts(parser, t.Call(point.shape, projector, (point,)), parser.scripts())
 
 
-def _declared_set(parser: Parser, nodes: Nodes) -> t.Projector | None:
+def declared_set(parser: Parser, nodes: Nodes) -> t.DeclaredSet | None:
     try:
         declaration = parser.context.find(declared_name(nodes)[0])
     except Unreadable:
         return None
-    if declaration is None or not isinstance(declaration.meaning, t.Projector):
+    if declaration is None or not isinstance(declaration.meaning, t.DeclaredSet):
         return None
     parser.context.note_use(declaration)
     return declaration.meaning

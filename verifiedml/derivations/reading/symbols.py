@@ -137,7 +137,7 @@ def written_out(parser: Parser, match: Match, parameters: list[t.Symbol]) -> Ter
 def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     """A function applied to the bracket that follows, after any derivatives of it are taken."""
     name, meaning = match.declaration.name, match.declaration.meaning
-    if isinstance(meaning, t.Projector):
+    if isinstance(meaning, t.DeclaredSet):
         raise Unreadable(rf"{name} is a set; it is read in x \in {name} and \Pi_{{{name}}}(x)")
     if any(node.text != "'" for node in match.rest):
         raise Unreadable(f"{name}{latex(match.rest)} is not declared; write a power as {name}(x)^2")
@@ -146,6 +146,7 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     arguments = [parser.read(part) for part in split(parser.take().children, (",", ";"))]
     assert isinstance(meaning, t.Function | Definition)
     subscripts = [parser.read(part) for part in match.subscripts]
+    subscripts += filter(None, [match.declaration.label])
     is_unknown = isinstance(meaning, t.Function)
     count = len(meaning.arguments if isinstance(meaning, t.Function) else meaning.parameters)
     count -= len(subscripts) if is_unknown else 0

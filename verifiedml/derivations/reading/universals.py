@@ -49,7 +49,8 @@ def bind_reals(
         for name in names:
             own = domain or _declared_domain(parser.context.scope, name, is_bounded=bool(bounds))
             symbols.append(t.Symbol(str(name), own.shape))
-            parser.context.bind(name, symbols[-1])
+            label = t.Variable(t.SCALAR, symbols[-1]) if own.labelled else None
+            parser.context.bind(name, own.labelled or symbols[-1], label)
             conditions += own.relations(t.Variable(own.shape, symbols[-1]))
         conditions += [read_relation(parser, *each) for each in bounds and comparisons(bounds)]
     return tuple(symbols), tuple(conditions)

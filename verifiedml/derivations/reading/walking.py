@@ -50,7 +50,7 @@ def _indices(term: t.Term) -> tuple[t.Index | None, ...]:
             span = term.binder.variable.range
             compared = [end for test in term.binder.conditions for end in (test.left, test.right)]
             return (*compared, span.low, span.high) if span else tuple(compared)
-        case t.ForAll() | t.InClass():
+        case t.ForAll() | t.InClass() | t.Optimum() | t.Optimisers():
             return ()
         case t.Expectation() | t.Average() | t.LawStatement():
             return ()

@@ -21,13 +21,15 @@ from verifiedml.derivations.refuter.inquiry import Failure, Inquiry
 from verifiedml.derivations.refuter.premises import Premises
 from verifiedml.derivations.refuter.shrinking import Shrinker
 from verifiedml.derivations.refuter.witness import message, witness
-from verifiedml.derivations.steps import Step
+from verifiedml.derivations.steps import Assumption, Step
+from verifiedml.derivations.terms import Relation
 from verifiedml.numerics.precision import decide
 
 __all__ = ["ENOUGH_INSTANCES", "Counterexample", "Evidence", "Refuter"]
 
 _BITS = 512
 # Each stage has a limit of its own, and together they stay below this.
+_GLANCE_WORK = 30_000
 _WORK = 26_000_000
 
 
@@ -75,6 +77,21 @@ class Refuter:
     def search(self, step: Step) -> Evidence:
         """Also tries special values, boundaries, large sizes, numerical search and z3's models."""
         return self._examine(step, thorough=True)
+
+    def is_plainly_false(self, relation: Relation, assumptions: tuple[Assumption, ...]) -> bool:
+        """A brief look, to spare the prover. It is not evidence that is ever reported."""
+
+        def attempt() -> bool:
+            budget = Budget(_GLANCE_WORK)
+            with ctx.workprec(_BITS), budget.portion(_GLANCE_WORK):
+                groups = self._premises.groups(assumptions)
+                try:
+                    Inquiry(relation, groups, self._seed, budget).spot_check()
+                except Failure:
+                    return True
+            return False
+
+        return decide("a step", attempt)
 
     def _examine(self, step: Step, thorough: bool) -> Evidence:
         def attempt() -> Evidence:

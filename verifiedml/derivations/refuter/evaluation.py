@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial, reduce
 from typing import Any, TypeAlias, assert_never
 
@@ -11,9 +13,11 @@ from flint import arb, fmpq
 from verifiedml.derivations import terms
 from verifiedml.derivations.refuter import (
     closed_forms,
+    finite_sets,
     functions,
     matrices,
     operators,
+    optima,
     scalars,
     series,
     tails,
@@ -80,6 +84,8 @@ class Evaluator:
         self._budget = budget
         self._overrides: dict[Member, Entries] = {}
         self._depth = 0
+        # Whether an optimum may be given as an `Interval`.
+        self.allows_bounds = False
 
     @cached_property
     def _integrator(self) -> Integrator:
@@ -255,6 +261,8 @@ class Evaluator:
 
     def _call(self, term: terms.Call, indices: Indices) -> Entries:
         arguments = [x for argument in term.arguments for x in self.value(argument, indices)]
+        if type(term.function) is terms.DeclaredSet:
+            return finite_sets.retracted(self._values[term.function, ()], arguments, term)
         entries = []
         for member in functions.members(term, indices):
             if (coefficients := self._values.get(member)) is None:
@@ -295,6 +303,50 @@ class Evaluator:
         if term.otherwise is None:
             raise Undefined(term, indices, "none of its cases applies")
         return self.value(term.otherwise, indices)
+
+    def _maximisation(self, term: terms.Optimum, indices: Indices) -> optima.Maximisation:
+        def evaluate(part: Term, point: Entries) -> Entries:
+            try:
+                return self._value_with(part, indices, (term.symbol, ()), point)
+            except Undefined:  # The point is then left out, which proves nothing of the others.
+                raise Indeterminate from None
+
+        size = math.prod(dimensions(term.symbol.shape, indices))
+        members = finite_sets.holding(term.symbol, term.conditions, self._values, size)
+        return optima.Maximisation(term, size, evaluate, members, self._budget)
+
+    def _solution(self, term: terms.Optimum, indices: Indices) -> optima.Solution:
+        def hints() -> list[Entries]:
+            known = {**self._values, **self._overrides}.items()
+            return [x for (unknown, _), x in known if _is_like(unknown, term.symbol)]
+
+        if isinstance(term.body, terms.Unary) and term.body.operator == "exp":
+            inner = self._solution(replace(term, body=term.body.argument), indices)
+            return optima.Solution(exp(inner.value), inner.point)
+        return self._maximisation(term, indices).solve(hints if self.allows_bounds else None)
+
+    def _optimiser(self, term: terms.Optimisers, indices: Indices) -> Entries:
+        """One member of the set."""
+        problem = term.problem
+        if isinstance(problem, terms.Optimum):
+            if point := self._solution(problem, indices).point:
+                return point
+            raise Indeterminate
+        choices = list(bindings([problem.binder], indices, self._budget))
+        way = 1 if problem.operator == "max" else -1
+        values = [self.value(problem.body, choice)[0] * way for choice in choices]
+        return [fmpq(choices[optima.place_of_largest(values)][problem.binder.variable])]
+
+    def objective(self, problem: terms.Problem, point: Entries, indices: Indices) -> Scalar | None:
+        """The body at a point of the problem's set, and None at any other."""
+        if isinstance(problem, terms.Optimum):
+            if not self._maximisation(problem, indices).contains(point):
+                return None
+            return self._value_with(problem.body, indices, (problem.symbol, ()), point)[0]
+        for choice in bindings([problem.binder], indices, self._budget):
+            if choice[problem.binder.variable] == point[0]:
+                return self.value(problem.body, choice)[0]
+        return None
 
     def _statement(self, term: terms.ForAll | terms.InClass, indices: Indices) -> Entries:
         raise Indeterminate
@@ -382,6 +434,10 @@ def _is_enclosable(term: terms.Reduction) -> bool:
     return term.operator in ("sum", "product") and term.shape == terms.SCALAR and allows(term.body)
 
 
+def _is_like(unknown: Unknown, symbol: Symbol) -> bool:
+    return isinstance(unknown, Symbol) and unknown.shape == symbol.shape and not unknown.is_random
+
+
 def member_of(variable: terms.Variable, indices: Indices) -> Member:
     return variable.symbol, tuple([locate(index, indices) for index in variable.indices])
 
@@ -435,6 +491,8 @@ _RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
     terms.Density: Evaluator._density,
     terms.Cases: Evaluator._cases,
     **dict.fromkeys((terms.Expectation, terms.Average, terms.LawStatement), _without_a_model),
+    terms.Optimum: lambda evaluator, term, indices: [evaluator._solution(term, indices).value],
+    terms.Optimisers: Evaluator._optimiser,
     terms.ForAll: Evaluator._statement,
     terms.InClass: Evaluator._statement,
 }

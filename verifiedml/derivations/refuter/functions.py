@@ -13,7 +13,7 @@ from flint import fmpq
 from verifiedml.derivations.refuter.indices import Indices, dimensions, locate
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.scalars import Scalar, bounded, is_zero, reciprocal, total
-from verifiedml.derivations.terms import SCALAR, Call, Function
+from verifiedml.derivations.terms import SCALAR, Call, DeclaredSet, Function
 
 _SPARE_BUMPS = 2
 _MAX_CONDITIONS = 40
@@ -27,7 +27,8 @@ def arity(function: Function, indices: Indices) -> int:
 def entry_places(function: Function, indices: Indices) -> list[tuple[int, ...]]:
     """Each entry of a vector or matrix value is a function of its own, at one of these places."""
     count = math.prod(dimensions(function.shape, indices))
-    return [()] if function.shape == SCALAR else [(position,) for position in range(count)]
+    is_one = function.shape == SCALAR or type(function) is DeclaredSet
+    return [()] if is_one else [(position,) for position in range(count)]
 
 
 def members(call: Call, indices: Indices) -> list[tuple[Function, tuple[int, ...]]]:

@@ -1,7 +1,7 @@
 """Whether a relation holds at a point, and by how much."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,11 +10,12 @@ from itertools import combinations
 import numpy as np
 from flint import arb, fmpq
 
-from verifiedml.derivations.refuter import matrices
+from verifiedml.derivations.refuter import bounds, matrices
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.evaluation import Evaluator, ExactEvaluator, Member, Undefined
 from verifiedml.derivations.refuter.indices import ORDERS, Indices
 from verifiedml.derivations.refuter.matrices import Entries
+from verifiedml.derivations.refuter.optima import OnlyBounded
 from verifiedml.derivations.refuter.scalars import (
     ZERO,
     Indeterminate,
@@ -25,7 +26,7 @@ from verifiedml.derivations.refuter.scalars import (
     subtract,
     to_float,
 )
-from verifiedml.derivations.terms import Binary, Relation
+from verifiedml.derivations.terms import Binary, Optimisers, Relation
 
 MATRIX_ORDERS = ("⪰", "≻", "invertible")
 STRICT_ORDERS = ("<", ">", "≠")
@@ -56,6 +57,8 @@ class Outcome:
     left: Entries = ()
     right: Entries = ()
     undefined: Undefined | None = None
+    # Why it is false, where the values of the sides do not say so.
+    account: str = ""
 
     def slacks(self) -> list[float]:
         """Numbers that are negative where the relation fails. They only guide the search."""
@@ -90,11 +93,15 @@ def judge(
 ) -> Outcome:
     evaluator, operator = Evaluator(values, budget), relation.operator
     budget.spend(10)
+    if isinstance(relation.left, Optimisers) or isinstance(relation.right, Optimisers):
+        return _by_bounds(bounds.of_optimisers, relation, evaluator, indices)
     try:
         left = evaluator.value(relation.left, indices)
         right = evaluator.value(relation.right, indices)
     except Undefined as undefined:
         return Outcome(Truth.FALSE, operator, undefined=undefined)
+    except OnlyBounded:
+        return _by_bounds(bounds.within_bounds, relation, evaluator, indices)
     except Indeterminate:
         try:
             _exact_gaps(relation, indices, values, budget)
@@ -116,6 +123,23 @@ def judge(
                     truths[j] = Truth.FALSE if known_sign(exact) == 0 else truths[j]
         truth = max(truths) if operator == "≠" else min(truths)
     return Outcome(truth, operator, left, right)
+
+
+def _by_bounds(
+    decide: Callable[[Relation, Evaluator, Indices], bounds.Verdict],
+    relation: Relation,
+    evaluator: Evaluator,
+    indices: Indices,
+) -> Outcome:
+    evaluator.allows_bounds = True
+    try:
+        holds, left, right, account = decide(relation, evaluator, indices)
+    except Undefined as undefined:
+        return Outcome(Truth.FALSE, relation.operator, undefined=undefined)
+    except Indeterminate:
+        return Outcome(Truth.UNKNOWN, relation.operator)
+    truth = {True: Truth.TRUE, None: Truth.CLOSE, False: Truth.FALSE}[holds]
+    return Outcome(truth, relation.operator, left, right, account=account)
 
 
 def _exact_gaps(

@@ -16,7 +16,7 @@ from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.profiles import PROFILES, Profile, normalized
 from verifiedml.derivations.refuter.scalars import HALF, UNIT, ZERO, Scalar, total
 from verifiedml.derivations.refuter.space import Cell, Space, Valuation
-from verifiedml.derivations.terms import ONE, SCALAR, Function, Symbol
+from verifiedml.derivations.terms import ONE, SCALAR, DeclaredSet, Function, Symbol
 
 Style: TypeAlias = Literal[
     "generic",
@@ -113,6 +113,8 @@ class Sampler:
         return draws[style]
 
     def _entries(self, unknown: Unknown, draw: Draw, style: Style, rng: Random) -> Entries:
+        if type(unknown) is DeclaredSet:
+            return [draw() for _ in range(self._space.shapes[unknown][0])]
         if isinstance(unknown, Function):
             polynomial = _coefficients(functions.arity(unknown, self._space.indices), draw, rng)
             # Mostly without bumps, since a polynomial is easier to solve for and to read.

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from flint import fmpq
 
-from verifiedml.derivations.refuter import functions
+from verifiedml.derivations.refuter import finite_sets, functions
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.endless import is_later
 from verifiedml.derivations.refuter.evaluation import Evaluator, Member, Undefined, Unknown
@@ -29,7 +29,7 @@ from verifiedml.derivations.refuter.scalars import Indeterminate, Scalar, subtra
 from verifiedml.derivations.refuter.structure import members_read
 from verifiedml.derivations.refuter.symmetry import symmetric_symbols
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.terms import Function, Relation
+from verifiedml.derivations.terms import DeclaredSet, Function, Relation
 
 # One scalar unknown: a member, and a position among its entries.
 Cell: TypeAlias = tuple[Member, int]
@@ -108,7 +108,9 @@ class Space:
         self.members = dict.fromkeys(m for family in self.families.values() for m in family)
         self.groups = [self.instances(assumption) for assumption in assumptions]
         for unknown in self.families:
-            if isinstance(unknown, Function):
+            if type(unknown) is DeclaredSet:
+                self.shapes[unknown] = finite_sets.POINTS * self.shapes[unknown][0], 1
+            elif isinstance(unknown, Function):
                 self.shapes[unknown] = self._coefficient_count(unknown), 1
 
     def _coefficient_count(self, function: Function) -> int:

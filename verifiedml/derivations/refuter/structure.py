@@ -113,6 +113,11 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
             pass
         case terms.Pi() | terms.Identity():
             pass
+        case terms.Optimum():
+            found.unknowns.pop(term.symbol, None)
+            found.note(term.symbol.shape)
+        case terms.Optimisers():
+            pass
         case terms.ForAll() | terms.InClass():
             for symbol in term.symbols if isinstance(term, terms.ForAll) else [term.symbol]:
                 found.unknowns.pop(symbol, None)
@@ -131,6 +136,9 @@ def members_read(term: Term, indices: Indices, budget: Budget) -> Iterator[Membe
         inside = members_read(term.body, indices, budget)
         yield from (member for member in inside if member[0] is not term.symbol)
         yield from members_read(term.value, indices, budget)
+    elif isinstance(term, terms.Optimum):
+        for child in children(term):
+            yield from (m for m in members_read(child, indices, budget) if m[0] is not term.symbol)
     elif isinstance(term, terms.Reduction):
         for choice in bindings([term.binder], indices, budget):
             yield from members_read(term.body, choice, budget)
@@ -165,6 +173,8 @@ def edges(relation: Relation, budget: Budget) -> list[Assumption]:
 def _critical_terms(term: Term, budget: Budget) -> Iterator[tuple[Term, tuple[Binder, ...]]]:
     budget.spend(4)
     match term:
+        case terms.Optimum() | terms.Optimisers():
+            return
         case terms.Binary(operator="/") if not isinstance(term.right, terms.Number):
             yield term.right, ()
         case terms.Unary(operator=name) if name != "-" and table()[name].is_singular_at_zero:

@@ -18,7 +18,15 @@ from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS, compare
 from verifiedml.derivations.refuter.scalars import Scalar, is_zero, known_sign
 from verifiedml.derivations.refuter.structure import Mentions, term_mentions
-from verifiedml.derivations.terms import ONE, SCALAR, Function, JointDensity, Relation, Shape
+from verifiedml.derivations.terms import (
+    ONE,
+    SCALAR,
+    DeclaredSet,
+    Function,
+    JointDensity,
+    Relation,
+    Shape,
+)
 
 _MAX_ENTRIES_SHOWN = 16
 _MAX_BITS_SHOWN = 40
@@ -58,6 +66,11 @@ def _members(
     values, indices = failure.point.values, failure.indices
     if isinstance(unknown, JointDensity):
         return tabulated(unknown, values[unknown, ()], indices, _exact)
+    if type(unknown) is DeclaredSet:
+        size = dimensions(unknown.shape, indices)[0]
+        points = matrices.split_rows([_exact(x) for x in values[unknown, place]], size)
+        shown = (str(_nested(x, unknown.shape, indices)).replace("'", "") for x in points)
+        return "{" + ", ".join(dict.fromkeys(shown)) + "}"
     if isinstance(unknown, Function):
         arity, ends = functions.arity(unknown, indices), functions.entry_places(unknown, indices)
         formulas = [_formula(values[unknown, place + end], arity) for end in ends]
@@ -110,6 +123,8 @@ def message(failure: Failure, relation: Relation, scope: Mentions) -> str:
     outcome, indices = failure.outcome, failure.indices
     if outcome.undefined is not None:
         return _undefined(outcome.undefined, scope)
+    if outcome.account:
+        return outcome.account
     left, right, shape, where = outcome.left, outcome.right, relation.left.shape, ""
     is_matrix_order = relation.operator in MATRIX_ORDERS
     if len(left) > _MAX_ENTRIES_SHOWN and not is_matrix_order:
