@@ -21,6 +21,7 @@ PROVER = """
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
     derivations.core.optima
     derivations.operators.* derivations.steps derivations.terms
+    derivations.building derivations.core.laws derivations.core.universals derivations.statements
     errors numerics.precision
 """
 CERTIFICATE_CHECKER = """
@@ -54,6 +55,7 @@ FOR_TACTICS = {
     "kernel": {"Kernel", "Theorem"},
     "lowering": {"Factors"},
     "proof": {"Toolkit"},
+    "universals": {"Law", "UniversalRules"},
 }
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from verifiedml.derivations import tactics
 from verifiedml.derivations.core.algebra import MAX_WORK
 from verifiedml.derivations.core.induction import Sequent
+from verifiedml.derivations.core.laws import consequences
 from verifiedml.derivations.core.polynomials import OutOfReach
 from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.inducting import Attempt, attempt_in_parts
@@ -39,6 +40,7 @@ def _attempt_in_parts(claim: Sequent, work: int) -> Attempt:
 def _attempt_directly(claim: Sequent, cuts: Sequence[Index], work: int) -> Attempt:
     """Tries each plan of the tactics. A plan may order and drop assumptions, but not add any."""
     relation, assumptions = claim.relation, claim.assumptions
+    assumptions += tuple(consequences(relation, assumptions))
     in_force, obstacle, doubtful, spent = frozenset(assumptions), "", None, 0
     for chosen, rewrite in tactics.plans(relation, tuple(assumptions)):
         proof = Proof(relation, tactics.Search, rewrite=rewrite)

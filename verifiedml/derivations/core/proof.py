@@ -26,6 +26,7 @@ from verifiedml.derivations.core.polynomials import (
     total,
 )
 from verifiedml.derivations.core.series_rules import SeriesRules
+from verifiedml.derivations.core.universals import Law, UniversalRules, as_law
 from verifiedml.derivations.steps import Assumption
 
 _MATRIX_OPERATORS = "⪰", "≻", "invertible"
@@ -51,6 +52,7 @@ class Toolkit:
     log: Callable[[Polynomial], Polynomial]
     vector: Callable[[t.Term], tuple[str, Polynomial]]
     series: SeriesRules
+    universals: UniversalRules
     matrices: MatrixRules
     inverse: Callable[[Array], Array]
     # With True, it asks for A ≻ 0, and with False for A ⪰ 0. Symmetry is no part of either.
@@ -97,6 +99,7 @@ class Proof:
         self._positive: set[str] = set()
         self._inverted: set[str] = set()
         self._probes = count()
+        self._laws: list[Law] = []
         admit, check = self.theory.invariant.admit, self.theory.invariant.check
         self._matrices = MatrixRules(self.theory)
         toolkit = Toolkit(
@@ -105,6 +108,14 @@ class Proof:
             log=lambda argument: admit(self.lowering.apply("log", check(argument))),
             vector=self._vector,
             series=SeriesRules(self.theory, self.lowering),
+            universals=UniversalRules(
+                self.theory,
+                self._components,
+                self.lowering,
+                self._laws,
+                self._statements,
+                self._assume_at,
+            ),
             matrices=self._matrices,
             inverse=self._inverse,
             definite=self._definite,
@@ -353,7 +364,10 @@ class Proof:
     def _try_to_assume(self, assumption: Assumption) -> bool:
         try:
             for scope, weight in self._scopes(assumption.binders, {}, ONE):
-                self._assume_at(assumption, scope, weight)
+                if law := as_law(assumption, scope, weight):
+                    self._laws.append(law)
+                else:
+                    self._assume_at(assumption, scope, weight)
         except OutOfReach:
             return False
         return True

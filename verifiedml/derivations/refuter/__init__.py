@@ -4,23 +4,27 @@ A step is refuted only at a point that provably meets every assumption, and at w
 written, is provably false or undefined. That verdict rests on `scalars`, `powers`, `matrices`,
 `operators`, `functions`, `evaluation` and `relations`; for long sums on `series`; for large
 families on `repetition`; for sides that touch on `closed_forms`; and for irrational solutions of
-equations on `polynomials`, `algebra`, `gram`, `roots` and `equations`. Sampling, descent and z3
+equations on `polynomials`, `algebra`, `gram`, `roots` and `equations`; and for assumptions
+about all points on `classes`. Sampling, descent and z3
 only propose points.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from flint import ctx
 
 from verifiedml.derivations.refuter.budget import Budget
+from verifiedml.derivations.refuter.classes.translation import Translation
 from verifiedml.derivations.refuter.hunt import ENOUGH_INSTANCES, Hunt
 from verifiedml.derivations.refuter.inquiry import Failure, Inquiry
 from verifiedml.derivations.refuter.premises import Premises
 from verifiedml.derivations.refuter.shrinking import Shrinker
 from verifiedml.derivations.refuter.witness import message, witness
+from verifiedml.derivations.statements import differentiated
 from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.terms import Relation
 from verifiedml.numerics.precision import decide
@@ -69,6 +73,7 @@ class Refuter:
     def __init__(self, seed: int = 0) -> None:
         self._seed = seed
         self._premises = Premises(seed)
+        self._translation = cache(Translation)
 
     def spot_check(self, step: Step) -> Evidence:
         """Evaluates the step at about three generic points, of small unequal sizes."""
@@ -84,9 +89,10 @@ class Refuter:
         def attempt() -> bool:
             budget = Budget(_GLANCE_WORK)
             with ctx.workprec(_BITS), budget.portion(_GLANCE_WORK):
-                groups = self._premises.groups(assumptions)
+                models = self._translation(assumptions, differentiated(relation))
+                groups = self._premises.groups(models.assumptions)
                 try:
-                    Inquiry(relation, groups, self._seed, budget).spot_check()
+                    Inquiry(models.explicit(relation), groups, self._seed, budget).spot_check()
                 except Failure:
                     return True
             return False
@@ -98,14 +104,16 @@ class Refuter:
             budget = Budget(_WORK)
             with ctx.workprec(_BITS), budget.portion(_WORK):
                 if step.relation is not None:
-                    groups = self._premises.groups(step.assumptions)
-                    return _conclude(Inquiry(step.relation, groups, self._seed, budget), thorough)
+                    models = self._translation(step.assumptions, differentiated(step.relation))
+                    groups = self._premises.groups(models.assumptions)
+                    inquiry = Inquiry(models.explicit(step.relation), groups, self._seed, budget)
+                    return _conclude(inquiry, models, thorough)
             return Evidence(None, 0, False)
 
         return decide("a step", attempt)
 
 
-def _conclude(inquiry: Inquiry, thorough: bool) -> Evidence:
+def _conclude(inquiry: Inquiry, models: Translation, thorough: bool) -> Evidence:
     try:
         inquiry.spot_check()
         if thorough:
@@ -113,7 +121,6 @@ def _conclude(inquiry: Inquiry, thorough: bool) -> Evidence:
     except Failure as found:
         failure = Shrinker(inquiry, found).run()
         text = message(failure, inquiry.relation, inquiry.scope)
-        return Evidence(
-            Counterexample(text, witness(failure, inquiry.scope)), inquiry.instances, True
-        )
+        values = models.described(witness(failure, inquiry.scope))
+        return Evidence(Counterexample(text, values), inquiry.instances, True)
     return Evidence(None, inquiry.instances, inquiry.admissible)

@@ -260,6 +260,10 @@ class Evaluator:
         return total if is_sum else exp(total)
 
     def _call(self, term: terms.Call, indices: Indices) -> Entries:
+        if isinstance(term.function, functions.KnownFunction):
+            values = [self.value(argument, indices) for argument in term.arguments]
+            self._spend(sum(8 + 4 * len(getattr(x, "terms", ())) for each in values for x in each))
+            return term.function.evaluate(*values)
         arguments = [x for argument in term.arguments for x in self.value(argument, indices)]
         if type(term.function) is terms.DeclaredSet:
             return finite_sets.retracted(self._values[term.function, ()], arguments, term)

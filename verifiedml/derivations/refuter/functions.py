@@ -5,6 +5,8 @@ derivative of theirs is identically 0, and enough of them take any values at giv
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
 
@@ -17,6 +19,13 @@ from verifiedml.derivations.terms import SCALAR, Call, DeclaredSet, Function
 
 _SPARE_BUMPS = 2
 _MAX_CONDITIONS = 40
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KnownFunction(Function):
+    """One that the refuter brings in itself. `evaluate` takes the entries of each argument."""
+
+    evaluate: Callable[..., Entries]
 
 
 def arity(function: Function, indices: Indices) -> int:

@@ -90,6 +90,8 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
             found.note((term.row, term.column))
         case terms.Reduction():
             found.bind(term.binder)
+        case terms.Call(function=functions.KnownFunction()):
+            pass
         case terms.Call():
             found.unknowns[term.function] = None
             found.note(index for shape in term.function.arguments for index in shape)

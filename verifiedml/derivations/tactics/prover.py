@@ -20,6 +20,7 @@ class Prover(ABC):
     def __init__(self, toolkit: Toolkit, relation: Relation) -> None:
         self.kernel, self.algebra = toolkit.kernel, toolkit.kernel.algebra
         self.reciprocal, self.log = toolkit.reciprocal, toolkit.log
+        self.universals = toolkit.universals
         self.is_strict = relation.operator in ("<", ">", "≠", "≻")
         self._relation, self._vector = relation, toolkit.vector
         self.series = toolkit.series

@@ -1,6 +1,7 @@
 """Proof search: gives z3 batches of lemmas, the cheapest first."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 from verifiedml.derivations.core.kernel import Theorem
@@ -8,6 +9,7 @@ from verifiedml.derivations.core.polynomials import Polynomial
 from verifiedml.derivations.tactics import convexity, sequences, squares, subgoals
 from verifiedml.derivations.tactics.antiderivatives import antiderivative
 from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
+from verifiedml.derivations.tactics.points.batches import Points
 from verifiedml.derivations.tactics.prover import Prover, has_free_sign
 from verifiedml.derivations.tactics.shapes import atoms_of, guess_factors
 
@@ -19,6 +21,10 @@ class Search(Prover):
 
     guess_factors = staticmethod(guess_factors)
     antiderivative = antiderivative
+
+    @cached_property
+    def _points(self) -> Points:
+        return Points(self, self.universals)
 
     def simplify_determinant(self, value: Polynomial) -> Theorem | None:
         return None
@@ -89,6 +95,7 @@ class Search(Prover):
         yield sequences.closed_forms(self, so_far()), True
         if quickly:
             return
+        yield from self._points.likely(goal, order, known)
         yield self._far_facts(goal, known), False
         yield shifts(kernel, so_far()), True
         yield sequences.shifted_series(self, goal), True
@@ -108,6 +115,7 @@ class Search(Prover):
             yield convexity.tangents(self, [goal], pairwise=False), False
             yield squares.cauchy_schwarz(self, [goal]), False
             yield from each(subgoals.termwise(self, goal, order, given))
+            yield from self._points.unlikely(goal, order, known)
             jensen = list(convexity.jensen(self, goal))
             yield jensen + rewrites(kernel, statements(jensen), widely=False), False
             yield convexity.tangents(self, so_far(), pairwise=True), False

@@ -1,0 +1,1 @@
+"""Models of assumptions about all points: explicit functions and sets, and finite conditions."""

@@ -1,0 +1,172 @@
+"""Instances of the laws, from those that a goal surely needs to those that it may."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations, islice, permutations, product
+
+from verifiedml.derivations.core.kernel import Theorem
+from verifiedml.derivations.core.polynomials import ONE, OutOfReach, Polynomial
+from verifiedml.derivations.core.universals import Law, UniversalRules
+from verifiedml.derivations.tactics.instances import instances
+from verifiedml.derivations.tactics.points.survey import Site, Survey, Surveyor
+from verifiedml.derivations.tactics.prover import Prover
+from verifiedml.derivations.tactics.shapes import places_in
+
+_MAX_POINTS = 7
+_MAX_INSTANCES = 40
+_MAX_MEMBERS = 4
+
+
+@dataclass
+class _Pattern:
+    """For each symbol of a law, its row and the calls that have it. Then the law's other points."""
+
+    slots: list[tuple[str, set[tuple[str, ...]]]]
+    fixed: Survey
+    indices: frozenset[str]
+
+
+class Instantiation:
+    def __init__(self, prover: Prover, rules: UniversalRules) -> None:
+        self._prover, self._rules = prover, rules
+        self._kernel, self._algebra = prover.kernel, prover.algebra
+        self.surveyor = Surveyor(prover)
+        self._patterns: dict[Law, _Pattern | None] = {}
+        self._instances: dict[tuple[Law, tuple[Site, ...]], list[Theorem]] = {}
+        self._compared: set[object] = set()
+
+    def patterns(self) -> dict[Law, _Pattern]:
+        for law in self._rules.laws:
+            if law not in self._patterns:
+                self._patterns[law] = None
+                with self._attempt():
+                    self._patterns[law] = self._pattern(law)
+        return {law: pattern for law, pattern in self._patterns.items() if pattern}
+
+    def _pattern(self, law: Law) -> _Pattern:
+        points, sides = self._rules.pattern(law)
+        sites = [self.surveyor.site(*point) for point in points]
+        whole, own = self.surveyor(sides), {site.entry.atoms[0].label for site in sites}
+
+        def is_fixed(site: Site) -> bool:
+            return own.isdisjoint(a.label for a in site.entry.all_atoms(under_binders=True))
+
+        fixed = Survey(labels={s: labels for s, labels in whole.labels.items() if is_fixed(s)})
+        indices = frozenset(name for _, (name, _) in law.scope if name)
+        return _Pattern([(s.row, whole.labels.get(s, set())) for s in sites], fixed, indices)
+
+    def _attempt(self) -> suppress:
+        self._algebra.spend(0)  # raises if an earlier one ended at the work limit
+        return suppress(OutOfReach)
+
+    def points(self, survey: Survey) -> list[Site]:
+        """The arguments of calls, then the values of projections and the plain vectors."""
+        fixed = [
+            s
+            for p in self.patterns().values()
+            for s in p.fixed.labels
+            if s.entry.free.isdisjoint(p.indices)
+        ]
+        nearest = [v for v in survey.vectors if len(v.entry.atoms[0].label) == 1]
+        return list(dict.fromkeys([*survey.labels, *fixed, *nearest]))[:_MAX_POINTS]
+
+    def adopt_equations(self, survey: Survey) -> None:
+        """Adds the equations and the laws on matrices to the facts, where they bear on a call."""
+        for law, pattern in self.patterns().items():
+            if law.statement.claim.operator in "=⪰≻":
+                for sites, missing in self._choices(pattern, survey):
+                    is_new = (law, sites) not in self._instances
+                    if is_new and (missing <= (law.statement.claim.operator == "=")):
+                        for theorem in self._instance(law, sites):
+                            self._rules.adopt(theorem)
+
+    def adopt_congruences(self, survey: Survey) -> None:
+        """Adds to the facts that calls are equal where their arguments are."""
+        for first, second in combinations(survey.calls, 2):
+            is_alike = (first.label, first.indices) == (second.label, second.indices)
+            if is_alike and (first, second) not in self._compared:
+                self._compared.add((first, second))
+                names, parts = self._algebra.opened(first)
+                others, rivals = self._algebra.opened(second)
+                places = {old: (new, 0) for old, new in zip(others, names, strict=True)}
+                gaps = [a - self._algebra.at(b, places) for a, b in zip(parts, rivals, strict=True)]
+                equal = [self._follows(gap, "=") for gap in gaps]
+                if all(equal):
+                    found = self._rules.congruence(first, second, names, list(filter(None, equal)))
+                    self._rules.adopt(found)
+
+    def inequalities(
+        self, survey: Survey, goals: Sequence[Polynomial], *, missing: int
+    ) -> list[Theorem]:
+        """The instances that bring in at most that many calls which the survey lacks."""
+        choices = [
+            (count, law, sites)
+            for law, pattern in self.patterns().items()
+            if law.statement.claim.operator not in "=⪰≻"
+            for sites, count in self._choices(pattern, survey)
+            if count <= missing
+        ]
+        found = []
+        places = [*places_in(goals), *((name, 0) for name in survey.running)]
+        for _, law, sites in sorted(choices, key=lambda choice: choice[0])[:_MAX_INSTANCES]:
+            for theorem in self._instance(law, sites):
+                for member in self._members(theorem, sites, places):
+                    found += self._summed(member, survey)
+        return found
+
+    def _choices(self, pattern: _Pattern, survey: Survey) -> Iterator[tuple[tuple[Site, ...], int]]:
+        points, slots = self.points(survey), pattern.slots
+        for sites in permutations(points, len(slots)):
+            if all(site.row == row for site, (row, _) in zip(sites, slots, strict=True)):
+                pairs = zip(sites, slots, strict=True)
+                yield sites, sum(len(need - survey.labels.get(s, set())) for s, (_, need) in pairs)
+
+    def _instance(self, law: Law, sites: tuple[Site, ...]) -> list[Theorem]:
+        if (law, sites) not in self._instances:
+            self._instances[law, sites] = []
+            with self._attempt():
+                self._instances[law, sites] = self._rules.instance(law, sites, self._follows)
+        return self._instances[law, sites]
+
+    def _follows(self, goal: Polynomial, order: str) -> Theorem | None:
+        """A cheap proof, since most conditions that are tried are false."""
+        if theorem := self._kernel.by_signs(goal, order, []):
+            return theorem
+        if order != "=":
+            return self._prover.prove(goal, order, quickly=True)
+        equations = [fact for fact in self._kernel.facts if fact.order == "="]
+        near = instances(self._kernel, equations, [goal])
+        spoken_of = {atom for each in near for atom in each.polynomial.all_atoms()}
+        if not spoken_of.issuperset(goal.atoms):
+            return None
+        answer = self._kernel.by_signs(goal, order, near) or self._kernel.by_arithmetic(
+            goal, order, near
+        )
+        return answer if isinstance(answer, Theorem) else None
+
+    def _members(
+        self, theorem: Theorem, sites: tuple[Site, ...], places: Sequence[tuple[str, int]]
+    ) -> Iterator[Theorem]:
+        """With its own indices, of a family or an entry, set to those that the goal has."""
+        algebra = self._algebra
+        names = sorted(
+            algebra.generic(theorem.polynomial).difference(*(s.entry.free for s in sites))
+        )
+        options = [
+            [p for p in dict.fromkeys(places) if p[0] and algebra.may_set({name: p})]
+            or [p for p in dict.fromkeys(places) if algebra.may_set({name: p})]
+            for name in names
+        ]
+        for choice in islice(product(*options), _MAX_MEMBERS):
+            yield self._kernel.instance(theorem, dict(zip(names, choice, strict=True)))
+
+    def _summed(self, theorem: Theorem, survey: Survey) -> list[Theorem]:
+        """Over the indices of the sums that it came from, with each weight that they have."""
+        found = [theorem]
+        for name, weights in survey.running.items():
+            if name in theorem.polynomial.free and theorem.order != "≠":
+                signs = [self._prover.prove(w, "≥", quickly=True) for w in {ONE: None} | weights]
+                products = [self._kernel.product(s, each) for s in signs if s for each in found]
+                found = [self._kernel.summed(each, [name]) for each in products]
+        return found
