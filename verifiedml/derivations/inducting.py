@@ -39,7 +39,7 @@ def attempt_in_parts(claim: Sequent, direct: Direct, work: int) -> Attempt:
     if first.uses is not None:
         return first
     parts, uses = _Parts(direct, work), None
-    if first.doubtful or sequences.has_unlike_ranges(claim.relation):
+    if first.doubtful or sequences.has_unlike_ranges(claim):
         uses = parts.all_of([claim], min(brief, work // 2))
     for proposal in proposals if uses is None else ():
         uses = parts.all_of(induction.by_induction(claim, *proposal), work // 3)

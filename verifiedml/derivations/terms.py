@@ -255,6 +255,7 @@ class Reduction(_Shaped):
     """A sum of any shape, or a product, maximum or minimum of scalars.
 
     An empty sum is 0 and an empty product 1. An empty maximum or minimum is undefined.
+    A product of square matrices has no conditions and a body without the index, so is a power.
     A sum up to `ENDLESS`, which has no conditions, is a series, and undefined unless it converges.
     """
 
@@ -502,19 +503,20 @@ def as_index(term: Term) -> Index | None:
     return None
 
 
-def times_factorial(term: Term, k: IndexVariable) -> Term | None:
-    """The term times k!, if it has that as a divisor."""
+def times_factorial(term: Term, k: IndexVariable) -> tuple[Term, int] | None:
+    """If the term has a divisor (k + c)!, the term times that, and c."""
 
-    def without(part: Term, is_divisor: bool) -> Term | None:
+    def without(part: Term, is_divisor: bool) -> tuple[Term, int] | None:
         match part:
-            case Reduction(operator="product", binder=Binder(variable=j, conditions=())):
-                is_factorial = j.range == Range(ONE, Index(k)) and as_index(part.body) == Index(j)
-                return Number(SCALAR, Fraction(1)) if is_factorial and is_divisor else None
+            case Reduction(operator="product", binder=Binder(variable=j, conditions=())) if j.range:
+                is_factorial = j.range.low == ONE and as_index(part.body) == Index(j)
+                if is_factorial and is_divisor and j.range.high.variable is k:
+                    return Number(SCALAR, Fraction(1)), j.range.high.offset
             case Binary(operator="*" | "/"):
                 if left := without(part.left, is_divisor):
-                    return replace(part, left=left)
+                    return replace(part, left=left[0]), left[1]
                 if right := without(part.right, is_divisor != (part.operator == "/")):
-                    return replace(part, right=right)
+                    return replace(part, right=right[0]), right[1]
         return None
 
     return without(term, False)

@@ -16,7 +16,14 @@ from verifiedml.derivations.core.expressions import (
     times,
 )
 from verifiedml.derivations.core.indices import MAX_UNROLLED, Indices
-from verifiedml.derivations.core.polynomials import FIRST, Place, Span, shifted
+from verifiedml.derivations.core.polynomials import (
+    FIRST,
+    MATRIX_POWER,
+    OutOfReach,
+    Place,
+    Span,
+    shifted,
+)
 
 _Body = Callable[[Place], Expression]
 
@@ -106,6 +113,26 @@ class Matrix:
         i = FIRST if self.rows.span == (FIRST, FIRST) else (row, 0)
         j = FIRST if self.columns.span == (FIRST, FIRST) else (column, 0)
         return MatrixFunction(kind, row, column, self.entry(i, j), places)
+
+    def power(self, low: Place, high: Place) -> "Matrix":
+        """To the power high − low. As many factors as there are sure to be are written out."""
+        least = self.rows.indices.gap(low, high)
+        if not 0 <= least < MAX_UNROLLED:
+            raise OutOfReach("the power of a matrix may be negative, or is too large")
+
+        def entry(i: Place, j: Place) -> Expression:
+            if least:
+                rest = self.power(low, shifted(high, -1))
+                return self.columns.sum(lambda k: times(self.entry(i, k), rest.entry(k, j)))
+            if low == high:
+                return PlaceTest(i, "=", j)
+            row, column = (self.rows.indices.new(self.rows.span, generic=True) for _ in range(2))
+            places = i, j, (low[0], 0), shifted(high, -low[1])
+            return MatrixFunction(
+                MATRIX_POWER, row, column, self.entry((row, 0), (column, 0)), places
+            )
+
+        return Matrix(self.rows, self.columns, entry)
 
     def sum(self, each: Callable[[Expression], Expression] = lambda entry: entry) -> Expression:
         """Of a function of each entry. It is defined only where the whole matrix is."""

@@ -192,9 +192,13 @@ class Components:
 
         match term.operator:
             case "sum" if axis.span[1] == NO_END and not binder.conditions:
-                if numerator := t.times_factorial(term.body, variable):
+                if found := t.times_factorial(term.body, variable):
+                    numerator, shift = found
                     return self._over_factorial(
-                        axis, lambda k: self.entry(numerator, i, j, {**scope, variable: k})
+                        shifted(axis.span[0], shift),
+                        lambda n: self.entry(
+                            numerator, i, j, {**scope, variable: shifted(n, -shift)}
+                        ),
                     )
                 *heads, tail = axis.pieces(self.cuts)
                 [k] = tail.values()
@@ -202,6 +206,9 @@ class Components:
             case "sum":
                 pieces = axis.pieces(self.cuts)
                 return reduce(e.Add, [p.sum(lambda k: times(body(k), weight(k))) for p in pieces])
+            case "product" if term.shape != t.SCALAR:
+                base, (low, high) = self._matrix(term.body, scope), axis.span
+                return e.Guard(base.sum(), base.power(shifted(low, -1), high).entry(i, j))
             case "product":
                 return times(*(piece.product(body, weight) for piece in axis.pieces(self.cuts)))
             case "max":
@@ -211,9 +218,9 @@ class Components:
             case _:
                 assert_never(term.operator)
 
-    def _over_factorial(self, axis: Axis, numerator: Callable[[Place], Expression]) -> Expression:
-        """The series from 0 on, less the terms before the range."""
-        name, first = axis.span[0]
+    def _over_factorial(self, start: Place, numerator: Callable[[Place], Expression]) -> Expression:
+        """Σ numerator(n)/n! from `start` on: the series from 0, less the terms before."""
+        name, first = start
         if name or not 0 <= first < MAX_UNROLLED:
             raise OutOfReach("an exponential series must start at a small number")
         [k] = Axis(self._indices, (("", 0), NO_END)).values()

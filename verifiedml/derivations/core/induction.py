@@ -67,12 +67,18 @@ def by_induction(
 
 
 def with_instances(claim: Sequent) -> Sequent:
-    """Adds instances of the assumptions in which an index ends a sum, at the claim's own ends."""
-    wanted, added = range_ends(claim), []
-    for given in claim.assumptions:
-        for binder in given.binders[:1]:
-            offsets = {e.offset for e in _ends(given.relation) if e.variable is binder.variable}
-            added += [_instance(given, binder, end.plus(-n)) for n in offsets for end in wanted]
+    """Adds instances of the assumptions in which an index ends a sum, at the claim's indices."""
+    added = []
+    for given in (each for each in claim.assumptions if each.binders):
+        binder = given.binders[0]
+        offsets = {end.offset for end in _ends(given.relation) if end.variable is binder.variable}
+        if offsets:
+            free = free_variables(claim.relation)
+            own = [
+                p for p in parts(claim.relation) if isinstance(p, t.Index) and p.variable in free
+            ]
+            values = own + [end.plus(-n) for n in offsets for end in range_ends(claim)]
+            added += [_instance(given, binder, value) for value in dict.fromkeys(values)]
     return claim.given(*added)
 
 

@@ -17,6 +17,7 @@ from verifiedml.derivations.core.integration import Combination, Integration, Sl
 from verifiedml.derivations.core.matrices import Array
 from verifiedml.derivations.core.polynomials import (
     FIRST,
+    MATRIX_POWER,
     ONE,
     Atom,
     OutOfReach,
@@ -147,6 +148,8 @@ class Lowering:
                 return algebra.bind_unchecked("call", names, [*map(self, arguments)], label, at)
             case e.InverseEntry(row, column, matrix, i, j):
                 return self.inverse(row[0], column[0], self(matrix), i, j)
+            case e.MatrixFunction(kind, row, column, matrix, places) if kind == MATRIX_POWER:
+                return algebra.bind_unchecked(kind, [row, column], [self(matrix)], (), places)
             case e.MatrixFunction():
                 array = Array(self(node.matrix), node.row, node.column)
                 return self._judge.matrix_function(node.kind, array, node.places)

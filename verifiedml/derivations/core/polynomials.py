@@ -22,7 +22,8 @@ Span: TypeAlias = tuple[Place, Place]
 
 FIRST: Place = ("", 1)
 # The kinds of atom that bind the row and column of a matrix, besides "inverse".
-MATRIX_KINDS = frozenset({"determinant", "norm", "eigenvalue", "eigenvector", "root"})
+MATRIX_POWER = "matrix power"
+MATRIX_KINDS = frozenset({MATRIX_POWER, "determinant", "norm", "eigenvalue", "eigenvector", "root"})
 
 _MAX_BITS = 4000
 
@@ -41,6 +42,7 @@ class Atom:
         group: its part, to be raised to a power.
         step: 1 if its part is positive, and else 0.
         power: its part to the power of its second index minus its first, which is not negative.
+        matrix power: likewise an entry, at its first two indices, of a power of its part.
         sum, series, product, max: of its first part. A maximum is over where its second part is 1.
         call: of an unknown function. `label` ends in the arguments in which it is differentiated,
             and `indices` in their entries: a row, or a row and a column if the mark ends in ×.

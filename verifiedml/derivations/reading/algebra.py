@@ -259,7 +259,8 @@ class TermBuilder:
             or not 0 < abs(value.numerator) <= MAX_MATRIX_POWER
         ):
             raise ShapeMismatch(
-                f"a power of a matrix must be k or k/2, for a k from ±1 to ±{MAX_MATRIX_POWER}"
+                f"a power of a matrix must be k or k/2, for a k from ±1 to ±{MAX_MATRIX_POWER}, "
+                "or such as t or t - s, if that cannot be negative"
             )
         factor = self.matrix_root(base) if value.denominator == 2 else base
         factor, times = self.inverse(factor) if value < 0 else factor, abs(value.numerator)

@@ -56,7 +56,7 @@ class Context:
         maybe_indefinite: the variables of the integrals that have no ends and no density.
         gaussians: by `id`, each Gaussian density of a vector, with that vector and its law.
         has_entropy: whether an entropy or a divergence was read.
-        is_trial: whether this is a definition, which is read again at each use.
+        is_trial: whether this is read again where it is used, as a definition is.
         first_case: which of several cases that may hold at once is taken.
         overlapping: the most cases of one `cases` that may hold at once.
         derivatives: those whose bodies are being read, outermost first.
@@ -143,6 +143,15 @@ class Context:
         known = [each.meaning.variable for each in every if isinstance(each.meaning, Index)]
         numbers = [self.numbers[each] for each in known if each in self.numbers]
         return variable in known or any(variable in number.multiples for number in numbers)
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """What is read inside is only looked at."""
+        was_trial, self.is_trial = self.is_trial, True
+        try:
+            yield
+        finally:
+            self.is_trial = was_trial
 
     @contextmanager
     def binding(self) -> Iterator[None]:

@@ -24,6 +24,7 @@ from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, 
 from verifiedml.derivations.reading.optima import names_optimisers
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.randomness import is_about_laws, read_about_laws
+from verifiedml.derivations.reading.recursions import declare_family, recursive_name
 from verifiedml.derivations.reading.relations import (
     comparisons,
     read_in,
@@ -85,7 +86,7 @@ def _split_tokens_at_for(tokens: list[Token]) -> tuple[list[Token], list[Token]]
 def _family(parser: Parser, clause: Nodes) -> dict[Name, t.Binder]:
     if not clause:
         return {}
-    binding = Binding(parser, clause)
+    binding = Binding(parser, clause, hides=True)
     binders = binding.binders()
     for binder in binders:
         span = _range_of(binder)
@@ -228,6 +229,11 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     if len(sides) != 2 or not all(sides):
         raise Unreadable("write it as `define NAME = TERM`, with one equals sign")
     left, body = sides
+    if clause and (recursive := recursive_name(scope, left, body)):
+        if not scope.find(recursive):
+            declare_family(scope, recursive, left, body, clause)
+        _assume(scope, tokens, text)
+        return
     parameters: list[Name] = []
     if left[-1].text in GROUPING:
         parameters = [declared_name(part)[0] for part in split(left[-1].children, (",", ";"))]
@@ -359,7 +365,7 @@ def _one(reader: Callable[[Parser], t.Relation]) -> _Reader:
 def _quantified(
     reader: _Reader, indices: Nodes, reals: list[RealRange], text: str, parser: Parser
 ) -> list[Assumption]:
-    binding = Binding(parser, indices) if indices else None
+    binding = Binding(parser, indices, hides=True) if indices else None
     symbols, conditions = bind_reals(parser, reals)
     relations = reader(parser)
     if symbols:

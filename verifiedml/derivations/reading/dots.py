@@ -36,7 +36,10 @@ _Operator = Literal["sum", "product", "max", "min"]
 
 
 class Listed(NamedTuple):
-    """A summand, factor or argument. The dots have no `term`."""
+    """A summand, factor or argument. The dots have no `term`.
+
+    The term was read on trial, since the α₂ of α₁α₂⋯αₙ need not exist.
+    """
 
     nodes: Nodes
     term: Term | None
@@ -64,7 +67,8 @@ class _Pattern:
 
     def gives(self, parser: Parser, k: Index, item: Listed) -> bool:
         try:
-            return item.term is not None and _key(self.at(parser, k)) == _key(item.term)
+            with parser.context.trial():
+                return item.term is not None and _key(self.at(parser, k)) == _key(item.term)
         except PastLimit:
             raise
         except Unreadable:
@@ -77,7 +81,7 @@ def filled_in(parser: Parser, operator: _Operator, items: list[Listed]) -> list[
         at := next((at for at, item in enumerate(items) if item.term is None), None)
     ) is not None:
         items = _without_dots(parser, operator, items[:at], items[at].sign, items[at + 1 :])
-    return [(item.sign, item.term) for item in items if item.term]
+    return [(sign, parser.read(nodes) if nodes else term) for nodes, term, sign in items if term]
 
 
 def _without_dots(

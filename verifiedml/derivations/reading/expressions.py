@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 from typing import cast
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import (
     derivatives,
     expectations,
-    factorials,
     functions,
     integral_notation,
     matrices,
     optima,
+    products,
     random_indices,
     symbols,
 )
@@ -62,25 +62,38 @@ class TermParser(Parser):
         ]
 
     def _sum(self) -> Term:
-        start = self.place
+        start, ahead = self.place, texts(self.nodes[self.place :])
+        if not DOTS.isdisjoint(ahead) and any(a in SIGNS and b in DOTS for a, b in pairwise(ahead)):
+            with self.context.trial():
+                items = self._listed_summands()
+            if not all(item.term for item in items):
+                (_, total), *others = filled_in(self, "sum", items)
+                for sign, term in others:
+                    total = broadcast(self.algebra, "+" if sign == "+" else "-", total, term)
+                return total
+            self.place = start  # The dots were between bars.
         total = self._summand(None)
-        items = [Listed(self.nodes[start : self.place], total)]
         while self.peek() in SIGNS:
-            sign, start = self.take().text, self.place
-            if self.peek() in DOTS:
-                items.append(Listed((self.take(),), None, sign))
-                continue
-            term = self._summand(total)
-            items.append(Listed(self.nodes[start : self.place], term, sign))
-            total = broadcast(self.algebra, "+" if sign == "+" else "-", total, term)
-        if all(item.term for item in items):
-            return total
-        if self.at_factor() and self.nodes[self.place - 1].text in DOTS:
-            raise Unreadable("a sign is missing after the dots")
-        (_, total), *others = filled_in(self, "sum", items)
-        for sign, term in others:
-            total = broadcast(self.algebra, "+" if sign == "+" else "-", total, term)
+            sign = self.take().text
+            total = broadcast(
+                self.algebra, "+" if sign == "+" else "-", total, self._summand(total)
+            )
         return total
+
+    def _listed_summands(self) -> list[Listed]:
+        items: list[Listed] = []
+        while not items or self.peek() in SIGNS:
+            sign = self.take().text if items else "+"
+            start = self.place
+            if items and self.peek() in DOTS:
+                items.append(Listed((self.take(),), None, sign))
+                self.place += texts(self.nodes[self.place :]) == [","]
+                if self.at_factor():
+                    raise Unreadable("a sign is missing after the dots")
+            else:
+                term = self._summand(items[-1].term if items else None)
+                items.append(Listed(self.nodes[start : self.place], term, sign))
+        return items
 
     def _summand(self, before: Term | None) -> Term:
         term = self.signed_product()
@@ -120,7 +133,8 @@ class TermParser(Parser):
         items: list[Listed] = []
         while self.at_factor():
             start = self.place
-            term = None if self.peek() in DOTS and self.take() else self.factor()
+            with self.context.trial():
+                term = None if self.peek() in DOTS and self.take() else self.factor()
             items.append(Listed(self.nodes[start : self.place], term))
             self.place += self.peek() in TIMES
         if not items or self.nodes[self.place - 1].text in TIMES:
@@ -203,7 +217,7 @@ class TermParser(Parser):
 
     def _factorial(self, argument: Term) -> Term:
         self.take()
-        return apply_scripts(self, factorials.factorial(self, argument), self.scripts())
+        return apply_scripts(self, products.factorial(self, argument), self.scripts())
 
     def _factor(self, node: Node) -> Term:
         text = node.text
@@ -236,7 +250,7 @@ class TermParser(Parser):
                 return found
             term = divide(self.read(above), self.read(below))
         elif text == r"\binom":
-            term = factorials.binomial(self, *(self.read(part.children) for part in node.children))
+            term = products.binomial(self, *(self.read(part.children) for part in node.children))
         elif node.is_number:
             term = number(Fraction(text) if "." in text else int(text))
         elif text in GROUPING:

@@ -222,10 +222,12 @@ def reduction(parser: Parser, name: str) -> Term:
 def _extreme(parser: Parser, operator: Literal["max", "min"]) -> Term:
     role = f"an argument of \\{operator}"
     parts = split(parser.take().children)
-    items = [
-        Listed(p, None if len(p) == 1 and p[0].text in DOTS else parser.read(p)) for p in parts
-    ]
-    values = [term for _, term in filled_in(parser, operator, items)]
+    if dots := [part for part in parts if len(part) == 1 and part[0].text in DOTS]:
+        with parser.context.trial():
+            items = [Listed(part, None if part in dots else parser.read(part)) for part in parts]
+        values = [term for _, term in filled_in(parser, operator, items)]
+    else:
+        values = [parser.read(part) for part in parts]
     arrays = [each for each in values if each.shape != SCALAR]
     if len(values) == 2 and arrays and number(0) in values:
         return apply_scripts(parser, clipped(parser, operator, arrays[0]), parser.scripts())

@@ -118,7 +118,7 @@ def _is_new(
 
     def read(parser: Parser) -> None:
         if clause := quantifier or structure(given.ranges[3:]):
-            Binding(parser, clause)
+            Binding(parser, clause, hides=True)
         parser.read(side)
 
     try:

@@ -191,13 +191,20 @@ def _with_limits(binder: Binder) -> Binder:
 class Binding:
     """Reads a list of indices with their ranges and conditions, and binds them in the context.
 
-    With `counts`, as under a sum, even `0 ≤ t ≤ 1` can only be about whole numbers.
+    With `counts`, as under a sum, even `0 ≤ t ≤ 1` can only be about whole numbers. With
+    `hides`, as after the `for` of a directive, `t ≥ 0` binds t even if that is a size.
     """
 
     def __init__(
-        self, parser: Parser, nodes: Nodes, upper: Nodes | None = None, *, counts: bool = False
+        self,
+        parser: Parser,
+        nodes: Nodes,
+        upper: Nodes | None = None,
+        *,
+        counts: bool = False,
+        hides: bool = False,
     ) -> None:
-        self._counts = counts
+        self._counts, self._hides = counts, hides
         # No range shows that these are whole numbers, so the body must use them as indices.
         self._may_be_real: list[IndexVariable] = []
         self._parser = parser
@@ -294,7 +301,9 @@ class Binding:
             declared = self._context.find(first)
             meaning = declared.meaning if declared else None
             variable = meaning.variable if isinstance(meaning, Index) else None
-            if not (variable and (variable.range or variable in self._context.inferred)):
+            if not (
+                variable and (variable.range or variable in self._context.inferred or self._hides)
+            ):
                 raise Unreadable(
                     rf"{first} is not an index; state a condition with `% vml: assume` or \implies"
                 )

@@ -48,7 +48,7 @@ def read_about_laws(
     tokens: list[Token], clause: Nodes, text: str, parser: Parser
 ) -> list[Assumption]:
     """`clause` has the indices after `for`."""
-    binding = Binding(parser, clause) if clause else None
+    binding = Binding(parser, clause, hides=True) if clause else None
     before, keyword, after = _at_keyword(tokens)
     subjects, *law = split(structure(before), (r"\sim",))
     if len(law) > 1 or bool(after) != bool(keyword and keyword["of"]):

@@ -7,6 +7,7 @@ from verifiedml.derivations.reading.entrywise import entrywise
 from verifiedml.derivations.reading.indices import index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
 from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.products import matrix_power
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
@@ -83,7 +84,8 @@ def _raised(parser: Parser, term: Term, script: Nodes) -> Term:
             "write a power without the brackets"
         )
     try:
-        return parser.algebra.power(term, parser.read(script))
+        exponent = parser.read(script)
+        return matrix_power(parser, term, exponent) or parser.algebra.power(term, exponent)
     except Undeclared as error:
         label = "if the superscript is a label or an index, declare the name with it"
         if is_word(written[0]):

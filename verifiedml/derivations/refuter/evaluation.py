@@ -207,6 +207,8 @@ class Evaluator:
         values = span(term.binder.variable.range, indices)
         if term.binder.variable.range.high == terms.ENDLESS:
             return self._series(term, values, indices)
+        if term.operator == "product" and term.shape != terms.SCALAR:
+            return self._matrix_power(term.body, count(values), indices)
         if count(values) > _MAX_TERMS_ADDED and _is_enclosable(term):
             return [self._enclosed(term, indices)]
         choices = bindings([term.binder], indices, self._budget)
@@ -225,6 +227,14 @@ class Evaluator:
                 return [reduce(extreme, (x for [x] in parts))]
             case _:
                 assert_never(term.operator)
+
+    def _matrix_power(self, base: Term, times: int, indices: Indices) -> Entries:
+        factor, order = self.value(base, indices), locate(base.shape[0], indices)
+        result = matrices.identity(order)
+        for _ in range(times):
+            self._spend(4 * order**3)
+            result = [scalars.bounded(x) for x in matrices.product(factor, result, order)]
+        return result
 
     def _series(self, term: terms.Reduction, listed: range, indices: Indices) -> Entries:
         if any(symbol.family for symbol, _ in self._overrides):

@@ -60,13 +60,13 @@ class Tail:
         self._k, self._start, self._value_of = k, start, value_of
 
     def sum(self, body: t.Term) -> Entries:
-        numerator = t.times_factorial(body, self._k)
+        found = t.times_factorial(body, self._k)
         try:
-            pieces = _merged(self._pieces(numerator or body))
+            pieces = _merged(self._pieces(found[0] if found else body))
         except OutsideDomain:
             raise Indeterminate from None
         sums = [
-            _over_factorial(piece, self._start) if numerator else _geometric(piece, pieces)
+            _over_factorial(piece, self._start + found[1]) if found else _geometric(piece, pieces)
             for piece in pieces
         ]
         scaled = ([c * s for c in piece.coefficient] for piece, s in zip(pieces, sums, strict=True))
@@ -179,6 +179,8 @@ def _over_factorial(piece: _Piece, start: int) -> Scalar:
     """Σ jᵖ·rʲ/(start + j)!. Past the terms that are added, each is at most half the last."""
     r = piece.ratio
     if type(r) not in (fmpq, arb) or not abs(arb(r)) < _MAX_RATIO or piece.degree > _MAX_DEGREE:
+        raise Indeterminate
+    if start < 0:
         raise Indeterminate
     weight, result = 1 / arb.fac_ui(start), arb(0)
     for j in range(_TERMS_OVER_FACTORIAL):

@@ -37,6 +37,7 @@ def instances(
     unused = unused.difference(*(goal.free for goal in goals))
     places = [place for place in places_in([*goals, *statements(facts)]) if place[0] not in unused]
     has_sums = any(atom.kind == "sum" for atom in atoms_of(goals))
+    has_first = any(a.kind == "var" and FIRST in a.indices[:-2] for a in atoms_of(goals))
     candidates = []
     for fact in (fact for fact in facts if fact.polynomial.terms):
         names, own = sorted(algebra.generic(fact.polynomial)), places_in([fact.polynomial])
@@ -48,7 +49,7 @@ def instances(
             found = [(p, shifted(p, -offset)) for p in places for n, offset in own if n == name]
             found = [(p, at) for p, at in dict.fromkeys(found) if algebra.may_set({name: at})]
             # Every scalar has an entry 1, which says nothing about where a fact is needed.
-            telling = [pair for pair in found if pair[0] != FIRST] or found
+            telling = [pair for pair in found if pair[0] != FIRST or has_first] or found
             choices.append(list(dict.fromkeys(value for _, value in telling)))
         for choice in islice(product(*choices), _MAX_INSTANCES):
             if choice not in made:

@@ -156,9 +156,10 @@ def _differences(
         yield before, algebra.times(alone(*rest), rise, *[k + ONE] * count)
 
 
-def has_unlike_ranges(relation: t.Relation) -> bool:
+def has_unlike_ranges(claim: Sequent) -> bool:
     """Whether a sum or product is over anything but all of 1..n, for a size n."""
-    binders = [part.binder for part in parts(relation) if isinstance(part, t.Reduction)]
+    relations = claim.relation, *(given.relation for given in claim.assumptions)
+    binders = [part.binder for part in parts(relations) if isinstance(part, t.Reduction)]
     is_ordered = any(test.operator != "≠" for binder in binders for test in binder.conditions)
     spans = [binder.variable.range for binder in binders if binder.variable.range]
     return is_ordered or not all(map(is_plain, spans))
