@@ -56,6 +56,7 @@ a / p_1 \cdots p_n => \dots
 \prod_{i=1}^\infty a => only a plain sum
 define w_i = p_i for i = 1..n; w_2 \cdot a + w_1 + \cdots + w_n => may be outside
 define w_i = p_i for i = 1..n; w_2 + |w_1 + \cdots + w_n| => may be outside
+let w_i \in \mathbb{R} for i \geq 0; \arg\max_i w_i => upper limit
 a! => a factorial is read of
 n!! => unknown notation
 A^{k-l} => a power of a matrix
@@ -70,6 +71,7 @@ assume a \geq -1; (1 + a)^n \geq 1 + n a
 \sum_{{i=1}}^n \frac{{1}}{{i}} \geq \log(n + 1)
 \sum_{{i=1}}^n \frac{{1}}{{i^2}} \leq 2 - \frac{{1}}{{n}}
 (a b)^n = a^n b^n
+\frac{{d}}{{da}} a^n = n a^{{n-1}}
 
 % Ranges
 \sum_{{i=1}}^{{n-1}} (p_{{i+1}} - p_i) = p_n - p_1
@@ -90,6 +92,8 @@ n! \geq 2^{{n-1}}
 \binom{{n+1}}{{k}} = \binom{{n}}{{k}} + {{n \choose k-1}}
 
 % Recurrences
+assume p_1 \geq p_2 \geq \cdots \geq p_n > 0; p_k \leq p_1
+assume 0 < p_n \leq \dots \leq p_1; p_k > 0
 {ENDLESS}; assume w_{{i+1}} = a w_i + b for i \geq 0; w_m = a^m w_0 + b \sum_{{i=0}}^{{m-1}} a^i
 {ENDLESS}; assume w_{{i+1}} \leq w_i for i = 0, 1, \dots; w_m \leq w_0
 {ENDLESS}; assume o_i \leq w_i - w_{{i+1}} for i \geq 0; assume w_i \geq 0 for i \geq 0;
@@ -128,7 +132,11 @@ FALSE = rf"""
 assume z_i \leq z_{{i-1}} for i = 1..n-1; z_n \leq z_0
 assume z_{{i+1}} \leq z_i for i = 1..n-1; z_n \leq z_0
 
+assume p_1 > p_2 > \cdots > p_n; p_1 > p_n
+assume p_1 \geq \cdots \geq p_n; p_k \geq p_l
+
 % Signs
+{ENDLESS}; \frac{{d}}{{da}} a^m = m a^{{m-1}}
 a^n \geq 0
 a^{{k-l}} a^l = a^k
 assume a \leq 1; a^n \leq 1

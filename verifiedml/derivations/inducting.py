@@ -31,14 +31,14 @@ Direct = Callable[[Sequent, Sequence[Index], int], Attempt]
 
 
 def attempt_in_parts(claim: Sequent, direct: Direct, work: int) -> Attempt:
-    """Directly if that works, and else with as much work again for all other ways together."""
+    """Directly if that works, and else by cases and by induction, with less work again."""
     proposals = list(islice(sequences.inductions(claim), _MAX_INDUCTIONS))
     # What needs induction is hopeless without, so that is tried briefly first and fully last.
-    brief = work // 12 if proposals else work
+    brief = work // 12 if proposals and not sequences.is_one_step(claim.relation) else work
     first = direct(claim, (), brief)
     if first.uses is not None:
         return first
-    parts, uses = _Parts(direct, work), None
+    parts, uses = _Parts(direct, work * 2 // 3), None
     if first.doubtful or sequences.has_unlike_ranges(claim):
         uses = parts.all_of([claim], min(brief, work // 2))
     for proposal in proposals if uses is None else ():
@@ -46,8 +46,8 @@ def attempt_in_parts(claim: Sequent, direct: Direct, work: int) -> Attempt:
         if uses is not None:
             uses.add(induction.INDUCTION)
             break
-    if uses is None and proposals and first.work >= brief:
-        uses = parts.all_of([claim], work)
+    if uses is None and work > brief and first.work >= brief:
+        uses = _Parts(direct, work).all_of([claim], work)
     return first if uses is None else Attempt(tuple(sorted(uses)))
 
 

@@ -7,7 +7,7 @@ from verifiedml.derivations import operators
 from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
-from verifiedml.derivations.core.polynomials import FIRST, OutOfReach, Place
+from verifiedml.derivations.core.polynomials import FIRST, OutOfReach, Place, shifted
 from verifiedml.derivations.terms import DeclaredSet
 
 
@@ -38,6 +38,8 @@ class Differentiation:
             case e.Power(a, b):
                 if isinstance(b, e.Literal) and b.value.denominator == 1:
                     return self._chain(a, times(b, power(a, b.value - 1)) if b.value else b)
+                if isinstance(b, e.PlaceValue) and self._algebra.indices.at_most(FIRST, b.place):
+                    return self._chain(a, times(b, e.Power(a, e.PlaceValue(shifted(b.place, -1)))))
                 return self._chain(times(b, e.Apply("log", a)), node)  # aᵇ = exp(b·log a)
             case e.Root(a):
                 return self._chain(a, power(times(e.Literal(2), node), -1))

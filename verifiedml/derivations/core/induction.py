@@ -176,13 +176,14 @@ def with_indices(whole: _Part, values: Mapping[t.IndexVariable, t.Index]) -> _Pa
 
     def changed(part: Any) -> Any:
         if isinstance(part, t.Index):
-            return value_of(part.variable).plus(part.offset) if part.variable else part
+            value = value_of(part.variable).plus(part.offset) if part.variable else part
+            return part if value == part else value
         if isinstance(part, t.Binder):
             return t.Binder(value_of(part.variable).variable or part.variable, new(part.conditions))
         if isinstance(part, tuple):
-            return tuple(map(new, part))
-        contents = _contents(part)
-        return replace(part, **{k: new(v) for k, v in contents.items()}) if contents else part
+            return part if all(new(each) is each for each in part) else tuple(map(new, part))
+        changes = {name: new(old) for name, old in _contents(part).items() if new(old) is not old}
+        return replace(part, **changes) if changes else part
 
     def new(part: Any) -> Any:
         if id(part) not in done:

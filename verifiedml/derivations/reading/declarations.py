@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.items import Directive
@@ -17,8 +18,9 @@ from verifiedml.derivations.reading.conditions import read_membership
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.densities import declare_densities
 from verifiedml.derivations.reading.domains import Domain, read_domain, read_space
+from verifiedml.derivations.reading.dots import is_dots, monotone
 from verifiedml.derivations.reading.expressions import TermParser
-from verifiedml.derivations.reading.indices import Binding, is_range, read_range
+from verifiedml.derivations.reading.indices import ORDERS, Binding, is_range, read_range
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
 from verifiedml.derivations.reading.optima import names_optimisers
@@ -305,6 +307,10 @@ def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
         found, used = read_in(scope, partial(read_about_laws, head, structure(clause), text))
         scope.add(Fact(assumption, frozenset(used)) for assumption in found)
         return
+    if not clause and (chain := _dotted_chain(head)):
+        found, used = read_in(scope, partial(_monotone, *chain, text))
+        scope.add(Fact(assumption, frozenset(used)) for assumption in found)
+        return
     reals, indices = real_ranges(scope, head, clause)
     facts = []
     for reader in _readers(head):
@@ -314,6 +320,26 @@ def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
         with suppress(Unreadable):
             facts = [replace(facts[0], solves=_solved(scope, facts[0], head, structure(indices)))]
     scope.add(facts)
+
+
+def _dotted_chain(head: list[Token]) -> tuple[list[Nodes], list[str]] | None:
+    if len(signs_in(head)) < 2 or not ORDERS.issuperset(signs_in(head)):
+        return None
+    sides, orders = split_at(structure(head), ORDERS - {"≠"})
+    return (sides, orders) if any(map(is_dots, sides)) else None
+
+
+def _monotone(sides: list[Nodes], orders: list[str], text: str, parser: Parser) -> list[Assumption]:
+    """A number at the end, as in λ₁ ≥ ⋯ ≥ λₙ > 0, bounds the term before it."""
+    found = []
+    if sides[-1] and all(node.is_number for node in sides[-1]):
+        found.append(Assumption(read_relation(parser, sides[-2], orders[-1], sides[-1]), text))
+        sides, orders = sides[:-1], orders[:-1]
+    if sides[0] and all(node.is_number for node in sides[0]) and not is_dots(sides[1]):
+        found.append(Assumption(read_relation(parser, sides[0], orders[0], sides[1]), text))
+        sides, orders = sides[1:], orders[1:]
+    left, right, binder = monotone(parser, sides, orders)
+    return [Assumption(t.Relation(left, cast(t.Order, orders[0]), right), text, (binder,)), *found]
 
 
 def _solved(

@@ -114,6 +114,27 @@ def reduction_of(operator: _Operator, binder: t.Binder, body: Term) -> Term:
     return t.Reduction(body.shape, operator, binder, body)
 
 
+def monotone(parser: Parser, sides: list[Nodes], orders: list[str]) -> tuple[Term, Term, t.Binder]:
+    """For a₁ ≥ a₂ ≥ ⋯ ≥ aₙ, the terms at k and after k, and the k that have one after them."""
+    with parser.context.trial():
+        items = [Listed(side, None if is_dots(side) else parser.read(side)) for side in sides]
+    at = next(at for at, item in enumerate(items) if item.term is None)
+    before, after = items[:at], items[at + 1 :]
+    is_plain = before and after and all(item.term for item in after) and len(set(orders)) == 1
+    if is_plain and (pattern := _in_step(parser, before[-1], after[0])):
+        first, before = _extended(parser, pattern, pattern.first, -pattern.way, before[::-1], "sum")
+        last, after = _extended(parser, pattern, pattern.last, pattern.way, after, "sum")
+        if not (before or after):
+            k = IndexVariable("k", Range(*(first, last.plus(-pattern.way))[:: pattern.way]))
+            left, right = (pattern.at(parser, Index(k, n)) for n in (0, pattern.way))
+            return left, right, t.Binder(k)
+    raise Unreadable("a chain with dots must have one sign and one pattern; assume the rest apart")
+
+
+def is_dots(nodes: Nodes) -> bool:
+    return len(nodes) == 1 and nodes[0].text in DOTS
+
+
 def _unclear(operator: _Operator) -> Unreadable:
     command = {"product": "prod"}.get(operator, operator)
     return Unreadable(f"the terms around the dots show no clear pattern; write it with \\{command}")

@@ -97,7 +97,7 @@ def _over_indices(
     with parser.context.binding():
         binding = Binding(parser, lower, upper, counts=True)
         event = read_event(parser, body)
-        binders = binding.binders()
+        binders = binding.finite_binders()
     if head in _UNIONS:
         return _any(event, binders)
     return _complement(_any(_complement(event), binders))

@@ -14,7 +14,7 @@ from verifiedml.derivations.reading.algebra import (
     root,
     scalar,
 )
-from verifiedml.derivations.reading.dots import DOTS, Listed, filled_in, reduction_of
+from verifiedml.derivations.reading.dots import Listed, filled_in, is_dots, reduction_of
 from verifiedml.derivations.reading.entrywise import entrywise, refuse_square, softmax
 from verifiedml.derivations.reading.indices import Binding, CompoundIndex
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
@@ -222,7 +222,7 @@ def reduction(parser: Parser, name: str) -> Term:
 def _extreme(parser: Parser, operator: Literal["max", "min"]) -> Term:
     role = f"an argument of \\{operator}"
     parts = split(parser.take().children)
-    if dots := [part for part in parts if len(part) == 1 and part[0].text in DOTS]:
+    if dots := [part for part in parts if is_dots(part)]:
         with parser.context.trial():
             items = [Listed(part, None if part in dots else parser.read(part)) for part in parts]
         values = [term for _, term in filled_in(parser, operator, items)]

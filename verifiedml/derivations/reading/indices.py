@@ -335,6 +335,14 @@ class Binding:
             self.names.append(name)
             self._variables.append(variable)
 
+    def finite_binders(self) -> tuple[Binder, ...]:
+        """As `binders`, where each range needs an upper end."""
+        binders = self.binders()
+        for variable in self._variables:
+            if variable.range and variable.range.high == t.ENDLESS:
+                raise Unreadable(f"give {variable.name} an upper limit; only a sum may have none")
+        return binders
+
     def binders(self) -> tuple[Binder, ...]:
         """To be called after the body is read, since that may settle the ranges."""
         for name, variable in zip(self.names, self._variables, strict=True):

@@ -85,7 +85,7 @@ def optimisers(parser: Parser, nodes: Nodes) -> Term | None:
         if upper or _is_over_indices(inner, lower):
             binding = Binding(parser, lower, upper)
             value = scalar(parser.read(body), role)
-            binder, *others = binding.binders()
+            binder, *others = binding.finite_binders()
             if not others:
                 return t.Optimisers(
                     SCALAR, t.Reduction(SCALAR, "max" if is_max else "min", binder, value)

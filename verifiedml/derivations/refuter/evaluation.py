@@ -237,6 +237,7 @@ class Evaluator:
         return result
 
     def _series(self, term: terms.Reduction, listed: range, indices: Indices) -> Entries:
+        assert term.operator == "sum"
         if any(symbol.family for symbol, _ in self._overrides):
             raise Indeterminate  # One member is moved, and its repetitions are not.
         k, start = term.binder.variable, max(listed.start, listed.stop + tails.lag(term.body))

@@ -165,6 +165,14 @@ def has_unlike_ranges(claim: Sequent) -> bool:
     return is_ordered or not all(map(is_plain, spans))
 
 
+def is_one_step(relation: t.Relation) -> bool:
+    """Whether it only relates neighbouring members, which the recurrence does without induction."""
+    everything = list(parts(relation))
+    indices = {i for part in everything if isinstance(part, t.Variable) for i in part.indices}
+    has_sums = any(_is_sequence(part) for part in everything)
+    return not has_sums and any(i.variable and i.plus(1) in indices for i in indices)
+
+
 def inductions(claim: Sequent) -> Iterator[Induction]:
     """On each free index that ends a range, stands in an exponent, or numbers a recurrence."""
     relation, assumptions = claim.relation, claim.assumptions
@@ -182,7 +190,12 @@ def inductions(claim: Sequent) -> Iterator[Induction]:
     is_special = bool(counted) or any(_is_sequence(p) for p in everything)
     rising = [span.high for span in spans if span and is_special] + counted
     falling = [span.low for span in spans if span]
-    for way, indices in ((-1, falling), (1, rising)):
+    # Last, a recurrence may be given from its end.
+    for way, indices in (
+        (-1, falling),
+        (1, rising),
+        (-1, [i for i in counted if i not in falling]),
+    ):
         for variable in dict.fromkeys(index.variable for index in indices):
             if variable is not None and variable in free:
                 for start in _starts(variable, way, assumptions):
