@@ -61,7 +61,6 @@ UNSUPPORTED = r"""
 q'(x) = 2x
 \exp(A) = e^A
 f(A) = f(A)
-\sqrt{A} = A
 x + 1 = 1 + x
 \sigma(x) \cdot \sigma(y) = 0
 """

@@ -113,7 +113,7 @@ p | a + a = 2a \quad \text{using } \log y \leq y - 1
 p | a + a = 2a \quad \text{since } p_i > 0 \ \forall i
 pur | \sqrt{a^2} &= |a| \intertext{and if $a > 0$,} &= a \\ &= 2a
 rur | a &= 2a \\ &= 2 |a| && \text{if $f$ is convex} \\ &= 3a
-ur | a &= 2a \quad \text{where } b > 0 \\ &= 3a
+rr | a &= 2a \quad \text{where } b > 0 \\ &= 3a
 ruur | a = 2a = a + \text{const} = 3a = 4a
 
 % A remark swallows no claim

@@ -53,7 +53,7 @@ SYNONYMS = {
         r"\|": r"\Vert",
         "|": r"\vert",
         "*": r"\ast",
-        ":": r"\colon",
+        ":": r"\colon \vcentcolon",
         "/": r"\div",
         "[": r"\lbrack",
         "]": r"\rbrack",
@@ -164,6 +164,7 @@ UNICODE = _greek_characters() | _spellings(
     {
         "-": "− –",
         "=": "≔ ≜",
+        r"\equiv": "≡",
         "*": "∗",
         "'": "′ ’",
         "' '": "″",

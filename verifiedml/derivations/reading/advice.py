@@ -63,7 +63,9 @@ def undeclared(parser: Parser, base: str, scripts: list[Node]) -> Unreadable:
     clauses = [clause for node in decorations for clause in _ranges_in(parser, node.children)]
     family = f" for {', '.join(clauses)}" if clauses else ""
     advice = rf"add `% vml: let {name} \in \mathbb{{R}}{family}`, with its shape"
-    if any(other.family for other in parser.context.candidates(base)):
+    if Node("'") in scripts and parser.context.candidates(base):
+        advice = f"for a transpose, add `% vml: transpose '`, or else {advice}"
+    elif any(other.family for other in parser.context.candidates(base)):
         advice = f"the family {base} needs its indices, or else {advice}"
     return Undeclared(f"{name} is not declared; {advice}, or `define` it if it is a formula")
 

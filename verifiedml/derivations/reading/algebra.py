@@ -100,7 +100,7 @@ class TermBuilder:
 
     Attributes:
         entrywise_terms: those so far that apply a function to each entry of a vector or matrix.
-        in_entrywise_product: whether a bracket beside ⊙ is being read.
+        in_entrywise_product: whether a radicand, or a bracket beside ⊙, is being read.
     """
 
     def __init__(self, known: list[Index] | None = None) -> None:

@@ -14,6 +14,7 @@ from verifiedml.derivations.vocabulary import (
     JOINERS,
     OPERATORS,
     QUALIFIED,
+    RELATIONS,
     ROW_BREAK,
     SCRIPTS,
     SIZES,
@@ -50,6 +51,8 @@ _PAIRS = {":=": "=", "=:": "=", "<=": "≤", ">=": "≥", r"\not=": "≠"}
 _PAIR_STARTS = frozenset(":=<>") | {r"\not"}
 _SIGNS_FOR_WORDS = {r"\because": "because", r"\therefore": "therefore"}
 _INLINE = {"$": "$", r"\(": r"\)"}
+_BOLD_LETTER = re.compile(r"\\(bf|textbf) ?\{?(\w)\}?")
+_STATEMENTS = (RELATIONS - {"="}) | commands("min max inf sup arg argmin argmax")
 # Over an equals sign, these make it another relation.
 _QUALIFIERS = re.compile(r"(\\[a-z]+\{)?(d|D|p|P|!|\+|c|\.|\\cdot|a\.s\.?|set|law)\}?")
 _TAKES_LIMITS = re.compile(r"\\sum|(.*arg)?[\\a-z{}*,;! ]*(max|min|sup|inf)[\\,; }]*")
@@ -69,7 +72,12 @@ class Note(NamedTuple):
 def clean(tokens: list[Token]) -> tuple[list[Token], list[Note]]:
     """Words, a label and the mark of a note each become one token. What is not read is a fault."""
     notes: list[Note] = []
-    return _Cleaner(tokens, notes).run(), notes
+    cleaned = _Cleaner(tokens, notes).run()
+    # Between inequalities or optimization problems, ≡ says that they are equivalent.
+    written = {token.text for token in cleaned}
+    if r"\equiv" in written and written.isdisjoint(_STATEMENTS):
+        cleaned = [token.reading("=") if token.text == r"\equiv" else token for token in cleaned]
+    return cleaned, notes
 
 
 def clean_directive(tokens: list[Token]) -> list[Token]:
@@ -367,8 +375,8 @@ class _Cleaner:
         pieces = self._in_text_mode(content)
         words = words_of(pieces[0]) if pieces else None
         if words is not None and len(pieces) == 1:
-            is_bold_letter = command.text == r"\textbf" and len(words) == 1
-            self._emit(command, rf"\mathbf{{{words}}}" if is_bold_letter else pieces[0].text)
+            bold = _BOLD_LETTER.fullmatch(rf"\bf {words}" if command.text == r"\textbf" else words)
+            self._emit(command, rf"\mathbf{{{bold[2]}}}" if bold else pieces[0].text)
         elif words and wording.core(words) and wording.SEPARATOR.fullmatch(wording.core(words)):
             # As in \text{and $a = b$}, whose formula is a claim like any other.
             self.result += pieces

@@ -95,7 +95,7 @@ class Cursor:
 
     def at_remark(self, *, is_apart: bool = False) -> bool:
         """A bracket is one only if it `is_apart` from a whole term."""
-        if not self or self.peek(-1) in ("^", "_"):
+        if not self or self.peek(-1) in ("^", "_") or self._at_new_name():
             return False
         head, *inside = self.units[self.place]
         if head.text == r"\forall" or self._is_text(head):
@@ -104,6 +104,14 @@ class Cursor:
             return False
         has_words = self._is_text(inside[0]) or inside[0].text == r"\forall"
         return has_words or (head.text != "{" and bool(signs_in(inside[:-1])))
+
+    def _at_new_name(self) -> bool:
+        """Whether the row starts as \\text{MSE} = or \\text{MSE}(w) = does."""
+        words = words_of(self.units[0][0]) if self.place == 0 else None
+        if not words or not wording.may_be_a_name(words):
+            return False
+        following = [head for head in self.heads[1:4] if head != "&"]
+        return following[:1] in (["="], ["_"]) or following[:2] == ["(", "="]
 
     def at_term(self) -> bool:
         ends = self.peek() in JOINERS or self.peek() in GAPS or self.peek() in PUNCTUATION

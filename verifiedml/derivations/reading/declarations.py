@@ -35,6 +35,7 @@ from verifiedml.derivations.reading.relations import (
 )
 from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Fact, Name, Scope
 from verifiedml.derivations.reading.signs import signs_in
+from verifiedml.derivations.reading.spellings import arguments_in, as_one_name
 from verifiedml.derivations.reading.universals import RealRange, bind_reals, real_ranges
 from verifiedml.derivations.reading.walking import check_size, parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
@@ -105,7 +106,7 @@ def _range_of(binder: t.Binder) -> t.Range:
 
 
 def _member(nodes: Nodes, family: dict[Name, t.Binder]) -> tuple[Name, list[Name]]:
-    name, indices = declared_name(nodes, family)
+    name, indices = declared_name(as_one_name(nodes), family)
     if len(set(indices)) < len(indices) or (family and not indices):
         raise Unreadable(f"{latex(nodes)} must have indices of the `for` clause, each once")
     return name, indices
@@ -238,7 +239,7 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
         return
     parameters: list[Name] = []
     if left[-1].text in GROUPING:
-        parameters = [declared_name(part)[0] for part in split(left[-1].children, (",", ";"))]
+        parameters = [declared_name(part)[0] for part in arguments_in(left[-1].children)]
         left = left[:-1]
     parser = TermParser(Context(scope))
     family = _family(parser, clause)
@@ -349,18 +350,22 @@ def _solved(
     assert fact.assumption is not None
     left, *right = split(structure(equation), ("=",))
     family = _family(TermParser(Context(scope)), clause)
-    name, indices = _member(left, family)
+    indices = _member(left, family)[1]
     ranges = tuple(_range_of(family[index]) for index in indices)
     relation = fact.assumption.relation
     is_entry = isinstance(relation.left, t.Entry)
-    declaration = scope.find(replace(name, subscript=None) if is_entry else name)
+    subject = relation.left.matrix if isinstance(relation.left, t.Entry) else relation.left
+    named = subject.symbol if isinstance(subject, t.Variable) else None
+    declaration = next((each for each in fact.about if each.meaning is named), None)
     symbol = declaration.meaning if declaration else None
     # One such as g = ∇f(x) names a point.
     has_derivative = any(isinstance(part, t.Derivative) for part in parts(relation.right))
     if not (declaration and isinstance(symbol, t.Symbol)) or has_derivative or len(right) != 1:
         return None
     axes = tuple(t.Range(t.ONE, size) for size in symbol.shape if size != t.ONE)
-    if len(indices) < len(family) or (is_entry and (symbol.family or ranges != axes)):
+    if not len(family) == len(indices) == len(axes if is_entry else symbol.family):
+        return None
+    if is_entry and (symbol.family or ranges != axes):
         return None
     return declaration, Definition(right[0], tuple(indices), ranges, (), dict(scope.names))
 
@@ -413,6 +418,12 @@ def _density(scope: Scope, tokens: list[Token], text: str) -> None:
     declare_densities(parser, structure(head))
 
 
+def _transpose(scope: Scope, tokens: list[Token], text: str) -> None:
+    if [token.text for token in tokens] != ["'"]:
+        raise Unreadable("write it as `transpose '`")
+    scope.has_prime_as_transpose = True
+
+
 DECLARING: dict[str, Callable[[Scope, list[Token], str], None]] = {
     "size": _size,
     "let": _let,
@@ -425,6 +436,7 @@ DECLARING: dict[str, Callable[[Scope, list[Token], str], None]] = {
     "define": _define,
     "assume": _assume,
     "layout": _layout,
+    "transpose": _transpose,
 }
 
 

@@ -18,6 +18,7 @@ from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, text
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
+from verifiedml.derivations.reading.spellings import with_long_names
 from verifiedml.derivations.reading.symbols import call, derivative, is_function, laid_out
 from verifiedml.derivations.reading.walking import mentions, parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
@@ -34,7 +35,7 @@ def _direction(parser: Parser, nodes: Nodes) -> Direction:
             return direction._replace(is_transposed=True)
     while len(nodes) == 1 and nodes[0].text in GROUPING:
         nodes = nodes[0].children
-    term = parser.read(nodes)
+    term, nodes = parser.read(nodes), with_long_names(parser.context, nodes)
     is_name = nodes[0].is_name and SCRIPTS.issuperset(texts(nodes[1:]))
     match = look_up(parser, nodes[0].text, list(nodes[1:])) if is_name else None
     declaration = match.declaration if match else None

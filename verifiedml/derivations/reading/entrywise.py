@@ -4,6 +4,7 @@ It is written as a sum over unit vectors, so the prover and the refuter need no 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from verifiedml.derivations import operators
@@ -47,6 +48,29 @@ def entrywise(algebra: TermBuilder, function: Callable[[Term], Term], argument: 
     return term
 
 
+def total(function: Callable[[Term], Term], vector: Term) -> Term:
+    """The sum of a function of each entry of a column or row."""
+    symbol, is_column = t.Symbol("u", vector.shape), vector.shape[1] == ONE
+    whole = vector if isinstance(vector, t.Variable) else t.Variable(symbol.shape, symbol)
+    k = t.IndexVariable("k", t.Range(ONE, vector.shape[0 if is_column else 1]))
+    place = (Index(k), ONE) if is_column else (ONE, Index(k))
+    term = _sum(k, function(t.Entry(SCALAR, whole, *place)))
+    return term if whole is vector else t.At(SCALAR, term, symbol, vector)
+
+
+def quotient(algebra: TermBuilder, left: Term, right: Term) -> Term:
+    """left / right. An entrywise divisor, as in g / √v, divides entry by entry."""
+    if not (algebra.is_entrywise(right) and ONE in right.shape):
+        return divide(left, right)
+    reciprocal = entrywise(algebra, partial(divide, number(1)), right)
+    is_scalar = left.shape == SCALAR
+    term = (
+        algebra.times(left, reciprocal) if is_scalar else algebra.entrywise("⊙", left, reciprocal)
+    )
+    algebra.entrywise_terms.append(term)
+    return term
+
+
 def is_scalar_formula(term: Term) -> bool:
     """Whether it is a scalar, with no norm or transpose to show that vectors are meant."""
     names = (part.operator for part in parts(term) if isinstance(part, t.Unary))
@@ -68,12 +92,12 @@ def refuse_square(algebra: TermBuilder, name: str, argument: Term) -> None:
 
 
 def broadcast(algebra: TermBuilder, operator: Literal["+", "-"], left: Term, right: Term) -> Term:
-    """left ± right. As in 1 − σ(z), a number stands for each entry beside an entrywise term."""
+    """left ± right. As in 1 − σ(z), a scalar stands for each entry beside an entrywise term."""
     for constant, other in (left, right), (right, left):
         is_entrywise = algebra.in_entrywise_product or algebra.is_entrywise(other)
         fits = other.shape != SCALAR and other.shape[0] != other.shape[1]
-        if isinstance(constant, t.Number) and constant.shape == SCALAR and is_entrywise and fits:
-            filled = number(constant.value, other.shape)
+        if constant.shape == SCALAR and is_entrywise and fits:
+            filled = algebra.times(constant, number(1, other.shape))
             sides = (filled, right) if constant is left else (left, filled)
             algebra.entrywise_terms.append(algebra.entrywise(operator, *sides))
             return algebra.entrywise_terms[-1]
@@ -85,10 +109,7 @@ def softmax(algebra: TermBuilder, argument: Term) -> Term:
         raise ShapeMismatch(r"softmax takes a vector; write its entry as \mathrm{softmax}(z)_i")
     symbol = t.Symbol("u", argument.shape)
     vector = t.Variable(symbol.shape, symbol)
-    is_column = argument.shape[1] == ONE
-    k = t.IndexVariable("k", t.Range(ONE, argument.shape[0 if is_column else 1]))
-    place = (Index(k), ONE) if is_column else (ONE, Index(k))
-    total = _sum(k, algebra.apply("exp", t.Entry(SCALAR, vector, *place)))
-    term = divide(entrywise(algebra, lambda u: algebra.apply("exp", u), vector), total)
+    exp = partial(algebra.apply, "exp")
+    term = divide(entrywise(algebra, exp, vector), total(exp, vector))
     algebra.entrywise_terms.append(t.At(term.shape, term, symbol, argument))
     return algebra.entrywise_terms[-1]

@@ -18,13 +18,14 @@ from verifiedml.derivations.reading import (
     random_indices,
     symbols,
 )
-from verifiedml.derivations.reading.algebra import divide, is_vector, negative, number, scalar
+from verifiedml.derivations.reading.algebra import is_vector, negative, number, scalar
 from verifiedml.derivations.reading.dots import DOTS, Listed, filled_in
-from verifiedml.derivations.reading.entrywise import broadcast
+from verifiedml.derivations.reading.entrywise import broadcast, quotient
 from verifiedml.derivations.reading.indices import ORDERS
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split_at, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scripts import apply_scripts
+from verifiedml.derivations.reading.spellings import with_long_names
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable, raised_evaluation
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import (
@@ -45,7 +46,7 @@ from verifiedml.derivations.vocabulary import (
 
 class TermParser(Parser):
     def read(self, nodes: Nodes) -> Term:
-        parser = TermParser(self.context, nodes)
+        parser = TermParser(self.context, with_long_names(self.context, nodes))
         term = parser._sum()
         if parser.peek():
             raise _unexpected(parser.take())
@@ -196,7 +197,7 @@ class TermParser(Parser):
 
     def _joined(self, left: Term, operator: str, right: Term) -> Term:
         if operator == "/":
-            return divide(left, right)
+            return quotient(self.algebra, left, right)
         if operator == r"\odot":
             return self.algebra.entrywise("⊙", left, right)
         if operator == r"\cdot" and is_vector(left) and is_vector(right):
@@ -248,7 +249,7 @@ class TermParser(Parser):
             above, below = (part.children for part in node.children)
             if found := derivatives.leibniz(self, above, below):
                 return found
-            term = divide(self.read(above), self.read(below))
+            term = quotient(self.algebra, self.read(above), self.read(below))
         elif text == r"\binom":
             term = products.binomial(self, *(self.read(part.children) for part in node.children))
         elif node.is_number:
@@ -271,13 +272,10 @@ class TermParser(Parser):
         return apply_scripts(self, term, self.scripts())
 
     def _bracket(self, node: Node) -> Term:
-        outer = self.algebra.in_entrywise_product
+        if node.text == "[" and not ORDERS.isdisjoint(texts(node.children)):
+            return symbols.indicator(self, node.children)
         beside = texts(self.nodes[max(self.place - 2, 0) : self.place + 1])
-        self.algebra.in_entrywise_product = r"\odot" in beside
-        try:
-            return self.read(node.children)
-        finally:
-            self.algebra.in_entrywise_product = outer
+        return self.read_entrywise(node.children, r"\odot" in beside)
 
     def _positive_part_follows(self) -> bool:
         return self.peek() == "_" and texts(self.nodes[self.place].children) == ["+"]

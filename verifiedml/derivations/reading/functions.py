@@ -18,6 +18,7 @@ from verifiedml.derivations.reading.dots import Listed, filled_in, is_dots, redu
 from verifiedml.derivations.reading.entrywise import entrywise, refuse_square, softmax
 from verifiedml.derivations.reading.indices import Binding, CompoundIndex
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.norms import p_norm, without_ell
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.reindexing import reindexed
 from verifiedml.derivations.reading.scope import Name
@@ -122,7 +123,7 @@ def _may_continue(parser: Parser, name: str, argument: Term) -> bool:
 
 def radical(parser: Parser, node: Node) -> Term:
     *degree, radicand = node.children
-    term = parser.read(radicand.children)
+    term = parser.read_entrywise(radicand.children, True)
     if not degree:
         is_matrix = ONE not in term.shape
         return (
@@ -151,6 +152,7 @@ def _subscript_and_rest(parser: Parser) -> tuple[Nodes, list[Node]]:
 
 def norm(parser: Parser, term: Term) -> Term:
     kind, rest = _subscript_and_rest(parser)
+    kind = without_ell(kind)
     written = latex(kind)
     is_vector = ONE in term.shape
     weight = parser.context.find(Name("F")) if written == "F" and is_vector else None
@@ -162,6 +164,10 @@ def norm(parser: Parser, term: Term) -> Term:
         value = parser.algebra.apply("norm", term)
     elif written in ("1", r"\infty") and term.shape[1] == ONE:
         value = parser.algebra.apply("norm1" if written == "1" else "norm∞", term)
+    elif written in ("*", r"\star"):
+        raise Unreadable(r"a dual norm is not read; name the norm, as in \|x\|_2 or \|x\|_q")
+    elif term.shape != SCALAR and (p := parser.read(kind)).shape == SCALAR:
+        value = p_norm(parser.algebra, term, p)
     else:
         matrix = _weight(parser, kind, term)
         value = root(repeating(term, lambda x: parser.algebra.inner(x, x, matrix)))
@@ -172,7 +178,7 @@ def _weight(parser: Parser, script: Nodes, vector: Term) -> Term:
     weight = parser.read(script)
     if weight.shape == SCALAR or vector.shape[1] != ONE:
         raise ShapeMismatch(
-            rf"_{{{latex(script)}}} is not read: a norm takes 1, 2, \infty, F or a matrix"
+            rf"_{{{latex(script)}}} is not read: a norm takes a number, \infty, F or a matrix"
         )
     return weight
 
@@ -191,6 +197,8 @@ def inner_product(parser: Parser, content: Nodes) -> Term:
 def reduction(parser: Parser, name: str) -> Term:
     operator = _REDUCTIONS[name]
     lower, upper = limits(parser.scripts(), name)
+    if lower is None and upper is None and operator in ("sum", "product"):
+        lower = _only_stray_index(parser)
     if lower is None:
         if upper or operator in ("sum", "product") or parser.peek() not in GROUPING:
             raise Unreadable(f"{name} needs an index, as in {name}_{{i=1}}^n")
@@ -217,6 +225,20 @@ def reduction(parser: Parser, name: str) -> Term:
     for binder in reversed(binders):
         body = reduction_of(operator, binder, body)
     return body
+
+
+def _only_stray_index(parser: Parser) -> Nodes | None:
+    """The i of Σ x_i y_i: the one subscript up to the next + or − that has no meaning yet."""
+    waiting, found = list(split(parser.nodes[parser.place :], SIGNS)[0]), set()
+    for node in waiting:
+        if node.text in REDUCTIONS:
+            return None
+        waiting += node.children
+        script = node.children[0].children if texts(node.children) == ["("] else node.children
+        if node.text == "_" or (node.text == "^" and script is not node.children):
+            letters = (each for each in script if len(each.text) == 1 and each.is_name)
+            found |= {each for each in letters if not parser.context.candidates(each.text)}
+    return tuple(found) if len(found) == 1 else None
 
 
 def _extreme(parser: Parser, operator: Literal["max", "min"]) -> Term:

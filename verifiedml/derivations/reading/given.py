@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token, as_written
+from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.claims import WrittenClaim
 from verifiedml.derivations.reading.declarations import cast_doubt, declare
 from verifiedml.derivations.reading.indices import Binding
 from verifiedml.derivations.reading.names import declared_name
-from verifiedml.derivations.reading.nodes import Nodes, split, structure
+from verifiedml.derivations.reading.nodes import Node, Nodes, structure
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.relations import read_in
 from verifiedml.derivations.reading.remarks import Role
 from verifiedml.derivations.reading.scope import Scope
+from verifiedml.derivations.reading.spellings import arguments_in, as_one_name
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.vocabulary import GROUPING
 
@@ -102,18 +104,23 @@ class GivenDirective:
         return None
 
 
+def _all_nodes(nodes: Nodes) -> list[Node]:
+    return [each for node in nodes for each in (node, *_all_nodes(node.children))]
+
+
 def _is_new(
     side: Nodes, value: list[Token], quantifier: Nodes, given: GivenDirective, scope: Scope
 ) -> bool:
     """Whether the side is a name, perhaps with parameters, that has no meaning yet."""
     has_parameters = bool(side) and side[-1].text in GROUPING
-    parameters = split(side[-1].children, (",", ";")) if has_parameters else []
-    name, _ = declared_name(side[:-1] if has_parameters else side)
+    parameters = arguments_in(side[-1].children) if has_parameters else []
+    written = side[:-1] if has_parameters else side
+    name, _ = declared_name(as_one_name(written))
     # f(x^*) = 0 gives one value, and does not make f constant.
-    letters = {token.text for token in value}
-    if any(declared_name(each)[0].base not in letters for each in parameters):
+    letters = {letters_of(node.text) for node in _all_nodes(structure(value))}
+    if any(letters_of(declared_name(each)[0].base) not in letters for each in parameters):
         return False
-    if name.base not in scope.names and not has_parameters:
+    if name.base not in scope.names and name.base == written[0].text and not has_parameters:
         return True  # even e or I
 
     def read(parser: Parser) -> None:

@@ -10,6 +10,7 @@ from verifiedml.derivations.reading.indices import index_name, index_parts, read
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Broken, Declaration, DensityName, Name, Script
+from verifiedml.derivations.reading.spellings import in_bold
 from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Symbol
 from verifiedml.derivations.vocabulary import SCRIPTS
@@ -25,16 +26,20 @@ def declared_name(nodes: Nodes, indices: Collection[Name] = ()) -> tuple[Name, l
     scripts: dict[str, Script] = {}
     found: list[Name] = []
     for node in [node for mark in "_^" for node in nodes[1:] if node.text == mark]:
-        bracketed = texts(node.children) == ["("]
-        content = node.children[0].children if bracketed else node.children
+        bracket, content = _opened(node.children)
         parts = index_parts(content, 0)
         if not all(index_name(part) in indices for part in parts):
             parts = split(content)
-        names = [name if (name := index_name(part)) in indices else None for part in parts]
+        names = [name if (name := index_name(_opened(p)[1])) in indices else None for p in parts]
         found += [name for name in names if name]
         fixed = [None if name else latex(part) for name, part in zip(names, parts, strict=True)]
-        scripts[node.text] = Script(tuple(fixed), bracketed)
+        scripts[node.text] = Script(tuple(fixed), bracket)
     return Name(nodes[0].text, marks.count("'"), scripts.get("_"), scripts.get("^")), found
+
+
+def _opened(script: Nodes) -> tuple[str, Nodes]:
+    """The bracket of x^{(i)} or W^{[l]}, if there is one, and what it holds."""
+    return (script[0].text, script[0].children) if texts(script) in (["("], ["["]) else ("", script)
 
 
 @dataclass
@@ -79,6 +84,12 @@ def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
     best = matches[0] if len(matches) == 1 else _choose(matches)
     if best is None and failure is None:
         best = _at_other_parameters(parser, base, scripts)
+    if best is None and failure is None and "_" in texts(tuple(scripts)):
+        # x_j is an entry of the bold x, but x_i is no member of the bold family.
+        bold = in_bold(context, base)
+        entry = look_up(parser, bold, scripts) if bold else None
+        if entry and "_" in texts(tuple(entry.rest)):
+            return entry
     if failure and (best is None or any(node.text == "_" for node in best.rest)):
         raise failure
     if best is None:
@@ -108,10 +119,9 @@ def _match(parser: Parser, declaration: Declaration, scripts: list[Node]) -> Mat
         place = next((at for at, node in enumerate(rest) if node.text == mark), None)
         if place is None:
             return None
-        content = rest.pop(place).children
-        if script.bracketed != (texts(content) == ["("]):
+        bracket, content = _opened(rest.pop(place).children)
+        if bracket != script.bracket:
             return None
-        content = content[0].children if script.bracketed else content
         count = len(script.parts)
         parts = split(content) if any(script.parts) else index_parts(content, count)
         if len(parts) > count and mark == "_" and not any(script.parts):
@@ -166,7 +176,7 @@ def _choose(matches: list[Match]) -> Match | None:
 
 def _refuse_possible_power(name: Name, rival: Declaration) -> None:
     raised, meaning = name.superscript, rival.meaning
-    if raised is None or raised.bracketed or rival.name.superscript:
+    if raised is None or raised.bracket or rival.name.superscript:
         return
     has_powers = not isinstance(meaning, Symbol) or meaning.shape[0] == meaning.shape[1]
     if has_powers and all(part is None or part.isdigit() for part in raised.parts):

@@ -233,7 +233,10 @@ class _Builder:
                 return _decorated(font, self.sequence("}"))
             return self.sequence("}")
         if text in BRACKETS:
-            return (Node(text, self.sequence(BRACKETS[text])),)
+            inside = self.sequence(BRACKETS[text])
+            if [text] == texts(inside) == [r"\lvert"]:  # a norm, with each of its bars sized
+                return (Node(r"\lVert", inside[0].children),)
+            return (Node(text, inside),)
         if text in CLOSERS:
             raise Unreadable(f"the bracket {text} has no partner")
         if text in ("^", "_"):

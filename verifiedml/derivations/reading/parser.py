@@ -56,6 +56,14 @@ class Parser(ABC):
         if head in REDUCTIONS and self.has_loose_end:
             raise Unreadable(f"it is unclear where {head} ends; put it, or its body, in brackets")
 
+    def read_entrywise(self, nodes: Nodes, allowed: bool) -> Term:
+        """As `read`. If `allowed`, a scalar that is added to a vector adds to each entry."""
+        outer, self.algebra.in_entrywise_product = self.algebra.in_entrywise_product, allowed
+        try:
+            return self.read(nodes)
+        finally:
+            self.algebra.in_entrywise_product = outer
+
     @abstractmethod
     def read(self, nodes: Nodes) -> Term:
         """The term that all of `nodes` make."""

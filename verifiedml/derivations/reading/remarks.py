@@ -22,6 +22,7 @@ from verifiedml.derivations.reading.signs import (
     items_of,
     letters_in,
     shares_bounds,
+    sides_of,
     signs_in,
 )
 from verifiedml.derivations.vocabulary import ANY_RELATION, GAPS, JOINERS
@@ -121,11 +122,18 @@ def of_text(
     if formulas and set(links) <= {"", "and"}:
         if wording.IF.fullmatch(lead):
             return replace(remark, role=Role.CONDITION, facts=_facts(formulas))
+        if wording.WHERE.fullmatch(lead) and all(map(_introduces, _facts(formulas) or [[]])):
+            return replace(remark, role=Role.CONDITION, facts=_facts(formulas))
         if wording.FOR_ALL.fullmatch(lead):
             return replace(remark, role=Role.QUANTIFIER, facts=_facts(formulas))
     if wording.qualifies(_sentence(parts)) or _draws_a_conclusion(parts):
         return replace(remark, role=Role.UNCLEAR)
     return remark
+
+
+def _introduces(fact: list[Token]) -> bool:
+    """Whether it gives a name its value or range, as b = a² and b > 0 do, and claims no more."""
+    return is_bound(fact) or (signs_in(fact) in (["="], [r"\in"]) and are_names(sides_of(fact)[0]))
 
 
 def in_row(

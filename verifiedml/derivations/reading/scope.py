@@ -18,7 +18,7 @@ from verifiedml.derivations.terms import (
     Symbol,
     Variable,
 )
-from verifiedml.derivations.vocabulary import ACCENTS, FONTS
+from verifiedml.derivations.vocabulary import ACCENTS, BRACKETS, FONTS
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Script:
     """A script of a name, as comma-separated parts. None is the place of an index."""
 
     parts: tuple[str | None, ...]
-    bracketed: bool = False
+    bracket: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Name:
         for mark, script in self.scripts:
             fixed = ",".join(part for part in script.parts if part)
             if fixed:
-                fixed = f"({fixed})" if script.bracketed else fixed
+                fixed = script.bracket + fixed + BRACKETS.get(script.bracket, "")
                 text += mark + (fixed if len(fixed) == 1 else f"{{{fixed}}}")
         return text
 
@@ -137,6 +137,9 @@ class Scope:
     facts: list[Fact] = field(default_factory=list)
     assumptions: tuple[Assumption, ...] = ()
     layout: str = ""
+    has_prime_as_transpose: bool = False
+    # The bases that are written as several letters, such as MSE.
+    long_names: frozenset[str] = frozenset()
     # How each variable of a density is written, and the variable that [F]_a^b most likely means.
     spellings: dict[Support, Nodes] = field(default_factory=dict)
     last_integrated: Nodes = ()
@@ -171,7 +174,9 @@ class Scope:
         )
 
     def declare(self, new: Declaration) -> None:
-        old = self.find(new.name)
+        old, base = self.find(new.name), new.name.base
+        if len(base) > 1 and (base.isalpha() or base.startswith((r"\Delta ", r"\delta "))):
+            self.long_names |= {base}
         self.names[new.name.base] = with_declaration(self.names, new)
         if old:
             self.drop_facts_about(old)

@@ -22,8 +22,13 @@ def is_transpose(script: Node) -> bool:
 def apply_scripts(parser: Parser, term: Term, scripts: list[Node]) -> Term:
     if not scripts:
         return term
-    if Node("'") in scripts:
-        raise Unreadable(r"a prime is read only on a name; write \frac{d}{dt} or ^\top")
+    if Node("'") in scripts and not parser.context.scope.has_prime_as_transpose:
+        raise Unreadable(
+            r"a prime is read only on a name; write \frac{d}{dt}, or add `% vml: transpose '`"
+        )
+    if Node("'") in scripts and term.shape == SCALAR and not _is_inner_product(term):
+        raise Unreadable(r"a prime on a scalar may be a derivative; write \frac{d}{dt}")
+    scripts = [Node("^", (Node(r"\top"),)) if node.text == "'" else node for node in scripts]
     lowered = [node for node in scripts if node.text == "_"]
     raised = [node for node in scripts if node.text == "^"]
     if lowered and raised and ONE not in term.shape:
@@ -93,6 +98,10 @@ def _raised(parser: Parser, term: Term, script: Nodes) -> Term:
         raise Unreadable(f"{error}; but {label}") from None
 
 
+def _is_inner_product(term: Term) -> bool:
+    return isinstance(term, t.Binary) and term.left.shape != SCALAR
+
+
 def _letter_is_transpose(parser: Parser, term: Term) -> bool:
     """T is an exponent only if it is declared as a number, and the base has powers."""
     declared = parser.context.find(Name("T"))
@@ -100,7 +109,6 @@ def _letter_is_transpose(parser: Parser, term: Term) -> bool:
         return True
     if isinstance(declared.meaning, t.Symbol) and declared.meaning.shape != SCALAR:
         return True
-    is_inner_product = isinstance(term, t.Binary) and term.left.shape != SCALAR
-    if term.shape != SCALAR or is_inner_product:
+    if term.shape != SCALAR or _is_inner_product(term):
         raise Unreadable(r"T is declared, so ^T may be a power; write ^\top for the transpose")
     return False

@@ -38,11 +38,15 @@ from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Declaration, Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.sets import projection
+from verifiedml.derivations.reading.spellings import arguments_in, as_primes, without_dots
 from verifiedml.derivations.refusals import PastLimit, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
 from verifiedml.derivations.vocabulary import GROUPING, commands
 
 _ACTIVATIONS = commands("sigma phi varphi")
+_IDENTITIES = frozenset(
+    [r"I", r"\mathbf{I}", r"\vec{I}", r"\mathbb{I}", r"\mathrm{I}", r"\mathrm{Id}"]
+)
 _ONES = frozenset({r"\mathbf{1}", r"\mathbb{1}", r"\vec{1}"})
 _INDICATORS = _ONES | {r"\mathbb{I}", r"\mathbf{I}", r"\mathrm{I}", "I", "1"}
 
@@ -52,6 +56,9 @@ def read_name(parser: Parser, base: str) -> Term:
     if projected := projection(parser, base, scripts):
         return projected
     match = look_up(parser, base, scripts)
+    if match is None and parser.peek() in GROUPING and (dotted := without_dots(base))[1]:
+        function = look_up(parser, dotted[0], scripts + dotted[1])
+        match = function if function and is_function(function) else None
     if match is None:
         term = _constant(parser, base, scripts)
         refuse_applied_constant(parser, base, scripts)
@@ -76,7 +83,9 @@ def read_name(parser: Parser, base: str) -> Term:
             raise ShapeMismatch(f"shape mismatch: {base} is a scalar here, and has no entries")
         if not match.indices:
             raise ShapeMismatch(str(undeclared(parser, base, scripts)))
-    if Node("'") in match.rest:
+    if Node("'") in match.rest and (
+        term.shape == SCALAR or not parser.context.scope.has_prime_as_transpose
+    ):
         raise undeclared(parser, base, scripts)
     if not match.rest:
         refuse_applied_value(parser, match, term)
@@ -139,11 +148,12 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     name, meaning = match.declaration.name, match.declaration.meaning
     if isinstance(meaning, t.DeclaredSet):
         raise Unreadable(rf"{name} is a set; it is read in x \in {name} and \Pi_{{{name}}}(x)")
+    match = replace(match, rest=as_primes(match.rest))
     if any(node.text != "'" for node in match.rest):
         raise Unreadable(f"{name}{latex(match.rest)} is not declared; write a power as {name}(x)^2")
     if parser.peek() not in GROUPING:
         raise Unreadable(f"{name} is a function, and needs its arguments in brackets")
-    arguments = [parser.read(part) for part in split(parser.take().children, (",", ";"))]
+    arguments = [parser.read(part) for part in arguments_in(parser.take().children)]
     assert isinstance(meaning, t.Function | Definition)
     subscripts = [parser.read(part) for part in match.subscripts]
     subscripts += filter(None, [match.declaration.label])
@@ -341,10 +351,10 @@ def _is_condition(parser: Parser, nodes: Nodes) -> bool:
 
 def _bare(parser: Parser, base: str) -> Term | None:
     if at_event(parser, base):
-        return _indicator(parser, parser.take().children)
+        return indicator(parser, parser.take().children)
     if base == r"\pi":
         return t.Pi(SCALAR)
-    if base in ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}", r"\mathrm{Id}"):
+    if base in _IDENTITIES:
         size = parser.algebra.open_size()
         return t.Identity((size, size))
     if base in _ONES or base in (r"\mathbf{0}", r"\vec{0}"):
@@ -355,12 +365,12 @@ def _bare(parser: Parser, base: str) -> Term | None:
 def subscripted_constant(parser: Parser, base: str, script: Nodes) -> Term | None:
     test = script[0].children if len(script) == 1 and script[0].text in GROUPING else script
     if base in _INDICATORS and _is_condition(parser, test):
-        return _indicator(parser, test)
+        return indicator(parser, test)
     if base == r"\delta" and len(parts := index_parts(script, 2)) == 2:
         same = read_condition(parser, parts[0], "=", parts[1])
         parser.context.as_indices.update(filter(None, (same.left.variable, same.right.variable)))
         return t.Indicator(SCALAR, same)
-    if base in ("I", r"\mathbf{I}"):
+    if base in _IDENTITIES:
         sizes = [read_index(parser, part) for part in split(script, (r"\times",))]
         if len(sizes) <= 2 and sizes[0] == sizes[-1] and _is_size(parser, sizes[0]):
             return t.Identity((sizes[0], sizes[0]))
@@ -391,7 +401,7 @@ def _is_size(parser: Parser, index: Index) -> bool:
     return variable.range is None and variable not in parser.context.inferred and index.offset >= 0
 
 
-def _indicator(parser: Parser, test: Nodes) -> Term:
+def indicator(parser: Parser, test: Nodes) -> Term:
     if is_compound_event(parser, test) or "," in texts(test):
         return read_event(parser, test)
     sides, orders = split_at(test, ORDERS)

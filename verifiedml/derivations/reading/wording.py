@@ -20,6 +20,7 @@ _RESTRICTION = r"""where|assume|suppose|supposing|only|subject|such\ that|almost
 
 IF = _pattern(_IF)
 FOR_ALL = _pattern(_FOR_ALL)
+WHERE = _pattern("where|with")
 # What follows these words is another claim.
 SEPARATOR = _pattern(rf"(and\ )?({_SO})|and|but|")
 CONSEQUENCE = _pattern(
@@ -72,6 +73,11 @@ _WORD = re.compile(r"\\[A-Za-z]+|\w+|\S")
 def core(words: str) -> str:
     """Without the references, and the punctuation around it."""
     return " ".join(_REFERENCE.sub("1", words).split()).strip(" ,;.:()[]")
+
+
+def may_be_a_name(words: str) -> bool:
+    is_connective = SEPARATOR.fullmatch(words) or IS_CONNECTIVE.match(words) or qualifies(words)
+    return words.isalnum() and not is_connective
 
 
 def qualifies(words: str) -> bool:
