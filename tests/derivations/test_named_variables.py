@@ -54,6 +54,7 @@ define a_i = t b_i for i = 1..m ;; \pd{a_l}{a_j} = \delta_{jl}
 define v = c t ;; \frac{\partial^2 v^2}{\partial t \partial v} = 2 c
 \pd{}{s^2} \left( \log s + \frac{c}{s^2} \right) = \frac{1}{2 s^2} - \frac{c}{s^4}
 \pd{s^3}{\log s} = 3 s^3
+define L(x, c) = c \|x\|^2 ;; \pd{L}{x} = 2 c x
 \pd{A x}{x} = A
 \pd{A x}{x^\top} = A
 \pd{x^\top A}{x} = A
@@ -74,6 +75,8 @@ layout mixed ;; \pd{A x}{x} = A^\top
 layout denominator ;; \pd{A x}{x} = A
 """,
     r"""
+define L(c) = c^2 ;; \pd{L}{t} = 0
+define L(c) = c^2 ;; \pd{L}{c} (t + 1) = 2 (t + 1)
 define v = s^2 ;; \frac{d}{dv} (v + s) = 1
 define v = c t ;; assume s = v^2 ;; \pd{(s + v)}{v} = 1
 assume c = s + t ;; assume s = t^2 ;; \pd{c}{t} = 1

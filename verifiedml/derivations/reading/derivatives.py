@@ -164,6 +164,14 @@ def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None
     if not body:
         return _operate(parser, directions)
 
+    if body[0].is_name and SCRIPTS.issuperset(texts(body[1:])) and parser.peek() in GROUPING:
+        match = look_up(parser, body[0].text, list(body[1:]))
+        if match and is_function(match):
+            raise Unreadable(
+                r"the bracket after this derivative may be its point or a factor; "
+                r"write \left. ... \right|_{x = a}, or \cdot"
+            )
+
     def read() -> Term:
         with _defined_if_undeclared(body):
             term = parser.read(body)

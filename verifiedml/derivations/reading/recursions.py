@@ -17,7 +17,7 @@ def recursive_name(scope: Scope, left: Nodes, body: Nodes) -> Name | None:
     """That of the family on the left, if the body has it too and it can mean nothing else."""
     if len(left) != 2 or not left[0].is_name or left[1].text not in ("_", "^"):
         return None
-    script = Script((None,), bracketed=texts(left[1].children) == ["("])
+    script = Script((None,), "(" if texts(left[1].children) == ["("] else "")
     name = Name(left[0].text, 0, *((script, None) if left[1].text == "_" else (None, script)))
     rivals = [
         each

@@ -151,9 +151,11 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     match = replace(match, rest=as_primes(match.rest))
     if any(node.text != "'" for node in match.rest):
         raise Unreadable(f"{name}{latex(match.rest)} is not declared; write a power as {name}(x)^2")
-    if parser.peek() not in GROUPING:
+    if parser.peek() in GROUPING:
+        written = arguments_in(parser.take().children)
+    elif not (written := _own_parameters(parser, match)):
         raise Unreadable(f"{name} is a function, and needs its arguments in brackets")
-    arguments = [parser.read(part) for part in arguments_in(parser.take().children)]
+    arguments = [parser.read(part) for part in written]
     assert isinstance(meaning, t.Function | Definition)
     subscripts = [parser.read(part) for part in match.subscripts]
     subscripts += filter(None, [match.declaration.label])
@@ -165,6 +167,18 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     if count == 1 and arguments[0].shape != SCALAR and not gradients:
         return _of_array(parser, match, arguments[0], subscripts)
     return _applied(parser, match, arguments, subscripts, gradients)
+
+
+def _own_parameters(parser: Parser, match: Match) -> list[Nodes]:
+    """In ∂L/∂w, a defined L(w, b) is at the declared w and b, if w is one of its parameters."""
+    definition, derivatives = match.declaration.meaning, parser.context.derivatives
+    if not (isinstance(definition, Definition) and derivatives) or parser.at_factor():
+        return []
+    names = definition.parameters
+    variable = derivatives[-1].directions[-1].declaration
+    if variable is None or variable.name not in names or any(n != Name(n.base) for n in names):
+        return []
+    return [(Node(name.base),) for name in names]
 
 
 def _of_array(parser: Parser, match: Match, array: Term, subscripts: list[Term]) -> Term:
