@@ -434,6 +434,7 @@ class Integral(_Shaped):
 
     An end that is None is infinite, and a vector has none. The body must be defined strictly
     between the ends, and be integrable. If the `support` is discrete, this is the sum over it.
+    With a `region`, it is over the unknown set of that name, whose measure is positive.
     """
 
     symbol: Symbol
@@ -441,6 +442,7 @@ class Integral(_Shaped):
     low: Term | None = None
     high: Term | None = None
     support: Support | None = None
+    region: str = ""
 
 
 @dataclass(frozen=True)

@@ -275,7 +275,7 @@ class Components:
         low, high = (
             self.entry(end, FIRST, FIRST, scope) if end else None for end in (term.low, term.high)
         )
-        return e.Integral(term.symbol, body, low, high, term.symbol.shape)
+        return e.Integral(term.symbol, body, low, high, (term.region, term.symbol.shape))
 
 
 def _in_range(places: Sequence[Place], spans: Sequence[Span], value: Expression) -> Expression:

@@ -106,15 +106,15 @@ class Product:
 class Integral:
     """In `variable`, which is its own. An end that is None is infinite.
 
-    Without ends, it is over the `space`: that of a shape, or a discrete support. It
-    `is_differentiated` if a derivative was moved under its sign.
+    Without ends, it is over the `space`: a discrete support, or the points of a shape in a named
+    set, or with no name all of them. It `is_differentiated` if a derivative was moved under it.
     """
 
     variable: t.Symbol
     body: Expression
     low: Expression | None
     high: Expression | None
-    space: t.Shape | t.Support
+    space: tuple[str, t.Shape] | t.Support
     is_differentiated: bool = False
 
 

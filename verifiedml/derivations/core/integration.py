@@ -1,8 +1,8 @@
 """From an integral to the normal form.
 
 An integral is a sum whose index runs over a *continuum*: the points of (0, 1), of (0, ∞) or of a
-whole space. Every interval is mapped to one of these. The rules for sums that remain on a continuum
-(linearity, order of summation, monotonicity) hold for integrals, provided that those exist.
+whole space or a named set. Every interval is mapped to one of these. The rules for sums that remain
+on a continuum (linearity, order of summation, monotonicity) hold for integrals, if those exist.
 `Algebra` and `Indices` withhold the others, which count or pick terms. A sum over a discrete
 support is an ordinary one, of an unknown number of terms.
 """
@@ -19,6 +19,7 @@ from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.differentiation import Differentiation
 from verifiedml.derivations.core.expressions import Expression, minus, times
+from verifiedml.derivations.core.intervals import Intervals
 from verifiedml.derivations.core.known_integrals import KnownIntegrals, depends_on
 from verifiedml.derivations.core.polynomials import (
     FIRST,
@@ -46,12 +47,14 @@ class Integration:
     def __init__(self, algebra: Algebra, lowering: Lowering, judge: Judge) -> None:
         self._algebra, self._lower, self._judge = algebra, lowering, judge
         self._known = KnownIntegrals(algebra, lowering, judge)
+        self._intervals = Intervals(algebra, lowering, judge)
         self._points: dict[object, tuple[Span, t.Symbol]] = {}
         self._values: dict[int, tuple[e.Integral, Polynomial]] = {}
 
     def __call__(self, node: e.Integral) -> Polynomial:
         if id(node) not in self._values:  # A derivative holds many copies of one integral.
             self._values[id(node)] = node, self._integral(node)
+            self._intervals.note(*self._values[id(node)])
         return self._values[id(node)][1]
 
     def _integral(self, node: e.Integral) -> Polynomial:

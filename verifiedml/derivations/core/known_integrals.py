@@ -62,7 +62,7 @@ class KnownIntegrals:
         elif domain == "positive" and not form.base and not (linear.terms and square.terms):
             degree = 2 if square.terms else 1
             found, name = self._gamma(form.p + ONE, -form.exponent[degree], degree), "Gamma"
-        elif domain == SCALAR and not form.base:
+        elif domain == ("", SCALAR) and not form.base:
             found, name = self._gaussian(form), "Gaussian"
         if found is None:
             return None
@@ -83,7 +83,7 @@ class KnownIntegrals:
     def refuse_if_divergent(self, term: Polynomial, x: Atom, index: str, domain: object) -> None:
         """For a monomial with no known integral. Its existence is not assumed against the odds."""
         form = self._form(term, x, index)
-        if form is None:
+        if form is None or (isinstance(domain, tuple) and domain[0]):
             return
         _, linear, square = form.exponent.values()
         if domain == "unit":

@@ -67,7 +67,9 @@ def _spelling(parser: Parser, place: int) -> tuple[Moment, int] | None:
 
 def _may_be_meant(parser: Parser, place: int) -> bool:
     """V(s) is a variance only where something is random."""
-    return parser.nodes[place].text == "E" or parser.context.scope.has_random_symbols
+    return (
+        parser.nodes[place].text.rstrip("}")[-1] == "E" or parser.context.scope.has_random_symbols
+    )
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,9 @@ class _Operand:
 def _with_subscript(parser: Parser, moment: Moment, script: Nodes) -> Term:
     """Each kind of subscript gives a way to take a mean, of which `_moment` makes the rest."""
     has_bracket = parser.peek() in GROUPING
-    inner = split_at_bar(parser.nodes[parser.place].children)[1] if has_bracket else ()
-    if under_density := information.drawn(parser, script, inner):
+    ahead = parser.nodes[parser.place :]
+    enclosed = split_at_bar(ahead[0].children) if has_bracket else (ahead, ())
+    if under_density := information.drawn(parser, script, *enclosed):
         return _under_density(parser, moment, under_density)
     script, condition = split_at_bar(script)
     draws = averaging.draws(script)

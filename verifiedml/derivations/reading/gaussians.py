@@ -10,7 +10,7 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import divide, is_zero, number, root
 from verifiedml.derivations.reading.densities import Arguments
 from verifiedml.derivations.reading.names import declared_name
-from verifiedml.derivations.reading.nodes import Node, Nodes
+from verifiedml.derivations.reading.nodes import Node, Nodes, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.supports import declared_value, support_of
@@ -23,12 +23,21 @@ _NAMES = (r"\mathcal{N}", r"\mathscr{N}", r"\mathrm{N}", r"\mathsf{N}", r"\mathr
 
 def is_gaussian(parser: Parser, head: Nodes) -> bool:
     name = head[0].text
-    return len(head) == 1 and name in _NAMES and not parser.context.candidates(name)
+    return len(head) == 1 and name in _NAMES and is_only_a_size(parser, name)
+
+
+def is_only_a_size(parser: Parser, name: str) -> bool:
+    """Or not declared at all."""
+    return all(isinstance(each.meaning, t.Index) for each in parser.context.candidates(name))
 
 
 def density(parser: Parser, base: Node) -> Term | None:
     """𝒩(x | μ, Σ) or 𝒩(x; μ, σ²). The last argument is the variance, or the covariance."""
     if not is_gaussian(parser, (base,)) or parser.peek() not in GROUPING:
+        return None
+    if parser.context.candidates(base.text) and "," not in texts(
+        parser.nodes[parser.place].children
+    ):
         return None
     arguments = Arguments.of(parser.take().children)
     if len(arguments.values) != 1 or len(arguments.conditions) != 2:
@@ -54,7 +63,7 @@ def _formula(parser: Parser, x: Term, mean: Term, variance: Term) -> Term:
     else:
         distance = algebra.inner(offset, offset, algebra.inverse(variance))
         cube = algebra.power(turn, t.IndexValue(SCALAR, algebra.resolved(x.shape[0])))
-        volume = root(algebra.times(cube, algebra.apply("determinant", variance, "a covariance")))
+        volume = root(algebra.times(cube, algebra.apply("det", variance, "a covariance")))
     return divide(algebra.apply("exp", algebra.times(number(Fraction(-1, 2)), distance)), volume)
 
 

@@ -11,7 +11,7 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import gaussians
 from verifiedml.derivations.reading.algebra import divide, is_vector, negative
 from verifiedml.derivations.reading.densities import Arguments, find_density
-from verifiedml.derivations.reading.integrals import over_all_values
+from verifiedml.derivations.reading.integrals import all_nodes, over_all_values
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition
@@ -19,8 +19,10 @@ from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.supports import (
     declared_densities,
     declared_value,
+    in_case,
     is_one_name,
     named_by,
+    support_of,
 )
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
@@ -101,13 +103,13 @@ def _mean(parser: Parser, laws: list[WrittenLaw], body: Callable[[], Term]) -> T
     )
 
 
-def drawn(parser: Parser, subscript: Nodes, condition: Nodes) -> Mean | None:
+def drawn(parser: Parser, subscript: Nodes, operand: Nodes, condition: Nodes) -> Mean | None:
     """The mean that E_q, E_{q(z | x)}, E_{z ∼ q} or E_z takes, if a density says what that is.
 
-    `condition` follows the bar in the brackets of the E.
+    The `operand` and the `condition` are what the brackets of the E hold, on each side of a bar.
     """
     is_plain = r"\sim" not in texts(subscript) and not parser.context.scope.has_random_symbols
-    if is_plain and (law := _law_of_subscript(parser, subscript, condition)):
+    if is_plain and (law := _law_of_subscript(parser, subscript, operand, condition)):
         return partial(_mean, parser, [law])
     laws: list[WrittenLaw] = []
     waiting: list[Nodes] = []
@@ -127,7 +129,9 @@ def drawn(parser: Parser, subscript: Nodes, condition: Nodes) -> Mean | None:
     return partial(_mean, parser, laws)
 
 
-def _law_of_subscript(parser: Parser, subscript: Nodes, condition: Nodes) -> WrittenLaw | None:
+def _law_of_subscript(
+    parser: Parser, subscript: Nodes, operand: Nodes, condition: Nodes
+) -> WrittenLaw | None:
     """That of E_z or E_{z | x}. A bare E is over all that is not given, if there is one density."""
     front, *after = split(subscript, GIVEN_BARS)
     given = [name for part in (*after, condition) if part for name in split(part)]
@@ -137,7 +141,13 @@ def _law_of_subscript(parser: Parser, subscript: Nodes, condition: Nodes) -> Wri
     variables = list(everything[0].variables) if len(everything) == 1 else []
     fixed = [named_by(name, variables) for name in given]
     names = [parser.context.scope.spellings[each] for each in variables if each not in fixed]
-    return _law_of_variables(parser, names, given) if names else None
+    # In E[(X − x)²], it is X that varies.
+    capitals = [in_case(name, str.upper) for name in names]
+    letters = set(texts(tuple(all_nodes(operand)))) - set(parser.context.names)
+    is_in_capitals = any(name[0].text in letters for name in capitals)
+    return (
+        _law_of_variables(parser, capitals if is_in_capitals else names, given) if names else None
+    )
 
 
 def _listed(nodes: Nodes) -> list[Nodes]:
@@ -153,23 +163,15 @@ def _law_of_variables(
     found, spelled = [], parser.context.scope.spellings
     for head, joint in declared_densities(parser):
         supports = [*joint.variables, *joint.conditions]
-        named = [
-            named_by(name, supports) or named_by(_lower_case(name), supports)
-            for name in (*values, *given)
-        ]
-        names = [
-            name if named_by(name, supports) else _lower_case(name) for name in (*values, *given)
-        ]
-        if all(named) and all(each in joint.variables for each in named[: len(values)]):
+        names = [*values, *given]
+        named = [named_by(name, supports) for name in names]
+        is_known = all(named) and all(support_of(parser, name) for name in names)
+        if is_known and all(each in joint.variables for each in named[: len(values)]):
             names += [spelled[each] for each in joint.conditions if each not in named]
             found.append(
                 WrittenLaw(head, Arguments(names[: len(values)], names[len(values) :], []))
             )
     return found[0] if len(found) == 1 else None
-
-
-def _lower_case(name: Nodes) -> Nodes:
-    return tuple(Node(node.text.lower()) if node.text.isalpha() else node for node in name)
 
 
 def information(parser: Parser, base: Node) -> Term | None:
@@ -202,7 +204,7 @@ def _divergence(parser: Parser, content: Nodes, *, may_use_comma: bool) -> Term 
     sides = [side for side in split(content, (*_DOUBLE_BARS, r"\mid")) if side]
     if len(sides) == 1 and may_use_comma:
         sides = split(content, (",", ";", "|"))
-    if len(sides) != 2:
+    if len(sides) != 2 or sum(map(len, sides)) + 2 < len(content):
         return None
     return _compared(parser, sides[0], sides[1], lambda p, q: _log(parser, divide(p, q)))
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.algebra import number, scalar
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
@@ -41,6 +42,7 @@ def integral(parser: Parser, sign: str) -> Term:
     if len(limits) < len(scripts) or "'" in limits:
         raise Unreadable(f"{sign}{latex(scripts)} has scripts that are not read")
     ends = _ends(parser, limits.get("_"), limits.get("^"))
+    domain = split(limits.get("_", ()), (r"\in",))[-1]
     parser.nodes = (*parser.nodes[: parser.place], *_spelled_out(parser.nodes[parser.place :]))
     start, end = parser.place, _own_differential(parser.nodes, parser.place)
     names: list[Nodes] = []
@@ -63,12 +65,14 @@ def integral(parser: Parser, sign: str) -> Term:
 
     if ends:
         return _definite(parser, names[0], ends, integrand)
+    if domain and not _is_whole_space(parser, domain, names):
+        return _over_region(parser, names, domain, integrand)
     for name in names:
         settle(support_of(parser, name), is_discrete=False)
     whole = over_all_values(parser, names[::-1], integrand)
     if not limits and not any(isinstance(part, t.Density) for part in parts(whole)):
         parser.context.maybe_indefinite += [latex(name) for name in names]
-    is_real_line = texts(limits.get("_", ()))[:1] == [r"\mathbb{R}"]
+    is_real_line = texts(domain[:1]) == [r"\mathbb{R}"]
     if is_real_line and isinstance(whole, t.Integral) and (whole.low or whole.high):
         raise Unreadable(f"write the ends of {latex(names[-1])} on the integral")
     return whole
@@ -129,8 +133,8 @@ def _ends(parser: Parser, lower: Nodes | None, upper: Nodes | None) -> Ends | No
         lower, upper = (split(each, ("=",))[-1] for each in (lower, upper))
     elif lower and texts(lower) == ["["] and len(split(lower[0].children)) == 2:
         lower, upper = split(lower[0].children)
-    elif upper or (lower and not _is_whole_space(parser, lower)):
-        raise Unreadable(r"an integral is read between two ends, over \mathbb{R}^d, or with none")
+    elif upper:
+        raise Unreadable("the integral has an upper end, and no lower one")
     else:
         return None
     low = None if texts(lower) == ["-", r"\infty"] else parser.read(lower)
@@ -138,14 +142,26 @@ def _ends(parser: Parser, lower: Nodes | None, upper: Nodes | None) -> Ends | No
     return low and scalar(low, "an end"), high and scalar(high, "an end")
 
 
-def _is_whole_space(parser: Parser, domain: Nodes) -> bool:
-    """ℝᵈ, or the name of a density's variable or of its values, as in z, Z and z ∈ 𝒵."""
-    domain = split(domain, (r"\in",))[-1]
+def _is_whole_space(parser: Parser, domain: Nodes, names: list[Nodes]) -> bool:
+    """ℝᵈ; or for the variables of densities, a set that is named after one, as 𝒵 and Z are."""
     if texts(domain) in ([r"\mathbb{R}"], [r"\mathbb{R}", "^"]):
         return True
-    written = domain[0].text if len(domain) == 1 else ""
-    letter = re.sub(r"\\math(cal|scr)\{(.)\}", r"\2", written).lower()
-    return any(support_of(parser, (Node(name),)) for name in (written, letter) if name)
+    letters = {letters_of(name[0].text).lower() for name in names}
+    is_named = len(domain) == 1 and letters_of(domain[0].text).lower() in letters
+    return is_named and all(support_of(parser, name) for name in names)
+
+
+def _over_region(
+    parser: Parser, names: list[Nodes], domain: Nodes, integrand: Callable[[], Term]
+) -> Term:
+    """Over a set of which nothing is known but its name."""
+    if len(names) > 1 or not is_one_name(domain) or domain[0].text.startswith(r"\mathbb"):
+        raise Unreadable(r"an integral is read between two ends, over \mathbb{R}^d or a named set")
+    if support_of(parser, names[0]) or declared_value(parser, domain):
+        raise Unreadable(f"if {latex(domain)} has all values of {latex(names[0])}, leave it out")
+    declared = declared_value(parser, names[0])
+    symbol, body = bound_in(parser, names[0], declared.shape if declared else SCALAR, integrand)
+    return t.Integral(body.shape, symbol, body, region=latex(domain))
 
 
 def _definite(parser: Parser, name: Nodes, ends: Ends, integrand: Callable[[], Term]) -> Term:
@@ -223,7 +239,7 @@ def sum_over_values(parser: Parser) -> Term | None:
     supports = [support_of(parser, name) for name in names]
     if not all(supports) or len(sets) > 1 or not all(map(is_one_name, sets)):
         return None
-    if sets and not all(_is_whole_space(parser, each) for each in sets):
+    if sets and not all(_is_whole_space(parser, each, names) for each in sets):
         return None
     parser.take()
     for support in supports:
@@ -253,7 +269,7 @@ def between_ends(parser: Parser, content: Nodes) -> Term | None:
 
 def _variable_of(parser: Parser, content: Nodes) -> Nodes | None:
     """That of the last integral, unless it may as well be an undeclared letter of the content."""
-    letters = {node.text for node in _all_nodes(content) if node.text.isalpha()} - {"e", "d"}
+    letters = {node.text for node in all_nodes(content) if node.text.isalpha()} - {"e", "d"}
     unknown = [letter for letter in letters if not parser.context.candidates(letter)]
     if len(unknown) == 1:
         return (Node(unknown[0]),)
@@ -262,10 +278,10 @@ def _variable_of(parser: Parser, content: Nodes) -> Nodes | None:
     return last if last and (declared is None or declared.shape == SCALAR) else None
 
 
-def _all_nodes(nodes: Nodes) -> Iterator[Node]:
+def all_nodes(nodes: Nodes) -> Iterator[Node]:
     for node in nodes:
         yield node
-        yield from _all_nodes(node.children)
+        yield from all_nodes(node.children)
 
 
 def refuse_other_meanings(parser: Parser, sides: Nodes, terms: Sequence[Term]) -> None:
@@ -281,7 +297,7 @@ def refuse_other_meanings(parser: Parser, sides: Nodes, terms: Sequence[Term]) -
                 "or differentiate the other side"
             )
     if context.has_entropy:
-        written = texts(tuple(_all_nodes(sides)))
+        written = texts(tuple(all_nodes(sides)))
         if (r"\log", "_") in pairwise(written):
             raise Unreadable("an entropy or divergence is in nats, but a logarithm here has a base")
 

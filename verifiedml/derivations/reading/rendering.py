@@ -172,6 +172,7 @@ class _Renderer:
         )
         is_sum = term.support and term.support.is_discrete
         ends = f" from {low} to {high}" if term.symbol.shape == t.SCALAR and not is_sum else ""
+        ends = f" in {term.region}" if term.region else ends
         head = f"{'sum' if is_sum else 'integral'}({self._name(term.symbol)}{ends}"
         text = f"{head}: {self.term(term.body)})"
         self._taken.discard(self._names.pop(term.symbol))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.names import declared_name
-from verifiedml.derivations.reading.nodes import Nodes, latex, texts
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import DensityName, Fact
 from verifiedml.derivations.reading.walking import mentions, parts, rough_value
@@ -35,11 +35,16 @@ def declared_densities(parser: Parser) -> Iterator[tuple[Nodes, t.JointDensity]]
                 yield from ((meaning.written, joint) for joint in meaning.joints)
 
 
+def in_case(name: Nodes, case: Callable[[str], str]) -> Nodes:
+    """With a plain letter in upper or lower case."""
+    return (Node(case(name[0].text)), *name[1:]) if name and name[0].text.isalpha() else name
+
+
 def named_by(nodes: Nodes, supports: list[t.Support]) -> t.Support | None:
-    """The variable of just that name, or else the only one of which it is a copy, as z_i of z."""
+    """The variable of just that name, or else the one of which it is a copy, as z_i and Z of z."""
     if not is_one_name(nodes):
         return None
-    for written in (latex(nodes), nodes[0].text):
+    for written in (latex(nodes), nodes[0].text, latex(in_case(nodes, str.lower))):
         if found := [support for support in supports if support.name == written]:
             return found[-1]
     return None
@@ -47,7 +52,9 @@ def named_by(nodes: Nodes, supports: list[t.Support]) -> t.Support | None:
 
 def support_of(parser: Parser, name: Nodes) -> t.Support | None:
     joints = [joint for _, joint in declared_densities(parser)]
-    return named_by(name, [each for j in joints for each in (*j.variables, *j.conditions)])
+    found = named_by(name, [each for j in joints for each in (*j.variables, *j.conditions)])
+    is_other = found and name[0].text not in found.name and name[0].text in parser.context.names
+    return None if is_other else found
 
 
 def settle(support: t.Support | None, *, is_discrete: bool) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from verifiedml.derivations.reading import show
+from verifiedml.derivations.reading.walking import parts
 from verifiedml.derivations.refuter import functions, matrices
 from verifiedml.derivations.refuter.evaluation import Undefined, Unknown
 from verifiedml.derivations.refuter.indices import HORIZON, Indices, dimensions, span
@@ -23,9 +24,11 @@ from verifiedml.derivations.terms import (
     SCALAR,
     DeclaredSet,
     Function,
+    Integral,
     JointDensity,
     Relation,
     Shape,
+    Term,
 )
 
 _MAX_ENTRIES_SHOWN = 16
@@ -139,8 +142,14 @@ def message(failure: Failure, relation: Relation, scope: Mentions) -> str:
             known_sign(a - b) for a, b in zip(left, right, strict=True)
         ):
             break
+    if regions := sorted({*_regions(relation.left), *_regions(relation.right)}):
+        where += f"with the unit cube for {', '.join(regions)}, "
     fault = f"; left − right {_MATRIX_FAULTS[relation.operator]}" if is_matrix_order else ""
     return f"{where}the left side is {sides[0]} and the right side is {sides[1]}{fault}"
+
+
+def _regions(term: Term) -> list[str]:
+    return [part.region for part in parts(term) if isinstance(part, Integral) and part.region]
 
 
 def _side(entries: Entries, shape: Shape, indices: Indices, digits: int) -> str:

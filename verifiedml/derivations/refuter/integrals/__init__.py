@@ -37,6 +37,11 @@ class Integrator:
         """`length` is the variable's number of entries."""
         if term.support and term.support.is_discrete:
             return _added(body([x] * length) for x in step_densities.points(term.support))
+        if term.region:
+            # Any set will do, unless the step is one about a set that the author has in mind.
+            if not _has_unknown_function(term):
+                raise Indeterminate
+            return self._closed_form(body, ["unit"] * length)
         if support := _support_of_densities(term):
             return self._by_cells(support, body, length, low, high)
         if low is not None and high is not None:
@@ -94,6 +99,10 @@ class Integrator:
 
 def _entry(body: Callable[[Scalar], Entries], place: int) -> Callable[[Scalar], Scalar]:
     return lambda x: body(x)[place]
+
+
+def _has_unknown_function(term: t.Term) -> bool:
+    return isinstance(term, t.Call) or any(map(_has_unknown_function, t.children(term)))
 
 
 def _added(parts: Iterable[Entries]) -> Entries:
