@@ -1,10 +1,13 @@
 """Integrals and densities: true steps are proved, and their wrong twins refuted."""
 
+from fractions import Fraction
+
 import pytest
 
 import verifiedml as vml
 from verifiedml.derivations.judging import attempt_proof
-from verifiedml.derivations.reading import read_text
+from verifiedml.derivations.reading import read_text, show
+from verifiedml.derivations.refuter import Refuter
 
 REALS = r"""size n, d
 let a, b, c, m, \mu, y \in \mathbb{R}
@@ -65,6 +68,9 @@ TWINS = {
         (r"\int_0^\infty e^{-x^2} dx =", r"\frac{\sqrt\pi}{2}", r"\sqrt\pi"),
         (r"\int_{-\infty}^a e^x dx =", r"e^a", r"e^{-a}"),
         (r"\int_s^\infty x^{-r-1} dx =", r"\frac{s^{-r}}{r}", r"s^{-r}"),
+        (r"\int_a^b f(x) dx + \int_b^c f(x) dx =", r"-\int_c^a f(x) dx", r"\int_c^a f(x) dx"),
+        (r"\int_{\mathcal{X}} (f(x) - g(x)) dx \leq", r"\int_{\mathcal{X}} |f(x) - g(x)| dx", r"0"),
+        (r"\nabla_v \log \mathcal{N}(u | v, s I) =", r"(u - v) / s", r"(v - u) / s"),
         (r"\Gamma(s + 2) =", r"s (s + 1) \Gamma(s)", r"s^2 \Gamma(s)"),
         (r"\Gamma(5/2) =", r"\frac34 \sqrt\pi", r"\frac32 \sqrt\pi"),
         (r"\frac{d}{ds} \log \Gamma(s + 1) =", r"\frac1s + \frac{d}{ds} \log \Gamma(s)", r"0"),
@@ -80,6 +86,12 @@ TWINS = {
         (r"\mathbb{E}_{z \sim q}[f(z)] =", r"\int f(z) q(z) dz", r"\int f(z) p(z) dz"),
         (r"\mathbb{E}_q[c z + 1] =", r"c \mathbb{E}_{q(z)}[z] + 1", r"c \mathbb{E}_q[z]"),
         (r"\mathbb{E}_{p(x)} \mathbb{E}_{p(z|x)}[z] =", r"\mathbb{E}_{z \sim p}[z]", r"0"),
+        (
+            r"\langle f(z) \rangle_{q(z)} =",
+            r"\int_{\mathcal{Z}} f(z) q(z) dz",
+            r"\langle f(z) \rangle_{p(z)}",
+        ),
+        (r"\int_{-\infty}^c q(z) dz =", r"1 - \int_c^\infty q(z) dz", r"\int_c^\infty q(z) dz"),
         (r"\mathrm{Var}_q[z] \geq", r"0", r"1"),
         (r"\int q(z) (f(z) - c)^2 dz \geq", r"0", r"\int q(z) f(z)^2 dz"),
         (r"KL(q(z) || p(z|x)) \geq", r"0", r"1"),
@@ -104,6 +116,7 @@ TWINS = {
         (r"p(y = 1 | x) =", r"1 - p(y = 0 | x)", r"p(y = 0 | x)"),
         (r"\sum_y \int p(x, y) dx =", r"1", r"2"),
         (r"\sum_i \log p(x_i) =", r"\sum_i \log \sum_z p(x_i | z) p(z)", r"0"),
+        (r"\mathrm{E}(Y) =", r"p(y = 1)", r"p(y = 0)"),
         (r"H(Y, Z) =", r"H(Y) + H(Z | Y)", r"H(Y) + H(Z)"),
         (r"I(y; z) =", r"H(z) - H(z | y)", r"0"),
     ],
@@ -132,3 +145,122 @@ def test_a_true_step_is_proved_and_its_twin_refuted(tmp_path, directives, left, 
     assert wrong.verdict == "refuted", wrong.message
     [step] = read_text(document(directives, f"{left} {false}")).steps
     assert attempt_proof(step.relation, step.assumptions).uses is None
+
+
+# These are false or undefined, though true of a finite sum or by a careless antiderivative.
+NOT_PROVED = {
+    REALS: [
+        r"\int_0^1 f(x)^2 dx \geq f(1/2)^2",
+        r"\int_0^1 \int_0^1 \mathbb{1}[x = t] dx dt > 0",
+        r"\int_0^1 \int_0^1 k(x, t)^2 dx dt \geq \int_0^1 k(x, x)^2 dx",
+        r"(\int_0^1 |f(x)| dx)^2 \geq \int_0^1 f(x)^2 dx",
+        r"\int_{\mathcal{X}} 1 dx \geq 1",
+        r"\int_A f(x) dx = \int_B f(x) dx",
+        r"\int_A e^{-x^2} dx = \sqrt\pi",
+        r"\int_a^b f(x)^2 dx \geq 0",
+        r"\int_{-1}^1 x^{-2} dx = -2",
+        r"\int_{-1}^1 \frac{dx}{x} = 0",
+        r"\int_0^1 \frac{dx}{x} > 0",
+        r"\int_0^1 x^{a - 1} dx = 1 / a",
+        r"\int_0^\infty e^{-a x} dx = 1 / a",
+        r"\int_0^\infty e^x dx \geq 0",
+        r"\int_{-\infty}^\infty x dx = 0",
+        r"\int_1^\infty x^{-s} dx = \frac{1}{s - 1}",
+        r"\int_0^\infty f(x) dx = \int_{-\infty}^0 f(x) dx",
+        r"\frac{d}{dy} \int_0^y \mathbb{1}[x > 0] dx = \mathbb{1}[y > 0]",
+        r"\Gamma(a + 1) = a \Gamma(a)",
+    ],
+    DENSITIES: [
+        r"H(q) \geq 0",
+        r"q(z) \leq 1",
+        r"\int q(z)^2 dz \leq 1",
+        r"\int p(x | z) dz = 1",
+        r"\int \pi_\theta(a | z) dz = 1",
+        r"\int q(2 z) dz = 1",
+        r"\int_0^\infty q(z) dz = 1",
+        r"\int \log q(z) dz = \int \log p(z) dz",
+    ],
+    CLASSES: [r"p(z = 0) > 0", r"p(y = 2) > 0", r"\sum_{k=1}^n p(z = k) = 1"],
+}
+
+
+@pytest.mark.parametrize(
+    ("directives", "display"),
+    [pytest.param(key, each, id=each) for key, steps in NOT_PROVED.items() for each in steps],
+)
+def test_the_prover_alone_refuses(directives, display):
+    [step] = read_text(document(directives, display)).steps
+    assert step.relation, step.reason
+    assert attempt_proof(step.relation, step.assumptions).uses is None
+
+
+# These are true, but would be false on the cells of a step density or on a finite interval.
+@pytest.mark.parametrize(
+    ("directives", "display"),
+    [
+        (DENSITIES, r"\int q(z / 2) dz = 2"),
+        (DENSITIES, r"\int z \frac{d}{dz} q(z) dz = -1"),
+        (DENSITIES, r"\int_6^\infty q(z) dz > 0"),
+        (DENSITIES, r"\int q(z) \frac{\mathcal{N}(z | 0, 1)}{q(z)} dz = 1"),
+        (DENSITIES, r"\sum_{z'} f(z')^2 q(z') \geq f(z)^2 q(z)"),
+        (REALS, r"\int f(x - a) dx = \int f(x) dx"),
+    ],
+)
+def test_a_model_that_does_not_fit_refutes_nothing(directives, display):
+    [step] = read_text(document(directives, display)).steps
+    assert step.relation, step.reason
+    assert Refuter().search(step).counterexample is None
+
+
+@pytest.mark.parametrize(
+    ("directives", "display", "reason"),
+    [
+        (REALS, r"\int y \, dy = y^2 / 2", "may be an antiderivative"),
+        (REALS, r"\int f(x) dP(x) = 0", "against a measure"),
+        (REALS, r"\int_0^1 a \, dW_t = 0", "stochastic"),
+        (REALS, r"\int_0^1 d x dx = d / 2", "which d is the differential"),
+        (REALS, r"\int_0^1 u^\top v \, du_1 = 0", "in another form"),
+        (REALS, r"\int_{\mathbb{R}} e^{-s} ds = 1", "write the ends"),
+        (REALS + "\nassume f(y) \\geq 0", r"\int_0^1 f(y) dy \geq 0", "for all y"),
+        (REALS + "\nassume y > 0", r"\int e^{-y} dy = 1", "runs over all values"),
+        (REALS, r"\mathcal{N}(m, s) = 1", "needs its point"),
+        (DENSITIES, r"q(x) = 1", "not a marginal or conditional"),
+        (DENSITIES, r"\pi_\theta(a) = 1", "not a marginal or conditional"),
+        (DENSITIES, r"\sum_z q(z) = \int q(z) dz", "both summed and integrated"),
+        (DENSITIES, r"\mathbb{E}_{x \sim q(z)}[x] = 0", "different variables"),
+        (DENSITIES, r"KL(p(x) \| q(z)) \geq 0", "the same variables"),
+        (DENSITIES, r"H(q) = -\sum_z q(z) \log_2 q(z)", "in nats"),
+        ("density p_w(x)\nlet w \\in \\mathbb{R}", r"\nabla_w p_w(x) = 0", "before its parameter"),
+    ],
+)
+def test_what_has_two_readings_is_refused(directives, display, reason):
+    [step] = read_text(document(directives, display)).steps
+    assert step.relation is None
+    assert reason in step.reason
+
+
+def test_a_proof_names_what_it_assumes(tmp_path):
+    score, exact = results(
+        tmp_path, DENSITIES, r"\int \nabla_\theta r_\theta(z) dz = 0", r"\int_0^1 t \, dt = 1/2"
+    )
+    assumed = {
+        "that the integrals exist",
+        "that a derivative and an integral commute",
+        "that densities are positive",
+    }
+    assert assumed <= set(score.uses)
+    assert assumed.isdisjoint(exact.uses)
+
+
+def test_a_witness_is_a_table_of_total_mass_one(tmp_path):
+    [result] = results(tmp_path, "density p(x, z)", r"\sum_z p(z) p(x | z) = p(x | z)")
+    table = result.witness["p"]
+    widths = {"x in [-5, 0)": 5, "x in [0, 1/2)": Fraction(1, 2), "x in [1/2, 5)": Fraction(9, 2)}
+    masses = [Fraction(table[f"{x}, z = {z}"]) * widths[x] for x in widths for z in range(3)]
+    assert sum(masses) == 1
+
+
+def test_the_reading_shows_the_ends_and_the_marginals():
+    [step] = read_text(document("density p(x, z)", r"\int_0^\infty p(z | x) dz \leq 1")).steps
+    expected = "integral(z from 0 to ∞: (p(x = x, z = z) / p(x = x))) ≤ 1"
+    assert show(step.relation) == expected

@@ -61,10 +61,24 @@ def _formula(parser: Parser, x: Term, mean: Term, variance: Term) -> Term:
         distance = divide(algebra.power(offset, number(2)), variance)
         volume = root(algebra.times(turn, variance))
     else:
+        size = t.IndexValue(SCALAR, algebra.resolved(x.shape[0]))
         distance = algebra.inner(offset, offset, algebra.inverse(variance))
-        cube = algebra.power(turn, t.IndexValue(SCALAR, algebra.resolved(x.shape[0])))
-        volume = root(algebra.times(cube, algebra.apply("det", variance, "a covariance")))
+        determinant = algebra.apply("det", variance, "a covariance")
+        if scale := _multiple_of_identity(variance):
+            distance = divide(algebra.inner(offset, offset), scale)
+            determinant = algebra.power(scale, size)
+        volume = root(algebra.times(algebra.power(turn, size), determinant))
     return divide(algebra.apply("exp", algebra.times(number(Fraction(-1, 2)), distance)), volume)
+
+
+def _multiple_of_identity(matrix: Term) -> Term | None:
+    """The c of c·I."""
+    match matrix:
+        case t.Identity():
+            return number(1)
+        case t.Binary(operator="*", right=t.Identity()) if matrix.left.shape == SCALAR:
+            return matrix.left
+    return None
 
 
 @contextmanager
