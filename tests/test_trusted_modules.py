@@ -21,6 +21,8 @@ PROVER = """
     derivations.core.densities derivations.core.integration derivations.core.known_integrals
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
     derivations.core.optima
+    derivations.core.expectations derivations.core.independence derivations.core.moments
+    derivations.core.outcomes derivations.core.probability
     derivations.operators.* derivations.steps derivations.terms
     derivations.building derivations.core.laws derivations.core.universals derivations.statements
     errors numerics.precision

@@ -5,7 +5,7 @@ Each operation keeps the value and the invariant of `polynomials`. Those whose n
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby, islice, permutations, product
 
@@ -41,6 +41,8 @@ class Algebra:
         self.symmetric: set[tuple[str, ...]] = set()
         # The labels of the functions whose values are positive.
         self.positive: set[tuple[str, ...]] = set()
+        # Those of the random symbols, whose first index is the outcome.
+        self.random: set[tuple[str, ...]] = set()
         self.work = 0
         self._atoms: dict[str, Atom] = {}
         self._sums: dict[tuple[tuple[str, ...], Monomial], Polynomial] = {}
@@ -266,7 +268,26 @@ class Algebra:
     def _rebuilt(self, atom: Atom, values: Mapping[str, Place]) -> Polynomial:
         places = [shifted(values.get(name, (name, 0)), offset) for name, offset in atom.indices]
         names, parts = self.opened(atom, values) if atom.parts else ([], [])
+        return self.rebuilt_unchecked(atom, places, names, parts)
+
+    def mapped_unchecked(
+        self, whole: Polynomial, value: Callable[[Atom], Polynomial]
+    ) -> Polynomial:
+        """With `value` in place of each atom."""
+        new = {atom: value(atom) for atom in whole.atoms}
+        products = (
+            self.times(*(self.power_unchecked(new[a], n) for a, n in monomial)).scaled(factor)
+            for monomial, factor in whole.terms.items()
+        )
+        return total(list(products))
+
+    def rebuilt_unchecked(
+        self, atom: Atom, places: Sequence[Place], names: list[str], parts: list[Polynomial]
+    ) -> Polynomial:
+        """An atom of the same kind and label, with these indices, bound names and parts."""
         match atom.kind:
+            case "weight" | "conditional":
+                return self.bind_unchecked(atom.kind, names, parts, atom.label, places)
             case "var":
                 return self.variable(atom.label, places)
             case "index":
@@ -323,6 +344,9 @@ class Algebra:
                 is_unit = high[0] == self.indices.continua.get("unit")
                 return ONE if is_unit else self.bind_unchecked("sum", names, [ONE])
             return self.index(high) - self.index(low) + ONE
+        is_weight = [(atom.kind, times) for atom, times in monomial] == [("weight", 1)]
+        if is_weight and self.indices.is_outcome(names[0]):
+            return ONE
         whole = Polynomial({monomial: 1})
         for name in names:
             if values := self.indices.listed(name):

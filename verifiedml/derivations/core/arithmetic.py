@@ -75,6 +75,10 @@ def _sign_of_atom(algebra: Algebra, atom: Atom) -> str | None:
             return sign(algebra, atom.parts[0], {})
         case "power":
             return sign(algebra, atom.parts[0], {})
+        case "weight":
+            return ">"
+        case "conditional":
+            return sign(algebra, atom.parts[0], {})
         case "delta" | "step":
             return "≥"
         case function:
@@ -203,6 +207,8 @@ class Query:
                     f"(=> (= {a} (- 1.0)) (or (= {x} 1.0) (= {x} (- 1.0))))",
                 ]
             case "var" | "sum" | "series" | "product" | "max" | "call" | "inverse":
+                return []
+            case "weight" | "conditional":
                 return []
             case kind if kind in MATRIX_KINDS:
                 return []

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from typing import TypeAlias, assert_never
 
 from verifiedml.derivations import operators
@@ -19,6 +19,8 @@ from verifiedml.derivations.core.polynomials import FIRST, OutOfReach, Place, Sp
 
 # The value of each bound index.
 Scope: TypeAlias = Mapping[t.IndexVariable, Place]
+# Within an expectation, a scope has the outcome under this key.
+_OUTCOME = t.IndexVariable("ω")
 
 
 class Components:
@@ -76,7 +78,7 @@ class Components:
             case t.Variable(symbol=symbol):
                 spans = [self._span(ends, {}) for ends in symbol.family]
                 member = [self.place(index, scope) for index in term.indices]
-                return _in_range(member, spans, e.SymbolEntry(symbol, (*member, i, j)))
+                return _in_range(member, spans, self._symbol_entry(symbol, member, i, j, scope))
             case t.Number():
                 return e.Literal(term.value)
             case t.Unary(operator="-"):
@@ -119,14 +121,65 @@ class Components:
                 raise OutOfReach("an optimum stands where no rule reaches it")
             case t.ForAll() | t.InClass():
                 raise OutOfReach("a statement about all points is used only through its instances")
-            case t.Expectation() | t.Average() | t.LawStatement():
-                raise OutOfReach("the prover does not take expectations")
+            case t.Expectation():
+                return self._expectation(term, i, j, scope)
+            case t.Average():
+                return self._average(term, i, j, scope)
+            case t.LawStatement():
+                raise OutOfReach("a statement about laws is only assumed")
             case _:
                 assert_never(term)
 
     def _matrix(self, term: t.Term, scope: Scope) -> Matrix:
         rows, columns = map(self.axis, term.shape)
         return Matrix(rows, columns, lambda i, j: self.entry(term, i, j, scope))
+
+    @cached_property
+    def _any_outcome(self) -> Place:
+        """What holds at this one holds almost surely."""
+        return self._indices.new_outcome(), 0
+
+    def _symbol_entry(
+        self, symbol: t.Symbol, member: Sequence[Place], i: Place, j: Place, scope: Scope
+    ) -> e.SymbolEntry:
+        outcome = [scope.get(_OUTCOME) or self._any_outcome] if symbol.is_random else []
+        return e.SymbolEntry(symbol, (*outcome, *member, i, j))
+
+    def _expectation(self, term: t.Expectation, i: Place, j: Place, scope: Scope) -> Expression:
+        members = [[self.place(index, scope) for index in each.indices] for each in term.given]
+        pairs = list(zip(term.given, members, strict=True))
+        given = tuple(self._symbol_entry(v.symbol, at, FIRST, FIRST, scope) for v, at in pairs)
+        outcome = self._indices.new_outcome()
+        body = self.entry(term.body, i, j, {**scope, _OUTCOME: (outcome, 0)})
+        mean: Expression = e.Mean(outcome, body, given)
+        for variable, member in pairs:
+            mean = _in_range(
+                member, [self._span(ends, {}) for ends in variable.symbol.family], mean
+            )
+        return mean
+
+    def _average(self, term: t.Average, i: Place, j: Place, scope: Scope) -> Expression:
+        """A normal variable is its mean plus a centred one, so that the mean may vary."""
+        shape, law, outcome = term.symbol.shape, term.law, self._indices.new_outcome()
+        drawn, zero = t.Symbol(term.symbol.name, shape, (), "random"), t.Number(shape, Fraction(0))
+        centre = self._matrix(law.parameters[0] if law.name == "normal" else zero, scope)
+        if law.name == "normal":
+            law = t.Law("normal", (zero, law.parameters[1]))
+
+        def value(i: Place, j: Place) -> Expression:
+            return e.Add(centre.entry(i, j), e.SymbolEntry(drawn, ((outcome, 0), i, j)))
+
+        body = self.entry(term.body, i, j, scope)
+        body = e.substituted(body, term.symbol, value, self._algebra.spend)
+        return e.Guard(centre.sum(), e.Mean(outcome, body, draw=(drawn, self.law(law, scope))))
+
+    def law(self, law: t.Law, scope: Scope) -> e.LawEntries:
+        row, column = (self.axis(law.shape[0]).generic() for _ in range(2))
+        entries = (
+            self.entry(each, row, FIRST if each.shape[1] == t.ONE else column, scope)
+            for each in law.parameters
+        )
+        return e.LawEntries(law.name, tuple(entries), row, column)
 
     def _binary(self, term: t.Binary, i: Place, j: Place, scope: Scope) -> Expression:
         if term.operator == "*" and t.SCALAR not in (term.left.shape, term.right.shape):
@@ -252,6 +305,8 @@ class Components:
         return rest
 
     def _derivative(self, term: t.Derivative, i: Place, j: Place, scope: Scope) -> Expression:
+        if term.variable.symbol.is_random:
+            raise OutOfReach("the prover does not differentiate in a random symbol")
         if term.entry:
             in_body, in_variable = (i, j), [self.place(index, scope) for index in term.entry]
         elif term.variable.shape == t.SCALAR:

@@ -65,6 +65,10 @@ class Differentiation:
                 return self._inverse(node)
             case e.MatrixFunction():
                 return self._determinant(node)
+            case e.Mean(draw=draw):
+                self._require_constant(*(draw[1].parameters if draw else ()))
+                inner = self.of(node.body)
+                return inner and replace(node, body=inner, is_differentiated=True)
             case e.Maximum():
                 self._require_constant(node.body, node.weight)
                 return None

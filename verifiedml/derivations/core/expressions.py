@@ -182,6 +182,31 @@ class MatrixFunction:
 
 
 @dataclass(frozen=True)
+class LawEntries:
+    """A named law, each of whose parameters is given by its entry at (`row`, `column`)."""
+
+    name: t.LawName
+    parameters: tuple[Expression, ...]
+    row: Place
+    column: Place
+
+
+@dataclass(frozen=True)
+class Mean:
+    """The expectation of `body` over `outcome`, given the symbols of which `given` has an entry.
+
+    With `draw`, that symbol is its own and has that law. It `is_differentiated` if it stands for
+    the derivative of an expectation.
+    """
+
+    outcome: str
+    body: Expression
+    given: tuple[SymbolEntry, ...] = ()
+    draw: tuple[t.Symbol, LawEntries] | None = None
+    is_differentiated: bool = False
+
+
+@dataclass(frozen=True)
 class Guard:
     """`value`, defined only where `required` is defined too."""
 
@@ -201,7 +226,7 @@ class InRange:
 Expression: TypeAlias = (
     (Literal | PiLiteral | PlaceValue | PlaceTest | SymbolEntry)
     | (Add | Multiply | Power | Root | Apply | Sum | Series | Integral | Product | Maximum | IfElse)
-    | (FunctionValue | InverseEntry | MatrixFunction | Guard | InRange)
+    | (FunctionValue | InverseEntry | MatrixFunction | Mean | Guard | InRange)
 )
 
 
@@ -283,6 +308,11 @@ def rebuilt(
         case MatrixFunction(kind, down, across, matrix, places):
             down, across = names.get(down, down), names.get(across, across)
             return MatrixFunction(kind, down, across, new(matrix), tuple(map(at, places)))
+        case Mean(outcome, body, given, draw):
+            given = tuple(SymbolEntry(each.symbol, tuple(map(at, each.places))) for each in given)
+            if draw:
+                draw = draw[0], replace(draw[1], parameters=tuple(map(new, draw[1].parameters)))
+            return Mean(outcome, new(body), given, draw, node.is_differentiated)
         case InRange(place, span, value):
             return InRange(at(place), span, new(value))
         case _:

@@ -125,6 +125,9 @@ class GuardedAlgebra:
         """Whether the index stands for the points of an integral."""
         return self._algebra.indices.is_continuous(name)
 
+    def is_outcome(self, name: str) -> bool:
+        return self._algebra.indices.is_outcome(name)
+
     def may_set(self, values: Mapping[str, Place]) -> bool:
         return self._algebra.indices.may_set(values)
 

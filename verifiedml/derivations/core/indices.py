@@ -28,6 +28,7 @@ class Indices:
     Attributes:
         bounds: the pairs low ≤ high of rigid places that were assumed, beyond their ranges.
         doubtful: the last range that was refused since it may be empty.
+        outcomes: the range of the outcomes of the probability space, once one is needed.
     """
 
     def __init__(self) -> None:
@@ -36,6 +37,7 @@ class Indices:
         self.generic: set[str] = set()
         self.bounds: list[Span] = []
         self.doubtful: Span | None = None
+        self.outcomes: Span | None = None
         # For rigid a and b, the greatest known c with a + c ≤ b. The oldest variable comes first.
         self._gaps: dict[str, dict[str, int]] = {"": {"": 0}}
         # For each domain of integration, a size that only marks the range of its points.
@@ -73,6 +75,13 @@ class Indices:
     def like(self, name: str) -> str:
         """A new generic variable with the same range."""
         return self.new(self.spans[name], generic=True)
+
+    def new_outcome(self) -> str:
+        self.outcomes = self.outcomes or (FIRST, (self.new(None, generic=False), 0))
+        return self.new(self.outcomes, generic=True)
+
+    def is_outcome(self, name: str) -> bool:
+        return name in self.generic and self.spans[name] == self.outcomes
 
     def listed(self, name: str) -> list[Place]:
         """The values of a variable whose range is short and constant, and else none."""

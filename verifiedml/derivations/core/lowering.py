@@ -59,6 +59,9 @@ class Judge(Protocol):
     ) -> None:
         """Raises unless the matrix is proved invertible."""
 
+    def mean(self, node: e.Mean) -> Polynomial:
+        """In the normal form of `expectations`."""
+
     def matrix_function(self, kind: str, matrix: Array, places: tuple[Place, ...]) -> Polynomial:
         """Raises unless the matrix is proved to be in the function's domain."""
 
@@ -76,7 +79,14 @@ class Lowering:
         self.definitions: dict[str, list[tuple[tuple[Place, ...], Polynomial]]] = {}
 
     def label(self, symbol: t.Symbol | t.Function) -> str:
-        return self._labels.setdefault(symbol, f"v{len(self._labels)}")
+        if symbol not in self._labels:
+            self.set_label(symbol, f"v{len(self._labels)}")
+        return self._labels[symbol]
+
+    def set_label(self, symbol: t.Symbol | t.Function, label: str) -> None:
+        self._labels[symbol] = label
+        if isinstance(symbol, t.Symbol) and symbol.is_random:
+            self._algebra.random.add((label,))
 
     def __call__(self, node: Expression) -> Polynomial:
         algebra = self._algebra
@@ -132,10 +142,12 @@ class Lowering:
                     return summation.series(self(body))
                 return summation.over_factorial(self(body), factorial[1])
             case e.Product(index, body, weight):
-                return self._running_product(index, self(body), self(weight))
+                return self.running_product(index, self(body), self(weight))
             case e.Maximum(index, body, weight):
                 self.require(algebra.sum([index], self(weight)), ">", "a maximum has a term")
                 return algebra.bind_unchecked("max", [index], [self(body), self(weight)])
+            case e.Mean():
+                return self._judge.mean(node)
             case e.IfElse():
                 return self._branches(node, ONE)
             case e.FunctionValue(function, places, partials, arguments, axes):
@@ -189,7 +201,7 @@ class Lowering:
             return algebra.exp(algebra.times(exponent, self.apply("log", base)))
         return algebra.times(*(algebra.whole_power(base, *run) for run in runs))
 
-    def _running_product(self, name: str, body: Polynomial, weight: Polynomial) -> Polynomial:
+    def running_product(self, name: str, body: Polynomial, weight: Polynomial) -> Polynomial:
         """Π body over the index `name` where the weight is 1: exp Σ log, for positive factors."""
         algebra = self._algebra
         if name and self._judge.holds(body, ">", needed=False):

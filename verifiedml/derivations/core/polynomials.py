@@ -46,6 +46,7 @@ class Atom:
         sum, series, product, max: of its first part. A maximum is over where its second part is 1.
         call: of an unknown function. `label` ends in the arguments in which it is differentiated,
             and `indices` in their entries: a row, or a row and a column if the mark ends in ×.
+        weight: the probability of an outcome. conditional: see `outcomes.conditional`.
         inverse: an entry of the inverse of its part.
         determinant, norm: that of its part, a matrix. The norm is the spectral one.
         eigenvalue, eigenvector: the maximum of vᵀAv over unit vectors, and an entry of such a v.

@@ -8,7 +8,7 @@ from typing import Protocol
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import matrices
 from verifiedml.derivations.core.components import Components, Scope
-from verifiedml.derivations.core.expressions import Integral
+from verifiedml.derivations.core.expressions import Integral, Mean
 from verifiedml.derivations.core.induction import index_bounds
 from verifiedml.derivations.core.integration import Combination, Slope
 from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem, Theory
@@ -25,6 +25,7 @@ from verifiedml.derivations.core.polynomials import (
     lone,
     total,
 )
+from verifiedml.derivations.core.probability import Probability
 from verifiedml.derivations.core.series_rules import SeriesRules
 from verifiedml.derivations.core.universals import Law, UniversalRules, as_law
 from verifiedml.derivations.steps import Assumption
@@ -53,6 +54,7 @@ class Toolkit:
     vector: Callable[[t.Term], tuple[str, Polynomial]]
     series: SeriesRules
     universals: UniversalRules
+    expectation: Callable[[Theorem, str, Atom | None], Theorem]
     matrices: MatrixRules
     inverse: Callable[[Array], Array]
     # With True, it asks for A ≻ 0, and with False for A ⪰ 0. Symmetry is no part of either.
@@ -79,7 +81,8 @@ class Tactics(Protocol):
 class Proof:
     """One attempt at one relation.
 
-    With `rewrite`, an assumed equation with a bare symbol on its left replaces that symbol.
+    With `rewrite`, an assumed equation with a bare symbol on its left replaces that symbol, and
+    expectations are simplified by independence and named laws.
     """
 
     def __init__(
@@ -102,6 +105,9 @@ class Proof:
         self._laws: list[Law] = []
         admit, check = self.theory.invariant.admit, self.theory.invariant.check
         self._matrices = MatrixRules(self.theory)
+        self._probability = Probability(
+            self.theory, self._components, self.lowering, self, simplifies=rewrite
+        )
         toolkit = Toolkit(
             self.theory.kernel,
             reciprocal=lambda base: admit(self.lowering.power(check(base), -1)),
@@ -116,6 +122,7 @@ class Proof:
                 self._statements,
                 self._assume_at,
             ),
+            expectation=self._probability.monotone,
             matrices=self._matrices,
             inverse=self._inverse,
             definite=self._definite,
@@ -196,6 +203,9 @@ class Proof:
                     self.add_fact(algebra.sum([k[0]], side) - algebra.delta(i, j), "=", name)
             if key in self._positive:  # with v = Au, vᵀA⁻¹v = uᵀAu
                 self._add_definite(i[0], j[0], entry(i, j), name, is_strict=True)
+
+    def mean(self, node: Mean) -> Polynomial:
+        return self._probability.mean(node)
 
     def matrix_function(self, kind: str, matrix: Array, places: tuple[Place, ...]) -> Polynomial:
         """An eigenvalue needs a symmetric matrix, and a root one that is semidefinite too."""
@@ -387,6 +397,10 @@ class Proof:
 
     def _assume_at(self, assumption: Assumption, scope: Scope, weight: Polynomial) -> None:
         relation, name = assumption.relation, assumption.text
+        if isinstance(relation.left, t.LawStatement):
+            if weight == ONE and relation == t.asserted(relation.left):
+                self._probability.assume(relation.left, scope, name)
+            return
         if relation.operator in _MATRIX_OPERATORS:
             row, column, matrix = self._matrix(relation, scope)
             if weight != ONE:

@@ -5,13 +5,13 @@ written, is provably false or undefined. That verdict rests on `scalars`, `power
 `operators`, `functions`, `evaluation` and `relations`; for long sums on `series`; for large
 families on `repetition`; for sides that touch on `closed_forms`; and for irrational solutions of
 equations on `polynomials`, `algebra`, `gram`, `roots` and `equations`; and for assumptions
-about all points on `classes`. Sampling, descent and z3
+about all points on `classes`; and for random symbols on `probability`. Sampling, descent and z3
 only propose points.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -22,6 +22,7 @@ from verifiedml.derivations.refuter.classes.translation import Translation
 from verifiedml.derivations.refuter.hunt import ENOUGH_INSTANCES, Hunt
 from verifiedml.derivations.refuter.inquiry import Failure, Inquiry
 from verifiedml.derivations.refuter.premises import Premises
+from verifiedml.derivations.refuter.probability.variants import Variants
 from verifiedml.derivations.refuter.shrinking import Shrinker
 from verifiedml.derivations.refuter.witness import message, witness
 from verifiedml.derivations.statements import differentiated
@@ -35,6 +36,7 @@ _BITS = 512
 # Each stage has a limit of its own, and together they stay below this.
 _GLANCE_WORK = 30_000
 _WORK = 26_000_000
+_MODELS_SEARCHED = 2
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Refuter:
         self._seed = seed
         self._premises = Premises(seed)
         self._translation = cache(Translation)
+        self._variants = Variants()
 
     def spot_check(self, step: Step) -> Evidence:
         """Evaluates the step at about three generic points, of small unequal sizes."""
@@ -85,7 +88,12 @@ class Refuter:
 
     def is_plainly_false(self, relation: Relation, assumptions: tuple[Assumption, ...]) -> bool:
         """A brief look, to spare the prover. It is not evidence that is ever reported."""
+        if self._variants.are_needed(relation, assumptions):
+            written = next(self._variants.of(relation, assumptions), None)
+            return bool(written and self._glance(written.relation, written.assumptions))
+        return self._glance(relation, assumptions)
 
+    def _glance(self, relation: Relation, assumptions: tuple[Assumption, ...]) -> bool:
         def attempt() -> bool:
             budget = Budget(_GLANCE_WORK)
             with ctx.workprec(_BITS), budget.portion(_GLANCE_WORK):
@@ -100,6 +108,29 @@ class Refuter:
         return decide("a step", attempt)
 
     def _examine(self, step: Step, thorough: bool) -> Evidence:
+        if step.relation and self._variants.are_needed(step.relation, step.assumptions):
+            return self._examine_models(step, step.relation, thorough)
+        return self._examine_as_written(step, thorough)
+
+    def _examine_models(self, step: Step, relation: Relation, thorough: bool) -> Evidence:
+        """Looks quickly at several probability spaces, and then thoroughly at the first few."""
+        instances: list[int] = []
+        admitted: list[bool] = []
+        for written in self._variants.of(relation, step.assumptions):
+            plain = replace(step, relation=written.relation, assumptions=written.assumptions)
+            evidence = self._examine_as_written(plain, False)
+            if thorough and not evidence.counterexample and len(instances) < _MODELS_SEARCHED:
+                evidence = self._examine_as_written(plain, True)
+            instances.append(evidence.instances)
+            admitted.append(evidence.admissible)
+            if found := evidence.counterexample:
+                found = replace(found, witness=written.described(found.witness))
+                return Evidence(found, sum(instances), True)
+            if not thorough and (sum(admitted) == _MODELS_SEARCHED or len(admitted) == 4):
+                break
+        return Evidence(None, sum(instances), any(admitted))
+
+    def _examine_as_written(self, step: Step, thorough: bool) -> Evidence:
         def attempt() -> Evidence:
             budget = Budget(_WORK)
             with ctx.workprec(_BITS), budget.portion(_WORK):

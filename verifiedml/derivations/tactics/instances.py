@@ -154,7 +154,7 @@ def _multiples(
     algebra = kernel.algebra
     (wanted,), (found,) = pattern.terms, body.terms
     generic = algebra.generic(fact.polynomial)
-    for values in _matches(kernel, wanted, found, generic | set(own), {}):
+    for values in matches(kernel, wanted, found, generic | set(own), {}):
         image = algebra.at(pattern, values)
         left = dict(found)
         for atom, times in (power for monomial in image.terms for power in monomial):
@@ -174,7 +174,7 @@ def _multiples(
             yield kernel.summed(kernel.multiple(kernel.instance(fact, at), cofactor), rest)
 
 
-def _matches(
+def matches(
     kernel: Kernel,
     wanted: Monomial,
     found: Monomial,
@@ -196,7 +196,7 @@ def _matches(
         for order in (places, swapped) if algebra.is_symmetric(atom) else (places,):
             more = algebra.match(pattern, order, names)
             if more is not None and all(values.get(name, at) == at for name, at in more.items()):
-                yield from _matches(kernel, wanted[1:], found, names, values | more)
+                yield from matches(kernel, wanted[1:], found, names, values | more)
 
 
 def _free_places(atom: Atom) -> tuple[Place, ...]:

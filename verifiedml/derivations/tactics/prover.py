@@ -21,6 +21,9 @@ class Prover(ABC):
         self.kernel, self.algebra = toolkit.kernel, toolkit.kernel.algebra
         self.reciprocal, self.log = toolkit.reciprocal, toolkit.log
         self.universals = toolkit.universals
+        self.expectation = toolkit.expectation
+        # The expectation of each theorem so far, given what the atom is given.
+        self.means: dict[tuple[Theorem, Atom | None], Theorem | None] = {}
         self.is_strict = relation.operator in ("<", ">", "≠", "≻")
         self._relation, self._vector = relation, toolkit.vector
         self.series = toolkit.series

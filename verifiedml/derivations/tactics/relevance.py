@@ -11,9 +11,12 @@ def plans(
 ) -> Iterator[tuple[list[Assumption], bool]]:
     """The assumptions for each attempt, and whether their equations serve as rewriting rules."""
     chosen = relevant(relation, assumptions)
-    if any(map(defined_symbol, chosen)):
-        yield definitions_first(chosen), True
-    yield chosen, False
+    laws = [each for each in chosen if isinstance(each.relation.left, t.LawStatement)]
+    others = [each for each in chosen if each not in laws]
+    # Laws come first, since they shape the normal form of each expectation after them.
+    if laws or any(map(defined_symbol, chosen)):
+        yield laws + definitions_first(others), True
+    yield laws + others, False
 
 
 def _names(relation: t.Relation) -> set[object]:

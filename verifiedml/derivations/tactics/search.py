@@ -6,7 +6,7 @@ from itertools import islice
 
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import Polynomial
-from verifiedml.derivations.tactics import convexity, sequences, squares, subgoals
+from verifiedml.derivations.tactics import convexity, expectations, sequences, squares, subgoals
 from verifiedml.derivations.tactics.antiderivatives import antiderivative
 from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
 from verifiedml.derivations.tactics.points.batches import Points
@@ -57,6 +57,7 @@ class Search(Prover):
         """What the assumptions, the laws of max and the signs of sums say of the goals' atoms."""
         laws = subgoals.laws_of_maxima(self.kernel, goals)
         goals = goals + [law.polynomial for law in laws if law.order == "="]
+        laws += expectations.means_of_facts(self, goals)
         found = instances(self.kernel, [*self.kernel.facts, *laws], goals) + list(given)
         sums = [atom for atom in atoms_of([*goals, *statements(found)]) if atom.kind == "sum"]
         found += sequences.bounds_on_products(self, [*goals, *statements(found)])
@@ -97,6 +98,10 @@ class Search(Prover):
             return
         yield from self._points.likely(goal, order, known)
         yield self._far_facts(goal, known), False
+        yield expectations.from_outcomes(self, goal), True
+        if order != "≠":
+            yield expectations.variances(self, goal), False
+            yield from each(expectations.pointwise(self, goal, order, given))
         yield shifts(kernel, so_far()), True
         yield sequences.shifted_series(self, goal), True
         yield sequences.compared_series(self, so_far()), True

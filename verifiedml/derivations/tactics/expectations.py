@@ -1,0 +1,172 @@
+"""Lemmas about expectations, from what holds at every outcome."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from verifiedml.derivations.core.kernel import Theorem
+from verifiedml.derivations.core.polynomials import Atom, OutOfReach, Polynomial, lone, total
+from verifiedml.derivations.tactics.instances import instances, matches, rewrites
+from verifiedml.derivations.tactics.prover import Prover
+from verifiedml.derivations.tactics.shapes import alone, atoms_of, flattened, unfoldings, without
+from verifiedml.derivations.tactics.subgoals import Batches
+
+_MAX_WAYS = 4
+_MAX_LEMMAS = 40
+
+
+def _outcome_of(prover: Prover, whole: Polynomial) -> str | None:
+    names = [name for name in prover.algebra.generic(whole) if prover.algebra.is_outcome(name)]
+    return names[0] if len(names) == 1 else None
+
+
+def _is_mean(prover: Prover, atom: Atom) -> bool:
+    return any(map(prover.algebra.is_outcome, atom.bound))
+
+
+def _means(prover: Prover, theorems: Sequence[Theorem], like: Atom | None) -> list[Theorem]:
+    """The expectation of each theorem that is about one outcome."""
+    found = []
+    for theorem in theorems:
+        if (theorem, like) not in prover.means:
+            prover.means[theorem, like] = None
+            if theorem.order != "≠" and (outcome := _outcome_of(prover, theorem.polynomial)):
+                with suppress(OutOfReach):
+                    prover.means[theorem, like] = prover.expectation(theorem, outcome, like)
+                prover.algebra.spend(0)  # raises again if the cause was the work limit
+        found.append(prover.means[theorem, like])
+    return [theorem for theorem in found if theorem and theorem.polynomial.terms]
+
+
+def _conditionals(goals: Sequence[Polynomial]) -> list[Atom]:
+    """One for each σ-algebra."""
+    atoms = (atom for atom in atoms_of(goals) if atom.kind == "conditional")
+    return list({(atom.label, atom.indices): atom for atom in atoms}.values())
+
+
+def means_of_facts(prover: Prover, goals: Sequence[Polynomial]) -> list[Theorem]:
+    """Those of the assumptions that hold almost surely, if the goals have an expectation."""
+    has_mean = any(atom.kind == "sum" and _is_mean(prover, atom) for atom in atoms_of(goals))
+    return _means(prover, prover.kernel.facts, None) if has_mean else []
+
+
+def _body(prover: Prover, atom: Atom, name: str) -> Polynomial:
+    """What the atom is the expectation of, at the outcome `name`."""
+    algebra = prover.algebra
+    if atom.kind == "conditional":
+        (own,), (body,) = algebra.opened(atom)
+        return algebra.at(body, {own: (name, 0)})
+    _, term = next(unfoldings(algebra, atom, name))
+    weightless = (
+        alone(*(power for power in monomial if power[0].kind != "weight")).scaled(factor)
+        for monomial, factor in term.terms.items()
+    )
+    return total(list(weightless))
+
+
+def _inside(prover: Prover, goal: Polynomial, like: Atom | None, name: str) -> list[Polynomial]:
+    """Polynomials at the outcome `name` whose mean, given what `like` is, may be the goal."""
+    algebra = prover.algebra
+
+    def fits(atom: Atom) -> bool:
+        if like is None:
+            return atom.kind == "sum" and _is_mean(prover, atom)
+        return (atom.kind, atom.label, atom.indices) == (like.kind, like.label, like.indices)
+
+    def holds_one(atom: Atom) -> bool:
+        inner = atom.parts[0].atoms if atom.kind == "sum" and not _is_mean(prover, atom) else ()
+        return any(
+            (each.kind, each.label) == (like.kind, like.label) if like else fits(each)
+            for each in inner
+        )
+
+    def opened(whole: Polynomial, way: int) -> Polynomial:
+        terms = []
+        for monomial, factor in whole.terms.items():
+            term = alone(*monomial)
+            if means := [a for a, times in monomial if times >= 1 and (fits(a) or holds_one(a))]:
+                atom = means[way % len(means)]
+                if fits(atom):
+                    body = _body(prover, atom, name)
+                else:
+                    names, (part,) = algebra.opened(atom)
+                    body = algebra.sum(names, opened(part, way))
+                term = algebra.times(without(monomial, atom), body)
+            terms.append(term.scaled(factor))
+        return total(terms)
+
+    return [each for each in dict.fromkeys(opened(goal, way) for way in (0, 1)) if each != goal]
+
+
+def _openings(prover: Prover, goal: Polynomial) -> Iterator[tuple[Atom | None, str, Polynomial]]:
+    """Each way to see the goal as an expectation: what is given, the outcome and the body."""
+    inner = [a for a in goal.all_atoms(under_binders=True) if a.kind == "conditional"]
+    means = [a for a in goal.all_atoms(under_binders=True) if _is_mean(prover, a)]
+    if not means:
+        return
+    outcome = _outcome_of(prover, goal)
+    if outcome is None:
+        span = next(prover.algebra.span(n) for n in means[0].bound if prover.algebra.is_outcome(n))
+        name = prover.index_over(span)
+        yield from ((None, name, body) for body in _inside(prover, goal, None, name))
+    elif inner:
+        flat = [flattened(prover.algebra, monomial)[1] for monomial in goal.terms]
+        for like in _conditionals(flat):
+            yield from ((like, outcome, body) for body in _inside(prover, goal, like, outcome))
+
+
+def from_outcomes(prover: Prover, goal: Polynomial) -> list[Theorem]:
+    """Expectations of the facts about what the goal averages, and of their multiples."""
+    kernel, lemmas = prover.kernel, []
+    for like, name, body in islice(_openings(prover, goal), _MAX_WAYS):
+        near = instances(kernel, kernel.facts, [body]) + rewrites(kernel, [body], widely=False)
+        lemmas += _means(prover, near[:_MAX_LEMMAS], like)
+        lemmas += _means(prover, list(_by_known_means(prover, body, name)), like)
+    return lemmas
+
+
+def _by_known_means(prover: Prover, body: Polynomial, name: str) -> Iterator[Theorem]:
+    """Multiples Z·(E[Y | 𝒢] − …) of assumed equations, for each term YZ of the body."""
+    kernel, algebra = prover.kernel, prover.algebra
+    for fact in kernel.facts:
+        outcome = _outcome_of(prover, fact.polynomial) if fact.order == "=" else None
+        for atom in fact.polynomial.atoms if outcome else ():
+            if atom.kind != "conditional":
+                continue
+            assert outcome
+            pattern, generic = _body(prover, atom, outcome), algebra.generic(fact.polynomial)
+            for names, term in (flattened(algebra, monomial) for monomial in body.terms):
+                if len(pattern.terms) != 1 or len(term.terms) != 1:
+                    continue
+                (wanted,), (found,) = pattern.terms, term.terms
+                for values in matches(kernel, wanted, found, generic, {}):
+                    taken = {a: n for each in algebra.at(pattern, values).terms for a, n in each}
+                    if all(0 < times <= dict(found).get(a, 0) for a, times in taken.items()):
+                        cofactor = alone(*((a, times - taken.get(a, 0)) for a, times in found))
+                        multiple = kernel.multiple(kernel.instance(fact, values), cofactor)
+                        yield kernel.summed(multiple, names)
+
+
+def pointwise(prover: Prover, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Batches:
+    """Proves what the goal averages at every outcome."""
+    for like, _, body in islice(_openings(prover, goal), _MAX_WAYS):
+        orders = (">", "≥") if order == ">" else (order,)
+        if theorem := next(filter(None, (prover.prove(body, o, given) for o in orders)), None):
+            yield [theorem, *_means(prover, [theorem], like)]
+
+
+def variances(prover: Prover, goal: Polynomial) -> list[Theorem]:
+    """E[(Y − E[Y | 𝒢])²] ≥ 0 for each E[Y | 𝒢] of the goal, and the same given 𝒢."""
+    kernel, algebra, lemmas = prover.kernel, prover.algebra, []
+    openings = list(islice(_openings(prover, goal), _MAX_WAYS))
+    for like, _, body in openings:
+        for names, term in (flattened(algebra, m) for each in (goal, body) for m in each.terms):
+            for atom in (a for a in term.atoms if a.kind == "conditional"):
+                at = atom.indices[0][0]
+                squares = [_body(prover, atom, at) - lone(atom)]
+                if not like:  # and Var E[Y | 𝒢] ≥ 0
+                    squares.append(lone(atom))
+                for square in map(kernel.square, squares):
+                    own = [each for each in names if each in square.polynomial.free]
+                    lemmas += _means(prover, [kernel.summed(square, own)], like)
+    return lemmas[:_MAX_LEMMAS]
