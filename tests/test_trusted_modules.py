@@ -15,7 +15,7 @@ PROVER = """
     derivations.core derivations.core.algebra derivations.core.arithmetic derivations.core.axes
     derivations.core.components derivations.core.differentiation derivations.core.expressions
     derivations.core.guarded derivations.core.indices derivations.core.kernel
-    derivations.core.matrices derivations.core.matrix_rules
+    derivations.core.blocks derivations.core.matrices derivations.core.matrix_rules
     derivations.core.induction derivations.core.series derivations.core.series_rules
     derivations.core.intervals
     derivations.core.densities derivations.core.integration derivations.core.known_integrals
@@ -55,7 +55,9 @@ FOR_TACTICS = {
     "known_integrals": {"depends_on"},
     "guarded": {"GuardedAlgebra"},
     "induction": {"Sequent", "free_variables", "index_bounds", "parts"},
-    "kernel": {"Kernel", "Theorem"},
+    "kernel": {"Definite", "Kernel", "Theorem"},
+    "matrices": {"Array"},
+    "matrix_rules": {"INVERSES"},
     "lowering": {"Factors"},
     "proof": {"Toolkit"},
     "universals": {"Law", "UniversalRules"},

@@ -163,7 +163,7 @@ REFUSALS = [
     (r"\sum_{i=1}^n r_i", r"`% vml: let r_i \in \mathbb{R} for i = 1..n`"),
     (r"\mathbb{E}[a]", "vml: random"),
     (r"\int a", "differential"),
-    (r"\begin{pmatrix} a \\ b \end{pmatrix}", "not supported"),
+    (r"\begin{pmatrix} n \\ b \end{pmatrix}", "binomial"),
     (r"a^{10^{10}}", "exponent"),
     (r"((a^{100})^{100})^{100}", "exponent"),
     pytest.param("9" * 5000, "digits", id="long number"),

@@ -34,6 +34,13 @@ class Index:
 
 
 @dataclass(frozen=True)
+class TotalSize(IndexVariable):
+    """The sum of several sizes, as a matrix of blocks has. Equal sums are equal."""
+
+    parts: tuple[IndexVariable, ...] = ()
+
+
+@dataclass(frozen=True)
 class Range:
     """The whole numbers from `low` to `high`, both included. It may be empty.
 
@@ -213,6 +220,17 @@ class Variable(_Shaped):
 @dataclass(frozen=True)
 class Identity(_Shaped):
     """The identity matrix."""
+
+
+@dataclass(frozen=True)
+class Inclusion(_Shaped):
+    """Those columns of the identity matrix that are block number `part`, counted from 0.
+
+    The blocks have the `sizes`. A matrix of blocks Bᵢⱼ is written as Σ Eᵢ·Bᵢⱼ·Fⱼᵀ with these.
+    """
+
+    sizes: tuple[Index, ...]
+    part: int
 
 
 @dataclass(frozen=True)
@@ -461,7 +479,7 @@ _Probabilistic: TypeAlias = Expectation | Average | LawStatement
 Term: TypeAlias = (
     _Probabilistic
     | (Optimum | Optimisers)
-    | (Number | Pi | IndexValue | Indicator | Variable | Identity)
+    | (Number | Pi | IndexValue | Indicator | Variable | Identity | Inclusion)
     | (Integral | Density)
     | (Entry | Binary | Unary | Reduction | Call | Derivative | At | Cases | ForAll | InClass)
 )
@@ -529,7 +547,7 @@ def children(term: Term) -> tuple[Term, ...]:
     match term:
         case Binary():
             return term.left, term.right
-        case Variable() | Number() | Pi() | IndexValue() | Indicator() | Identity():
+        case Variable() | Number() | Pi() | IndexValue() | Indicator() | Identity() | Inclusion():
             return ()
         case Unary():
             return (term.argument,)

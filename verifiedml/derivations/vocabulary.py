@@ -96,6 +96,8 @@ SCRIPTS = frozenset("^_'")
 SIZES = commands("big Big bigg Bigg")
 BARS = frozenset(size + bar for size in ["", *SIZES] for bar in ["|", r"\|"])
 EVALUATED_AT = "|_"
+# Holds the rows and columns of a matrix that is written out.
+MATRIX = "%matrix"
 
 FONTS = commands("mathbf mathbb mathrm mathcal mathscr mathfrak mathsf mathit mathtt")
 ACCENTS = commands("hat tilde bar vec check breve dot ddot underline mathring")
@@ -130,6 +132,7 @@ UNSUPPORTED = _spellings(
         "limits are not read": r"\lim \limsup \liminf \infty",
         r"write it with \sin and \cos": r"\cot \sec \csc",
         r"write it with \arctan": r"\arcsin \arccos",
+        "put the array in brackets if it is a matrix": r"\begin{array}",
         r"write it with \sum or \prod": r"\dots ..",
         "write one step for each sign": r"\pm \mp",
     }
@@ -137,6 +140,7 @@ UNSUPPORTED = _spellings(
 
 RESERVED = (
     ANY_RELATION
+    | {r"\begin{array}"}
     | ARROWS
     | OPERATORS
     | CLOSERS

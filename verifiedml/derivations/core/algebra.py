@@ -267,6 +267,11 @@ class Algebra:
 
     def _rebuilt(self, atom: Atom, values: Mapping[str, Place]) -> Polynomial:
         places = [shifted(values.get(name, (name, 0)), offset) for name, offset in atom.indices]
+        is_entry = atom.kind == "inverse" or atom.kind in MATRIX_KINDS
+        if is_entry and all(part.free.isdisjoint(values) for part in atom.parts):
+            # Another entry of the same matrix, which need not be put into normal form again.
+            places = sorted(places) if atom.label == ("symmetric",) else places
+            return lone(self._atom(atom.kind, atom.label, places, atom.parts, atom.bound))
         names, parts = self.opened(atom, values) if atom.parts else ([], [])
         return self.rebuilt_unchecked(atom, places, names, parts)
 

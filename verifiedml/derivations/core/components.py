@@ -11,6 +11,7 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.axes import Axis, Matrix
+from verifiedml.derivations.core.blocks import Blocks
 from verifiedml.derivations.core.densities import Densities
 from verifiedml.derivations.core.differentiation import Differentiation
 from verifiedml.derivations.core.expressions import Expression, minus, power, times
@@ -27,6 +28,7 @@ class Components:
     def __init__(self, algebra: Algebra) -> None:
         self._algebra, self._indices = algebra, algebra.indices
         self._densities = Densities()
+        self.blocks = Blocks()
         self._rigid: dict[t.IndexVariable, str] = {}
         # Sums and products are split after these places, so that their ranges can be compared.
         self.cuts: list[Place] = []
@@ -93,6 +95,8 @@ class Components:
                 return self._condition(term.condition, scope)
             case t.Identity():
                 return e.PlaceTest(i, "=", j)
+            case t.Inclusion():
+                return self.blocks.entry(term, i, j)
             case t.Entry():
                 i = self.place(term.row, scope) if term.row else i
                 j = self.place(term.column, scope) if term.column else j

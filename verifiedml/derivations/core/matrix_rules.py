@@ -7,7 +7,7 @@ from verifiedml.derivations.core import matrices
 from verifiedml.derivations.core.guarded import GuardedAlgebra, require
 from verifiedml.derivations.core.kernel import Definite, Theorem, Theory
 from verifiedml.derivations.core.matrices import Array
-from verifiedml.derivations.core.polynomials import ONE, Atom, Place, Polynomial, lone, total
+from verifiedml.derivations.core.polynomials import FIRST, ONE, Atom, Place, Polynomial, lone, total
 
 INVERSES = "the laws of inverses"
 DETERMINANTS = "the laws of determinants"
@@ -129,22 +129,30 @@ class MatrixRules:
         order = ">" if matrix.is_strict else "≥"
         return self._theory.record(value, order, [], *matrix.uses, DETERMINANTS)
 
-    def eigenvalue(self, atom: Atom) -> tuple[Definite, Theorem, tuple[Theorem, str, str]]:
-        """λ = max vᵀAv over unit vectors has λI − A ⪰ 0, and is reached at some u.
+    def strict(self, matrix: Definite, invertible: Theorem) -> Definite:
+        """If A ⪰ 0 is its own transpose in the normal form, and det A ≠ 0, then A ≻ 0."""
+        a = self._symmetric(Array(matrix.entry, matrix.row, matrix.column))
+        require(matrix in self._theory.definite)
+        require(self._theory.vouches_for(invertible, self.determinant(a), "≠"))
+        return self._definite(a, *matrix.uses, *invertible.uses, DETERMINANTS, is_strict=True)
 
-        So uᵀu = 1 and (A + Aᵀ)u = 2λu. The last comes with its row, and a column that it lacks.
-        """
-        algebra, a = self._algebra, self.argument(atom, "eigenvalue")
-        gap = Array(algebra.times(lone(atom), self._identity(a)) - a.entry, a.row, a.column)
-        row, column = (algebra.new_index(algebra.span(a.row)) for _ in range(2))
+    def eigenvalue_bound(self, atom: Atom) -> Definite:
+        """λ = max vᵀAv over unit vectors has λI − A ⪰ 0."""
+        return self._definite(self._gap(atom), _EIGENVALUES, is_strict=False)
+
+    def eigenvector(self, atom: Atom) -> tuple[Array, Theorem, Theorem]:
+        """That maximum is reached at some u. So uᵀu = 1, and (A + Aᵀ)u = 2λu at u's row."""
+        algebra, a, gap = self._algebra, self.argument(atom, "eigenvalue"), self._gap(atom)
+        row, column = algebra.new_index(algebra.span(a.row)), algebra.new_index((FIRST, FIRST))
         u = Array(self._atom("eigenvector", a, [(row, 0)]), row, column)
         length = algebra.sum([row], algebra.times(u.entry, u.entry))
-        image, mirrored = self.product(gap, u), self.product(gap.transposed, u)
-        return (
-            self._definite(gap, _EIGENVALUES, is_strict=False),
-            self._law(length - ONE, _EIGENVALUES),
-            self._equation(image, image.entry + self._entry_like(mirrored, image), _EIGENVALUES),
-        )
+        images = [self._entry_like(self.product(each, u), u) for each in (gap, gap.transposed)]
+        return u, self._law(length - ONE, _EIGENVALUES), self._law(total(images), _EIGENVALUES)
+
+    def _gap(self, atom: Atom) -> Array:
+        """λI − A."""
+        a = self.argument(atom, "eigenvalue")
+        return Array(self._algebra.times(lone(atom), self._identity(a)) - a.entry, a.row, a.column)
 
     def squared_norm(self, atom: Atom) -> list[Theorem]:
         """‖A‖₂² = λmax(AᵀA) = λmax(AAᵀ)."""
@@ -154,14 +162,18 @@ class MatrixRules:
 
     def norm_of_symmetric(self, atom: Atom) -> list[Theorem]:
         """If A is its own transpose in the normal form, then ‖A‖₂ = max(λmax(A), λmax(−A))."""
-        a = self.square(self.argument(atom, "norm"))
-        require(a.entry == self._entry_like(a.transposed, a))
+        a = self._symmetric(self.argument(atom, "norm"))
         gaps = [
             lone(atom) - self._atom("eigenvalue", Array(a.entry.scaled(sign), a.row, a.column))
             for sign in (1, -1)
         ]
         bounds = [self._theory.record(gap, "≥", [], _NORMS) for gap in gaps]
         return [*bounds, self._law(self._algebra.times(*gaps), _NORMS)]
+
+    def _symmetric(self, a: Array) -> Array:
+        a = self.square(a)
+        require(a.entry == self._entry_like(a.transposed, a))
+        return a
 
     def _atom(self, kind: str, a: Array, places: Sequence[Place] = ()) -> Polynomial:
         return self._theory.invariant.admit(matrices.atom_of(self._theory.algebra, kind, a, places))

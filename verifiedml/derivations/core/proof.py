@@ -156,12 +156,7 @@ class Proof:
         else:
             row, column, matrix = self._matrix(relation, {})
             self._require(self._asymmetry(row, column, matrix), "=")
-            if relation.operator == "⪰":
-                self._require_definite(row, column, matrix, is_strict=False)
-            elif not self._is_definite(row, column, matrix, is_strict=True):
-                # A symmetric A ⪰ 0 that is invertible has no eigenvalue 0.
-                self._require_definite(row, column, matrix, is_strict=False)
-                self._require(self._determinant(Array(matrix, row, column)), "≠")
+            self._require_definite(row, column, matrix, is_strict=relation.operator == "≻")
 
     @property
     def doubtful_range(self) -> t.Range | None:
@@ -171,7 +166,13 @@ class Proof:
     def entry(
         self, term: t.Term, i: Place = FIRST, j: Place = FIRST, scope: Scope | None = None
     ) -> Polynomial:
-        return self.lowering(self._components.entry(term, i, j, scope or {}))
+        expression, laws = (
+            self._components.entry(term, i, j, scope or {}),
+            self._components.blocks.laws,
+        )
+        while laws:
+            self._try_to_assume(laws.pop())
+        return self.lowering(expression)
 
     def holds(
         self, polynomial: Polynomial, order: str, *, needed: bool, given: Sequence[Theorem] = ()
@@ -366,10 +367,18 @@ class Proof:
         match relation.left, relation.operator, relation.right:
             case t.Variable(symbol=symbol), operator, right if _covers_family(assumption):
                 transpose = t.Unary(right.shape, "transpose", relation.left)
-                is_definite = operator in ("⪰", "≻") and isinstance(right, t.Number)
+                is_definite = operator in ("⪰", "≻") and self._is_plainly_symmetric(right)
                 if is_definite or (operator == "=" and right == transpose):
                     self._algebra.symmetric.add((self.lowering.label(symbol),))
                     self.uses.add(assumption.text)
+
+    def _is_plainly_symmetric(self, square: t.Term) -> bool:
+        match square:
+            case t.Variable(symbol=symbol):
+                return (self.lowering.label(symbol),) in self._algebra.symmetric
+            case t.Binary(operator="*") if square.left.shape == t.SCALAR:
+                return self._is_plainly_symmetric(square.right)
+        return isinstance(square, t.Number | t.Identity)
 
     def _try_to_assume(self, assumption: Assumption) -> bool:
         try:

@@ -71,6 +71,10 @@ def _check_exponent(exponent: Term, base: Term | None = None) -> None:
         raise PastLimit(f"an exponent is larger than {MAX_EXPONENT}")
 
 
+def _summands(size: Index) -> tuple[IndexVariable | None, ...]:
+    return size.variable.parts if isinstance(size.variable, t.TotalSize) else (size.variable,)
+
+
 def _fraction(term: Term) -> Fraction | None:
     """The value of a number that is written with signs and quotients alone."""
     match term:
@@ -106,6 +110,7 @@ class TermBuilder:
     def __init__(self, known: list[Index] | None = None) -> None:
         self._known = iter(known or ())
         self.unknowns: dict[IndexVariable, Index | None] = {}
+        self._partitions: dict[Index, list[Index]] = {}
         self.entrywise_terms: list[Term] = []
         self.in_entrywise_product = False
 
@@ -121,8 +126,19 @@ class TermBuilder:
 
     def resolved(self, size: Index) -> Index:
         while size.variable and (solution := self.unknowns.get(size.variable)):
-            size = solution
+            size = solution.plus(size.offset)
         return size
+
+    def total_size(self, sizes: list[Index]) -> Index:
+        """That of these blocks together."""
+        sizes = [self.resolved(size) for size in sizes]
+        parts = sorted(filter(None, (size.variable for size in sizes)), key=lambda part: part.name)
+        name = "+".join(part.name for part in parts)
+        variable = t.TotalSize(name, None, tuple(parts)) if parts[1:] else next(iter(parts), None)
+        total = Index(variable, sum(size.offset for size in sizes))
+        if sizes[1:]:
+            self._partitions[total] = sizes
+        return total
 
     def is_open(self, size: Index) -> bool:
         return self.resolved(size).variable in self.unknowns
@@ -133,10 +149,17 @@ class TermBuilder:
         first, second = self.resolved(first), self.resolved(second)
         if first == second:
             return True
+        blocks = self._partitions.get(first, []), self._partitions.get(second, [])
+        if blocks[0] and len(blocks[0]) == len(blocks[1]):
+            return all(map(self.same_size, *blocks))
         # An open size is never 1, or else 1 + I and x^T I^T x^T would fit.
         for unknown, other in (first, second), (second, first):
-            if unknown.variable and unknown.variable in self.unknowns and other != ONE:
-                self.unknowns[unknown.variable] = other
+            solution = other.plus(-unknown.offset)
+            is_size = solution.offset >= (0 if solution.variable else 2)
+            if unknown.variable in self.unknowns and unknown.variable and is_size:
+                if unknown.variable in _summands(solution):
+                    return False
+                self.unknowns[unknown.variable] = solution
                 return True
         return False
 

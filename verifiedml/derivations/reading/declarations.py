@@ -21,6 +21,8 @@ from verifiedml.derivations.reading.domains import Domain, read_domain, read_spa
 from verifiedml.derivations.reading.dots import is_dots, monotone
 from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.indices import ORDERS, Binding, is_range, read_range
+from verifiedml.derivations.reading.matrices import BARE_NORM, default_norm
+from verifiedml.derivations.reading.matrix_properties import stated_properties
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
 from verifiedml.derivations.reading.optima import names_optimisers
@@ -30,7 +32,6 @@ from verifiedml.derivations.reading.recursions import declare_family, recursive_
 from verifiedml.derivations.reading.relations import (
     comparisons,
     read_in,
-    read_invertible,
     read_relation,
 )
 from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Fact, Name, Scope
@@ -232,6 +233,9 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     if len(sides) != 2 or not all(sides):
         raise Unreadable("write it as `define NAME = TERM`, with one equals sign")
     left, body = sides
+    if script := default_norm(left, body):
+        scope.declare(Declaration(BARE_NORM, Definition(script, (), (), (), {})))
+        return
     if clause and (recursive := recursive_name(scope, left, body)):
         if not scope.find(recursive):
             declare_family(scope, recursive, left, body, clause)
@@ -372,11 +376,8 @@ def _solved(
 
 def _readers(head: list[Token]) -> list[_Reader]:
     """One for each thing that an `assume` says."""
-    if (word := _find_word(head, "invertible")) and word[1] == len(head):
-        head = head[: word[0]]
-        if (verb := _find_word(head, "is")) and verb[1] == len(head):
-            head = head[: verb[0]]
-        return [_one(partial(read_invertible, nodes=part)) for part in split(structure(head))]
+    if properties := stated_properties(head):
+        return [properties]
     if not signs_in(head) and names_a_class(head):
         return [partial(read_classes, tokens=head)]
     while word := _find_word(head, "and"):

@@ -8,6 +8,7 @@ from typing import cast
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import (
+    blocks,
     derivatives,
     expectations,
     functions,
@@ -34,6 +35,7 @@ from verifiedml.derivations.vocabulary import (
     EXTREMES,
     FUNCTIONS,
     GROUPING,
+    MATRIX,
     OPERATORS,
     REDUCTIONS,
     SCRIPTS,
@@ -254,6 +256,10 @@ class TermParser(Parser):
             term = products.binomial(self, *(self.read(part.children) for part in node.children))
         elif node.is_number:
             term = number(Fraction(text) if "." in text else int(text))
+        elif text == MATRIX:
+            term = blocks.written_matrix(self, node.children)
+        elif text in GROUPING and blocks.is_transposed_tuple(self, node.children):
+            term = blocks.row_tuple(self, node.children)
         elif text in GROUPING:
             term = self._bracket(node)
             if self._positive_part_follows():

@@ -1,15 +1,18 @@
-"""Determinants in bars, norms of matrices, and extreme eigenvalues and singular values."""
+"""Norms of matrices, and extreme eigenvalues and singular values."""
 
 from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.algebra import describe, negative
 from verifiedml.derivations.reading.nodes import Nodes, texts
 from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import Term
 from verifiedml.derivations.vocabulary import GROUPING
 
-_SPECTRAL = "2", "2,2", r"2\to2", "op", "Op", "sp", "spec"
+# Under this name a document keeps the subscript that ‖A‖ has when it has none.
+BARE_NORM = Name(r"\|")
+_NORMS = {"F": "norm"} | dict.fromkeys(("2", "op", "Op", "sp", "spec"), "σmax")
 
 
 def _word(script: Nodes) -> str:
@@ -17,11 +20,25 @@ def _word(script: Nodes) -> str:
     return "".join(letters_of(text) if "{" in text else text for text in texts(script))
 
 
+def default_norm(left: Nodes, body: Nodes) -> Nodes | None:
+    """The subscript, if the two are the sides of a definition such as ‖A‖ = ‖A‖₂."""
+    is_norm = left[0].text in (r"\|", r"\lVert")
+    return body[-1].children if is_norm and body[:-1] == left and body[-1].text == "_" else None
+
+
 def norm_named(parser: Parser, script: Nodes) -> str:
     """The operator that a matrix norm's subscript stands for."""
-    if _word(script) in _SPECTRAL:
-        return "σmax"
-    raise ShapeMismatch(r"of the norms of a matrix, only \|A\|_F and \|A\|_2 are read")
+    default = parser.context.find(BARE_NORM)
+    if not script and default and isinstance(default.meaning, Definition):
+        script = default.meaning.body
+    if _word(script) in _NORMS:
+        return _NORMS[_word(script)]
+    if script:
+        raise ShapeMismatch(r"of the norms of a matrix, only \|A\|_F and \|A\|_2 are read")
+    raise ShapeMismatch(
+        r"\|A\| of a matrix may be \|A\|_F or \|A\|_2; "
+        r"say which, as in `% vml: define \|A\| = \|A\|_2`"
+    )
 
 
 def extreme_value(parser: Parser, base: str) -> Term | None:

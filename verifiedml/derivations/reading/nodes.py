@@ -29,6 +29,7 @@ from verifiedml.derivations.vocabulary import (
     GAPS,
     GIVEN_BARS,
     INTEGRALS,
+    MATRIX,
     NAMED_OPERATORS,
     OPERATORS,
     RESERVED,
@@ -37,6 +38,16 @@ from verifiedml.derivations.vocabulary import (
     SIGNS,
 )
 
+# Rows and columns are a matrix only in brackets. Without, they may just lay a formula out.
+_GRID = r"\begin{array}"
+_MATRIX_BRACKETS = {
+    "{pmatrix}": "(",
+    "{bmatrix}": "[",
+    "{vmatrix}": r"\lvert",
+    "{matrix}": "",
+    "{smallmatrix}": "",
+    "{array}": "",
+}
 _DIGITS = frozenset("0123456789")
 _FONT_SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal", r"\sf": r"\mathsf"}
 _INFIXES = {r"\over": r"\frac", r"\choose": r"\binom"}
@@ -236,6 +247,8 @@ class _Builder:
             inside = self.sequence(BRACKETS[text])
             if [text] == texts(inside) == [r"\lvert"]:  # a norm, with each of its bars sized
                 return (Node(r"\lVert", inside[0].children),)
+            if texts(inside) == [_GRID] and text in ("(", "[", r"\lvert"):
+                inside = (Node(MATRIX, inside[0].children),)
             return (Node(text, inside),)
         if text in CLOSERS:
             raise Unreadable(f"the bracket {text} has no partner")
@@ -257,11 +270,20 @@ class _Builder:
             return (Node(r"\cases", self.sequence(r"\end{cases}", keep_layout=True)),)
         if text == MIXED_TEXT[0]:
             return self.sequence(MIXED_TEXT[1])
+        if text.removeprefix(r"\begin") in _MATRIX_BRACKETS:
+            return self._matrix(text.removeprefix(r"\begin"))
         if text.startswith(r"\begin{"):
-            raise Unreadable(f"{text} is not supported: declare a matrix or vector by name")
+            raise Unreadable(f"{text} is not supported")
         if text.startswith(TEXT):
             return (Node(upright_name(text[len(TEXT) : -1])),)
         return (Node(text),)
+
+    def _matrix(self, name: str) -> Nodes:
+        if name == "{array}":
+            self.stream.optional_argument()
+            self.stream.argument()
+        cells, bracket = self.sequence(rf"\end{name}", keep_layout=True), _MATRIX_BRACKETS[name]
+        return (Node(bracket, (Node(MATRIX, cells),)) if bracket else Node(_GRID, cells),)
 
     def _script(self, mark: str) -> Nodes:
         lone_digit = self.stream.peek() in _DIGITS

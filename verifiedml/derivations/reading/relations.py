@@ -5,7 +5,6 @@ from typing import TypeVar, cast
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import optima
-from verifiedml.derivations.reading.algebra import number
 from verifiedml.derivations.reading.applying import refuse_differentials
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.expressions import TermParser
@@ -95,9 +94,3 @@ def comparisons(nodes: Nodes) -> list[tuple[Nodes, str, Nodes]]:
 
 def _is_name(nodes: Nodes) -> bool:
     return bool(nodes) and nodes[0].is_name and all(node.text in "_^'" for node in nodes[1:])
-
-
-def read_invertible(parser: Parser, nodes: Nodes) -> t.Relation:
-    matrix = parser.algebra.square(parser.read(nodes), "what is invertible")
-    check_size(matrix)
-    return t.Relation(matrix, "invertible", number(0, matrix.shape))

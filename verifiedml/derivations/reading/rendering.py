@@ -106,6 +106,8 @@ class _Renderer:
                 return f"{name}[{self._indices(*term.indices)}]" if term.indices else name
             case t.Identity():
                 return f"identity({self._index(term.shape[0])})"
+            case t.Inclusion():
+                return f"block({term.part + 1} of {self._indices(*term.sizes)})"
             case t.Entry():
                 return f"entry({self.term(term.matrix)}, {self._indices(term.row, term.column)})"
             case t.Binary(operator="max" | "min"):

@@ -56,7 +56,7 @@ def _indices(term: t.Term) -> tuple[t.Index | None, ...]:
             return ()
         case t.Integral() | t.Density():
             return ()
-        case t.Number() | t.Pi() | t.Identity() | t.Binary() | t.Unary():
+        case t.Number() | t.Pi() | t.Identity() | t.Inclusion() | t.Binary() | t.Unary():
             return ()
         case t.At() | t.Cases():
             return ()

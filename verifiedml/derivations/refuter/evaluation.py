@@ -495,6 +495,9 @@ _RULES: dict[type, Callable[[Evaluator, Any, Indices], Entries]] = {
     terms.Indicator: lambda _, term, indices: [UNIT if meets(term.condition, indices) else ZERO],
     terms.Variable: Evaluator._variable,
     terms.Identity: lambda _, term, indices: matrices.identity(locate(term.shape[0], indices)),
+    terms.Inclusion: lambda _, term, indices: matrices.inclusion(
+        [locate(size, indices) for size in term.sizes], term.part
+    ),
     terms.Entry: Evaluator._entry,
     terms.Binary: Evaluator._binary,
     terms.Unary: Evaluator._unary,

@@ -14,6 +14,7 @@ from verifiedml.derivations.terms import (
     IndexVariable,
     Range,
     Shape,
+    TotalSize,
 )
 
 Indices: TypeAlias = dict[IndexVariable, int]
@@ -32,7 +33,12 @@ ORDERS: dict[str, Callable[[int, int], bool]] = {
 
 
 def locate(index: Index, indices: Indices) -> int:
-    return index.offset if index.variable is None else indices[index.variable] + index.offset
+    variable = index.variable
+    if variable is None:
+        return index.offset
+    if type(variable) is TotalSize:
+        return sum(indices[part] for part in variable.parts) + index.offset
+    return indices[variable] + index.offset
 
 
 def span(extent: Range, indices: Indices) -> range:

@@ -32,6 +32,13 @@ def identity(order: int) -> list[Scalar]:
     return diagonal([UNIT] * order)
 
 
+def inclusion(sizes: Sequence[int], part: int) -> list[Scalar]:
+    """Zeros, but for the identity in that block of rows."""
+    width = sizes[part]
+    above, below = sum(sizes[:part]), sum(sizes[part + 1 :])
+    return [ZERO] * (above * width) + identity(width) + [ZERO] * (below * width)
+
+
 def split_rows(matrix: Entries, columns: int) -> list[list[Scalar]]:
     return [list(matrix[start : start + columns]) for start in range(0, len(matrix), columns)]
 

@@ -43,7 +43,9 @@ class Mentions:
             if abs(index.offset) > 1:
                 self.constants[Fraction(abs(index.offset))] = None
                 self.reach = max(self.reach, abs(index.offset))
-            if variable is not None and variable not in self.variables:
+            if isinstance(variable, terms.TotalSize):
+                self.note(map(Index, variable.parts))
+            elif variable is not None and variable not in self.variables:
                 if variable.range is not None:
                     self.note((variable.range.low, variable.range.high))
                 self.variables[variable] = None
@@ -113,7 +115,7 @@ def _mentions(term: Term, seen: dict[int, Mentions]) -> Mentions:
             found.bind(term.binder)
         case terms.Expectation() | terms.LawStatement():
             pass
-        case terms.Pi() | terms.Identity():
+        case terms.Pi() | terms.Identity() | terms.Inclusion():
             pass
         case terms.Optimum():
             found.unknowns.pop(term.symbol, None)

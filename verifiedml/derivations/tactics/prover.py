@@ -24,6 +24,8 @@ class Prover(ABC):
         self.expectation = toolkit.expectation
         # The expectation of each theorem so far, given what the atom is given.
         self.means: dict[tuple[Theorem, Atom | None], Theorem | None] = {}
+        self.matrices, self.inverse = toolkit.matrices, toolkit.inverse
+        self.definite = toolkit.definite
         self.is_strict = relation.operator in ("<", ">", "≠", "≻")
         self._relation, self._vector = relation, toolkit.vector
         self.series = toolkit.series
@@ -69,6 +71,13 @@ class Prover(ABC):
             finally:
                 self._depth -= 1
         return self._proved.get((goal, order))
+
+    def remember(self, goal: Polynomial, order: str, lemmas: Sequence[Theorem]) -> bool:
+        """Whether `goal order 0` follows from the lemmas. If so, `prove` finds it at once."""
+        theorem = self.kernel.by_arithmetic(goal, order, lemmas)
+        if isinstance(theorem, Theorem):
+            self._proved[goal, order] = theorem
+        return (goal, order) in self._proved
 
     def sign_of_sum(self, atom: Atom) -> list[Theorem]:
         """That the sum is positive, or not negative, if each of its terms is."""

@@ -9,6 +9,7 @@ from verifiedml.derivations.core.polynomials import Polynomial
 from verifiedml.derivations.tactics import convexity, expectations, sequences, squares, subgoals
 from verifiedml.derivations.tactics.antiderivatives import antiderivative
 from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
+from verifiedml.derivations.tactics.matrices import MatrixTactics
 from verifiedml.derivations.tactics.points.batches import Points
 from verifiedml.derivations.tactics.prover import Prover, has_free_sign
 from verifiedml.derivations.tactics.shapes import atoms_of, guess_factors
@@ -26,13 +27,19 @@ class Search(Prover):
     def _points(self) -> Points:
         return Points(self, self.universals)
 
+    @cached_property
+    def _matrix_tactics(self) -> MatrixTactics:
+        return MatrixTactics(self)
+
     def simplify_determinant(self, value: Polynomial) -> Theorem | None:
-        return None
+        return self._matrix_tactics.simplify_determinant(value)
 
     def _search(
         self, goal: Polynomial, order: str, given: Sequence[Theorem], quickly: bool
     ) -> Theorem | None:
         if (theorem := self.kernel.by_signs(goal, order, given)) or goal.value is not None:
+            return theorem
+        if order == "=" and (theorem := self._matrix_tactics.identity(goal)):
             return theorem
         known = self._near_facts([goal], given)
         if theorem := self.kernel.by_signs(goal, order, known):
@@ -43,6 +50,8 @@ class Search(Prover):
         result = self.kernel.by_arithmetic(goal, order, known)
         if isinstance(result, Theorem):
             return result
+        if theorem := self._matrix_tactics.prove(goal, order, given, known, quickly):
+            return theorem
         for batch, keep in self._batches(goal, order, given, known, quickly):
             if batch:
                 batch = batch + self._near_facts([goal, *statements(batch)], given)

@@ -39,8 +39,8 @@ def cauchy_schwarz(prover: Prover, goals: Sequence[Polynomial]) -> list[Theorem]
             mixed = algebra.sum([name], algebra.times(weight, u, v))
             if not present.issuperset(a for a in mixed.atoms if a.kind == "sum"):
                 continue
-            minor = _minor(kernel, u, v, name, other)
-            lemmas.append(kernel.summed(kernel.product(both, minor), [name, other]))
+            square = minor(kernel, u, v, name, other)
+            lemmas.append(kernel.summed(kernel.product(both, square), [name, other]))
             lemmas += [_sum_of_squares(kernel, name, positive, w) for w in (u + v, u - v)]
     return lemmas
 
@@ -91,9 +91,9 @@ def nonzero_vectors(prover: Prover, goal: Polynomial, given: Sequence[Theorem]) 
                 entry = algebra.at(matrix.entry, {matrix.row: (name, 0), matrix.column: (inner, 0)})
                 term = algebra.times(entry, algebra.at(u, {name: (inner, 0)}))
                 image = algebra.sum([inner], term)
-                minor = _minor(kernel, u, image, name, other)
+                square = minor(kernel, u, image, name, other)
                 form = kernel.quadratic(matrix, name, u, fact)
-                lemmas += [fact, form, kernel.summed(minor, [name, other])]
+                lemmas += [fact, form, kernel.summed(square, [name, other])]
     return lemmas
 
 
@@ -101,7 +101,7 @@ def _sum_of_squares(kernel: Kernel, name: str, weight: Theorem, u: Polynomial) -
     return kernel.summed(kernel.product(weight, kernel.square(u)), [name])
 
 
-def _minor(kernel: Kernel, u: Polynomial, v: Polynomial, name: str, other: str) -> Theorem:
+def minor(kernel: Kernel, u: Polynomial, v: Polynomial, name: str, other: str) -> Theorem:
     """(uᵢvⱼ − uⱼvᵢ)² ≥ 0, whose sum is the inequality of Cauchy and Schwarz."""
     times, at, there = kernel.algebra.times, kernel.algebra.at, {name: (other, 0)}
     return kernel.square(times(u, at(v, there)) - times(v, at(u, there)))
