@@ -7,7 +7,8 @@ from pathlib import Path
 from verifiedml.derivations.documents.files import Files, OpenFile, first_file
 from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.documents.notebooks import typeset_cells
-from verifiedml.derivations.documents.pieces import Include, Piece
+from verifiedml.derivations.documents.pieces import Content, Include, InlineFormula, Piece, Words
+from verifiedml.derivations.documents.prose import Boundary, Prose, ProseCollector
 from verifiedml.derivations.documents.restructured import restructured_parts
 from verifiedml.derivations.documents.scanner import Scanner
 from verifiedml.derivations.documents.tokens import Source, Token, tokenize
@@ -16,6 +17,18 @@ from verifiedml.errors import InvalidInput
 
 
 def scan(path: Path) -> Iterator[Directive | Display]:
+    return _scan(*_opened(path))
+
+
+def scan_with_prose(path: Path) -> Iterator[Directive | Display | Prose | Boundary]:
+    collector = ProseCollector()
+    for item in _scan(*_opened(path), collector):
+        yield from collector.take()
+        yield item
+    yield from collector.take()
+
+
+def _opened(path: Path) -> tuple[list[Source], str, Files]:
     files, suffix = Files(path), path.suffix.lower()
     if suffix not in SUFFIXES:
         kind = f"a {suffix} file" if suffix else "a file with no suffix"
@@ -25,7 +38,7 @@ def scan(path: Path) -> Iterator[Directive | Display]:
         sources = [files.from_text(str(path), text, cell) for cell, text in typeset_cells(path)]
     else:
         sources = [files.open(path)]
-    return _scan(sources, suffix, files)
+    return sources, suffix, files
 
 
 def scan_text(text: str, name: str, suffix: str) -> Iterator[Directive | Display]:
@@ -33,15 +46,19 @@ def scan_text(text: str, name: str, suffix: str) -> Iterator[Directive | Display
     return _scan([files.from_text(name, text)], suffix, files)
 
 
-def _scan(sources: Iterable[Source], suffix: str, files: Files) -> Iterator[Directive | Display]:
+def _scan(
+    sources: Iterable[Source], suffix: str, files: Files, prose: ProseCollector | None = None
+) -> Iterator[Directive | Display]:
     # Outside LaTeX, the mathematics is typeset by MathJax.
-    scanner = Scanner(files, all_global=suffix not in LATEX)
+    scanner = Scanner(files, prose, all_global=suffix not in LATEX)
     for source in sources:
-        for piece in _pieces(source, suffix, files):
-            yield from scanner.scan(piece)
+        for part in _pieces(source, suffix, files):
+            piece = part if isinstance(part, list) else part.piece(with_prose=bool(prose))
+            if piece:
+                yield from scanner.scan(piece)
 
 
-def _pieces(source: Source, suffix: str, files: Files) -> Iterator[Piece]:
+def _pieces(source: Source, suffix: str, files: Files) -> Iterator[Piece | Words | InlineFormula]:
     for part in _parts(source, suffix):
         if isinstance(part, Include):
             call = Token(part.name, part.place, 0, 0)
@@ -56,7 +73,7 @@ def _pieces(source: Source, suffix: str, files: Files) -> Iterator[Piece]:
             yield part
 
 
-def _parts(source: Source, suffix: str) -> Iterable[Piece | Include]:
+def _parts(source: Source, suffix: str) -> Iterable[Content]:
     if suffix in LATEX:
         return [list(tokenize(source))]
     if suffix in RESTRUCTURED:

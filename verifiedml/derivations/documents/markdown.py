@@ -11,7 +11,7 @@ from verifiedml.derivations.documents.markdown_text import (
     Text,
     too_deep,
 )
-from verifiedml.derivations.documents.pieces import Include, Piece
+from verifiedml.derivations.documents.pieces import Content, Include, Words
 from verifiedml.derivations.documents.restructured import restructured_parts
 from verifiedml.derivations.documents.stray import has_relation
 from verifiedml.derivations.documents.tokens import DIRECTIVE, Source, tokenize
@@ -36,7 +36,7 @@ _CODE_DIRECTIVES = re.compile(
 )
 
 
-def markdown_parts(source: Source, suffix: str) -> Iterator[Piece | Include]:
+def markdown_parts(source: Source, suffix: str) -> Iterator[Content]:
     dialect = _BY_SUFFIX.get(suffix) or _dialect_of(source.text)
     if dialect == "kramdown":
         yield pieces.directives(source.part(_KRAMDOWN, 0))
@@ -57,7 +57,7 @@ def _dialect_of(text: str) -> Dialect:
     return "myst" if _MYST_DIRECTIVE.search(text) else "plain"
 
 
-def _parts(source: Source, dialect: Dialect, depth: int) -> Iterator[Piece | Include]:
+def _parts(source: Source, dialect: Dialect, depth: int) -> Iterator[Content]:
     if depth > MAX_NESTING:
         raise too_deep(source)
     for part in Text(source, dialect).parts():
@@ -95,21 +95,28 @@ def _holds_markdown(fence: Nested, dialect: Dialect) -> bool:
     return is_braced and name[:1].isalpha()
 
 
-def _container(fence: Nested, dialect: Dialect, depth: int) -> Iterator[Piece | Include]:
+def _container(fence: Nested, dialect: Dialect, depth: int) -> Iterator[Content]:
     """Its title and content. Where it may be hidden, the directives in it are in doubt."""
     doubt = (
         "it is in a block that may be hidden" if _NOT_ALWAYS_SHOWN.search(fence.block.info) else ""
     )
-    for part in _parts(
-        fence.source.part(f"{_info(fence)[2]}\n{fence.block.content}", 0), dialect, depth
-    ):
-        if isinstance(part, Include):
-            yield part
-        else:
+    _, name, title = _info(fence)
+    yield _environment_mark("begin", name)
+    for part in _parts(fence.source.part(f"{title}\n{fence.block.content}", 0), dialect, depth):
+        if isinstance(part, list):
             yield [token.in_doubt(doubt) if token.text == DIRECTIVE else token for token in part]
+        else:
+            yield part
+    yield _environment_mark("end", name)
 
 
-def _fence(fence: Nested) -> Iterator[Piece | Include]:
+def _environment_mark(command: str, name: str) -> Words:
+    """In the prose, a container is bounded as an environment of LaTeX is."""
+    text = f"\n\n\\{command}{{{name.lstrip('.')}}}\n\n"
+    return Words(Source("", text), 0, len(text))
+
+
+def _fence(fence: Nested) -> Iterator[Content]:
     block, source = fence
     is_braced, name, argument = _info(fence)
     body = source.part(block.content, source.text.find("\n") + 1)

@@ -23,7 +23,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from verifiedml.derivations.documents import pieces
 from verifiedml.derivations.documents.items import DISPLAYS, INNER_DISPLAYS
-from verifiedml.derivations.documents.pieces import Include, Piece
+from verifiedml.derivations.documents.pieces import Content, Include, InlineFormula, Piece, Words
 from verifiedml.derivations.documents.stray import (
     UNREAD_DISPLAYS,
     has_relation,
@@ -122,7 +122,7 @@ class Text:
         self._fence_starts = [*fences, len(self._text) + 1]
         self._at = 0
 
-    def parts(self) -> Iterator[Piece | Include | Nested]:
+    def parts(self) -> Iterator[Content | Nested]:
         for start, end, block in self._code:
             yield from self._prose(start)
             if self._at <= start:
@@ -135,8 +135,9 @@ class Text:
         paragraph = self._text[max(0, start - 2000) : start].rstrip().rpartition("\n\n")[2]
         return any(map(_OTHER_CONTAINER.match, paragraph.split("\n")))
 
-    def _prose(self, end: int) -> Iterator[Piece | Include]:
+    def _prose(self, end: int) -> Iterator[Content]:
         while mark := _MARK.search(self._text, self._at, end):
+            yield Words(self._source, self._at, mark.start())
             self._at = mark.end()
             if self._dialect == "myst" and self._before(mark.start()).lstrip().startswith("%"):
                 continue
@@ -144,8 +145,9 @@ class Text:
                 yield Include(self._part(*mark.span()), mark["included"])
             elif piece := self._piece(mark):
                 yield piece
+        yield Words(self._source, self._at, end)
 
-    def _piece(self, mark: re.Match[str]) -> Piece:
+    def _piece(self, mark: re.Match[str]) -> Content:
         """What starts at the mark. Moves past it."""
         text, start = mark.group(), mark.start()
         paragraph_end = self._paragraph_ends[bisect_right(self._paragraph_ends, start)]
@@ -169,7 +171,9 @@ class Text:
             return pieces.display(content or self._part(*mark.span()), closed=bool(content))
         elif mark["ticks"]:
             code = self._up_to(f"(?<!`){mark['ticks']}(?!`)", paragraph_end)
-            return pieces.inline(code) if code and self._before(start).endswith("{math}") else []
+            if code and self._before(start).endswith("{math}"):
+                return InlineFormula(code)
+            return Words(self._source, start, self._at)
         elif text == "$":
             return self._inline(paragraph_end)
         elif mark["command"] and not re.search(r"(?<![\\\w])[^\W\d]{2}", self._before(start)):
@@ -182,14 +186,14 @@ class Text:
             return self._brackets(text)
         return []
 
-    def _inline(self, paragraph_end: int) -> Piece:
+    def _inline(self, paragraph_end: int) -> Content:
         found = _INLINE.match(self._text, self._at, paragraph_end)
         if not found or re.fullmatch(r"\s\$\$", self._text[found.end() - 2 : found.end() + 1]):
             return []
         self._at = found.end()
-        return pieces.inline(self._part(*found.span("formula")))
+        return InlineFormula(self._part(*found.span("formula")))
 
-    def _dollars(self, start: int) -> Piece:
+    def _dollars(self, start: int) -> Content:
         content = _DOLLARS_END.match(self._text, self._at, self._next_fence())
         assert content
         if not self._text.startswith("$$", content.end()):
@@ -200,10 +204,10 @@ class Text:
         beside = _DECORATION.sub("", _MARGIN.sub("", self._before(start), 1) + after)
         is_within_text = beside and "\\begin{" not in formula.text
         if is_within_text and (self._dialect == "kramdown" or not has_relation(tokenize(formula))):
-            return pieces.inline(formula)
+            return InlineFormula(formula)
         return pieces.display(formula, label and (label[1] or label[2]))
 
-    def _brackets(self, opener: str) -> Piece:
+    def _brackets(self, opener: str) -> Content:
         """Around words, or anything but a relation, they may be escaped brackets."""
         content = _BEFORE_A_BRACKET[opener].match(self._text, self._at, self._next_fence())
         assert content
@@ -214,7 +218,7 @@ class Text:
                 formula = formula.part(unescapeAll(formula.text), 0)
             is_prose = "\\" not in formula.text and re.search(r"[A-Za-z]{3}[.,]? +\w", formula.text)
             if is_prose or not has_relation(tokenize(formula)):
-                return pieces.inline(formula)
+                return InlineFormula(formula)
             self._at = content.end() + len(closer)
             return pieces.display(formula)
         line = self._part(self._at, self._at + len(content[0].partition("\n")[0]))

@@ -3,11 +3,18 @@
 import re
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from verifiedml.derivations.documents.items import DISPLAYS
 from verifiedml.derivations.documents.macros import BUILT_IN
-from verifiedml.derivations.documents.tokens import DIRECTIVE, PARAGRAPH, Source, Token, tokenize
+from verifiedml.derivations.documents.tokens import (
+    DIRECTIVE,
+    PARAGRAPH,
+    WORDS,
+    Source,
+    Token,
+    tokenize,
+)
 from verifiedml.errors import InvalidInput
 
 # Each is read alone, so that what one leaves open cannot swallow the next.
@@ -52,6 +59,35 @@ class Include(NamedTuple):
         )
 
 
+class Words(NamedTuple):
+    """A run of prose."""
+
+    source: Source
+    start: int
+    end: int
+
+    def piece(self, *, with_prose: bool) -> Piece:
+        return [Token(WORDS, *self)] if with_prose else []
+
+
+class InlineFormula(NamedTuple):
+    """Without the prose, it counts only for the macros that it defines, or a display in it."""
+
+    source: Source
+
+    def piece(self, *, with_prose: bool) -> Piece:
+        source = self.source
+        if not DISPLAYS.isdisjoint(re.findall(r"\\begin\{(\w+)", source.text)):
+            return display(source)
+        if not (with_prose or _DEFINITION.search(source.text)):
+            return []
+        place = Token(BUILT_IN + r"\(", source, 0, 0)
+        return [place, *latex(source), place.reading(PARAGRAPH)]
+
+
+Content: TypeAlias = Piece | Include | Words | InlineFormula
+
+
 def included(directive: Source) -> Iterator[Include]:
     """Of `include`, from its argument on. Code, and a file of docutils' own, are left out."""
     name, _, rest = directive.text.strip().partition("\n")
@@ -73,16 +109,6 @@ def display(source: Source, label: str | None = None, *, closed: bool = True) ->
         *labelling,
         end.reading(BUILT_IN + r"\]" if closed else PARAGRAPH),
     ]
-
-
-def inline(source: Source) -> Piece:
-    """An inline formula counts only for the macros that it defines, or a display that it holds."""
-    if not DISPLAYS.isdisjoint(re.findall(r"\\begin\{(\w+)", source.text)):
-        return display(source)
-    if not _DEFINITION.search(source.text):
-        return []
-    place = Token(BUILT_IN + r"\(", source, 0, 0)
-    return [place, *latex(source), place.reading(PARAGRAPH)]
 
 
 def directives(comment: Source) -> Piece:

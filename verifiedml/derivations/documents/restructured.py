@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Iterator
 
 from verifiedml.derivations.documents import pieces
-from verifiedml.derivations.documents.pieces import Include, Piece
+from verifiedml.derivations.documents.pieces import Content, InlineFormula, Words
 from verifiedml.derivations.documents.tokens import Source, tokenize
 
 _LINE = re.compile(
@@ -23,9 +23,10 @@ _ROLE = re.compile(r":math:`([^`]+)`")
 _WITHIN_A_LINE = re.compile(r"(?<![`.])\.\. +math::")
 
 
-def restructured_parts(source: Source) -> Iterator[Piece | Include]:
+def restructured_parts(source: Source) -> Iterator[Content]:
     source = source.part(source.text.expandtabs(8), 0)
     text, at = source.text, 0
+    said = 0  # where the prose goes on, since a role may end on a later line
     while at < len(text) and (line := _LINE.match(text, at + text.startswith("\n", at))):
         # What follows a directive on its line belongs to it, at its indentation.
         start = text.rfind("\n", 0, line.start()) + 1
@@ -55,9 +56,13 @@ def restructured_parts(source: Source) -> Iterator[Piece | Include]:
         elif line["text"] and _WITHIN_A_LINE.search(line["text"]):
             yield pieces.finding(block, "a display in a table or after other text is not read")
         else:
+            said = max(said, line.start())
             for role in _ROLE.finditer(text, line.start(), line.end() + 2_000):
                 if role.start() < line.end():
-                    yield pieces.inline(source.part(role[1], role.start()))
+                    yield Words(source, said, role.start())
+                    yield InlineFormula(source.part(role[1], role.start()))
+                    said = role.end()
+            yield Words(source, said, line.end() + 1)
 
 
 def _end_of_block(text: str, start: int, indent: int) -> int:

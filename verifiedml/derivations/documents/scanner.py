@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from verifiedml.derivations.documents.files import Files
 from verifiedml.derivations.documents.interpreter import Interpreter
 from verifiedml.derivations.documents.items import DISPLAYS, INNER_DISPLAYS, Directive, Display
+from verifiedml.derivations.documents.prose import ProseCollector
 from verifiedml.derivations.documents.stray import (
     MATRICES,
     UNREAD_DISPLAYS,
@@ -19,6 +20,7 @@ from verifiedml.derivations.documents.tokens import (
     FAULT,
     PARAGRAPH,
     SPACE,
+    WORDS,
     Token,
     doubt_in,
     tokenize,
@@ -35,7 +37,8 @@ _WITHOUT_MATHEMATICS = ("prose", "skip", "use")
 class Scanner:
     """One document. Its macros carry over from one call of `scan` to the next."""
 
-    def __init__(self, files: Files, *, all_global: bool) -> None:
+    def __init__(self, files: Files, prose: ProseCollector | None, *, all_global: bool) -> None:
+        self._prose = prose
         self._tex = Interpreter(files, all_global=all_global)
         self._meanings = self._tex.meanings
 
@@ -47,6 +50,8 @@ class Scanner:
             name = text[7:-1].rstrip("*") if text.startswith(r"\begin{") else ""
             if text == DIRECTIVE:
                 yield self._directive(token)
+            elif text == WORDS and self._prose:
+                self._prose.add_words([token])
             elif name in MATRICES and self._in_table():
                 continue
             elif text.startswith(FAULT) and in_prose:
@@ -66,7 +71,12 @@ class Scanner:
             elif text in _INLINE_CLOSERS and not in_prose:
                 self._meanings.close(_INLINE, token)
             elif in_prose and not (self._tex.inclusion.in_preamble or self._in_table()):
-                yield from stray.follow(token, self._tex.plain_text(), self._innermost_group())
+                plain_text = self._tex.plain_text()
+                if self._prose:
+                    self._prose.add_words([token, *plain_text])
+                yield from stray.follow(token, plain_text, self._innermost_group())
+            elif self._prose and not (in_prose or self._in_table()):
+                self._prose.add_to_formula(token)
         yield from stray.end_of_run()
 
     def _innermost_group(self) -> str:

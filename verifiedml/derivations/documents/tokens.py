@@ -23,6 +23,8 @@ SPACE = " "
 PARAGRAPH = r"\par"
 # No character or command of a document is spelled like the tokens that start with %.
 DIRECTIVE = "%vml"
+# Spans a run of the prose of Markdown or reStructuredText.
+WORDS = "%words"
 END_OF_FILE = "%end of file"
 # After each of several texts of which TeX reads only one.
 END_OF_BRANCH = "%end of branch"
