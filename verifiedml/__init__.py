@@ -38,6 +38,7 @@ __all__ = [
     "certify",
     "check",
     "plant",
+    "proofread",
     "solve",
     "teach",
     "teach_boundary",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from verifiedml.auditing.running import audit
     from verifiedml.classifier import MCBoostClassifier as MCBoostClassifier
     from verifiedml.derivations.checking import check
+    from verifiedml.derivations.proofreading.running import proofread
     from verifiedml.linear import Certificate, Learner, Solution, certify, solve
     from verifiedml.teaching import (
         PlantedSet,
@@ -71,6 +73,7 @@ else:
         ".auditing.running": ["audit"],
         ".classifier": ["MCBoostClassifier"],
         ".derivations.checking": ["check"],
+        ".derivations.proofreading.running": ["proofread"],
     }
     __getattr__ = lazy_exports(__name__, _HOMES)
 

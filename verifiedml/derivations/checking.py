@@ -39,12 +39,20 @@ def check(
         InvalidInput: a file cannot be read, or an argument is wrong.
         TooLarge: a document is past a limit of size.
     """
+    check_arguments(paths, seed, jobs)
     checker = Checker(require=require, seed=seed, jobs=jobs)
+    files = [(Path(path), read(Path(path))) for path in paths]
+    return report_of(list(checker.check_in_parts(files)), seed)
+
+
+def check_arguments(paths: Sequence[object], seed: int, jobs: int | None) -> None:
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise InvalidInput(f"give each path as an argument of its own, not {path!r:.60}")
-    files = [(Path(path), read(Path(path))) for path in paths]
-    return report_of(list(checker.check_in_parts(files)), seed)
+    if not isinstance(seed, int):
+        raise InvalidInput(f"seed must be an int, not {seed!r:.60}")
+    if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
+        raise InvalidInput(f"jobs must be a whole number from 1 up, not {jobs!r:.60}")
 
 
 def read_or_error(path: Path) -> Document | VerifiedMLError:
@@ -80,10 +88,7 @@ class Checker:
     def __init__(self, *, require: str = "tested", seed: int = 0, jobs: int | None = 1) -> None:
         if require not in get_args(Requirement):
             raise InvalidInput(f"require must be 'tested' or 'proved', not {require!r:.60}")
-        if not isinstance(seed, int):
-            raise InvalidInput(f"seed must be an int, not {seed!r:.60}")
-        if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
-            raise InvalidInput(f"jobs must be a whole number from 1 up, not {jobs!r:.60}")
+        check_arguments((), seed, jobs)
         self._require_proof = require == "proved"
         self._seed, self._jobs = seed, jobs
         self._places: Counter[str] = Counter()

@@ -5,9 +5,19 @@ from verifiedml.reporting.results import (
     AuditResult,
     ClaimResult,
     ModelResult,
+    ProofreadResult,
     Result,
     StepResult,
     Verdict,
 )
 
-__all__ = ["AuditResult", "ClaimResult", "ModelResult", "Report", "Result", "StepResult", "Verdict"]
+__all__ = [
+    "AuditResult",
+    "ClaimResult",
+    "ModelResult",
+    "ProofreadResult",
+    "Report",
+    "Result",
+    "StepResult",
+    "Verdict",
+]

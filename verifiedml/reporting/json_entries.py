@@ -10,11 +10,15 @@ from verifiedml.reporting.results import (
     AuditVerdict,
     ClaimResult,
     ModelResult,
+    ProofreadResult,
+    ProofreadVerdict,
     Result,
     StepResult,
 )
 
-_FIELDS = {kind: {field.name for field in fields(kind)} for kind in get_args(Result)}
+_FIELDS = {
+    kind: {field.name for field in fields(kind)} for kind in (*get_args(Result), ProofreadResult)
+}
 # What an entry holds in the fields of the other kinds.
 _EMPTY_ENTRY: dict[str, Any] = {
     field.name: None if field.default is MISSING else field.default
@@ -39,6 +43,8 @@ def from_entry(entry: dict[str, Any]) -> Result:
         "worst_ratio": float(entry["worst_ratio"]),
         "ok": None,  # it follows from the other fields
     }
+    if kind is ProofreadResult:
+        values["guesses"] = tuple(entry["guesses"])
     if entry.get("errors"):
         values["errors"] = {name: float(error) for name, error in entry["errors"].items()}
     return kind(**{name: value for name, value in values.items() if value or name in _FIELDS[kind]})
@@ -48,6 +54,8 @@ def _class_of(entry: dict[str, Any]) -> type[Result]:
     """Format 1 stores no tag, but each kind has values that no other kind has."""
     if entry["verdict"] in get_args(AuditVerdict):
         return AuditResult
+    if entry["verdict"] in get_args(ProofreadVerdict):
+        return ProofreadResult
     if entry.get("file") is not None:
         return StepResult
     return ClaimResult if entry.get("certificate") is None else ModelResult

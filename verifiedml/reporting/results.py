@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeAlias
 
 Verdict: TypeAlias = Literal["proved", "tested", "refuted", "unsupported"]
+ProofreadVerdict: TypeAlias = Literal["holds", "suspect", "given", "open"]
 AuditVerdict: TypeAlias = Literal["pass", "wrong", "unconverged", "refused", "crashed"]
 
 
@@ -21,7 +22,7 @@ class _BaseResult:
     """
 
     id: str
-    verdict: Verdict | AuditVerdict
+    verdict: Verdict | ProofreadVerdict | AuditVerdict
     expect_refuted: bool = False
     source: str = ""
     paper: str = ""
@@ -66,7 +67,7 @@ class StepResult(_BaseResult):
     """
 
     kind: ClassVar = "step"
-    verdict: Verdict
+    verdict: Verdict | ProofreadVerdict
     file: str
     line: int | None = None
     reading: str = ""
@@ -79,6 +80,30 @@ class StepResult(_BaseResult):
     def as_expected(self) -> bool:
         """Whether its verdict is the expected one, and as strong as required."""
         return super().as_expected and not (self.require_proof and self.verdict == "tested")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProofreadResult(StepResult):
+    """The verdict on one step, under guessed declarations. `message` is the reason for it.
+
+    Attributes:
+        guesses: the directives that were guessed for it, without their `% vml:`.
+        suggestion: for a suspect step, an edit that would make it hold.
+    """
+
+    verdict: ProofreadVerdict
+    guesses: tuple[str, ...] = ()
+    suggestion: str = ""
+
+    @property
+    def declined(self) -> bool:
+        """Whether it was not checked."""
+        return self.verdict in ("given", "open")
+
+    @property
+    def as_expected(self) -> bool:
+        """Whether it is not suspect, or its author marks it as a known error."""
+        return self.verdict != "suspect" or self.expect_refuted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,6 +36,7 @@ _BITS = 512
 # Each stage has a limit of its own, and together they stay below this.
 _GLANCE_WORK = 30_000
 _WORK = 26_000_000
+_BRIEF_WORK = 300_000
 _MODELS_SEARCHED = 2
 
 
@@ -69,11 +70,12 @@ class Evidence:
 class Refuter:
     """Use one for a document: it keeps the points that meet each group of assumptions.
 
-    The evidence depends only on the step and the seed.
+    The evidence depends only on the step and the seed. One that is `brief` gives up soon where
+    the assumptions are hard to meet.
     """
 
-    def __init__(self, seed: int = 0) -> None:
-        self._seed = seed
+    def __init__(self, seed: int = 0, *, brief: bool = False) -> None:
+        self._seed, self._brief = seed, brief
         self._premises = Premises(seed)
         self._translation = cache(Translation)
         self._variants = Variants()
@@ -132,21 +134,21 @@ class Refuter:
 
     def _examine_as_written(self, step: Step, thorough: bool) -> Evidence:
         def attempt() -> Evidence:
-            budget = Budget(_WORK)
+            budget = Budget(_BRIEF_WORK if self._brief else _WORK)
             with ctx.workprec(_BITS), budget.portion(_WORK):
                 if step.relation is not None:
                     models = self._translation(step.assumptions, differentiated(step.relation))
                     groups = self._premises.groups(models.assumptions)
                     inquiry = Inquiry(models.explicit(step.relation), groups, self._seed, budget)
-                    return _conclude(inquiry, models, thorough)
+                    return _conclude(inquiry, models, thorough, self._brief)
             return Evidence(None, 0, False)
 
         return decide("a step", attempt)
 
 
-def _conclude(inquiry: Inquiry, models: Translation, thorough: bool) -> Evidence:
+def _conclude(inquiry: Inquiry, models: Translation, thorough: bool, brief: bool) -> Evidence:
     try:
-        inquiry.spot_check()
+        inquiry.spot_check(insist=not brief)
         if thorough:
             Hunt(inquiry).run()
     except Failure as found:

@@ -121,8 +121,9 @@ class Inquiry:
             patterns.insert(-1, [*islice(cycle(pattern), own), *rest] or pattern)
         return next(filter(self.allows, self.choices(patterns)), None)
 
-    def spot_check(self) -> None:
-        for thorough in (False, True):
+    def spot_check(self, *, insist: bool = True) -> None:
+        """With `insist`, it looks harder if no point that meets the assumptions comes easily."""
+        for thorough in (False, True) if insist else (False,):
             self._needs_thorough = thorough
             scattered = sizes.scattered(self.everything, self.rng)
             first = [*sizes.EQUAL[:3], *sizes.UNEQUAL] if thorough else sizes.UNEQUAL + sizes.EQUAL

@@ -1,0 +1,116 @@
+"""The sets of directives to try on a display, from the barest to the fullest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, TypeAlias, get_args
+
+from verifiedml.derivations.documents.items import Directive
+from verifiedml.derivations.guessing.facts import ChosenFact, FactChooser
+from verifiedml.derivations.guessing.kinds import KindSolver
+from verifiedml.derivations.guessing.notation import habits_of
+from verifiedml.derivations.guessing.passages import Passage
+from verifiedml.derivations.guessing.roles import WrittenStep, conclusions
+from verifiedml.derivations.guessing.shapes import Shapes, solver_for
+from verifiedml.derivations.guessing.usage import Usage, usage_of
+from verifiedml.derivations.guessing.writing import DirectiveWriter, Guess
+from verifiedml.derivations.reading.declarations import declare
+from verifiedml.derivations.reading.nodes import Nodes
+from verifiedml.derivations.reading.scope import Scope
+from verifiedml.derivations.refusals import Unreadable
+
+# Declarations and properties alone; also the definitions and equations in force; and also what the
+# text cites or has just derived.
+Level: TypeAlias = Literal["bare", "defined", "derived"]
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """Directives to put before a display, after the author's own.
+
+    Attributes:
+        steps: those that they are for, all of one chain. None of them is assumed.
+        overruled: the names whose use does not fit what the prose declares.
+        has_choice: whether some capital is a matrix here though it could be a number.
+    """
+
+    guesses: tuple[Guess, ...]
+    steps: tuple[WrittenStep, ...]
+    level: Level
+    overruled: tuple[str, ...] = ()
+    has_choice: bool = False
+
+
+def attempts(
+    passage: Passage, unsettled: list[WrittenStep], *, plain: bool = False
+) -> Iterator[Guesses]:
+    """Each is for the steps that are still in `unsettled`, from which the caller may remove.
+
+    With `plain`, a capital that can be a number is one.
+    """
+    for chain in dict.fromkeys(step.chain for step in passage.steps):
+        tried: list[set[str]] = []
+        for level in get_args(Level):
+            steps = [step for step in unsettled if step.chain == chain]
+            if not steps:
+                break
+            own, facts = _usage_and_facts(passage, steps, level)
+            if (texts := {fact.saying.text for fact in facts}) not in tried:
+                tried.append(texts)
+                yield _guesses(passage, steps, level, own, facts, plain=plain)
+
+
+def _usage_and_facts(
+    passage: Passage, steps: list[WrittenStep], level: Level
+) -> tuple[Usage, list[ChosenFact]]:
+    chain = steps[0].chain
+    whole = [step.nodes for step in passage.steps if step.chain == chain]
+    habits = habits_of(whole, passage.functions)
+    spans = {letter: span for step in steps for letter, span in step.spans.items()}
+    own = usage_of([nodes for step in steps for nodes in (step.nodes, *step.others)], habits, spans)
+    chooser = FactChooser(own, habits, [(step.left, step.right) for step in steps])
+    # A chain does not lean on its own first link, which would make each later one say the same.
+    beside = [step.saying for step in passage.given if step.saying and step.chain != chain]
+    known = [*passage.sayings, *beside]
+    if level == "derived":
+        earlier = list(conclusions([step for step in passage.steps if step.chain < chain]))
+        chooser.require([*passage.cited, *(earlier[-2:] or passage.previous)])
+    if level == "bare":
+        known = [saying for saying in known if saying.is_property]
+    chooser.choose(known, {*passage.recent, *beside})
+    return own, chooser.facts
+
+
+def _guesses(
+    passage: Passage,
+    steps: list[WrittenStep],
+    level: Level,
+    own: Usage,
+    facts: list[ChosenFact],
+    *,
+    plain: bool,
+) -> Guesses:
+    displays = tuple(step.nodes for step in passage.steps), *passage.neighbours
+    usages = [own, *(fact.usage for fact in facts)]
+    shapes = Shapes(usages, passage.typings, map(_kinds_shown_by, displays), plain=plain)
+    writer = DirectiveWriter(shapes, passage.typings, _scope_of(passage.directives))
+    writer.write(own, facts)
+    overruled = tuple(shapes.overruled)
+    return Guesses(tuple(writer.guesses), tuple(steps), level, overruled, shapes.has_choice)
+
+
+@lru_cache(maxsize=64)
+def _kinds_shown_by(formulas: tuple[Nodes, ...]) -> KindSolver:
+    return solver_for(usage_of(formulas, habits_of(formulas), {}))
+
+
+def _scope_of(directives: Iterable[Directive]) -> Scope:
+    scope = Scope()
+    for directive in directives:
+        if directive.keyword != "forget":
+            with suppress(Unreadable):
+                declare(scope, directive)
+    return scope

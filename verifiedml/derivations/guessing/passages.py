@@ -1,0 +1,257 @@
+"""Going through a document once, to note what is known at each display."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from verifiedml.derivations.documents.items import Directive, Display
+from verifiedml.derivations.documents.prose import Boundary, Division, Prose
+from verifiedml.derivations.documents.tokens import spelled
+from verifiedml.derivations.guessing import roles
+from verifiedml.derivations.guessing.mentions import Mention, lone_name
+from verifiedml.derivations.guessing.roles import WrittenStep
+from verifiedml.derivations.guessing.sayings import Saying, Typing, is_quantity
+from verifiedml.derivations.guessing.sentences import (
+    Sentence,
+    nodes_of,
+    sentences_of,
+    statements_in,
+    statements_of,
+)
+from verifiedml.derivations.reading.declarations import DECLARING
+from verifiedml.derivations.reading.nodes import Nodes
+from verifiedml.derivations.refusals import Unreadable
+
+# These keep the work for one display bounded, however long the document is.
+_MOST_SAYINGS = 150
+_MOST_DIRECTIVES = 200
+_NEIGHBOURS = 4
+
+_GOES_ON = re.compile(r"[ ,]*(where|with|for|since|because|as|in which|here|using|when|provided)\b")
+_INTRODUCES = re.compile(r"\b(let|consider|suppose|given|fix)\b")
+_PASSING = re.compile(r"\b(if|when|whenever|case|example|instance|e\.g)\b")
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A display with all that is known where it stands.
+
+    Attributes:
+        given: for each step that need not be a claim, what it is taken for.
+        typings: by the base of the name, oldest first.
+        sayings: those in force, oldest first. `recent` are those of its own section.
+        cited: what it refers to, and `previous` what the display before it states, if the text
+            infers something from it.
+        neighbours: the formulas of the displays before it, nearest first.
+        directives: the author's own that are in force, and `marks` those about this display.
+        continued: the display that it goes on from, if it starts with a relation.
+    """
+
+    display: Display
+    steps: list[WrittenStep]
+    given: dict[WrittenStep, str]
+    typings: dict[str, tuple[Typing, ...]]
+    sayings: tuple[Saying, ...]
+    recent: frozenset[Saying]
+    cited: tuple[Saying, ...]
+    previous: tuple[Saying, ...]
+    neighbours: tuple[tuple[Nodes, ...], ...]
+    directives: tuple[Directive, ...]
+    marks: tuple[Directive, ...]
+    continued: Display | None
+    words: str
+
+    def is_settled(self, step: WrittenStep) -> bool:
+        """Whether it is given, with nothing known from which it could follow."""
+        name = step.subject
+        stems = {each.defined.stem for each in self.sayings if each.defined}
+        is_new = name is not None and name.stem not in stems and not self.previous
+        return step in self.given and (step.is_marked or not step.saying or is_new)
+
+    @property
+    def functions(self) -> set[str]:
+        """The letters that were last said to be functions, or defined as one."""
+        said = {b for b, each in self.typings.items() if each[-1].role in ("function", "density")}
+        return said | {
+            each.defined.base
+            for each in self.sayings
+            if each.defined and each.sides[0][-1].text == "("
+        }
+
+
+def passages(items: Iterable[Directive | Display | Prose | Boundary]) -> Iterator[Passage]:
+    memory, found = _Memory(), list(items)
+    for at, item in enumerate(found):
+        match item:
+            case Boundary():
+                memory.enter(item.division)
+            case Prose():
+                memory.read(item)
+            case Directive():
+                memory.obey(item)
+            case Display():
+                after = found[at + 1] if at + 1 < len(found) else None
+                yield memory.passage(item, after if isinstance(after, Prose) else Prose("", []))
+
+
+@dataclass
+class _Remembered:
+    """`division` is the theorem, proof or example that it ends with, if any."""
+
+    saying: Saying
+    division: Division
+    section: int
+
+
+class _Memory:
+    def __init__(self) -> None:
+        self._typings: dict[str, tuple[Typing, ...]] = {}
+        self._sayings: dict[str, _Remembered] = {}
+        self._labelled: dict[str, list[Saying]] = {}
+        self._directives: list[Directive] = []
+        self._marks: list[Directive] = []
+        self._before: list[Passage] = []
+        self._previous: list[Saying] = []
+        self._leading: list[Sentence] = []
+        self._is_ended = False
+        self._passing: list[Saying] = []
+        self._division: Division = "section"
+        self._section = 0
+
+    def enter(self, division: Division) -> None:
+        # What a theorem assumes lasts through its proof.
+        ends_all = division != "proof" and (division, self._division) != ("end", "theorem")
+        self._section += division in ("chapter", "section")
+        for topic, each in list(self._sayings.items()):
+            is_local = each.division in ("theorem", "proof", "example")
+            is_lasting = each.saying.defined or each.saying.trait or each.division == "definition"
+            if (is_local and ends_all) or (division == "chapter" and not is_lasting):
+                del self._sayings[topic]
+        self._division, self._leading, self._passing, self._previous = division, [], [], []
+
+    def read(self, prose: Prose) -> None:
+        sentences = sentences_of(prose)
+        if not any(each.words or each.references for each in sentences):
+            return
+        self._is_ended = not sentences[-1].words
+        sentences = [each for each in sentences if each.words or each.references]
+        for sentence in sentences:
+            self._passing = []
+            self._hear(sentence)
+        self._leading = [*self._leading, *sentences][-2:]
+
+    def _hear(self, sentence: Sentence) -> None:
+        is_passing = self._division != "theorem" and bool(_PASSING.search(sentence.words))
+        for statement in statements_in(sentence):
+            if isinstance(statement, Typing) and _INTRODUCES.search(sentence.words):
+                self._forget(statement.name)
+            if isinstance(statement, Saying) and is_passing and not statement.trait:
+                self._passing.append(statement)
+            else:
+                self._note(statement)
+
+    def _note(self, statement: Typing | Saying) -> None:
+        if isinstance(statement, Typing):
+            known = self._typings.get(statement.name.base, ())
+            self._typings[statement.name.base] = (*known[-5:], statement)
+            return
+        if statement.defined:
+            self._forget(statement.defined)
+        self._sayings.pop(statement.topic, None)
+        self._sayings[statement.topic] = _Remembered(statement, self._division, self._section)
+        if len(self._sayings) > _MOST_SAYINGS:
+            del self._sayings[next(iter(self._sayings))]
+
+    def _forget(self, name: Mention) -> None:
+        """What earlier sections said of a name is void once it is introduced anew."""
+        for topic, each in list(self._sayings.items()):
+            is_old = each.section < self._section and each.division != "definition"
+            if is_old and each.saying.nodes[0].text == name.base:
+                subject = each.saying.defined or lone_name(each.saying.sides[0])
+                if subject and subject.stem == name.stem:
+                    del self._sayings[topic]
+
+    def obey(self, directive: Directive) -> None:
+        if directive.keyword == "reset":
+            self._directives = []
+        elif directive.keyword in DECLARING or directive.keyword == "forget":
+            self._directives = [*self._directives[-_MOST_DIRECTIVES:], directive]
+            letters = "".join(token.text[0] for token in directive.tokens)
+            head = (
+                directive.tokens[: letters.index("for")] if "for" in letters else directive.tokens
+            )
+            for statement in statements_of(nodes_of(head), directive.place):
+                if isinstance(statement, Typing):
+                    self._note(statement)
+        elif directive.keyword in ("skip", "given", "expect"):
+            self._marks.append(directive)
+
+    def passage(self, display: Display, after: Prose) -> Passage:
+        last = self._before[-1] if self._before else None
+        try:
+            steps = roles.written_steps(
+                display, last.steps[-1].right if last and last.steps else ()
+            )
+        except Unreadable:
+            steps = []
+        words = self._leading[-1].words if self._leading and not self._is_ended else ""
+        is_inferred = any(roles.concludes(each.words) for each in self._leading)
+        references = [label for each in self._leading for label in each.references]
+        references += re.findall(r"ref\{([^{}]*)\}", spelled(display.tokens))
+        following = sentences_of(after)[0]
+        if _GOES_ON.match(following.words):
+            references += following.references
+            self._hear(following)
+        given = {step: role for step in steps if (role := self._role(step, words))}
+        remembered = self._sayings.values()
+        is_continued = bool(last and steps and not steps[0].claim.chain.sides[0])
+        passage = Passage(
+            display,
+            steps,
+            given,
+            dict(self._typings),
+            (*(each.saying for each in remembered), *self._passing),
+            frozenset(
+                [*(e.saying for e in remembered if e.section == self._section), *self._passing]
+            ),
+            tuple(said for label in references for said in self._labelled.get(label, ())),
+            tuple(self._previous) if is_inferred else (),
+            tuple(tuple(step.nodes for step in each.steps) for each in reversed(self._before)),
+            tuple(self._directives),
+            tuple(self._marks),
+            last.display if last and is_continued else None,
+            words,
+        )
+        self._learn(passage)
+        return passage
+
+    def _role(self, step: WrittenStep, words: str) -> str:
+        if any(mark.keyword == "given" for mark in self._marks) and step.claim.number == 0:
+            return "given, as its author says"
+        name = step.subject
+        known = self._sayings.get(name.spelling) if name else None
+        is_known = bool(known and known.section == self._section)
+        is_repeated = bool(known and step.saying and known.saying.text == step.saying.text)
+        is_assumed = roles.assumes(words) or self._division == "definition"
+        return roles.role(step, words, is_assumed=is_assumed, is_known=is_known and not is_repeated)
+
+    def _learn(self, passage: Passage) -> None:
+        stated = list(roles.conclusions(passage.steps))
+        # A proof must not lean on the theorem that it proves.
+        is_result = self._division == "theorem" and not roles.assumes(passage.words)
+        for saying in [] if is_result else stated:
+            if saying.relation == "=" and is_quantity(saying.sides[0]):
+                self._note(saying)
+        for step in passage.steps:
+            if step.saying and step in passage.given and (step.is_marked or not is_result):
+                self._note(step.saying)
+            if step.sign in (r"\in", r"\sim") and step.left and step.right:
+                for statement in statements_of(step.nodes, step.claim.place):
+                    self._note(statement)
+        for label in re.findall(r"\\label ?\{([^{}]*)\}", spelled(passage.display.tokens)):
+            self._labelled[label] = stated
+        self._previous = stated if self._division != "theorem" else []
+        self._before = [*self._before[1 - _NEIGHBOURS :], replace(passage, neighbours=())]
+        self._leading, self._marks = [], []

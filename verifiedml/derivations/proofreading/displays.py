@@ -1,0 +1,102 @@
+"""The results for one display. They depend on nothing but its passage and the seed."""
+
+import time
+from dataclasses import replace
+
+from verifiedml.derivations.guessing import Passage, attempts
+from verifiedml.derivations.guessing.roles import WrittenStep
+from verifiedml.derivations.judging import INTERNAL_ERROR
+from verifiedml.derivations.proofreading.trials import (
+    StepTrial,
+    counterpart,
+    read_leniently,
+    try_step,
+)
+from verifiedml.derivations.proofreading.verdicts import verdict_on_failure
+from verifiedml.derivations.reading.formulas import formula
+from verifiedml.derivations.reading.rendering import show_step
+from verifiedml.derivations.steps import location
+from verifiedml.reporting import ProofreadResult
+from verifiedml.reporting.wording import crash
+
+
+def proofread_display(passage: Passage, seed: int) -> list[ProofreadResult]:
+    started = time.perf_counter()
+    if not passage.steps:
+        return _without_relations(passage)
+    try:
+        results = _results(passage, seed)
+    except Exception as error:
+        results = unjudged(passage, f"{INTERNAL_ERROR}: {crash('proofreading', error)}")
+    seconds = round((time.perf_counter() - started) / len(results), 6)
+    return [replace(result, seconds=seconds) for result in results]
+
+
+def unjudged(passage: Passage, message: str) -> list[ProofreadResult]:
+    return [replace(_blank(step), message=message) for step in passage.steps]
+
+
+def trials_of(passage: Passage, seed: int) -> dict[WrittenStep, list[StepTrial]]:
+    """For each step that may be a claim, the trials up to the first that proves it."""
+    unsettled = [step for step in passage.steps if not passage.is_settled(step)]
+    trials: dict[WrittenStep, list[StepTrial]] = {step: [] for step in unsettled}
+    for guesses in attempts(passage, unsettled):
+        guesses, steps = read_leniently(passage, guesses)
+        for written in guesses.steps:
+            trial = try_step(counterpart(written, steps), guesses, seed)
+            trials[written].append(trial)
+            # An equation that looks true as it is gains nothing from more facts.
+            if trial.outcome == "proved" or (trial.outcome, written.sign) == ("plausible", "="):
+                unsettled.remove(written)
+    return trials
+
+
+def _results(passage: Passage, seed: int) -> list[ProofreadResult]:
+    marks = {mark.keyword: mark.argument for mark in passage.marks}
+    if "skip" in marks:
+        return [replace(each, skipped=True) for each in unjudged(passage, marks["skip"])]
+    results, trials = [], trials_of(passage, seed)
+    for step in passage.steps:
+        blank, own = _blank(step), trials.get(step, [])
+        if own and own[-1].outcome == "proved":
+            results.append(_holding(own[-1], blank))
+        elif role := passage.given.get(step):
+            results.append(replace(blank, verdict="given", message=f"it is taken as {role}"))
+        else:
+            result = verdict_on_failure(passage, own, seed, blank)
+            is_known = result.verdict == "suspect" and "expect" in marks
+            results.append(replace(result, expect_refuted=is_known))
+    return results
+
+
+def _holding(trial: StepTrial, blank: ProofreadResult) -> ProofreadResult:
+    return replace(
+        blank,
+        verdict="holds",
+        guesses=tuple(guess.text for guess in trial.guesses.guesses),
+        uses=trial.uses,
+        reading=show_step(trial.step, []),
+        latex=trial.step.latex,
+    )
+
+
+def _blank(step: WrittenStep) -> ProofreadResult:
+    place = step.claim.place
+    return ProofreadResult(
+        id=place.location,
+        verdict="open",
+        file=place.source.name,
+        line=place.line,
+        statement=step.claim.text,
+        latex=formula(step.claim),
+    )
+
+
+def _without_relations(passage: Passage) -> list[ProofreadResult]:
+    """Such a display claims nothing, unless it could not be read."""
+    place, problem = passage.display.place, passage.display.problem
+    name = location(place.source.name, place.source.cell, place.line)
+    result = ProofreadResult(
+        id=name, verdict="open", file=place.source.name, line=place.line, message=problem
+    )
+    return [result] if problem else []
