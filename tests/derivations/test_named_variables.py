@@ -55,6 +55,12 @@ define v = c t ;; \frac{\partial^2 v^2}{\partial t \partial v} = 2 c
 \pd{}{s^2} \left( \log s + \frac{c}{s^2} \right) = \frac{1}{2 s^2} - \frac{c}{s^4}
 \pd{s^3}{\log s} = 3 s^3
 define L(x, c) = c \|x\|^2 ;; \pd{L}{x} = 2 c x
+\pd{f}{b_j}(W x) = [\nabla f(W x)]_j
+\frac{d \phi}{d t}(2 c) = \phi'(2 c)
+\pd{g_k(x)}{x_1} = [J_g(x)]_{k1}
+\mathbf{H}_f(b) = \nabla^2 f(b)
+layout denominator ;; D g(x) = \nabla g(x)^\top
+x \circ (1 - u) = x - u \odot x
 \pd{A x}{x} = A
 \pd{A x}{x^\top} = A
 \pd{x^\top A}{x} = A
@@ -68,6 +74,8 @@ layout numerator ;; \nabla_x (u^\top x) = u
     r"""
 define a_i = t b_i for i = 1..m ;; \pd{a_l}{a_j} = 1
 \pd{s^2}{s^2} = 2 s
+J_g(x) = J_g(x)^\top
+\pd{f}{b_j}(W x) = [\nabla f(b)]_j
 \pd{A x}{x} = 2 A^\top
 \pd{A x}{x^\top} = A^\top
 \nabla_A (x^\top A u) = u x^\top
@@ -77,6 +85,8 @@ layout denominator ;; \pd{A x}{x} = A
     r"""
 define L(c) = c^2 ;; \pd{L}{t} = 0
 define L(c) = c^2 ;; \pd{L}{c} (t + 1) = 2 (t + 1)
+\frac{d \phi}{d t}(2 t) = 2 \phi'(2 t)
+A \circ A = A A
 define v = s^2 ;; \frac{d}{dv} (v + s) = 1
 define v = c t ;; assume s = v^2 ;; \pd{(s + v)}{v} = 1
 assume c = s + t ;; assume s = t^2 ;; \pd{c}{t} = 1

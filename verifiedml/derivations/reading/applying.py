@@ -39,7 +39,7 @@ def refuse_applied_constant(parser: Parser, base: str, scripts: list[Node]) -> N
     """π(a) may be a policy, and I(θ) an information."""
     if parser.peek() not in GROUPING or scripts:
         return
-    is_lone = _is_one_name(parser.nodes[parser.place].children) and not _is_base_of_script(parser)
+    is_lone = is_one_name(parser.nodes[parser.place].children) and not _is_base_of_script(parser)
     # 2π is one constant.
     has_coefficient = parser.place > 1 and parser.nodes[parser.place - 2].is_number
     if is_lone or (base in (r"\pi", "e") and not has_coefficient):
@@ -66,7 +66,7 @@ def refuse_applied_value(parser: Parser, match: Match, value: t.Term) -> None:
         raise _may_be_a_call(parser, str(name))
     looks_applied = bracket.text == "[" or letters_of(name.base) in _MOSTLY_FUNCTIONS
     if not _is_base_of_script(parser) and (
-        _is_one_name(bracket.children)
+        is_one_name(bracket.children)
         or (is_scalar and looks_applied and not is_sum and not match.indices)
         or _fits_its_variable(parser, match, value, is_sum)
     ):
@@ -95,7 +95,7 @@ def _is_base_of_script(parser: Parser) -> bool:
     return len(bracket.children) > 1 and bool(following) and following[0].text in SCRIPTS
 
 
-def _is_one_name(nodes: Nodes) -> bool:
+def is_one_name(nodes: Nodes) -> bool:
     """Brackets around a lone name or number group nothing, so they mostly hold an argument."""
     if not nodes or not (nodes[0].is_name or nodes[0].is_number):
         return False

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import Undeclared
 from verifiedml.derivations.reading.algebra import describe, divide, is_vector, number
+from verifiedml.derivations.reading.applying import is_one_name
 from verifiedml.derivations.reading.named_variables import (
     Differentiating,
     Direction,
@@ -13,17 +14,17 @@ from verifiedml.derivations.reading.named_variables import (
     moving_with,
     refuse_moving_variables,
 )
-from verifiedml.derivations.reading.names import look_up
+from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
 from verifiedml.derivations.reading.spellings import with_long_names
-from verifiedml.derivations.reading.symbols import call, derivative, is_function, laid_out
+from verifiedml.derivations.reading.symbols import call, derivative, is_function, laid_out, value_at
 from verifiedml.derivations.reading.walking import mentions, parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
-from verifiedml.derivations.vocabulary import GROUPING, SCRIPTS
+from verifiedml.derivations.vocabulary import GROUPING, OPERATORS, SCRIPTS, SIGNS
 
 _DIFFERENTIALS = (r"\partial", "d", r"\mathrm{d}")
 
@@ -167,10 +168,7 @@ def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None
     if body[0].is_name and SCRIPTS.issuperset(texts(body[1:])) and parser.peek() in GROUPING:
         match = look_up(parser, body[0].text, list(body[1:]))
         if match and is_function(match):
-            raise Unreadable(
-                r"the bracket after this derivative may be its point or a factor; "
-                r"write \left. ... \right|_{x = a}, or \cdot"
-            )
+            return _at_the_point_after(parser, match, directions)
 
     def read() -> Term:
         with _defined_if_undeclared(body):
@@ -184,6 +182,25 @@ def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None
         return _differentiated(parser, term, directions)
 
     return apply_scripts(parser, _in_body(parser, directions, read), parser.scripts())
+
+
+def _at_the_point_after(parser: Parser, match: Match, directions: list[Direction]) -> Term:
+    """∂f/∂xᵢ(a), for a function of one argument, which x only names."""
+    variable, bracket = directions[0].variable, parser.take().children
+    point = parser.read(bracket)
+    may_be_factor = isinstance(match.declaration.meaning, Definition) and not is_one_name(bracket)
+    may_be_total = point != variable and mentions(point, variable.symbol)
+    is_plain = all(each.variable == variable and not each.formula for each in directions)
+    if may_be_factor or may_be_total or not is_plain or point.shape != variable.shape:
+        raise Unreadable(
+            "the bracket after this derivative may be its point or a factor; "
+            r"write \left. ... \right|_{x = a}, or \cdot"
+        )
+    symbol = t.Symbol(variable.symbol.name, variable.shape)
+    own = t.Variable(symbol.shape, symbol)
+    body = value_at(parser, match, [own])
+    body = _differentiated(parser, body, [each._replace(variable=own) for each in directions])
+    return apply_scripts(parser, t.At(body.shape, body, symbol, point), parser.scripts())
 
 
 def _directions(parser: Parser, written: list[Nodes], order: int) -> list[Direction]:
@@ -248,7 +265,7 @@ def _to_what_follows(parser: Parser, directions: list[Direction]) -> Term:
         _refuse_or_pass(first.argument, directions, depends)
         gradient = _differentiated(parser, first.argument, directions)
         return apply_scripts(parser, gradient, [Node("^", (Node(r"\top"),))])
-    if not parser.at_factor() and parser.peek() not in (r"\cdot", r"\times", "*", "/", r"\odot"):
+    if not parser.at_factor() and parser.peek() not in OPERATORS - SIGNS:
         _refuse_or_pass(first, directions, depends)
         return _differentiated(parser, first, directions)
     if depends and first.shape == SCALAR:

@@ -190,6 +190,8 @@ class TermParser(Parser):
                 raise Unreadable(r"a/bc is ambiguous; write a/(bc), (a/b)c or \frac")
             right = self.algebra.product(run)
             right = negative(right) if is_negated else right
+            if operator == r"\circ":
+                operator = _as_entrywise_product(term)
             if r"\odot" in (operator, earlier) and operator != "/":
                 _check_entrywise(factors if earlier != r"\odot" else [], run, operator)
             term = self._joined(term, operator, right)
@@ -281,7 +283,7 @@ class TermParser(Parser):
         if node.text == "[" and not ORDERS.isdisjoint(texts(node.children)):
             return symbols.indicator(self, node.children)
         beside = texts(self.nodes[max(self.place - 2, 0) : self.place + 1])
-        return self.read_entrywise(node.children, r"\odot" in beside)
+        return self.read_entrywise(node.children, not {r"\odot", r"\circ"}.isdisjoint(beside))
 
     def _positive_part_follows(self) -> bool:
         return self.peek() == "_" and texts(self.nodes[self.place].children) == ["+"]
@@ -300,6 +302,12 @@ def _is_numeric_fraction(node: Node) -> bool:
     return node.text == r"\frac" and all(
         len(part.children) == 1 and part.children[0].is_number for part in node.children
     )
+
+
+def _as_entrywise_product(left: Term) -> str:
+    if left.shape[0] == left.shape[1]:
+        raise Unreadable(r"this \circ may be a composition; write \odot for an entrywise product")
+    return r"\odot"
 
 
 def _check_entrywise(left: list[Term], right: list[Term], operator: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading.advice import undeclared
+from verifiedml.derivations.reading.advice import letters_of, undeclared
 from verifiedml.derivations.reading.algebra import (
     describe,
     index_text,
@@ -41,7 +41,7 @@ from verifiedml.derivations.reading.sets import projection
 from verifiedml.derivations.reading.spellings import arguments_in, as_primes, without_dots
 from verifiedml.derivations.refusals import PastLimit, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
-from verifiedml.derivations.vocabulary import GROUPING, commands
+from verifiedml.derivations.vocabulary import GROUPING, SCRIPTS, commands
 
 _ACTIVATIONS = commands("sigma phi varphi")
 _IDENTITIES = frozenset(
@@ -56,6 +56,8 @@ def read_name(parser: Parser, base: str) -> Term:
     if projected := projection(parser, base, scripts):
         return projected
     match = look_up(parser, base, scripts)
+    if (match is None or match.rest) and (named := _named_derivative(parser, base, scripts)):
+        return apply_scripts(parser, named, parser.scripts())
     if match is None and parser.peek() in GROUPING and (dotted := without_dots(base))[1]:
         function = look_up(parser, dotted[0], scripts + dotted[1])
         match = function if function and is_function(function) else None
@@ -92,6 +94,27 @@ def read_name(parser: Parser, base: str) -> Term:
     for differentiating in parser.context.derivatives:
         term = differentiating.moved(match.declaration, match.indices, term)
     return apply_scripts(parser, term, match.rest)
+
+
+def _named_derivative(parser: Parser, base: str, scripts: list[Node]) -> Term | None:
+    """The Jacobian J_g(x) or Dg(x), with a row for each entry of g, or the Hessian H_f(x)."""
+    letter, start = letters_of(base), parser.place
+    if letter in ("J", "H") and texts(tuple(scripts)) == ["_"] and parser.peek() in GROUPING:
+        head, *rest = scripts[0].children
+    elif letter == "D" and not (scripts or parser.context.candidates(base)) and parser.at_factor():
+        head, rest = parser.take(), parser.scripts()
+    else:
+        return None
+    match = look_up(parser, head.text, rest) if SCRIPTS.issuperset(texts(tuple(rest))) else None
+    if match and is_function(match) and not match.rest and parser.peek() in GROUPING:
+        point = parser.read(parser.take().children)
+        variable = t.Variable(point.shape, t.Symbol("u", point.shape))
+        value = value_at(parser, match, [variable])
+        if (value.shape == SCALAR) == (letter == "H") and not match.subscripts:
+            value = derivative(derivative(value, variable) if letter == "H" else value, variable)
+            return t.At(value.shape, value, variable.symbol, point)
+    parser.place = start
+    return None
 
 
 def _by_its_equation(parser: Parser, match: Match) -> Term | None:
@@ -148,14 +171,33 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     name, meaning = match.declaration.name, match.declaration.meaning
     if isinstance(meaning, t.DeclaredSet):
         raise Unreadable(rf"{name} is a set; it is read in x \in {name} and \Pi_{{{name}}}(x)")
-    match = replace(match, rest=as_primes(match.rest))
-    if any(node.text != "'" for node in match.rest):
-        raise Unreadable(f"{name}{latex(match.rest)} is not declared; write a power as {name}(x)^2")
     if parser.peek() in GROUPING:
         written = arguments_in(parser.take().children)
     elif not (written := _own_parameters(parser, match)):
         raise Unreadable(f"{name} is a function, and needs its arguments in brackets")
     arguments = [parser.read(part) for part in written]
+    if texts(tuple(match.rest)) == ["_"]:
+        return _component(parser, match, arguments, gradients)
+    return value_at(parser, match, arguments, gradients)
+
+
+def _component(parser: Parser, match: Match, arguments: list[Term], gradients: int) -> Term:
+    """gᵢ(x) is an entry of g(x)."""
+    value = value_at(parser, replace(match, rest=[]), arguments)
+    if gradients or value.shape == SCALAR:
+        return value_at(parser, match, arguments, gradients)
+    return apply_scripts(parser, value, match.rest)
+
+
+def _with_primes(match: Match) -> Match:
+    name, rest = match.declaration.name, as_primes(match.rest)
+    if any(node.text != "'" for node in rest):
+        raise Unreadable(f"{name}{latex(rest)} is not declared; write a power as {name}(x)^2")
+    return replace(match, rest=rest)
+
+
+def value_at(parser: Parser, match: Match, arguments: list[Term], gradients: int = 0) -> Term:
+    name, meaning, match = match.declaration.name, match.declaration.meaning, _with_primes(match)
     assert isinstance(meaning, t.Function | Definition)
     subscripts = [parser.read(part) for part in match.subscripts]
     subscripts += filter(None, [match.declaration.label])
