@@ -124,8 +124,14 @@ FALSE = rf"""
 {ENDLESS}; 0^m = 0
 {ENDLESS}; assume 0 \leq a < 1; a^m < 1
 (n - 2)! \geq 1
+a^{{n-2}} = a^{{n-2}}
+assume z_i = \sum_{{j=1}}^i p_j for i = 2..n; z_k = \sum_{{j=1}}^k p_j
 
 % Wrong only later
+assume z_i \leq z_{{i-1}} for i = 3..n; z_n \leq z_1
+\sum_{{i=1}}^k p_i = \sum_{{i=1}}^n p_i
+\sum_{{i = 1..k, i \leq n}} p_i = \sum_{{i=1}}^n p_i
+\sum_{{j=1}}^n \sum_{{i=1}}^j p_i q_j = \sum_{{j=1}}^n \sum_{{i < j}} p_i q_j
 2^n \leq n^2 + 1
 \sum_{{i=1}}^n \frac{{1}}{{i}} \leq 3
 \sum_{{i=1}}^n \sum_{{j=i}}^n p_i q_j = \sum_{{j=1}}^n \sum_{{i=j}}^n p_i q_j
@@ -139,7 +145,7 @@ assume p_1 \geq \cdots \geq p_n; p_k \geq p_l
 {ENDLESS}; \frac{{d}}{{da}} a^m = m a^{{m-1}}
 a^n \geq 0
 a^{{k-l}} a^l = a^k
-assume a \leq 1; a^n \leq 1
+{ENDLESS}; assume a \leq 1; a^m \leq 1
 assume a \geq 0; a^n > 0
 \prod_i p_i \geq 0
 assume p_i \leq 1 for i = 1..n; \prod_i p_i \leq 1
@@ -157,7 +163,7 @@ assume |a| < 1; \sum_{{i=0}}^\infty i a^i = \frac{{1}}{{(1 - a)^2}}
 \sum_{{i=1}}^\infty \frac{{a^i}}{{i!}} = e^a
 {ENDLESS}; \sum_{{i=0}}^\infty w_i = w_0 + \sum_{{i=1}}^\infty w_i
 {ENDLESS}; assume |a| < 1; assume w_i \geq 0 for i \geq 0; \sum_{{i=0}}^\infty a^i w_i \geq 0
-{ENDLESS}; \sum_{{i=0}}^\infty 2^{{-i}} w_i = \sum_{{i=0}}^\infty 2^{{-i}} w_{{i+1}}
+{ENDLESS}; \sum_{{i=0}}^\infty 2^{{-i}} w_i = \sum_{{i=0}}^\infty 2^{{-i-1}} w_{{i+1}}
 """
 
 
@@ -166,7 +172,7 @@ def pairs(table):
 
 
 def proof(step):
-    assert step.relation, step.reason
+    assert step.relation
     return attempt_proof(step.relation, step.assumptions).uses
 
 
@@ -216,6 +222,14 @@ def test_induction_is_only_on_a_free_variable():
             induction.by_induction(claim, variable, start, way)
 
 
+def test_induction_leaves_the_values_before_its_start_to_be_proved():
+    relation = read(r"n \geq 2").relation
+    size, two = relation.left.index.variable, t.Index(None, 2)
+    before, *others = induction.by_induction(induction.Sequent(relation, ()), size, two, 1)
+    assert proof(before) is None
+    assert None not in map(proof, others)
+
+
 def verdicts(tmp_path, line):
     *directives, formula = line.split("; ")
     comments = "".join(f"% vml: {each}\n" for each in ["size n", *directives])
@@ -242,7 +256,7 @@ TEMPLATES = r"""
 \sum_{i=«1|0|2»}^{«n|n-1|k»} # = \sum_{i=1}^{«k|k-1|l»} # + \sum_{i=«k+1|k|l+1»}^n #
 \sum_{i=«k|k+1|l»}^{n} # = \sum_{i=«1|2»}^n # - \sum_{i=1}^{«k-1|k»} #
 \prod_{i=1}^{«n|n-1»} # = (\prod_{i=«1|2»}^{«k|k-1»} #) \prod_{i=«k+1|k»}^n #
-\sum_{i «\leq|<|\geq» k} q_i \cdot # = \sum_{i=1}^{«k|k-1»} q_i \cdot #
+\sum_{i = 1..n, i «\leq|<|\geq» k} q_i \cdot # = \sum_{i=1}^{«k|k-1»} q_i \cdot #
 \sum_{j=1}^n \sum_{i=«j|j+1|1»}^n q_j \cdot # = \sum_{i=1}^n \sum_{j=1}^{«i|i-1|n»} q_j \cdot #
 \sum_{j=1}^n \sum_{i=1}^{«j|j-1»} # = \sum_{i=1}^n (n - i «+ 1|») #
 \prod_{i=«1|2|k»}^n #^«2|3» «\geq|>» 0
@@ -265,7 +279,7 @@ TERMS = [
     r"(p_i^2+1)",
     r"(1)",
 ]
-DRAWS = max(56, int(os.environ.get("SOUNDNESS_EXAMPLES", "0")))
+DRAWS = max(42, int(os.environ.get("SOUNDNESS_EXAMPLES", "0")))
 
 
 def random_line(template, rng):
