@@ -28,6 +28,7 @@ z_0 - z_1 - \cdots - z_n => (z[0] - sum(k = 1..n: z[k]))
 1 + a + a^2 + \cdots + a^{n-1} => sum(k = 0..n-1: (a ^ k))
 1 + \frac{1}{2} + \cdots + \frac{1}{n} => sum(k = 1..n: (1 / k))
 1 + 3 + \cdots + (2n - 1) => sum(k = 1..n: ((2 * k) - 1))
+1 + e^a + e^{2a} + \cdots + e^{(n-1) a} => sum(k = 0..n-1: exp((k * a)))
 1 + 2 + 4 + \cdots + 2^n => sum(k = 0..n: (2 ^ k))
 p_n + a p_{n-1} + \cdots + a^{n-1} p_1 => sum(k = 1..n: ((a ^ (n - k)) * p[k]))
 A_{r1} + A_{r2} + \cdots + A_{rd} => sum(k = 1..d: entry(A, r, k))
@@ -50,6 +51,7 @@ p_1 - p_2 + \cdots + p_n => no clear pattern
 p_1 - p_2 + p_3 + \cdots + p_n => no clear pattern
 p_1 + q_1 + \cdots + p_n + q_n => no clear pattern
 p_1 q_1 \cdots p_n q_n => no clear pattern
+a + p_3 + \cdots + p_n => may overlap
 p_1 + \cdots p_n => a sign is missing
 a / p_1 \cdots p_n => \dots
 \sum_{i=1}^n p_i q_{n-i+1} => no sum around it
@@ -74,6 +76,7 @@ assume a \geq -1; (1 + a)^n \geq 1 + n a
 \frac{{d}}{{da}} a^n = n a^{{n-1}}
 
 % Ranges
+p_1 + \cdots + p_k + p_{{k+1}} + \cdots + p_n = \sum_i p_i
 \sum_{{i=1}}^{{n-1}} (p_{{i+1}} - p_i) = p_n - p_1
 \sum_{{i=1}}^n p_i = \sum_{{i=1}}^k p_i + \sum_{{i=k+1}}^n p_i
 \sum_{{i \leq k}} p_i = p_k + \sum_{{i < k}} p_i
@@ -92,6 +95,8 @@ n! \geq 2^{{n-1}}
 \binom{{n+1}}{{k}} = \binom{{n}}{{k}} + {{n \choose k-1}}
 
 % Recurrences
+{ENDLESS}; assume w_{{i+1}} = w_i + 1 for i \geq 0;
+    \sum_{{i=n+3}}^{{n+3}} w_{{i+3}} = w_{{n+3}} + 3
 assume p_1 \geq p_2 \geq \cdots \geq p_n > 0; p_k \leq p_1
 assume 0 < p_n \leq \dots \leq p_1; p_k > 0
 {ENDLESS}; assume w_{{i+1}} = a w_i + b for i \geq 0; w_m = a^m w_0 + b \sum_{{i=0}}^{{m-1}} a^i

@@ -16,7 +16,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading.algebra import scalar
+from verifiedml.derivations.reading.algebra import index_text, scalar
 from verifiedml.derivations.reading.indices import descends, index_name, read_linear
 from verifiedml.derivations.reading.linear import LinearIndex, as_linear
 from verifiedml.derivations.reading.nodes import Node, Nodes, split, texts
@@ -96,7 +96,14 @@ def _without_dots(
     last = pattern.last
     if after:
         last, after = _extended(parser, pattern, last, pattern.way, after, operator)
-    k = IndexVariable("k", Range(*(first, last)[:: pattern.way]))
+    span = Range(*(first, last)[:: pattern.way])
+    # Where the dots would stand for fewer than no terms, those beside them may not be meant either.
+    if (before or after) and not parser.context.order.at_most(span.low.plus(-1), span.high):
+        raise Unreadable(
+            f"the terms around the dots may overlap; `assume` that {index_text(span.high)} is at "
+            f"least {index_text(span.low.plus(-1))}"
+        )
+    k = IndexVariable("k", span)
     body = pattern.at(parser, Index(k))
     if operator != "sum":
         scalar(body, f"a term of a {operator} with dots")
@@ -150,6 +157,9 @@ def _extended(
 ) -> tuple[Index, list[Listed]]:
     """Takes in the items that go on from the first, which is the term at `end`. The rest stay."""
     edge, *rest = items
+    # The term before other dots belongs to those.
+    cut = next((at - 1 for at, item in enumerate(rest) if at and item.term is None), len(rest))
+    rest, beyond = rest[:cut], rest[cut:]
     while rest and rest[0].sign == edge.sign and pattern.gives(parser, end.plus(way), rest[0]):
         edge, end = rest.pop(0), end.plus(way)
     # In a₀ − a₁ − ⋯ − aₙ the first term is apart. Any other that looks related spoils the pattern.
@@ -157,7 +167,7 @@ def _extended(
         is_near = any(pattern.gives(parser, end.plus(way * n), rest[0]) for n in (1, 2, 3))
         if is_near or (rest[0].nodes and _Alignment(parser).of(*_by_length(rest[0], edge))):
             raise _unclear(operator)
-    return end, rest
+    return end, rest + beyond
 
 
 def _by_length(*items: Listed) -> list[Nodes]:
@@ -318,6 +328,10 @@ def _key(term: Term) -> tuple[Fraction, dict[str, int]]:
                 return a, base
             if a and not symbolic and n.denominator == 1 and abs(n) <= _MAX_FOLDED_EXPONENT:
                 return a ** int(n), {name: power * int(n) for name, power in base.items() if n}
+        case t.Unary(operator="exp") if not _key(term.argument)[0]:
+            return Fraction(1), {}
+        case t.Unary() if term.operator != "-":
+            return Fraction(1), {f"{term.operator}{_key(term.argument)}": 1}
     linear = as_linear(term)
     if linear and not linear.multiples:
         return Fraction(linear.constant), {}

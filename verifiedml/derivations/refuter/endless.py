@@ -149,7 +149,8 @@ def _is_stationary(given: Assumption) -> bool:
     def allows(term: t.Term) -> bool:
         if isinstance(term, t.Variable) or running.isdisjoint(term_mentions(term).variables):
             return True
-        is_plain = isinstance(term, t.Binary | t.Unary | t.At | t.Derivative | t.InClass | t.ForAll)
+        is_plain = isinstance(term, t.Binary | t.Unary | t.At | t.Derivative)
+        is_plain |= isinstance(term, t.InClass | t.ForAll | t.Expectation)
         is_call = isinstance(term, t.Call) and not any(i.offset for i in term.indices if i.variable)
         return (is_plain or is_call) and all(map(allows, t.children(term)))
 

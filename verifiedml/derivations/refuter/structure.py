@@ -21,7 +21,8 @@ from verifiedml.derivations.terms import Binder, Index, IndexVariable, Relation,
 class Mentions:
     """The free unknowns and index variables, and the constants. The dicts are ordered sets.
 
-    An index variable comes after those that its range depends on. `reach` is the greatest offset.
+    An index variable comes after those that its range depends on. No index exceeds the
+    greatest of them by more than `reach`.
     """
 
     unknowns: dict[Unknown, None] = field(default_factory=dict)
@@ -54,6 +55,7 @@ class Mentions:
         self.note([Index(binder.variable)])
         self.note(index for test in binder.conditions for index in (test.left, test.right))
         del self.variables[binder.variable]
+        self.reach += max(binder.variable.range.high.offset, 0) if binder.variable.range else 0
 
 
 def mentions(relation: Relation, binders: tuple[Binder, ...] = ()) -> Mentions:
