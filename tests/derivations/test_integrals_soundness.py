@@ -39,6 +39,12 @@ def integral(rng):
             (rf"x^{{{p}}} e^{{-({c}) x}}", lambda x: x**mp * exp(-mc * x), half_line),
             (rf"x^{{{p}}} e^{{-({c}) x^2}}", lambda x: x**mp * exp(-mc * x * x), half_line),
             (rf"x^{{{p}}} ({c} + 2 x)^{{-6}}", lambda x: x**mp / (mc + 2 * x) ** 6, half_line),
+            (
+                rf"x^{n} e^{{-({c}) x^2}} \log(x)",
+                lambda x: x**n * exp(-mc * x * x) * mpmath.log(x),
+                half_line,
+            ),
+            (rf"x^{{{p}}} \log(1 - x)", lambda x: x**mp * mpmath.log(1 - x), (0, 1)),
             (rf"x^{n} e^{{({c}) x}}", lambda x: x**n * exp(mc * x), (-INFINITY, a)),
             (rf"x^{n} e^{{-({c}) x}}", lambda x: x**n * exp(-mc * x), (a, INFINITY)),
             (

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from verifiedml.derivations import terms as t
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 EXISTENCE = "that the integrals exist"
 EXCHANGE = "that a derivative and an integral commute"
+FUNDAMENTAL_THEOREM = "the fundamental theorem of calculus"
 
 # Functions, each with a constant. Their combination may be an antiderivative.
 Combination: TypeAlias = list[tuple[Polynomial, Expression]]
@@ -82,8 +84,15 @@ class Integration:
         values = [self._known.value(term, x, index, domain) for term in terms]
         if all(each is not None for each in values):
             return algebra.times(width, total([each for each in values if each is not None]))
-        if low and high and (found := self._by_antiderivative(node, low, high)) is not None:
-            return found
+        if low and high and (found := self._by_antiderivative(node, low, high)):
+            difference, derivatives, is_whole = found
+            if is_whole:
+                self._judge.uses.add(FUNDAMENTAL_THEOREM)
+                return difference
+            # It is that of another function, as in an integration by parts.
+            slopes = [algebra.times(c, self._at(node, each, value())) for c, each in derivatives]
+            integral = algebra.times(width, algebra.sum([index], total(slopes)))
+            self._judge.add_fact(integral - difference, "=", FUNDAMENTAL_THEOREM)
         self._judge.uses.add(EXISTENCE)
         # The integral stays whole, so that it can be compared with others term by term.
         for term, known in zip(terms, values, strict=True):
@@ -92,6 +101,11 @@ class Integration:
             else:
                 self._known.refuse_if_divergent(term, x, index, domain)
         return algebra.times(width, algebra.sum([index], body))
+
+    def _at(self, node: e.Integral, function: Expression, x: Expression) -> Polynomial:
+        return self._lower(
+            e.substituted(function, node.variable, lambda *_: x, self._algebra.spend)
+        )
 
     def _point_of(self, domain: object) -> tuple[str, t.Symbol]:
         """A new generic index of the domain, and the symbol whose members are its points."""
@@ -111,8 +125,11 @@ class Integration:
 
     def _by_antiderivative(
         self, node: e.Integral, low: Expression, high: Expression
-    ) -> Polynomial | None:
-        """F(high) − F(low), if the tactics find an F with F′ = body, smooth between the ends."""
+    ) -> tuple[Polynomial, Combination, bool] | None:
+        """For the F that the tactics propose: F(high) − F(low), F′, and whether that is the body.
+
+        F is proved to be smooth between the ends, and at them.
+        """
         algebra, lower = self._algebra, self._lower
         a, b = lower(low), lower(high)
         # Of this new symbol nothing is known but that it lies between the ends, which it can.
@@ -122,25 +139,27 @@ class Integration:
         self._judge.add_fact(algebra.times(x - a, b - x), "≥", "the range of an integral")
         parts = {id(part): part for part in _parts(node.body)}
 
-        def at(function: Expression, value: Expression) -> Polynomial:
-            return lower(e.substituted(function, node.variable, lambda *_: value, algebra.spend))
+        at = partial(self._at, node)
+
+        def derivative(function: Expression) -> Expression:
+            _require_made_of(function, parts, variable)
+            return e.Guard(
+                function, Differentiation(algebra, variable).of(function) or e.Literal(0)
+            )
 
         def slope(function: Expression) -> Polynomial:
-            _require_made_of(function, parts, variable)
-            at(function, between)
-            derivative = Differentiation(algebra, variable).of(function)
-            return at(derivative, between) if derivative else ZERO
+            return at(derivative(function), between)
 
         with suppress(OutOfReach):
             rest, value = at(node.body, between), ZERO
-            for factor, function in self._judge.antiderivative(node, rest, x.atoms[0], slope):
+            proposal = self._judge.antiderivative(node, rest, x.atoms[0], slope)
+            for factor, function in proposal:
                 if depends_on(factor, x.atoms[0]):
                     return None
                 rest -= algebra.times(factor, slope(function))
                 value += algebra.times(factor, at(function, high) - at(function, low))
-            if not rest.terms and not depends_on(value, x.atoms[0]):
-                self._judge.uses.add("the fundamental theorem of calculus")
-                return value
+            if proposal:
+                return value, [(c, derivative(each)) for c, each in proposal], not rest.terms
         algebra.spend(0)  # raises again if the cause was the work limit
         return None
 

@@ -23,7 +23,7 @@ class Intervals:
     def __init__(self, algebra: Algebra, lowering: Lowering, judge: Judge) -> None:
         self._algebra, self._lower, self._judge = algebra, lowering, judge
         self._anywhere = e.SymbolEntry(t.Symbol("anywhere", t.SCALAR), ())
-        self._waiting: list[tuple[e.Integral, Polynomial]] = []
+        self._waiting: list[tuple[e.Integral, Polynomial, object]] = []
         self._has_ends = self._is_busy = False
         self._labels: dict[tuple[Polynomial, _End], str] = {}
         # For each term of an integrand, the law of each integral that has it, by the ends.
@@ -33,13 +33,16 @@ class Intervals:
     def note(self, node: e.Integral, value: Polynomial) -> None:
         if self._is_busy or node.space != ("", t.SCALAR):
             return
-        self._waiting.append((node, value))
+        self._waiting.append((node, value, dict(self._lower.definitions)))
         self._has_ends |= bool(node.low or node.high)
         if self._has_ends and len(self._waiting) + len(self._laws) > 1:
             self._is_busy = True
             try:
                 while self._waiting:
-                    self._compare(*self._waiting.pop())
+                    node, value, definitions = self._waiting.pop()
+                    # Its symbols must still mean what they did when its value was found.
+                    if definitions == self._lower.definitions:
+                        self._compare(node, value)
             finally:
                 self._is_busy = False
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.polynomials import (
@@ -31,12 +31,16 @@ def depends_on(polynomial: Polynomial, x: Atom) -> bool:
 
 @dataclass
 class _Integrand:
-    """factor · xᵖ · (c + d·x)^q · exp(level + linear·x + square·x²), where `base` is (c, d)."""
+    """factor · xᵖ · (c + d·x)^q · exp(level + linear·x + square·x²), where `base` is (c, d).
+
+    With a `logarithm`, that of x or of the base is a factor too.
+    """
 
     factor: Polynomial
     p: Polynomial = ZERO
     q: Polynomial = ZERO
     base: tuple[Polynomial, Polynomial] | None = None
+    logarithm: Literal["x", "base"] | None = None
     exponent: dict[int, Polynomial] = field(default_factory=lambda: dict.fromkeys(range(3), ZERO))
 
 
@@ -53,16 +57,16 @@ class KnownIntegrals:
         if form is None:
             return None
         _, linear, square = form.exponent.values()
+        a, b, has_exponent = form.p + ONE, form.q + ONE, bool(linear.terms or square.terms)
         found, name = None, ""
-        if domain == "unit" and not (linear.terms or square.terms):
-            is_beta = form.base in (None, (ONE, -ONE))
-            found, name = self._beta(form.p + ONE, form.q + ONE) if is_beta else None, "Beta"
-        elif domain == "positive" and form.base and not (linear.terms or square.terms):
-            found, name = self._beta_prime(form.p + ONE, form.q, *form.base), "Beta"
+        if domain == "unit" and not has_exponent and form.base in (None, (ONE, -ONE)):
+            found, name = self._beta(a, b, form.logarithm), "Beta"
+        elif domain == "positive" and form.base and not (has_exponent or form.logarithm):
+            found, name = self._beta_prime(a, form.q, *form.base), "Beta"
         elif domain == "positive" and not form.base and not (linear.terms and square.terms):
             degree = 2 if square.terms else 1
-            found, name = self._gamma(form.p + ONE, -form.exponent[degree], degree), "Gamma"
-        elif domain == ("", SCALAR) and not form.base:
+            found, name = self._gamma(a, -form.exponent[degree], degree, form.logarithm), "Gamma"
+        elif domain == ("", SCALAR) and not (form.base or form.logarithm):
             found, name = self._gaussian(form), "Gaussian"
         if found is None:
             return None
@@ -102,6 +106,10 @@ class KnownIntegrals:
         form = _Integrand(Polynomial({fixed: coefficient}))
         powers: list[tuple[Polynomial, Polynomial]] = []
         for atom, times in (power for power in monomial if power not in fixed):
+            if atom.kind == "log" and times == 1 and not form.logarithm:
+                form.logarithm = "x" if atom.parts[0] == lone(x) else "base"
+                powers.append((atom.parts[0], ZERO))
+                continue
             if atom.kind != "exp":
                 powers.append(
                     (atom.parts[0] if atom.kind == "group" else lone(atom), constant(times))
@@ -133,14 +141,22 @@ class KnownIntegrals:
             return self._lowering.power(base, exponent.value)
         return self._algebra.exp(self._algebra.times(exponent, self._lowering.apply("log", base)))
 
-    def _beta(self, a: Polynomial, b: Polynomial) -> Polynomial | None:
-        """∫₀¹ xᵃ⁻¹(1 − x)ᵇ⁻¹ = Γ(a)Γ(b)/Γ(a + b), which is 1/a if b = 1."""
+    def _beta(
+        self, a: Polynomial, b: Polynomial, logarithm: str | None = None
+    ) -> Polynomial | None:
+        """∫₀¹ xᵃ⁻¹(1 − x)ᵇ⁻¹ = Γ(a)Γ(b)/Γ(a + b). A logarithm takes its derivative in a or b."""
         if not self._positive(a, b):
             return None
+        apply = self._lowering.apply
         if b == ONE:
-            return self._lowering.power(a, -1)
-        first, second, both = (self._lowering.apply("gamma", each) for each in (a, b, a + b))
-        return self._algebra.times(first, second, self._lowering.power(both, -1))
+            value = self._lowering.power(a, -1)
+        else:
+            both = self._lowering.power(apply("gamma", a + b), -1)
+            value = self._algebra.times(apply("gamma", a), apply("gamma", b), both)
+        if not logarithm:
+            return value
+        rate = apply("digamma", a if logarithm == "x" else b) - apply("digamma", a + b)
+        return self._algebra.times(value, rate)
 
     def _beta_prime(
         self, a: Polynomial, q: Polynomial, c: Polynomial, d: Polynomial
@@ -149,13 +165,17 @@ class KnownIntegrals:
         beta = self._beta(-a - q, a) if self._positive(c, d) else None
         return beta and self._algebra.times(self._raised(c, a + q), self._raised(d, -a), beta)
 
-    def _gamma(self, a: Polynomial, rate: Polynomial, degree: int) -> Polynomial | None:
-        """∫₀^∞ xᵃ⁻¹·exp(−rate·xⁿ) = Γ(a/n) / (n·rate^(a/n)), where n is the degree."""
+    def _gamma(
+        self, a: Polynomial, rate: Polynomial, degree: int, logarithm: str | None
+    ) -> Polynomial | None:
+        """∫₀^∞ xᵃ⁻¹·exp(−rate·xⁿ) = Γ(a/n) / (n·rate^(a/n)), or its derivative in a."""
         if not self._positive(a, rate):
             return None
-        share = Fraction(1, degree)
-        gamma = self._lowering.apply("gamma", a.scaled(share))
-        return self._algebra.times(gamma, self._raised(rate, a.scaled(-share))).scaled(share)
+        share, apply = Fraction(1, degree), self._lowering.apply
+        shape = a.scaled(share)
+        slope = (apply("digamma", shape) - apply("log", rate)).scaled(share) if logarithm else ONE
+        value = self._algebra.times(apply("gamma", shape), self._raised(rate, -shape), slope)
+        return value.scaled(share)
 
     def _gaussian(self, form: _Integrand) -> Polynomial | None:
         """∫ exp(c + b·x − x²/2v) = √(2πv)·exp(c + b²v/2), times a moment of 𝒩(bv, v) for xᵖ."""

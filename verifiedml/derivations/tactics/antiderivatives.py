@@ -44,7 +44,8 @@ def antiderivative(
                 rest -= prover.algebra.times(factor, derivative)
         if not rest.terms:
             break
-    return found
+    # Of a part of the body, it is worth stating only for an unknown function.
+    return found if not rest.terms or any(atom.kind == "call" for atom in rest.atoms) else []
 
 
 def _quotient(prover: Prover, above: Polynomial, below: Polynomial) -> Polynomial:
@@ -84,6 +85,8 @@ def _candidates(integral: e.Integral, degree: int) -> Iterator[Expression]:
     logarithms = [p for p in parts if isinstance(p, e.Apply) and p.name == "log"]
     smooth = [e.Apply(name, a) for a in dict.fromkeys(waves) for name in ("sin", "cos")]
 
+    yield from (times(a, b) for a in lowered for b in calls if b.function is not a.function)
+    yield from (times(power(x, n), each) for n in range(degree, 0, -1) for each in lowered)
     yield from lowered
     if len(exponentials) > 1:
         yield times(*exponentials)
@@ -94,6 +97,7 @@ def _candidates(integral: e.Integral, degree: int) -> Iterator[Expression]:
         if isinstance(part, e.Power) and not _varying_parts(part.exponent, x):
             yield e.Power(part.base, e.Add(part.exponent, e.Literal(1)))
             yield from (e.Apply("log", each) for each in (part.base, minus(part.base)))
+            yield e.Apply("atan", x)
             if isinstance(part.base, e.Power):  # as in 1/x² and 1/√x
                 yield times(part.base.base, part)
     yield from (
