@@ -28,6 +28,8 @@ let y \in \{0, 1\}
 let x \in \mathbb{R}^2
 let x_i \in \mathbb{R}^2 for i = 1..n
 density p(x, y, z)"""
+INDEPENDENT = r"""density p(x, y)
+assume p(x, y) = p(x) p(y) for all x, y \in \mathbb{R}"""
 
 # The left side with its relation, a true right side, and a false one.
 TWINS = {
@@ -79,6 +81,7 @@ TWINS = {
         (r"\int_0^\infty x^{s-1} e^{-x} \log(x) dx =", r"\frac{d}{ds} \Gamma(s)", r"\Gamma(s)"),
         (r"\int_0^1 \log x \, dx =", r"-1", r"1"),
         (r"\int_0^a \frac{dx}{1 + x^2} =", r"\arctan a", r"a"),
+        (r"\int \mathcal{N}(u | v, s I) u \, du =", r"v", r"s v"),
         (r"\Gamma(s + 2) =", r"s (s + 1) \Gamma(s)", r"s^2 \Gamma(s)"),
         (r"\Gamma(5/2) =", r"\frac34 \sqrt\pi", r"\frac32 \sqrt\pi"),
         (r"\frac{d}{ds} \log \Gamma(s + 1) =", r"\frac1s + \frac{d}{ds} \log \Gamma(s)", r"0"),
@@ -118,6 +121,14 @@ TWINS = {
             r"0",
         ),
     ],
+    "density p(y, z)": [
+        (r"H(Y, Z) =", r"H(Y) + H(Z | Y)", r"H(Y) + H(Z)"),
+        (r"I(y; z) =", r"H(z) - H(z | y)", r"0"),
+    ],
+    INDEPENDENT: [
+        (r"p(x | y) =", r"p(x)", r"2 p(x)"),
+        (r"\iint x y \, p(x, y) dx dy =", r"\int x p(x) dx \int y p(y) dy", r"1"),
+    ],
     CLASSES: [
         (r"\sum_{z=1}^K p(x, z) =", r"p(x)", r"1"),
         (r"\sum_{k=1}^K p(z = k | x) =", r"1", r"K"),
@@ -125,8 +136,6 @@ TWINS = {
         (r"\sum_y \int p(x, y) dx =", r"1", r"2"),
         (r"\sum_i \log p(x_i) =", r"\sum_i \log \sum_z p(x_i | z) p(z)", r"0"),
         (r"\mathrm{E}(Y) =", r"p(y = 1)", r"p(y = 0)"),
-        (r"H(Y, Z) =", r"H(Y) + H(Z | Y)", r"H(Y) + H(Z)"),
-        (r"I(y; z) =", r"H(z) - H(z | y)", r"0"),
     ],
 }
 
@@ -176,6 +185,7 @@ NOT_PROVED = {
         r"\int_1^\infty x^{-s} dx = \frac{1}{s - 1}",
         r"\int_0^\infty f(x) dx = \int_{-\infty}^0 f(x) dx",
         r"\frac{d}{dy} \int_0^y \mathbb{1}[x > 0] dx = \mathbb{1}[y > 0]",
+        r"\int \mathcal{N}(u | v, a^2 I) du = 1",
         r"\Gamma(a + 1) = a \Gamma(a)",
     ],
     DENSITIES: [

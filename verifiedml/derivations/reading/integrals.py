@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import letters_of
-from verifiedml.derivations.reading.algebra import number, scalar
+from verifiedml.derivations.reading.algebra import divide, scalar
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
@@ -207,7 +207,8 @@ def _gaussian_factor(parser: Parser, body: Term, x: t.Symbol) -> tuple[Term, t.L
     """If the body is the Gaussian density of the vector x times a rest: that rest, and the law."""
     _, symbol, law = parser.context.gaussians.get(id(body), (None, None, None))
     if law and symbol is x and not any(mentions(each, x) for each in law.parameters):
-        return number(1), law
+        volume = t.children(body)[1]  # A singular Gaussian has a mean, but no density.
+        return divide(volume, volume), law
     if isinstance(body, t.Binary) and body.operator in ("*", "/"):
         if found := _gaussian_factor(parser, body.left, x):
             return replace(body, left=found[0]), found[1]

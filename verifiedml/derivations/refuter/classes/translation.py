@@ -11,6 +11,7 @@ from verifiedml.derivations import building as b
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.refuter.classes import extremes, hints
 from verifiedml.derivations.refuter.classes.parameters import HIDDEN, Parameters, known
+from verifiedml.derivations.refuter.integrals.rewriting import on_every_cell
 from verifiedml.derivations.statements import (
     as_bare_call,
     differentiated,
@@ -72,7 +73,7 @@ class Translation:
             yield from self._in_class(statement)
         elif statement is None:
             yield from self._without_sets(given.relation)
-        elif chosen := self._subgradient(statement, given):
+        elif chosen := self._subgradient(statement, given) or on_every_cell(statement):
             yield from chosen
         else:
             yield from hints.for_all(statement, given, self._parameters)

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import constant, plus, scaled, subterms, unknown
+from verifiedml.derivations.refuter.integrals.rewriting import without_exponentials
 from verifiedml.derivations.refuter.probability import continuous
 from verifiedml.derivations.refuter.probability.fixing import NoModel, unrolled, with_parts
 from verifiedml.derivations.refuter.probability.spaces import (
@@ -210,7 +211,9 @@ class ProbabilityModel:
             case t.Expectation():
                 return self._expectation(term, outcome)
             case t.Average():
-                return _average(inside(term.body), term.symbol, inside(term.law))
+                return _average(
+                    without_exponentials(inside(term.body)), term.symbol, inside(term.law)
+                )
             case t.LawStatement():
                 raise NoModel
         written: Term = with_parts(term, inside)
