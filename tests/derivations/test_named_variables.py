@@ -61,6 +61,10 @@ define L(x, c) = c \|x\|^2 ;; \pd{L}{x} = 2 c x
 \mathbf{H}_f(b) = \nabla^2 f(b)
 layout denominator ;; D g(x) = \nabla g(x)^\top
 x \circ (1 - u) = x - u \odot x
+\sum_i \partial_i f(b)^2 = \|\nabla f(b)\|^2
+\pd{}{w_{jk}} (b^\top W x) = b_j x_k
+define r_x(y) = \|x - y\|^2 ;; \nabla_x r_u(2 u)^\top u = -2 \|u\|^2
+function r_c: \mathbb{R}^d \to \mathbb{R} ;; \nabla r_c(x) = \nabla_x r_c(x)
 \pd{A x}{x} = A
 \pd{A x}{x^\top} = A
 \pd{x^\top A}{x} = A
@@ -87,6 +91,10 @@ define L(c) = c^2 ;; \pd{L}{t} = 0
 define L(c) = c^2 ;; \pd{L}{c} (t + 1) = 2 (t + 1)
 \frac{d \phi}{d t}(2 t) = 2 \phi'(2 t)
 A \circ A = A A
+define v = t^2 ;; define E = v t ;; \frac{dE}{dt} = \pd{E}{t} + \pd{E}{v} \frac{dv}{dt}
+define v = c t ;; define E = v t ;; \frac{dE}{dt} = \pd{E}{t} + \pd{E}{v} \frac{dv}{dt}
+define v = c t ;; define E = v t ;; \frac{dE}{dt} - \pd{E}{t} = c \cdot \pd{E}{v}
+assume s = t^2 ;; assume c = s t ;; 3 t^2 = \pd{c}{t} + 2 t \pd{c}{s}
 define v = s^2 ;; \frac{d}{dv} (v + s) = 1
 define v = c t ;; assume s = v^2 ;; \pd{(s + v)}{v} = 1
 assume c = s + t ;; assume s = t^2 ;; \pd{c}{t} = 1

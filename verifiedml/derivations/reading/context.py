@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from verifiedml.derivations.reading.algebra import TermBuilder, index_text
 from verifiedml.derivations.reading.linear import LinearIndex
-from verifiedml.derivations.reading.named_variables import Differentiating
+from verifiedml.derivations.reading.named_variables import Differentiating, Taken
 from verifiedml.derivations.reading.order import IndexOrder
 from verifiedml.derivations.reading.scope import (
     Declaration,
@@ -60,6 +60,7 @@ class Context:
         first_case: which of several cases that may hold at once is taken.
         overlapping: the most cases of one `cases` that may hold at once.
         derivatives: those whose bodies are being read, outermost first.
+        taken: the outermost derivatives of this side so far, apart from those of definitions.
         other_layouts: those in which a derivative of the formula would be transposed.
     """
 
@@ -82,6 +83,7 @@ class Context:
         self.first_case = 0
         self.overlapping = 1
         self.derivatives: list[Differentiating] = []
+        self.taken: list[Taken] = []
         self.other_layouts: set[str] = set()
         self._callers: list[tuple[Name, Definition, Names]] = []
         self._work = self._depth = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import Undeclared
@@ -11,6 +12,7 @@ from verifiedml.derivations.reading.named_variables import (
     Differentiating,
     Direction,
     PartialOrTotal,
+    Taken,
     moving_with,
     refuse_moving_variables,
 )
@@ -19,7 +21,7 @@ from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, text
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
-from verifiedml.derivations.reading.spellings import with_long_names
+from verifiedml.derivations.reading.spellings import arguments_in, with_long_names
 from verifiedml.derivations.reading.symbols import call, derivative, is_function, laid_out, value_at
 from verifiedml.derivations.reading.walking import mentions, parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
@@ -36,7 +38,13 @@ def _direction(parser: Parser, nodes: Nodes) -> Direction:
             return direction._replace(is_transposed=True)
     while len(nodes) == 1 and nodes[0].text in GROUPING:
         nodes = nodes[0].children
-    term, nodes = parser.read(nodes), with_long_names(parser.context, nodes)
+    context, nodes = parser.context, with_long_names(parser.context, nodes)
+    earlier, context.used = context.used, set()
+    try:
+        term, inputs = parser.read(nodes), frozenset(context.used)
+    finally:
+        earlier |= context.used
+        context.used = earlier
     is_name = nodes[0].is_name and SCRIPTS.issuperset(texts(nodes[1:]))
     match = look_up(parser, nodes[0].text, list(nodes[1:])) if is_name else None
     declaration = match.declaration if match else None
@@ -45,7 +53,7 @@ def _direction(parser: Parser, nodes: Nodes) -> Direction:
         whole, entry = term.matrix, (term.row, term.column)
     if match and isinstance(match.declaration.meaning, Definition) and (entry or not match.rest):
         increment = t.Variable(whole.shape, t.Symbol(f"Δ{match.declaration.name}", whole.shape))
-        return Direction(increment, entry, declaration, match.indices, whole)
+        return Direction(increment, entry, declaration, match.indices, whole, inputs)
     if isinstance(whole, t.Variable):
         return Direction(whole, entry, declaration)
     variables = list(set(_variables(term)))
@@ -110,8 +118,13 @@ def _refuse_other_route(body: Term, direction: Direction) -> None:
         )
 
 
-def _in_body(parser: Parser, directions: list[Direction], read: Callable[[], Term]) -> Term:
-    """Reads with each name that depends on the variable written out, unless that is in doubt."""
+def _in_body(
+    parser: Parser, directions: list[Direction], read: Callable[[], Term], body: Nodes = ()
+) -> Term:
+    """Reads with each name that depends on the variable written out, unless that is in doubt.
+
+    Without `body`, that is what `read` takes from the parser.
+    """
     context, start = parser.context, parser.place
     moving: dict[Declaration, Fact] = {}
     for direction in directions:
@@ -129,6 +142,9 @@ def _in_body(parser: Parser, directions: list[Direction], read: Callable[[], Ter
         return read()
     finally:
         context.derivatives = outer
+        if len(directions) == 1 and not (outer or context.is_in_definition):
+            written = body or parser.nodes[start : parser.place]
+            context.taken.append(Taken(written, directions[0], frozenset(moving)))
 
 
 def nabla(parser: Parser, sign: str) -> Term:
@@ -138,9 +154,12 @@ def nabla(parser: Parser, sign: str) -> Term:
     if len(found) < len(scripts) or "'" in found:
         raise Unreadable(f"{sign}{latex(scripts)} has scripts that are not read")
     order = _order(found["^"]) if "^" in found else 1
+    if "_" in found and order == 1 and (term := _in_one_argument(parser, found["_"])):
+        return apply_scripts(parser, term, parser.scripts())
     if "_" in found:
         direction = _direction(parser, found["_"])._replace(is_nabla=sign == r"\nabla")
-        return _operate(parser, [direction] * order)
+        directions = [direction] * order
+        return _at_other_parameter(parser, directions, found["_"]) or _operate(parser, directions)
     if sign == r"\nabla" and parser.peek() and parser.nodes[parser.place].is_name:
         match = look_up(parser, parser.take().text, parser.scripts())
         if match and is_function(match):
@@ -148,6 +167,49 @@ def nabla(parser: Parser, sign: str) -> Term:
     raise Unreadable(
         rf"{sign} needs its variable, as in {sign}_w, or a declared function, as in \nabla f(w)"
     )
+
+
+def _function_ahead(parser: Parser) -> Match | None:
+    """Takes the name of a declared function whose bracket follows, if there is one."""
+    start, head = parser.place, parser.peek()
+    if parser.context.candidates(head):
+        match = look_up(parser, parser.take().text, parser.scripts())
+        if match and is_function(match) and parser.peek() in GROUPING:
+            return match
+    parser.place = start
+    return None
+
+
+def _in_one_argument(parser: Parser, script: Nodes) -> Term | None:
+    """∂ᵢf(x), with an index i, is an entry of the gradient."""
+    found = parser.context.find(Name(script[0].text)) if len(script) == 1 else None
+    is_index = found is not None and isinstance(found.meaning, t.Index)
+    if not (is_index and (match := _function_ahead(parser))):
+        return None
+    point = parser.read(parser.nodes[parser.place].children)
+    gradient = call(parser, match, 1)
+    if gradient.shape != point.shape or not is_vector(point):
+        raise ShapeMismatch("a derivative with an index needs a scalar function of one vector")
+    return apply_scripts(parser, gradient, [Node("_", script)])
+
+
+def _at_other_parameter(parser: Parser, directions: list[Direction], script: Nodes) -> Term | None:
+    """∇_θ f_v(x) is ∇_θ f_θ(x) at θ = v, if θ is the one parameter of f."""
+    start, direction = parser.place, directions[0]
+    variable, own = direction.variable, (direction.declaration,)
+    has_it = any(each.subscripts == own for each in parser.context.candidates(parser.peek()))
+    match = _function_ahead(parser) if has_it and not direction.entry else None
+    if match and match.declaration.subscripts == own and match.subscripts != (script,):
+        value = parser.read(match.subscripts[0])
+        arguments = [parser.read(part) for part in arguments_in(parser.take().children)]
+        is_free = not any(mentions(each, variable.symbol) for each in (value, *arguments))
+        ends_here = all(map(is_transpose, scripts := parser.scripts()))
+        if is_free and ends_here and value.shape == variable.shape and not direction.formula:
+            body = value_at(parser, replace(match, subscripts=(script,)), arguments)
+            body = _differentiated(parser, body, directions)
+            return apply_scripts(parser, t.At(body.shape, body, variable.symbol, value), scripts)
+    parser.place = start
+    return None
 
 
 def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None:
@@ -181,7 +243,7 @@ def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None
             _refuse_other_point(term, directions)
         return _differentiated(parser, term, directions)
 
-    return apply_scripts(parser, _in_body(parser, directions, read), parser.scripts())
+    return apply_scripts(parser, _in_body(parser, directions, read, body), parser.scripts())
 
 
 def _at_the_point_after(parser: Parser, match: Match, directions: list[Direction]) -> Term:

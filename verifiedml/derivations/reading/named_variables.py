@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading.nodes import Nodes
 from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Scope
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Index, Term
@@ -25,6 +26,7 @@ class Direction(NamedTuple):
         declaration: that of the symbol or the name.
         member: for a defined name, its indices within its family.
         formula: what is written, if that is a defined name or a formula such as σ².
+        inputs: the names that its definition uses.
     """
 
     variable: t.Variable
@@ -32,12 +34,43 @@ class Direction(NamedTuple):
     declaration: Declaration | None = None
     member: tuple[Index, ...] = ()
     formula: Term | None = None
+    inputs: frozenset[Declaration] = frozenset()
     is_transposed: bool = False
     is_nabla: bool = False
 
     @property
     def is_increment(self) -> bool:
         return self.declaration is not None and isinstance(self.declaration.meaning, Definition)
+
+
+class Taken(NamedTuple):
+    """A derivative of a formula as it is written, and the names that move with its variable."""
+
+    body: Nodes
+    direction: Direction
+    moving: frozenset[Declaration]
+
+    def feeds(self, other: Taken) -> bool:
+        """Whether the other is of the same body, in a name that depends on this one's variable."""
+        own, later = self.direction.declaration, other.direction.declaration
+        depends = own in other.direction.inputs or later in self.moving
+        return self.body == other.body and own is not later and depends
+
+
+def refuse_total_derivative(left: Sequence[Taken], right: Sequence[Taken]) -> None:
+    """In df/dw = ∂f/∂w + ∂f/∂z · dz/dw, the second derivative holds z fixed."""
+    every = [*left, *right]
+    for side in left, right:
+        for one in side:
+            variable = one.direction.declaration
+            count = sum(x.body == one.body and x.direction.declaration is variable for x in every)
+            for other in side if count == 1 else every:
+                if one.feeds(other) and variable and other.direction.declaration:
+                    raise Unreadable(
+                        f"the derivative in {variable.name} may hold "
+                        f"{other.direction.declaration.name} fixed or not; for a partial one, "
+                        r"write \left. \partial_w f(u, w) \right|_{u = z}"
+                    )
 
 
 class PartialOrTotal(Unreadable):

@@ -90,6 +90,8 @@ def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
         entry = look_up(parser, bold, scripts) if bold else None
         if entry and "_" in texts(tuple(entry.rest)):
             return entry
+        if not (bold or context.candidates(base)) and (entry := _of_matrix(parser, base, scripts)):
+            return entry
     if failure and (best is None or any(node.text == "_" for node in best.rest)):
         raise failure
     if best is None:
@@ -139,6 +141,16 @@ def _match(parser: Parser, declaration: Declaration, scripts: list[Node]) -> Mat
     spans = declaration.family
     indices = [read_index(parser, part, span) for part, span in zip(written, spans, strict=True)]
     return Match(declaration, tuple(indices), rest, tuple(subscripts))
+
+
+def _of_matrix(parser: Parser, letter: str, scripts: list[Node]) -> Match | None:
+    """a_{ij} is an entry of the matrix A."""
+    capital = letter.upper() if len(letter) == 1 and letter != "e" and letter.islower() else ""
+    for each in parser.context.candidates(in_bold(parser.context, capital) or capital):
+        is_matrix = isinstance(each.meaning, Symbol) and ONE not in each.meaning.shape
+        if is_matrix and not each.name.scripts and not each.name.primes:
+            return look_up(parser, each.name.base, scripts)
+    return None
 
 
 def _at_other_parameters(parser: Parser, base: str, scripts: list[Node]) -> Match | None:

@@ -9,6 +9,7 @@ from verifiedml.derivations.reading.applying import refuse_differentials
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.integrals import refuse_other_meanings
+from verifiedml.derivations.reading.named_variables import refuse_total_derivative
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.randomness import refuse_unclear_randomness
@@ -49,7 +50,12 @@ def read_relation(
     if operator == "=":
         refuse_differentials(left, right)
     algebra = parser.algebra
-    sides = [optima.optimisers(parser, side) or parser.read(side) for side in (left, right)]
+    sides, derivatives = [], []
+    for side in left, right:
+        parser.context.taken = []
+        sides.append(optima.optimisers(parser, side) or parser.read(side))
+        derivatives.append(parser.context.taken)
+    refuse_total_derivative(*derivatives)
     first, second = algebra.alike(sides[0], sides[1], "compare")
     optima.check_optimisers(first, operator, second)
     if shape:

@@ -97,11 +97,15 @@ def read_name(parser: Parser, base: str) -> Term:
 
 
 def _named_derivative(parser: Parser, base: str, scripts: list[Node]) -> Term | None:
-    """The Jacobian J_g(x) or Dg(x), with a row for each entry of g, or the Hessian H_f(x)."""
+    """The Jacobian J_g(x) or Dg(x), with a row for each entry of g, or a Hessian H_f(x), Hf(x)."""
     letter, start = letters_of(base), parser.place
     if letter in ("J", "H") and texts(tuple(scripts)) == ["_"] and parser.peek() in GROUPING:
         head, *rest = scripts[0].children
-    elif letter == "D" and not (scripts or parser.context.candidates(base)) and parser.at_factor():
+    elif (
+        letter in ("D", "H")
+        and not (scripts or parser.context.candidates(base))
+        and parser.at_factor()
+    ):
         head, rest = parser.take(), parser.scripts()
     else:
         return None
@@ -264,7 +268,7 @@ def _applied(
         raise ShapeMismatch(
             rf"a prime needs a function of one scalar, and \nabla {name} a function of one argument"
         )
-    if gradients and subscripts and is_unknown:
+    if gradients and is_unknown and any(each.shape != SCALAR for each in subscripts):
         raise Unreadable(rf"\nabla {name} may be in its argument or its subscript; write \nabla_x")
     if isinstance(meaning, t.Function):
         arguments = _fitted(parser, name, arguments + subscripts, meaning.arguments)
