@@ -58,6 +58,14 @@ def test_false_steps_are_refuted(tmp_path, step):
     assert verdict(tmp_path, DECLARATIONS, step) == "refuted"
 
 
-@pytest.mark.parametrize("step", [r"\nabla h_\theta(x) = 0", r"h_a(x) = 0", r"s_{1,2}(0) = -2"])
+@pytest.mark.parametrize(
+    "step",
+    [
+        r"\nabla h_\theta(x) = 0",
+        r"\nabla_\theta h_\theta(\theta) = 0",
+        r"h_a(x) = 0",
+        r"s_{1,2}(0) = -2",
+    ],
+)
 def test_doubtful_calls_are_refused(tmp_path, step):
     assert verdict(tmp_path, DECLARATIONS, step) == "unsupported"

@@ -215,13 +215,13 @@ def _function(scope: Scope, tokens: list[Token], text: str) -> None:
 
 
 def _subscripts(scope: Scope, function: Name) -> tuple[Declaration, ...]:
-    """The declared symbols that make up its subscript, if that is all it has."""
+    """The symbols that make up its subscript, if that is all it has. In F_X, X is a label."""
     parts = function.subscript.parts if function.subscript else ()
     symbols = {
         str(each.name): each
         for declarations in (scope.names.values() if parts else ())
         for each in declarations
-        if isinstance(each.meaning, t.Symbol) and not each.family
+        if isinstance(each.meaning, t.Symbol) and each.meaning.kind == "fixed" and not each.family
     }
     found = tuple(symbols[part] for part in parts if part in symbols)
     return found if len(found) == len(parts) else ()

@@ -1,29 +1,25 @@
 """Gradients, partial derivatives and evaluation at a point."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import Undeclared
-from verifiedml.derivations.reading.algebra import describe, divide, is_vector, number
+from verifiedml.derivations.reading.algebra import describe, is_vector
 from verifiedml.derivations.reading.applying import is_one_name
+from verifiedml.derivations.reading.calls import call, is_function, value_at
+from verifiedml.derivations.reading.directions import differentiated, in_body, read_direction
 from verifiedml.derivations.reading.named_variables import (
-    Differentiating,
     Direction,
-    PartialOrTotal,
-    Taken,
-    moving_with,
-    refuse_moving_variables,
 )
 from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Name
+from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
-from verifiedml.derivations.reading.spellings import arguments_in, with_long_names
-from verifiedml.derivations.reading.symbols import call, derivative, is_function, laid_out, value_at
-from verifiedml.derivations.reading.walking import mentions, parts
+from verifiedml.derivations.reading.spellings import arguments_in
+from verifiedml.derivations.reading.walking import mentions
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GROUPING, OPERATORS, SCRIPTS, SIGNS
@@ -31,120 +27,10 @@ from verifiedml.derivations.vocabulary import GROUPING, OPERATORS, SCRIPTS, SIGN
 _DIFFERENTIALS = (r"\partial", "d", r"\mathrm{d}")
 
 
-def _direction(parser: Parser, nodes: Nodes) -> Direction:
-    if nodes[1:] and is_transpose(nodes[-1]):
-        direction = _direction(parser, nodes[:-1])
-        if direction.entry is None and direction.variable.shape != SCALAR:
-            return direction._replace(is_transposed=True)
-    while len(nodes) == 1 and nodes[0].text in GROUPING:
-        nodes = nodes[0].children
-    context, nodes = parser.context, with_long_names(parser.context, nodes)
-    earlier, context.used = context.used, set()
-    try:
-        term, inputs = parser.read(nodes), frozenset(context.used)
-    finally:
-        earlier |= context.used
-        context.used = earlier
-    is_name = nodes[0].is_name and SCRIPTS.issuperset(texts(nodes[1:]))
-    match = look_up(parser, nodes[0].text, list(nodes[1:])) if is_name else None
-    declaration = match.declaration if match else None
-    whole, entry = term, None
-    if isinstance(term, t.Entry) and term.row and term.column and (match is None or match.rest):
-        whole, entry = term.matrix, (term.row, term.column)
-    if match and isinstance(match.declaration.meaning, Definition) and (entry or not match.rest):
-        increment = t.Variable(whole.shape, t.Symbol(f"Δ{match.declaration.name}", whole.shape))
-        return Direction(increment, entry, declaration, match.indices, whole, inputs)
-    if isinstance(whole, t.Variable):
-        return Direction(whole, entry, declaration)
-    variables = list(set(_variables(term)))
-    if len(variables) == 1 and term.shape == variables[0].shape == SCALAR and _is_plain(term):
-        return Direction(variables[0], formula=term)
-    raise Unreadable(f"a derivative is taken in a declared or defined name, not in {latex(nodes)}")
-
-
-def _is_plain(formula: Term) -> bool:
-    """Such as σ² and log σ. In ∂f(x)/∂g(x), the value of g is mostly an argument of f."""
-    return all(isinstance(p, t.Variable | t.Number | t.Binary | t.Unary) for p in parts(formula))
-
-
-def _variables(term: Term) -> list[t.Variable]:
-    """Each place where a free symbol stands."""
-    bound = {p.symbol for p in parts(term) if isinstance(p, t.At)}
-    return [p for p in parts(term) if isinstance(p, t.Variable) and p.symbol not in bound]
-
-
 def _order(script: Nodes) -> int:
     if texts(script) not in (["1"], ["2"], ["3"], ["4"]):
         raise Unreadable(f"the order of a derivative must be 1, 2, 3 or 4, not {latex(script)}")
     return int(script[0].text)
-
-
-def _differentiated(parser: Parser, body: Term, directions: list[Direction]) -> Term:
-    for direction in directions:
-        if direction.is_increment:
-            _refuse_other_route(body, direction)
-    for direction in reversed(directions):
-        variable, entry = direction.variable, direction.entry
-        is_row = body.shape != SCALAR and body.shape[0] == t.ONE
-        # In ∂y/∂xᵀ and ∂yᵀ/∂x, the transpose shows which one runs along the rows.
-        if is_row and is_vector(variable) and not (entry or direction.is_transposed):
-            column = parser.algebra.apply("transpose", body)
-            body = parser.algebra.apply("transpose", derivative(column, variable))
-        elif direction.is_transposed and body.shape == SCALAR:
-            body = parser.algebra.apply("transpose", derivative(body, variable))
-        else:
-            body = derivative(body, variable, entry)
-        if direction.formula and not direction.is_increment:
-            body = divide(body, derivative(direction.formula, variable))
-    if len(directions) == 1 and not directions[0].is_transposed:
-        body = laid_out(parser, body, is_nabla=directions[0].is_nabla)
-    for increment in dict.fromkeys(each.variable for each in directions if each.is_increment):
-        body = t.At(body.shape, body, increment.symbol, number(0, increment.shape))
-    return body
-
-
-def _refuse_other_route(body: Term, direction: Direction) -> None:
-    """With s = σ², a σ that is not written as s would be held fixed, which is hardly meant."""
-    assert direction.declaration
-    assert direction.formula
-    name, own, found = direction.declaration.name, _variables(direction.formula), _variables(body)
-    uses = found.count(direction.variable)
-    if not uses:
-        raise Unreadable(f"what is differentiated is not written in terms of {name}")
-    is_substitution = len(set(own)) == 1 and own[0].shape == direction.formula.shape == SCALAR
-    if is_substitution and found.count(own[0]) > uses * len(own):
-        raise Unreadable(
-            f"{own[0].symbol.name} may be held fixed or move with {name}; write it in terms of that"
-        )
-
-
-def _in_body(
-    parser: Parser, directions: list[Direction], read: Callable[[], Term], body: Nodes = ()
-) -> Term:
-    """Reads with each name that depends on the variable written out, unless that is in doubt.
-
-    Without `body`, that is what `read` takes from the parser.
-    """
-    context, start = parser.context, parser.place
-    moving: dict[Declaration, Fact] = {}
-    for direction in directions:
-        moving |= moving_with(context.scope, direction.declaration)
-    outer = context.derivatives
-    context.derivatives = [*outer, Differentiating(directions, moving, context.scope)]
-    try:
-        refuse_moving_variables(context.derivatives)
-        return read()
-    except PartialOrTotal:
-        if outer or not moving or any(direction.is_increment for direction in directions):
-            raise
-        # An assumption may hold the others fixed. `dependence` refuses a step that does.
-        context.derivatives, parser.place = outer, start
-        return read()
-    finally:
-        context.derivatives = outer
-        if len(directions) == 1 and not (outer or context.is_in_definition):
-            written = body or parser.nodes[start : parser.place]
-            context.taken.append(Taken(written, directions[0], frozenset(moving)))
 
 
 def nabla(parser: Parser, sign: str) -> Term:
@@ -157,7 +43,7 @@ def nabla(parser: Parser, sign: str) -> Term:
     if "_" in found and order == 1 and (term := _in_one_argument(parser, found["_"])):
         return apply_scripts(parser, term, parser.scripts())
     if "_" in found:
-        direction = _direction(parser, found["_"])._replace(is_nabla=sign == r"\nabla")
+        direction = read_direction(parser, found["_"])._replace(is_nabla=sign == r"\nabla")
         directions = [direction] * order
         return _at_other_parameter(parser, directions, found["_"]) or _operate(parser, directions)
     if sign == r"\nabla" and parser.peek() and parser.nodes[parser.place].is_name:
@@ -206,7 +92,7 @@ def _at_other_parameter(parser: Parser, directions: list[Direction], script: Nod
         ends_here = all(map(is_transpose, scripts := parser.scripts()))
         if is_free and ends_here and value.shape == variable.shape and not direction.formula:
             body = value_at(parser, replace(match, subscripts=(script,)), arguments)
-            body = _differentiated(parser, body, directions)
+            body = differentiated(parser, body, directions)
             return apply_scripts(parser, t.At(body.shape, body, variable.symbol, value), scripts)
     parser.place = start
     return None
@@ -241,9 +127,9 @@ def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None
                     r"d is declared, so this may be a quotient; write \partial or \mathrm{d}"
                 )
             _refuse_other_point(term, directions)
-        return _differentiated(parser, term, directions)
+        return differentiated(parser, term, directions)
 
-    return apply_scripts(parser, _in_body(parser, directions, read, body), parser.scripts())
+    return apply_scripts(parser, in_body(parser, directions, read, body), parser.scripts())
 
 
 def _at_the_point_after(parser: Parser, match: Match, directions: list[Direction]) -> Term:
@@ -261,7 +147,7 @@ def _at_the_point_after(parser: Parser, match: Match, directions: list[Direction
     symbol = t.Symbol(variable.symbol.name, variable.shape)
     own = t.Variable(symbol.shape, symbol)
     body = value_at(parser, match, [own])
-    body = _differentiated(parser, body, [each._replace(variable=own) for each in directions])
+    body = differentiated(parser, body, [each._replace(variable=own) for each in directions])
     return apply_scripts(parser, t.At(body.shape, body, symbol, point), parser.scripts())
 
 
@@ -277,9 +163,9 @@ def _directions(parser: Parser, written: list[Nodes], order: int) -> list[Direct
     for part in written:
         power = part[-1].children if len(part) > 1 and part[-1].text == "^" else ()
         if len(written) < order and len(power) == 1 and power[0].is_number:
-            directions += [_direction(parser, part[:-1])] * _order(power)
+            directions += [read_direction(parser, part[:-1])] * _order(power)
         else:
-            directions.append(_direction(parser, part))
+            directions.append(read_direction(parser, part))
     if len(directions) != order:
         raise Unreadable("the orders above and below the line of a derivative differ")
     arrays = [each for each in directions if not each.entry and each.variable.shape != SCALAR]
@@ -302,7 +188,7 @@ def _refuse_other_point(body: Term, directions: list[Direction]) -> None:
 
 
 def _operate(parser: Parser, directions: list[Direction]) -> Term:
-    return _in_body(parser, directions, lambda: _to_what_follows(parser, directions))
+    return in_body(parser, directions, lambda: _to_what_follows(parser, directions))
 
 
 def _to_what_follows(parser: Parser, directions: list[Direction]) -> Term:
@@ -325,16 +211,16 @@ def _to_what_follows(parser: Parser, directions: list[Direction]) -> Term:
         raise _unclear_extent()
     if isinstance(first, t.Unary) and is_transpose(last) and first.shape == SCALAR:
         _refuse_or_pass(first.argument, directions, depends)
-        gradient = _differentiated(parser, first.argument, directions)
+        gradient = differentiated(parser, first.argument, directions)
         return apply_scripts(parser, gradient, [Node("^", (Node(r"\top"),))])
     if not parser.at_factor() and parser.peek() not in OPERATORS - SIGNS:
         _refuse_or_pass(first, directions, depends)
-        return _differentiated(parser, first, directions)
+        return differentiated(parser, first, directions)
     if depends and first.shape == SCALAR:
         later = parser.remaining_factors()
         if not any(mentions(factor, symbol) for factor in later):
             parser.place = after_first
-            return _differentiated(parser, first, directions)
+            return differentiated(parser, first, directions)
         if is_named:
             raise _unclear_extent()
     parser.place = start
@@ -376,7 +262,7 @@ def _whole_product(parser: Parser, directions: list[Direction]) -> Term:
     is_jacobian = SCALAR not in (body.shape, variable.shape) and not entry
     if is_jacobian and len(factors) > 1 and not mentions(factors[-1], symbol):
         raise _unclear_extent()
-    return _differentiated(parser, body, directions)
+    return differentiated(parser, body, directions)
 
 
 def _unclear_extent() -> Unreadable:
