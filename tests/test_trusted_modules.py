@@ -126,5 +126,5 @@ def test_tactics_import_only_the_sealed_interface():
     paths = {path for name in modules_in("derivations.tactics") for path in imported_names(name)}
     taken = {path.removeprefix(ours) for path in paths if path.startswith("verifiedml")}
     unrestricted = "core.expressions", "core.polynomials.", "steps.", "tactics.", "terms"
-    unrestricted += ("core.optima",)  # Its moves are plain data.
+    unrestricted += ("building", "core.optima")  # Terms and moves are plain data.
     assert {path for path in taken if not path.startswith(unrestricted)} == allowed

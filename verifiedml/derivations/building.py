@@ -55,6 +55,20 @@ def at(body: Term, symbol: t.Symbol, value: Term) -> Term:
     return t.At(body.shape, body, symbol, value)
 
 
+def substituted(term: Term, symbol: t.Symbol, value: Term) -> Term:
+    """As `at`, but written out in the simplest forms, which the laws of classes look for."""
+    if term == unknown(symbol):
+        return value
+    if isinstance(term, t.Call) and term.arguments == (unknown(symbol),):
+        return replace(term, arguments=(value,))
+    return at(term, symbol, value) if has_symbol(term, (symbol,)) else term
+
+
+def substituted_in(relation: t.Relation, symbol: t.Symbol, value: Term) -> t.Relation:
+    left, right = (substituted(side, symbol, value) for side in (relation.left, relation.right))
+    return t.Relation(left, relation.operator, right)
+
+
 def gradient(body: Term, symbol: t.Symbol) -> Term:
     return t.Derivative(symbol.shape, body, unknown(symbol))
 

@@ -1,6 +1,7 @@
 """Proofs of steps with suprema: the core's rules reduce them to claims for the ordinary prover."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from verifiedml.derivations.core.induction import Sequent
 from verifiedml.derivations.core.optima import Reducer, Uses
@@ -27,5 +28,7 @@ def attempt_by_reduction(
             return None
         return frozenset(result.uses)
 
-    uses = Reducer(Moves(), prove_plain).prove(claim)
+    uses = None
+    with suppress(RecursionError):
+        uses = Reducer(Moves(), prove_plain).prove(claim)
     return Attempt(None, "no proof was found") if uses is None else Attempt(tuple(sorted(uses)))

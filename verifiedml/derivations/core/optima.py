@@ -13,9 +13,11 @@ from fractions import Fraction
 from typing import Any, TypeAlias, assert_never
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import has_symbol, substituted, substituted_in, subterms
 from verifiedml.derivations.core.guarded import require
-from verifiedml.derivations.core.induction import Sequent, free_variables, parts
+from verifiedml.derivations.core.induction import Sequent, free_variables
 from verifiedml.derivations.core.polynomials import OutOfReach
+from verifiedml.derivations.statements import functions_in, may_have_kinks
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.terms import SCALAR, Relation, Term
 
@@ -26,7 +28,7 @@ Uses: TypeAlias = frozenset[str]
 _LAWS = "the laws of sup and inf (which max and min mean here), where no ∞ − ∞ or 0·∞ arises"
 _MEMBER = "being equal to an argmin or argmax is being one of the optimisers"
 _POINT = "an arbitrary point of the set"
-_DUAL = {"norm": "norm", "norm1": "norm∞", "norm∞": "norm1"}
+_DUAL = {"norm": "norm", "norm1": "norm∞", "norm∞": "norm1", "abs": "abs"}
 _ON_A_PATH = Relation | t.Binary | t.Unary | t.Reduction | t.At | t.Expectation | t.Average
 _ZERO, _ONE = t.Number(SCALAR, Fraction(0)), t.Number(SCALAR, Fraction(1))
 
@@ -82,7 +84,10 @@ class Split:
 class Optimality:
     """p is a minimiser if it is in the set and its value is at most the infimum. Two problems
     have the same minimisers if they have the same points, and put any two in the same order.
+    The positive body of each side in `logarithms` is first replaced by its logarithm.
     """
+
+    logarithms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,20 @@ class Unfold:
     path: Path = ()
 
 
-Move: TypeAlias = Choose | Generalise | LinearOptimum | Stationary | Split | Optimality | Unfold
+@dataclass(frozen=True)
+class Cite:
+    """Transitivity: the part at `path` is bounded by one side of the assumption, and
+    so by the other side.
+    """
+
+    assumption: Assumption
+    is_left: bool
+    path: Path
+
+
+Move: TypeAlias = (
+    Choose | Generalise | LinearOptimum | Stationary | Split | Optimality | Unfold | Cite
+)
 # 1 if the relation gains from a larger value at the path, −1 if it loses, and 0 if unknown.
 Direction: TypeAlias = Callable[[Relation, Path], int]
 
@@ -142,7 +160,7 @@ class _Rules:
     def apply(self, move: Move) -> None:
         match move:
             case Choose():
-                self._show(self._chosen(self._goal.relation, move.path, move.point, gain=1))
+                self._choose(move)
             case Generalise():
                 self._generalise(move)
             case LinearOptimum():
@@ -152,7 +170,9 @@ class _Rules:
             case Split():
                 self._split(move.path)
             case Optimality():
-                self._optimality()
+                self._optimality(move.logarithms)
+            case Cite():
+                self._cite(move)
             case Unfold():
                 self._unfold(move)
             case _:
@@ -210,7 +230,7 @@ class _Rules:
             case t.Binary(operator="^", left=base, right=exponent), "left":
                 return int(sign(exponent, strictly=True) == 1 and sign(base) == 1)
             case t.Binary(operator="/", left=numerator, right=divisor), "right":
-                return -sign(numerator) if sign(divisor, strictly=True) else 0
+                return -sign(numerator) if sign(divisor, strictly=True) == 1 else 0
         return 0
 
     def _gain(self, relation: Relation, path: Path, *, keeping_infinity: bool = False) -> int:
@@ -221,6 +241,8 @@ class _Rules:
     def _require_member(self, relation: Relation, path: Path, point: Term) -> None:
         optimum, around = _optimum_at(relation, path), trail_of(relation, path)[:-1]
         self._require_in_scope(point, around)
+        if point == some_member(optimum):
+            return
         for condition in conditions_at(optimum, point):
             self._show(_inside(around, condition))
 
@@ -229,16 +251,37 @@ class _Rules:
         known = _free_indices(self._goal.relation) | {b.variable for b in _binders(around)}
         require(_free_indices(Relation(term, "=", term)) <= known)
 
-    def _chosen(self, relation: Relation, path: Path, point: Term, *, gain: int) -> Relation:
-        require(self._gain(relation, path) == gain)
-        self._require_member(relation, path, point)
-        return _with(relation, path, value_at(_optimum_at(relation, path), point))
+    def _choose(self, move: Choose) -> None:
+        relation, path = self._goal.relation, move.path
+        require(self._gain(relation, path) == 1)
+        self._require_member(relation, path, move.point)
+        self._show_with(path, value_at(_optimum_at(relation, path), move.point))
+
+    def _show_with(self, path: Path, worse: Term) -> None:
+        """A power is monotone between the part and the worse one only if neither is negative."""
+        relation, weaker = self._goal.relation, _with(self._goal.relation, path, worse)
+        require(self.direction(weaker, path) == self.direction(relation, path))
+        self._show(weaker)
+
+    def _cite(self, move: Cite) -> None:
+        relation, given = self._goal.relation, move.assumption
+        require(not given.binders)
+        self._spend(given)
+        *around, part = trail_of(relation, move.path)
+        require(all(isinstance(each, t.Binary | t.Unary) for each in around))
+        way, cited = self.direction(relation, move.path), given.relation
+        like, other = (cited.left, cited.right) if move.is_left else (cited.right, cited.left)
+        require(way != 0 and like.shape == SCALAR and not _names_optimisers(cited))
+        require(cited.operator in ("=", *("≥>" if (way == 1) == move.is_left else "≤<")))
+        self._show(Relation(part, "≥" if way == 1 else "≤", like))
+        self._show_with(move.path, other)
+        self.uses.add(given.text)
 
     def _generalise(self, move: Generalise) -> None:
         relation, path = self._goal.relation, move.path
         require(relation.operator in ("≤", "≥"))
         optimum, around = _optimum_at(relation, path), trail_of(relation, path)[:-1]
-        may_be_empty = move.member is None and not is_inhabited(optimum)
+        may_be_empty = move.member is None and some_member(optimum) is None
         require(self._gain(relation, path, keeping_infinity=may_be_empty) == -1)
         if move.member is not None:
             self._require_member(relation, path, move.member)
@@ -285,16 +328,24 @@ class _Rules:
         optimum, around = _optimum_at(relation, path), trail_of(relation, path)[:-1]
         symbol, (rows, columns) = optimum.symbol, optimum.symbol.shape
         require(columns == t.ONE and _is_box(optimum, ("<", "≤", ">", "≥")))
+        require(self._has_no_kinks(optimum))
+        self._require_in_scope(move.point, around)
+        self._show(_inside(around, _has_zero_gradient(optimum, move.point)))
+        self._require_member(relation, path, move.point)
         hessian = t.Derivative((rows, rows), _gradient(optimum), t.Variable(symbol.shape, symbol))
         sides: list[Term] = [hessian, t.Number(hessian.shape, Fraction(0))]
         upper, lower = sides if optimum.operator == "inf" else sides[::-1]
         anywhere, given = _arbitrary(optimum, around)
-        curved = _at(Relation(upper, "≥" if rows == t.ONE else "⪰", lower), symbol, anywhere)
+        curved = substituted_in(
+            Relation(upper, "≥" if rows == t.ONE else "⪰", lower), symbol, anywhere
+        )
         self._show(_inside(around, curved), *given)
-        self._require_member(relation, path, move.point)
-        self._show(_inside(around, _has_zero_gradient(optimum, move.point)))
         self.uses.add("a stationary point of a convex function is a minimiser")
         self._show(_with(relation, path, value_at(optimum, move.point)))
+
+    def _has_no_kinks(self, optimum: t.Optimum) -> bool:
+        """Of a function that may have some, a gradient stands for any one subgradient."""
+        return may_have_kinks(self._goal.assumptions).isdisjoint(functions_in(optimum.body))
 
     def _split(self, path: Path) -> None:
         relation = self._goal.relation
@@ -311,19 +362,30 @@ class _Rules:
         self._show(_with(relation, path, term.argument))
         self._show(_with(relation, path, t.Unary(SCALAR, "-", term.argument)))
 
-    def _optimality(self) -> None:
+    def _optimality(self, logarithms: tuple[str, ...]) -> None:
         relation = self._goal.relation
-        left, right = relation.left, relation.right
         require(relation.operator == "=")
+        for side in logarithms:
+            relation = _with(relation, (side,), self._by_logarithm(trail_of(relation, (side,))[0]))
+        left, right = relation.left, relation.right
         if isinstance(left, t.Optimisers) and isinstance(right, t.Optimisers):
             self._keeps_order(left.problem, right.problem)
             self._keeps_order(right.problem, left.problem)
             return
         problem, point = _solution(relation)
+        self._show(Relation(point, "=", point))  # It is defined.
         for condition in conditions_at(problem, point):
             self._show(condition)
         self._show(_no_worse(problem, value_at(problem, point), problem))
         self.uses.add(_MEMBER)
+
+    def _by_logarithm(self, side: Term) -> Term:
+        if not isinstance(side, t.Optimisers):
+            raise OutOfReach("the side has no body")
+        anywhere, given = _arbitrary(side.problem, [])
+        self._show(Relation(value_at(side.problem, anywhere), ">", _ZERO), *given)
+        body = t.Unary(SCALAR, "log", side.problem.body)
+        return replace(side, problem=replace(side.problem, body=body))
 
     def _keeps_order(self, first: t.Problem, second: t.Problem) -> None:
         (x, on_x), (y, on_y) = _arbitrary(first, []), _arbitrary(first, [])
@@ -337,7 +399,7 @@ class _Rules:
 
     def _unfold(self, move: Unfold) -> None:
         given, relation, path = move.assumption, move.assumption.relation, move.path
-        require(given in self._goal.assumptions)
+        self._spend(given)
         found, each_index = [], []
         if not path:
             problem, point = _solution(relation)
@@ -347,16 +409,20 @@ class _Rules:
                 at_index = replace(relation, right=problem.body)
                 each_index = [Assumption(at_index, given.text, (*given.binders, problem.binder))]
                 found.append(relation)
-            elif _is_box(problem, ("<", ">")):
+            elif _is_box(problem, ("<", ">")) and self._has_no_kinks(problem):
                 # It is used only if it is proved defined, so only of a smooth body.
                 found.append(_has_zero_gradient(problem, point))
             self.uses.add(_MEMBER)
         if isinstance(trail_of(relation, path)[-1], t.Optimum):
             found.append(self._for_all(relation, path))
+        unfolded = (replace(given, relation=each) for each in found)
+        self._show(self._goal.relation, *unfolded, *each_index)
+
+    def _spend(self, given: Assumption) -> None:
+        """Takes the assumption out of the goal, so that no rule is applied to it twice."""
+        require(given in self._goal.assumptions)
         others = tuple(each for each in self._goal.assumptions if each is not given)
-        unfolded = tuple(replace(given, relation=each) for each in found)
-        self._goal = Sequent(self._goal.relation, (*others, *unfolded, *each_index))
-        self._show(self._goal.relation)
+        self._goal = Sequent(self._goal.relation, others)
 
     def _for_all(self, relation: Relation, path: Path) -> Relation:
         if relation.operator == "=":  # the half that bounds the optimum
@@ -365,7 +431,7 @@ class _Rules:
                 relation = replace(relation, operator="≥")
         optimum, around = _optimum_at(relation, path), trail_of(relation, path)[:-1]
         require(all(isinstance(each, t.At | t.Binary | t.Unary) for each in around))
-        require(self._gain(relation, path) == -1)
+        require(self._gain(relation, path, keeping_infinity=True) == -1)
         point, given = _arbitrary(optimum, around)
         assert isinstance(point, t.Variable)
         require(not point.symbol.is_random)
@@ -408,13 +474,8 @@ def _inside(around: list[Term], relation: Relation) -> Relation:
     """The relation as it reads within these terms. The indices of their sums stay free."""
     for term in reversed(around):
         if isinstance(term, t.At):
-            relation = _at(relation, term.symbol, term.value)
+            relation = substituted_in(relation, term.symbol, term.value)
     return relation
-
-
-def _at(relation: Relation, symbol: t.Symbol, value: Term) -> Relation:
-    left, right = (t.At(s.shape, s, symbol, value) for s in (relation.left, relation.right))
-    return Relation(left, relation.operator, right)
 
 
 def _binders(around: list[Term]) -> tuple[t.Binder, ...]:
@@ -443,8 +504,8 @@ def value_at(problem: t.Problem, point: Term) -> Term:
     if isinstance(problem, t.Optimum):
         require(point.shape == problem.symbol.shape)
         if any(t.random_variables(point)):  # An expectation within would average over it too.
-            require(not any(isinstance(part, t.Expectation) for part in parts(problem)))
-        return t.At(SCALAR, problem.body, problem.symbol, point)
+            require(not any(isinstance(part, t.Expectation) for part in subterms(problem)))
+        return substituted(problem.body, problem.symbol, point)
     if not isinstance(point, t.IndexValue):
         raise OutOfReach("the point is no index")
     is_there = t.IndexCondition(t.Index(problem.binder.variable), "=", point.index)
@@ -457,7 +518,7 @@ def conditions_at(problem: t.Problem, point: Term) -> list[Relation]:
     if isinstance(problem, t.Reduction):
         return [Relation(value_at(replace(problem, body=_ONE), point), "=", _ONE)]
     require(point.shape == problem.symbol.shape)
-    return [_at(condition, problem.symbol, point) for condition in problem.conditions]
+    return [substituted_in(condition, problem.symbol, point) for condition in problem.conditions]
 
 
 def _solution(relation: Relation) -> tuple[t.Problem, Term]:
@@ -467,6 +528,10 @@ def _solution(relation: Relation) -> tuple[t.Problem, Term]:
         if isinstance(one, t.Optimisers) and is_point:
             return one.problem, other
     raise OutOfReach("it does not name an optimiser")
+
+
+def _names_optimisers(relation: Relation) -> bool:
+    return isinstance(relation.left, t.Optimisers) or isinstance(relation.right, t.Optimisers)
 
 
 def _no_worse(problem: t.Problem, value: Term, other: Term) -> Relation:
@@ -479,7 +544,7 @@ def _is_box(optimum: t.Optimum, orders: tuple[t.Order, ...]) -> bool:
     return all(
         c.operator in orders
         and x in (c.left, c.right)
-        and not (mentions(c.left, x.symbol) and mentions(c.right, x.symbol))
+        and not (has_symbol(c.left, (x.symbol,)) and has_symbol(c.right, (x.symbol,)))
         for c in optimum.conditions
     )
 
@@ -494,13 +559,14 @@ def _has_zero_gradient(optimum: t.Optimum, point: Term) -> Relation:
     return Relation(t.At(point.shape, _gradient(optimum), optimum.symbol, point), "=", zero)
 
 
-def is_inhabited(optimum: t.Optimum) -> bool:
-    """Whether its set is the whole space or a declared set."""
+def some_member(optimum: t.Optimum) -> Term | None:
+    """One that needs no proof, if the set is the whole space or a declared set."""
     x = t.Variable(optimum.symbol.shape, optimum.symbol)
+    zero = t.Number(x.shape, Fraction(0))
     match optimum.conditions:
-        case [Relation(t.Call(function=t.DeclaredSet(), arguments=arguments), "=", right)]:
-            return arguments == (x,) and right == x
-    return not optimum.conditions
+        case [Relation(t.Call(function=t.DeclaredSet()) as onto, "=", right)]:
+            return replace(onto, arguments=(zero,)) if onto.arguments == (x,) == (right,) else None
+    return None if optimum.conditions else zero
 
 
 def ball_of(optimum: t.Optimum) -> tuple[str, Term] | None:
@@ -508,7 +574,7 @@ def ball_of(optimum: t.Optimum) -> tuple[str, Term] | None:
     x = t.Variable(optimum.symbol.shape, optimum.symbol)
     match optimum.conditions:
         case [Relation(t.Unary(operator=norm, argument=inside), "≤" | "=", radius)]:
-            if norm in _DUAL and inside == x and not mentions(radius, x.symbol):
+            if norm in _DUAL and inside == x and not has_symbol(radius, (x.symbol,)):
                 return norm, radius
     return None
 
@@ -525,10 +591,6 @@ def total_of_simplex(optimum: t.Optimum) -> Term:
 
 def _times(left: Term, right: Term) -> Term:
     return t.Binary(SCALAR, "*", left, right)
-
-
-def mentions(term: Term, symbol: t.Symbol) -> bool:
-    return any(part is symbol for part in parts(term))
 
 
 def _is_random(relation: Relation) -> bool:

@@ -11,7 +11,6 @@ from typing import cast
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token
-from verifiedml.derivations.reading.algebra import number
 from verifiedml.derivations.reading.classes import names_a_class, read_classes
 from verifiedml.derivations.reading.cleaning import TEXT, clean_directive
 from verifiedml.derivations.reading.conditions import read_membership
@@ -25,7 +24,7 @@ from verifiedml.derivations.reading.matrices import BARE_NORM, default_norm
 from verifiedml.derivations.reading.matrix_properties import stated_properties
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
-from verifiedml.derivations.reading.optima import names_optimisers
+from verifiedml.derivations.reading.optima import names_optimisers, optimisers
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.randomness import is_about_laws, read_about_laws
 from verifiedml.derivations.reading.recursions import declare_family, recursive_name
@@ -35,13 +34,14 @@ from verifiedml.derivations.reading.relations import (
     read_relation,
 )
 from verifiedml.derivations.reading.scope import Broken, Declaration, Definition, Fact, Name, Scope
+from verifiedml.derivations.reading.set_declarations import declare_sets
 from verifiedml.derivations.reading.signs import signs_in
 from verifiedml.derivations.reading.spellings import arguments_in, as_one_name
 from verifiedml.derivations.reading.universals import RealRange, bind_reals, real_ranges
 from verifiedml.derivations.reading.walking import check_size, parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption
-from verifiedml.derivations.vocabulary import GAPS, GROUPING, LAYOUTS
+from verifiedml.derivations.vocabulary import GAPS, GROUPING, LAYOUTS, OPTIMISERS
 
 _AFTER_THE_NAMES = r"\in", r"\subseteq", r"\subset", "=", ":", "("
 _Reader = Callable[[Parser], list[t.Relation]]
@@ -236,6 +236,10 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     if script := default_norm(left, body):
         scope.declare(Declaration(BARE_NORM, Definition(script, (), (), (), {})))
         return
+    if body[0].text in OPTIMISERS:
+        _define_optimiser(scope, left, body, clause)
+        _assume(scope, tokens, text)
+        return
     if clause and (recursive := recursive_name(scope, left, body)):
         if not scope.find(recursive):
             declare_family(scope, recursive, left, body, clause)
@@ -273,37 +277,33 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     scope.declare(Declaration(name, definition, subscripts if is_used else ()))
 
 
-def _set(scope: Scope, tokens: list[Token], text: str) -> None:
-    word, parser = _find_word(tokens, "convex"), TermParser(Context(scope))
-    nodes = structure(tokens[: word[0]] if word else tokens)
-    parts, marks = split_at(nodes, (r"\subseteq", r"\subset", ":", r"\to"))
-    names = [declared_name(part)[0] for part in split(parts[0])]
-    if marks == [":", r"\to"] and not word:
-        shapes = tuple(read_space(parser, part) for part in split(parts[1], (r"\times",)))
-        shape = read_space(parser, parts[2])
-        for name in names:
-            member = t.Function(
-                f"member of {name}", (*shapes, t.SCALAR), read_space(parser, parts[2])
-            )
-            scope.declare(Declaration(name, t.DeclaredSet(str(name), (t.SCALAR,), labelled=member)))
-        return
-    if (word and word[1] < len(tokens)) or marks not in ([r"\subseteq"], [r"\subset"]):
-        raise Unreadable(
-            r"write it as `set C \subseteq \mathbb{R}^d`, perhaps with `convex`, "
-            r"or `set F: \mathbb{R}^d \to \mathbb{R}`"
+def _define_optimiser(scope: Scope, left: Nodes, body: Nodes, clause: Nodes) -> None:
+    """Declares a point or an index that can be one of the optimisers."""
+
+    def read(parser: Parser) -> Declaration:
+        family = _family(parser, clause)
+        name, indices = _member(left, family)
+        optimal = optimisers(parser, body)
+        assert optimal
+        if isinstance(optimal.problem, t.Optimum):
+            ranges = tuple(_range_of(family[index]) for index in indices)
+            return Declaration(name, t.Symbol(str(name), optimal.shape, ranges))
+        if family:
+            raise Unreadable("a family of indices is not read")
+        return Declaration(
+            name, t.Index(t.IndexVariable(str(name), _range_of(optimal.problem.binder)))
         )
-    shape = read_space(parser, parts[1])
-    if shape[1] != t.ONE:
-        raise Unreadable("a declared set holds scalars or vectors, not matrices")
-    for name in names:
-        if not word:
-            scope.declare(Declaration(name, t.DeclaredSet(str(name), (shape,), shape)))
-            continue
-        projector, symbol = t.Projector(str(name), (shape,), shape), t.Symbol("u", shape)
-        nearest = t.Call(shape, projector, (t.Variable(shape, symbol),))
-        statement = t.asserted(t.InClass(t.SCALAR, symbol, nearest, "projection", number(0)))
-        scope.declare(declaration := Declaration(name, projector))
-        scope.add([Fact(Assumption(statement, text), frozenset({declaration}), lasting=True)])
+
+    declaration, used = read_in(scope, read)
+    if scope.find(declaration.name) in used:
+        raise Unreadable(f"{declaration.name} is defined in terms of itself; give it another name")
+    scope.declare(declaration)
+
+
+def _set(scope: Scope, tokens: list[Token], text: str) -> None:
+    found = ((word, _find_word(tokens, word)) for word in ("convex", "finite"))
+    kind, end = next(((w, at[0]) for w, at in found if at and at[1] == len(tokens)), ("", None))
+    declare_sets(scope, TermParser(Context(scope)), structure(tokens[:end]), kind, text)
 
 
 def _assume(scope: Scope, tokens: list[Token], text: str) -> None:

@@ -11,6 +11,7 @@ from verifiedml.derivations.reading import (
     blocks,
     derivatives,
     expectations,
+    finite_sets,
     functions,
     integral_notation,
     matrices,
@@ -235,6 +236,8 @@ class TermParser(Parser):
         if node.is_name:
             operator = matrices.extreme_value(self, text) or expectations.read_moment(self, text)
             return operator or symbols.read_name(self, text)
+        if text in REDUCTIONS and (over_set := finite_sets.reduction(self, text)):
+            return over_set
         if text in EXTREMES:
             return optima.optimum(self, text)
         if text in REDUCTIONS:
@@ -242,6 +245,8 @@ class TermParser(Parser):
         if text in (r"\nabla", r"\partial"):
             return derivatives.nabla(self, text)
         if text in BARS or text in (r"\lvert", r"\lVert"):
+            if count := finite_sets.cardinality(self, text, node.children):
+                return count
             inside = self._between_bars(text) if text in BARS else self.read(node.children)
             is_norm = text.endswith((r"\|", "Vert"))
             return (functions.norm if is_norm else functions.absolute_value)(self, inside)

@@ -9,7 +9,14 @@ from verifiedml.derivations.reading.algebra import index_text
 from verifiedml.derivations.reading.indices import index_name, index_parts, read_index
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.scope import Broken, Declaration, DensityName, Name, Script
+from verifiedml.derivations.reading.scope import (
+    Broken,
+    Declaration,
+    DensityName,
+    FiniteSet,
+    Name,
+    Script,
+)
 from verifiedml.derivations.reading.spellings import in_bold
 from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Symbol
@@ -98,6 +105,10 @@ def look_up(parser: Parser, base: str, scripts: list[Node]) -> Match | None:
         return None
     if isinstance(best.declaration.meaning, Broken):
         raise Unreadable(best.declaration.meaning.reason)
+    if isinstance(best.declaration.meaning, FiniteSet):
+        raise Unreadable(
+            rf"{base} is a finite set; it is read in |{base}| and \sum_{{i \in {base}}}"
+        )
     if isinstance(best.declaration.meaning, DensityName):
         raise Unreadable(f"{best.declaration.name} is a density, and needs its arguments")
     if not context.is_local(best.declaration):

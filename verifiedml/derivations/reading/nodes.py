@@ -32,6 +32,7 @@ from verifiedml.derivations.vocabulary import (
     MATRIX,
     NAMED_OPERATORS,
     OPERATORS,
+    OPTIMISERS,
     RESERVED,
     ROW_BREAK,
     SCRIPTS,
@@ -49,6 +50,7 @@ _MATRIX_BRACKETS = {
     "{array}": "",
 }
 _DIGITS = frozenset("0123456789")
+_AFTER_ARG = EXTREMES - OPTIMISERS
 _FONT_SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal", r"\sf": r"\mathsf"}
 _INFIXES = {r"\over": r"\frac", r"\choose": r"\binom"}
 _TRANSPOSES = frozenset({r"\mathrm{T}", r"\mathsf{T}", r"\mathrm{\top}", r"\mathsf{\top}"})
@@ -149,8 +151,9 @@ class _Builder:
         if "^" in found and not _EVALUATING_BARS.isdisjoint(found):
             nodes = _with_bracketed_ends(nodes)
             found = texts(tuple(nodes))
-        while r"\arg" in found[:-1] and found[(at := found.index(r"\arg")) + 1] in EXTREMES:
-            nodes[at : at + 2] = [Node(r"\arg" + found[at + 1][1:])]
+        while r"\arg" in found[:-1] and found[(at := found.index(r"\arg")) + 1] in _AFTER_ARG:
+            is_max = found[at + 1] in (r"\max", r"\sup")
+            nodes[at : at + 2] = [Node(r"\argmax" if is_max else r"\argmin")]
             found = texts(tuple(nodes))
         if infix := next((text for text in found if text in _INFIXES), None):
             cut = found.index(infix)

@@ -28,7 +28,7 @@ from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.walking import check_size, mentions
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
-from verifiedml.derivations.vocabulary import OPERATORS, OPTIMISERS, SCRIPTS, SIGNS
+from verifiedml.derivations.vocabulary import OPERATORS, OPTIMISERS, SCRIPTS, SIGNS, TIMES
 
 _SUCH_THAT = (":", r"\mid", r"\mathrm{s.t.}")
 _AND = (",", ";", r"\mathrm{and}")
@@ -72,7 +72,7 @@ def optimum(parser: Parser, name: str) -> Term:
     return term
 
 
-def optimisers(parser: Parser, nodes: Nodes) -> Term | None:
+def optimisers(parser: Parser, nodes: Nodes) -> t.Optimisers | None:
     """The side of a relation, if it is an argmin or argmax. Its body is all the rest."""
     if not nodes or nodes[0].text not in OPTIMISERS:
         return None
@@ -109,6 +109,12 @@ def names_optimisers(tokens: list[Token]) -> bool:
 
 
 def check_optimisers(first: Term, operator: str, second: Term) -> None:
+    problem = first.problem if isinstance(first, t.Optimisers) else first
+    if operator == "=" and isinstance(problem, t.Optimum) and _is_free_in(second, problem.symbol):
+        raise Unreadable(
+            f"{problem.symbol.name} is bound on the left and free on the right, so this may state "
+            "a problem and its objective; rename one, or mark it with `% vml: skip`"
+        )
     sets = [side for side in (first, second) if isinstance(side, t.Optimisers)]
     if sets and operator != "=":
         raise Unreadable("an argmin or argmax is a set of points, so only = and \\in are read")
@@ -138,6 +144,7 @@ def _body(parser: Parser, name: str, variables: list[_Variable]) -> Term:
     start = max(at for at in range(parser.place) if parser.nodes[at].text not in SCRIPTS)
     has_coefficient = start > 0 and parser.nodes[start - 1].text not in SIGNS
     is_negated = start > 0 and parser.nodes[start - 1].text == "-"
+    begin = parser.place
     body = longer = parser.signed_product()
     first_end = end = parser.place
     *leading, last = parser.last_factors
@@ -147,8 +154,9 @@ def _body(parser: Parser, name: str, variables: list[_Variable]) -> Term:
         if is_bound(summand):
             body, end = longer, parser.place
     has_tail, parser.place = parser.place > end, end
-    is_positive = isinstance(last, t.Number | t.IndexValue)
-    is_loose = leading and last.shape == SCALAR and not (is_bound(last) or is_positive)
+    # A factor is inside, unless it follows a sign for times or is a second optimum.
+    is_apart = isinstance(last, t.Optimum) or not TIMES.isdisjoint(texts(parser.nodes[begin:end]))
+    is_loose = leading and is_apart and last.shape == SCALAR and not is_bound(last)
     if (has_tail and (has_coefficient or is_negated)) if end > first_end else is_loose:
         raise Unreadable(f"it is unclear where {name} ends; put it, or its body, in brackets")
     parser.has_loose_end = False
@@ -273,11 +281,11 @@ class _Subscript:
         self._names.append(name)
 
     def _is_simplex(self, where: Nodes) -> bool:
-        is_bare = SCRIPTS.issuperset(texts(where[1:]))
+        is_bare = (SCRIPTS | {"("}).issuperset(texts(where[1:]))
         return where[0].text == r"\Delta" and is_bare and not self._context.candidates(r"\Delta")
 
     def _simplex_shape(self, where: Nodes) -> t.Shape:
-        if texts(where[1:]) != ["_"]:
+        if texts(where[1:]) not in (["_"], ["("]):
             raise Unreadable(r"write the simplex in \mathbb{R}^n as \Delta_n, or declare its point")
         return read_space(self._parser, (Node(r"\mathbb{R}"), Node("^", where[1].children)))
 
@@ -326,7 +334,8 @@ class _Subscript:
         for letter in _letters(side):
             declared = self._context.find(Name(letter))
             meaning = declared.meaning if declared else None
-            if isinstance(meaning, t.Symbol) and letter in _letters(self._body):
+            is_scalar = declared is None and side[0].text in ("|", r"\lvert")
+            if (isinstance(meaning, t.Symbol) or is_scalar) and letter in _letters(self._body):
                 found.append(Name(letter))
         if len(found) != 1 or _is_name(side):
             raise Unreadable(

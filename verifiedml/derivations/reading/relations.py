@@ -57,11 +57,11 @@ def read_relation(
         derivatives.append(parser.context.taken)
     refuse_total_derivative(*derivatives)
     first, second = algebra.alike(sides[0], sides[1], "compare")
-    optima.check_optimisers(first, operator, second)
     if shape:
         algebra.same_shape(first.shape, shape)
     check_size(first)
     check_size(second)
+    optima.check_optimisers(first, operator, second)
     if parser.context.scope.has_random_symbols:
         refuse_unclear_randomness(first)
         refuse_unclear_randomness(second)

@@ -84,6 +84,14 @@ class Broken:
     reason: str
 
 
+@dataclass(frozen=True)
+class FiniteSet:
+    """The members of `family`, or with `has_indices` the indices at which it is positive."""
+
+    family: Symbol
+    has_indices: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Declaration:
     """`subscripts` are the symbols that a function has as parameters, as h_θ(x) has θ.
@@ -92,7 +100,7 @@ class Declaration:
     """
 
     name: Name
-    meaning: Symbol | Index | Function | Definition | DensityName | Broken
+    meaning: Symbol | Index | Function | Definition | DensityName | FiniteSet | Broken
     subscripts: tuple[Declaration, ...] = ()
     label: Variable | None = None
 

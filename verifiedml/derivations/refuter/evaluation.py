@@ -335,8 +335,8 @@ class Evaluator:
             known = {**self._values, **self._overrides}.items()
             return [x for (unknown, _), x in known if _is_like(unknown, term.symbol)]
 
-        if isinstance(term.body, terms.Unary) and term.body.operator == "exp":
-            inner = self._solution(replace(term, body=term.body.argument), indices)
+        if exponent := optima.logarithm(term.body, term.symbol):
+            inner = self._solution(replace(term, body=exponent), indices)
             return optima.Solution(exp(inner.value), inner.point)
         return self._maximisation(term, indices).solve(hints if self.allows_bounds else None)
 

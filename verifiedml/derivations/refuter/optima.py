@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 from flint import arb, fmpq
 
 from verifiedml.derivations import terms
+from verifiedml.derivations.building import has_symbol
 from verifiedml.derivations.refuter import bisection, matrices
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.indices import ORDERS
@@ -29,7 +30,7 @@ from verifiedml.derivations.refuter.scalars import (
     sign,
     subtract,
 )
-from verifiedml.derivations.terms import Relation, Term
+from verifiedml.derivations.terms import SCALAR, Relation, Term
 
 _MAX_ENTRIES = 12
 # How much more an operation costs on intervals than on numbers.
@@ -287,6 +288,26 @@ class Maximisation:
         for scale in _SCALES:
             yield [scale] * self._size
             yield [scale] + [ZERO] * (self._size - 1)
+
+
+def logarithm(body: Term, symbol: terms.Symbol) -> Term | None:
+    """That of a product of exponentials and constants. It is undefined if a constant is not > 0."""
+
+    def of_factor(factor: Term) -> Term | None:
+        is_constant = factor.shape == SCALAR and not has_symbol(factor, (symbol,))
+        return terms.Unary(SCALAR, "log", factor) if is_constant else logarithm(factor, symbol)
+
+    match body:
+        case terms.Unary(operator="exp"):
+            return body.argument
+        case terms.At() if inner := logarithm(body.body, symbol):
+            return replace(body, body=inner)
+        case terms.Reduction(operator="product") if inner := logarithm(body.body, symbol):
+            return replace(body, operator="sum", body=inner)
+        case terms.Binary(operator="*" | "/") if has_symbol(body, (symbol,)):
+            if (left := of_factor(body.left)) and (right := of_factor(body.right)):
+                return terms.Binary(SCALAR, "+" if body.operator == "*" else "-", left, right)
+    return None
 
 
 def place_of_largest(values: Sequence[Scalar]) -> int:

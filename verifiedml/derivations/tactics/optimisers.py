@@ -5,22 +5,9 @@ from fractions import Fraction
 from typing import Literal
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.core.optima import ball_of, mentions
+from verifiedml.derivations.building import constant, has_symbol, subterms
+from verifiedml.derivations.core.optima import ball_of, some_member
 from verifiedml.derivations.terms import SCALAR, Term
-
-
-def subterms(term: Term) -> Iterator[Term]:
-    """Each once, since definitions share them."""
-    seen, waiting = set(), [term]
-    for part in waiting:
-        if id(part) not in seen:
-            seen.add(id(part))
-            waiting += t.children(part)
-            yield part
-
-
-def _number(value: int | Fraction, shape: t.Shape = SCALAR) -> Term:
-    return t.Number(shape, Fraction(value))
 
 
 def _join(left: Term, operator: Literal["+", "-", "*", "/", "^"], right: Term) -> Term:
@@ -34,7 +21,7 @@ def _apply(name: str, argument: Term) -> Term:
 
 
 def _derivatives(body: Term, symbol: t.Symbol, at: Fraction) -> tuple[Term, Term]:
-    x, point = t.Variable(symbol.shape, symbol), _number(at, symbol.shape)
+    x, point = t.Variable(symbol.shape, symbol), constant(at, symbol.shape)
     first = t.Derivative(symbol.shape, body, x)
     second = t.Derivative((symbol.shape[0], symbol.shape[0]), first, x)
     return t.At(first.shape, first, symbol, point), t.At(second.shape, second, symbol, point)
@@ -45,9 +32,9 @@ def _objective(body: Term, symbol: t.Symbol) -> Term:
     match body:
         case t.Unary(operator="exp"):
             return body.argument
-        case t.Binary(operator="*" | "/") if not mentions(body.right, symbol):
+        case t.Binary(operator="*" | "/") if not has_symbol(body.right, (symbol,)):
             return _objective(body.left, symbol) if body.left.shape == SCALAR else body
-        case t.Binary(operator="*") if not mentions(body.left, symbol):
+        case t.Binary(operator="*") if not has_symbol(body.left, (symbol,)):
             return _objective(body.right, symbol) if body.right.shape == SCALAR else body
     return body
 
@@ -62,11 +49,13 @@ def stationary_points(optimum: t.Optimum) -> Iterator[Term]:
     slope, curvature = _derivatives(body, symbol, Fraction(0))
     if symbol.shape != SCALAR:  # quadratics, round ones first
         yield _join(_apply("-", slope), "/", t.Entry(SCALAR, curvature, t.ONE, t.ONE))
-        yield _join(_apply("inverse", curvature), "*", _apply("-", slope))
-        yield _join(_apply("inverse", _apply("-", curvature)), "*", slope)
+        if optimum.operator == "inf":
+            yield _join(_apply("inverse", curvature), "*", _apply("-", slope))
+        else:
+            yield _join(_apply("inverse", _apply("-", curvature)), "*", slope)
         return
     used = {part.operator for part in inside if isinstance(part, t.Unary | t.Binary)}
-    newton, one = _join(slope, "/", curvature), _number(1)
+    newton, one = _join(slope, "/", curvature), constant(1)
     if "log" not in used:
         yield _apply("-", newton)  # ax² + bx
     if "exp" in used:
@@ -74,25 +63,29 @@ def stationary_points(optimum: t.Optimum) -> Iterator[Term]:
     slope, curvature = _derivatives(body, symbol, Fraction(1))
     newton = _join(slope, "/", curvature)
     if used & {"/", "^"}:  # a/x + bx
-        ratio = _join(curvature, "/", _join(curvature, "+", _join(_number(2), "*", slope)))
-        yield _join(ratio, "^", _number(Fraction(1, 2)))
+        ratio = _join(curvature, "/", _join(curvature, "+", _join(constant(2), "*", slope)))
+        yield _join(ratio, "^", constant(Fraction(1, 2)))
     if "log" in used:
         yield _join(curvature, "/", _join(curvature, "+", slope))  # a·log x + bx
         yield _apply("exp", _apply("-", newton))  # a·x·log x + bx
         both = _join(curvature, "+", slope)
         yield _join(both, "/", _join(both, "+", slope))  # a·log x + b/x
         slope, curvature = _derivatives(body, symbol, Fraction(1, 2))  # a·log x + b·log(1 − x)
-        yield _join(_number(Fraction(1, 2)), "-", _join(slope, "/", curvature))
+        yield _join(constant(Fraction(1, 2)), "-", _join(slope, "/", curvature))
 
 
 def plain_members(optimum: t.Optimum) -> Iterator[Term]:
-    """The ends of an interval, 0 and 1."""
+    """The ends of an interval, 0, 1 and a unit vector."""
+    if member := some_member(optimum):
+        yield member
     x = t.Variable(optimum.symbol.shape, optimum.symbol)
     for condition in optimum.conditions:
         if x in (condition.left, condition.right) and condition.operator in ("≤", "≥"):
             yield condition.right if condition.left == x else condition.left
-    yield _number(0, x.shape)
-    yield _number(1, x.shape)
+    yield constant(0, x.shape)
+    yield constant(1, x.shape)
+    if x.shape != SCALAR and x.shape[1] == t.ONE:
+        yield t.Entry(x.shape, t.Identity((x.shape[0], x.shape[0])), None, t.ONE)
 
 
 def rescaled(optimum: t.Optimum, points: list[Term]) -> Iterator[Term]:
@@ -110,12 +103,12 @@ def slope(optimum: t.Optimum) -> tuple[Term, Term] | None:
     def factored(body: Term) -> tuple[Term, Term]:
         match body:
             case t.Binary(operator="*" | "/" as operator, left=left, right=right):
-                if right.shape == SCALAR and not mentions(right, x.symbol):
+                if right.shape == SCALAR and not has_symbol(right, (x.symbol,)):
                     scale, direction = factored(left)
                     return _join(scale, operator, right), direction
-                if operator == "*" and left.shape == SCALAR and not mentions(left, x.symbol):
+                if operator == "*" and left.shape == SCALAR and not has_symbol(left, (x.symbol,)):
                     scale, direction = factored(right)
                     return _join(scale, "*", left), direction
-        return _number(1), _derivatives(body, x.symbol, Fraction(0))[0]
+        return constant(1), _derivatives(body, x.symbol, Fraction(0))[0]
 
     return factored(optimum.body)

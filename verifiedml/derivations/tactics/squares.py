@@ -24,6 +24,9 @@ def cauchy_schwarz(prover: Prover, goals: Sequence[Polynomial]) -> list[Theorem]
                     weight = alone(*((a, e % 2) for a, e in monomial))
                     families.setdefault((name, weight), {ONE: None})[alone(*halves)] = None
                     families.setdefault((name, term), {ONE: None})
+                    if roots := [power for power in monomial if power[1].denominator == 2]:
+                        others = alone(*(power for power in monomial if power not in roots))
+                        families.setdefault((name, others), {ONE: None})[alone(*roots)] = None
     for name, vector in prover.vectors():
         families.setdefault((name, ONE), {ONE: None})[vector] = None
 

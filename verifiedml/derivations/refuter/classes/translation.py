@@ -5,6 +5,7 @@ relation is always sound, so `hints` may add any that help to find a point.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from verifiedml.derivations import building as b
@@ -12,6 +13,7 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.refuter.classes import extremes, hints
 from verifiedml.derivations.refuter.classes.parameters import HIDDEN, Parameters, known
 from verifiedml.derivations.refuter.integrals.rewriting import on_every_cell
+from verifiedml.derivations.refuter.quantifiers import for_models
 from verifiedml.derivations.statements import (
     as_bare_call,
     differentiated,
@@ -30,7 +32,7 @@ class Translation:
 
     def __init__(self, assumptions: Sequence[Assumption], smooth: frozenset[t.Function]) -> None:
         self._parameters: dict[t.Function, Parameters] = {}
-        self.assumptions = tuple(assumptions)
+        self.assumptions = assumptions = tuple(x for each in assumptions for x in for_models(each))
         statements = list(filter(None, map(statement_of, assumptions)))
         if not statements:
             return
@@ -39,6 +41,8 @@ class Translation:
         for function in functions_in(*statements):
             if isinstance(function, t.Projector):
                 self._parameters[function] = Parameters(function, ["low", "high"])
+            elif isinstance(function, t.DeclaredSet):
+                continue
             elif function.shape == SCALAR and [s[1] for s in function.arguments] == [t.ONE]:
                 present = hints.parts_of(function, assumptions, has_kinks=function in rough)
                 self._parameters[function] = Parameters(function, present)
@@ -59,7 +63,15 @@ class Translation:
                 return self._parameters[part.function].value(part)
             return part
 
-        return b.rewritten(relation, formula) if self._parameters else relation
+        def over_box(part: object) -> object:
+            if not isinstance(part, t.Optimum):
+                return part
+            bounds = (each for given in part.conditions for each in self._without_sets(given))
+            return replace(part, conditions=tuple(bounds))
+
+        if not self._parameters:
+            return relation
+        return b.rewritten(b.rewritten(relation, over_box), formula)
 
     def described(self, witness: dict[str, Any]) -> dict[str, Any]:
         shown = {name: value for name, value in witness.items() if not name.startswith(HIDDEN)}
