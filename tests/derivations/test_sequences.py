@@ -245,6 +245,8 @@ def verdicts(tmp_path, line):
 def test_a_row_of_dots_is_one_step_unless_it_is_strict(tmp_path):
     falling = rf"{ENDLESS}; assume w_{{i+1}} < w_i for i \geq 0"
     assert verdicts(tmp_path, rf"{falling}; w_n = \cdots \leq w_1") == ["proved"]
+    rows = r"\begin{aligned} w_{n+1} &\leq w_n \\ &\;\vdots \\ &= w_1 \end{aligned}"
+    assert verdicts(tmp_path, f"{falling}; {rows}") == ["proved", "proved"]
     assert set(verdicts(tmp_path, rf"{falling}; w_n < \cdots < w_1")) == {"unsupported"}
 
 
@@ -254,6 +256,12 @@ def test_a_witness_must_go_on_for_ever(tmp_path):
     assert verdicts(tmp_path, rf"{ENDLESS}; {rules} for i = 0..n; c \leq 0") == ["refuted"]
     assert verdicts(tmp_path, rf"{ENDLESS}; {rules} for i \geq 0; c \leq 0") == ["unsupported"]
     assert verdicts(tmp_path, rf"{ENDLESS}; {rules} for i \geq 0; w_1 \geq w_0") == ["refuted"]
+
+
+def test_a_random_sequence_may_have_no_end(tmp_path):
+    means = r"random g_i \in \mathbb{R} for i \geq 0; assume \mathbb{E}[g_{i+1}] = 2 for i \geq 0"
+    assert verdicts(tmp_path, rf"{means}; \mathbb{{E}}[g_1 + \cdots + g_n] = 2 n") == ["proved"]
+    assert verdicts(tmp_path, rf"{means}; \mathbb{{E}}[g_0 + \cdots + g_n] = 2 n") == ["refuted"]
 
 
 # True steps, in which each choice in «» is first right and then perhaps wrong.

@@ -20,6 +20,7 @@ class ChainSorter:
         gap: the spacing and column marks since the last unit.
         starts_row: whether the row has had no mathematics yet.
         ended: whether punctuation has ended the last term.
+        row_of_dots: the dots, if the last row had nothing else.
         for_next_link: the remarks above the row, which belong to its first link.
         preamble: what rows above may say about every later statement.
         concludes: whether a word such as `hence` stands before the next term.
@@ -35,6 +36,7 @@ class ChainSorter:
         self.gap = ""
         self.starts_row = True
         self.ended = self.concludes = self.has_columns = self.had_columns = False
+        self.row_of_dots: Token | None = None
         self.for_next_link: list[Remark] = []
         self.preamble: list[Remark] = []
         self.listed: list[tuple[Statement, Chain, Chain]] = []
@@ -79,6 +81,13 @@ class ChainSorter:
             self._relation(token)
             return
         side = self.chain.sides[-1]
+        if self.row_of_dots:
+            self._blur(self.row_of_dots, "a row of dots is read only between two relations")
+            self.row_of_dots = None
+        is_alone = self.starts_row and not self.cursor.peek_past_gaps()
+        if token.text in _DOTS and is_alone and self.is_complete and self.chain.relations:
+            self.row_of_dots = token
+            return
         if self.is_complete and self.starts_row:
             self._start_row(token)
         elif self.starts_row and side and token.text == side[-1].text == "-":
@@ -101,6 +110,14 @@ class ChainSorter:
         chain = self.chain
         if self._joins_across_dots(token):
             return
+        if self.row_of_dots:
+            # The steps that are left out may be like the last, or like this one.
+            if order := _order_across_dots(chain.relations[-1], token):
+                token = token._replace(text=order)
+                chain.dotted.add(len(chain.relations))
+            else:
+                self._refuse("the relations around a row of dots must be = and one of ≤ and ≥")
+            self.row_of_dots = None
         chain.relations.append(token)
         chain.relation_rows.append(self.number)
         chain.sides.append([])
@@ -109,15 +126,15 @@ class ChainSorter:
             chain.attach(self.for_next_link.pop(0), chain.last_link)
 
     def _joins_across_dots(self, token: Token) -> bool:
-        """Makes a ≤ ⋯ ≤ b one link. A strict one would be false where the dots are no steps."""
+        """Makes a ≤ ⋯ ≤ b one link."""
         chain = self.chain
         if not chain.relations or "".join(each.text for each in chain.sides[-1]) not in _DOTS:
             return False
         first = chain.relations[-1]
-        orders = {first.text, token.text} - {"="} or {"="}
-        if len(orders) > 1 or not orders <= set("=≤≥⪯⪰") or first.source is not token.source:
+        order = _order_across_dots(first, token)
+        if not order or first.source is not token.source:
             return False
-        chain.relations[-1] = first._replace(text=orders.pop(), end=max(first.end, token.end))
+        chain.relations[-1] = first._replace(text=order, end=max(first.end, token.end))
         chain.sides[-1], chain.rows[-1] = [], self.number
         chain.dotted.add(chain.last_link)
         while self.for_next_link:
@@ -162,6 +179,12 @@ class ChainSorter:
             self.clause.chains.append(Chain())
         elif token.text != "-" and (self.chain.relations or self.gap != "&"):
             self._blur(token, "a term is set apart, and may be a remark or a factor")
+
+
+def _order_across_dots(first: Token, second: Token) -> str | None:
+    """A strict one would be false where the dots stand for no steps."""
+    orders = {first.text, second.text} - {"="} or {"="}
+    return orders.pop() if len(orders) == 1 and orders <= set("=≤≥⪯⪰") else None
 
 
 def _is_script(side: list[Token]) -> bool:

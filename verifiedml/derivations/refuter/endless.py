@@ -5,12 +5,12 @@ sequence must come to rest within the witness, so that its last member can be re
 """
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import subterms
 from verifiedml.derivations.refuter.indices import HORIZON, Indices, locate
 from verifiedml.derivations.refuter.structure import term_mentions
 from verifiedml.derivations.steps import Assumption, Step
@@ -35,6 +35,27 @@ def is_later(assumption: Assumption, indices: Indices) -> bool:
         if isinstance(part, t.Variable | t.Call)
         for index in part.indices
     )
+
+
+def up_to_the_horizon(assumption: Assumption) -> Assumption:
+    """With conditions that leave out the instances that are later."""
+    members = [p for p in _sides(assumption.relation) if isinstance(p, t.Variable | t.Call)]
+    indices = {index: None for member in members for index in member.indices if index.offset > 0}
+
+    def limited(binder: t.Binder) -> t.Binder:
+        own = [i for i in indices if i.variable is binder.variable and _has_no_end(i.variable)]
+        tests = (t.IndexCondition(index, "≤", t.ENDLESS) for index in own)
+        return t.Binder(binder.variable, (*binder.conditions, *tests))
+
+    return replace(assumption, binders=tuple(map(limited, assumption.binders)))
+
+
+def has_series(*relations: t.Relation) -> bool:
+    return any(_is_series(part) for relation in relations for part in _sides(relation))
+
+
+def _is_series(term: t.Term) -> bool:
+    return isinstance(term, t.Reduction) and _has_no_end(term.binder.variable)
 
 
 def _endless_indices(assumption: Assumption) -> set[t.IndexVariable]:
@@ -69,14 +90,8 @@ def _last(symbol: t.Symbol, back: int) -> t.Term:
     return t.Variable(symbol.shape, symbol, (t.ENDLESS.plus(-back),))
 
 
-def _parts(term: t.Term) -> Iterator[t.Term]:
-    yield term
-    for child in t.children(term):
-        yield from _parts(child)
-
-
 def _sides(relation: t.Relation) -> list[t.Term]:
-    return [*_parts(relation.left), *_parts(relation.right)]
+    return list(subterms(relation.left, relation.right))
 
 
 def _in_series(step: Step) -> set[t.Symbol]:
@@ -85,8 +100,8 @@ def _in_series(step: Step) -> set[t.Symbol]:
     return {
         inner.symbol
         for part in (part for relation in relations for part in _sides(relation))
-        if isinstance(part, t.Reduction) and _has_no_end(part.binder.variable)
-        for inner in _parts(part.body)
+        if _is_series(part)
+        for inner in subterms(part)
         if isinstance(inner, t.Variable)
     }
 
@@ -96,7 +111,7 @@ def _has_no_end(variable: t.IndexVariable) -> bool:
 
 
 def _members(given: Assumption) -> list[_Member]:
-    """Each use of a sequence at a running index, with its offset. One in a sum counts as 0."""
+    """Each use of a sequence at a running index, with its offset."""
     return [
         (part.symbol, index.offset)
         for part in _sides(given.relation)
@@ -108,7 +123,7 @@ def _members(given: Assumption) -> list[_Member]:
 
 def _without_updates(rules: _Rules, repeated: set[t.Symbol]) -> _Rules:
     """All but the updates, if the members that those give can be computed one after another."""
-    updates = {given: newest for given in rules if (newest := _updated(given, rules[given]))}
+    updates = {given: newest for given in rules if (newest := _updated(given))}
     uses = Counter(symbol for symbol, _ in updates.values())
     updates = {given: newest for given, newest in updates.items() if uses[newest[0]] == 1}
     while True:
@@ -132,14 +147,15 @@ def _without_updates(rules: _Rules, repeated: set[t.Symbol]) -> _Rules:
     return rest
 
 
-def _updated(given: Assumption, members: list[_Member]) -> _Member | None:
+def _updated(given: Assumption) -> _Member | None:
     """The member that stands alone on the left, if the right has only earlier ones of its kind."""
     left, running = given.relation.left, _endless_indices(given)
     if not (isinstance(left, t.Variable) and len(left.indices) == len(given.binders) == 1):
         return None
     [index] = left.indices
-    later = [n for symbol, n in members if symbol is left.symbol and n >= index.offset]
-    return (left.symbol, index.offset) if index.variable in running and len(later) == 1 else None
+    right = [part for part in subterms(given.relation.right) if isinstance(part, t.Variable)]
+    is_newest = all(p.indices[0].offset < index.offset for p in right if p.symbol is left.symbol)
+    return (left.symbol, index.offset) if index.variable in running and is_newest else None
 
 
 def _is_stationary(given: Assumption) -> bool:

@@ -10,7 +10,8 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import subterms
 from verifiedml.derivations.refuter import sizes
 from verifiedml.derivations.refuter.budget import Budget
-from verifiedml.derivations.refuter.indices import Indices, span
+from verifiedml.derivations.refuter.endless import has_series, up_to_the_horizon
+from verifiedml.derivations.refuter.indices import HORIZON, Indices, span
 from verifiedml.derivations.refuter.probability import tables
 from verifiedml.derivations.refuter.probability.fixing import Fixing, NoModel
 from verifiedml.derivations.refuter.probability.models import ProbabilityModel, is_probabilistic
@@ -44,7 +45,11 @@ class WrittenOut:
     sources: list[RandomSource]
 
     def described(self, witness: dict[str, Any]) -> dict[str, Any]:
-        named = {variable.name: value for variable, value in self.values.items()}
+        named = {
+            variable.name: value
+            for variable, value in self.values.items()
+            if variable is not HORIZON
+        }
         return named | tables.described(witness, self.model.space, self.sources)
 
 
@@ -69,9 +74,12 @@ class Variants:
         means = [part for part in subterms(*sides) if isinstance(part, t.Expectation)]
         given = frozenset(variable.symbol for mean in means for variable in mean.given)
         symbols, scope = tuple(random_symbols(*sides)), _to_fix(statements, sides)
-        if t.ENDLESS.variable in scope.variables:
-            return
         everything = Mentions().include(*(mentions(a.relation, a.binders) for a in assumptions))
+        if HORIZON in scope.variables:
+            if has_series(relation, *(given.relation for given in assumptions)):
+                return
+            # The sequences are cut off past every index, so all of those must be known.
+            scope = Mentions().include(scope, everything, mentions(relation))
         larger = [((n,), (-1, 0), 2) for n in sizes.landmarks(everything) if 4 < n <= _MAX_SIZE]
         tried = set()
         for pattern, places, count in (*_PLANS, *larger):
@@ -112,9 +120,12 @@ def _values(scope: Mentions, pattern: tuple[int, ...], places: tuple[int, ...]) 
     indices = [variable for variable in scope.variables if variable.range]
     for variable, place in zip(indices, islice(cycle(places), len(indices)), strict=True):
         assert variable.range
-        if not (choices := span(variable.range, values)):
+        last = {HORIZON: values[variable] - 1} if variable in values else {}
+        if not (choices := span(variable.range, values | last)):
             return None
         values[variable] = choices[min(place, len(choices) - 1)]
+    if HORIZON in scope.variables:
+        values[HORIZON] = max([1, *values.values()]) + scope.reach
     return values
 
 
@@ -126,7 +137,7 @@ def _model(
     count: int,
 ) -> tuple[Fixing, ProbabilityModel] | None:
     fix = Fixing(values)
-    fixed = fix(assumptions)
+    fixed = fix(tuple(map(up_to_the_horizon, assumptions)) if HORIZON in values else assumptions)
     for each in fixed:
         free = mentions(each.relation, each.binders)
         is_constant = not (free.unknowns or free.variables or each.binders)
