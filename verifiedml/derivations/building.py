@@ -87,6 +87,11 @@ def has_symbol(term: Term, symbols: tuple[t.Symbol, ...]) -> bool:
     return any(isinstance(x, t.Variable) and x.symbol in symbols for x in subterms(term))
 
 
+def renamed(term: Term, old: t.Symbol, new: t.Symbol) -> Term:
+    """`new` must have the same shape, and not occur yet."""
+    return rewritten(term, lambda part: new if part is old else part)
+
+
 def rewritten(whole: Part, rule: Callable[[Any], Any]) -> Part:
     """The term or relation with `rule` applied to each part, from the leaves up.
 

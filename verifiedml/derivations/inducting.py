@@ -9,6 +9,7 @@ from itertools import islice
 
 from verifiedml.derivations.core import induction
 from verifiedml.derivations.core.induction import Sequent
+from verifiedml.derivations.statements import statement_of
 from verifiedml.derivations.tactics import sequences
 from verifiedml.derivations.terms import Index, Range
 
@@ -35,6 +36,8 @@ def attempt_in_parts(claim: Sequent, direct: Direct, work: int) -> Attempt:
     proposals = list(islice(sequences.inductions(claim), _MAX_INDUCTIONS))
     # What needs induction is hopeless without, so that is tried briefly first and fully last.
     brief = work // 12 if proposals and not sequences.is_one_step(claim.relation) else work
+    if any(map(statement_of, claim.assumptions)):  # Their instances cost more.
+        brief = max(brief, work // 2)
     first = direct(claim, (), brief)
     if first.uses is not None:
         return first

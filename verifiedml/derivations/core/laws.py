@@ -10,7 +10,7 @@ References:
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -44,11 +44,11 @@ class _TwoPoints:
     def of(cls, symbol: t.Symbol, body: Term) -> "_TwoPoints":
         return cls(symbol, body, *(b.unknown(t.Symbol(name, symbol.shape)) for name in "xy"))
 
-    def value(self, point: Term) -> Term:
-        return b.at(self.body, self.symbol, point)
+    def value(self, point: t.Variable) -> Term:
+        return b.renamed(self.body, self.symbol, point.symbol)
 
-    def gradient(self, point: Term) -> Term:
-        return b.at(b.gradient(self.body, self.symbol), self.symbol, point)
+    def gradient(self, point: t.Variable) -> Term:
+        return b.gradient(self.value(point), point.symbol)
 
     @property
     def step(self) -> Term:
@@ -68,8 +68,7 @@ class _TwoPoints:
 
     def hessian_between(self, low: Term | None, high: Term | None) -> Laws:
         square = self.symbol.shape[0], self.symbol.shape[0]
-        second = t.Derivative(square, b.gradient(self.body, self.symbol), b.unknown(self.symbol))
-        hessian, unit = b.at(second, self.symbol, self.x), t.Identity(square)
+        hessian, unit = t.Derivative(square, self.gradient(self.x), self.x), t.Identity(square)
         pairs = [(hessian, b.scaled(low, unit))] if low else []
         for large, small in pairs + ([(b.scaled(high, unit), hessian)] if high else []):
             claim = Relation(large, "≥" if square == SCALAR else "⪰", small)
@@ -114,7 +113,8 @@ def _smooth_and_convex(f: _TwoPoints, lipschitz: Term, mu: Term) -> Laws:
     bound = b.minus(squares, b.scaled(mu, b.inner(f.turn, f.step)))
     claim = Relation(b.scaled(b.minus(lipschitz, mu), f.above_tangent), "≥", bound)
     yield "the interpolation inequality", f.for_all(claim)
-    yield "μ ≤ L", Relation(mu, "≤", lipschitz)
+    if mu != b.constant(0):
+        yield "μ ≤ L", Relation(mu, "≤", lipschitz)
 
 
 def _lipschitz(f: _TwoPoints, lipschitz: Term) -> Laws:
@@ -125,9 +125,11 @@ def _lipschitz(f: _TwoPoints, lipschitz: Term) -> Laws:
 
 def _projection(project: _TwoPoints, _: Term) -> Laws:
     nearest, member = project.value(project.x), project.y
-    yield "idempotence", project.for_all(Relation(project.value(nearest), "=", nearest))
     angle = b.inner(b.minus(project.x, nearest), b.minus(member, nearest))
     is_member = Relation(project.value(member), "=", member)
+    symbols = project.x.symbol, project.y.symbol
+    is_projected = Relation(member, "=", nearest)
+    yield "idempotence", t.asserted(t.ForAll(SCALAR, symbols, (is_projected,), is_member))
     yield "the obtuse angle", project.for_all(Relation(angle, "≤", b.constant(0)), is_member)
 
 
@@ -164,7 +166,8 @@ def _of_class(statement: t.InClass, given: Assumption, assumptions: Sequence[Ass
     f = _TwoPoints.of(statement.symbol, statement.body)
     yield from _CLASSES[statement.kind](f, statement.constant)
     if statement.kind == "smooth":
-        for mu in _constants("convex", statement.symbol, statement.body, given, assumptions):
+        moduli = [*_constants("convex", statement.symbol, statement.body, given, assumptions)]
+        for mu in dict.fromkeys([b.constant(0), *moduli] if moduli else []):
             yield from _smooth_and_convex(f, statement.constant, mu)
 
 
@@ -190,7 +193,12 @@ def _of_inequality(
     statement: t.ForAll, given: Assumption, relation: Relation, assumptions: Sequence[Assumption]
 ) -> Laws:
     claim, (symbol, *others) = statement.claim, statement.symbols
-    if others or claim.operator not in ("≤", "≥") or claim.left.shape != SCALAR:
+    if claim.operator not in ("≤", "≥") or claim.left.shape != SCALAR:
+        return
+    large, small = (claim.left, claim.right)[:: 1 if claim.operator == "≥" else -1]
+    if isinstance(small, t.Unary) and small.operator == "norm":
+        yield "squared", t.asserted(replace(statement, claim=_no_longer(small.argument, large)))
+    if others:
         return
     rough = may_have_kinks(assumptions)
     if statement.subgradient:
@@ -204,7 +212,6 @@ def _of_inequality(
             yield "the bound on the slope", _no_longer(slope, lipschitz)
     else:
         rough -= differentiated(relation)
-    large, small = (claim.left, claim.right)[:: 1 if claim.operator == "≥" else -1]
     moving = [side for side in (large, small) if b.has_symbol(side, (symbol,))]
     # At the least value of f itself, 0 is a subgradient.
     is_least_value = (

@@ -74,6 +74,7 @@ class Lowering:
     ) -> None:
         self._algebra, self._judge, self._guess_factors = algebra, judge, guess_factors
         self._integration = Integration(algebra, self, judge)
+        self._sums_of_squares: set[Polynomial] = set()
         self._labels: dict[t.Symbol | t.Function, str] = {}
         # For a symbol, assumed equations `its entry at these places = this polynomial`.
         self.definitions: dict[str, list[tuple[tuple[Place, ...], Polynomial]]] = {}
@@ -129,7 +130,7 @@ class Lowering:
                     return self._variable_power(base, exponent)
                 return self.power(base, exponent.value)
             case e.Root(squares):
-                return self.magnitude_power(self(squares), Fraction(1, 2))
+                return self._root_of_squares(self(squares))
             case e.Apply(name, argument):
                 return self.apply(name, self(argument))
             case e.PiLiteral():
@@ -251,6 +252,13 @@ class Lowering:
         ]
         return self.product(sizes)
 
+    def _root_of_squares(self, squares: Polynomial) -> Polynomial:
+        """Its sign needs no proof, even once it is multiplied by the squares of its divisors."""
+        common, rest = common_factor(self._algebra, squares)
+        if all(times < 0 and times % 2 == 0 for _, times in common):
+            self._sums_of_squares.add(_unscaled(rest))
+        return self.magnitude_power(squares, Fraction(1, 2))
+
     def _magnitude(self, factor: Polynomial, *, search: bool = True) -> Polynomial:
         """|factor|. With `search`, the sign of a sum is worth a full search for a proof."""
         sign = self._sign(factor)
@@ -260,6 +268,9 @@ class Lowering:
 
     def _sign(self, factor: Polynomial, *, needed: bool = False) -> int:
         """1 if factor ≥ 0 is proved, −1 if factor ≤ 0 is, and otherwise 0."""
+        for sign in (1, -1) if self._sums_of_squares else ():
+            if _unscaled(factor.scaled(sign)) in self._sums_of_squares:
+                return sign
         signs = (s for s in (1, -1) if self._judge.holds(factor.scaled(s), "≥", needed=needed))
         return next(signs, 0)
 
@@ -369,6 +380,11 @@ def counted_runs(algebra: Algebra, number: Polynomial) -> list[Span] | None:
         spare += int(least)
     runs.append((_ORIGIN, shifted(_ORIGIN, spare)))
     return runs if spare >= 0 else None
+
+
+def _unscaled(whole: Polynomial) -> Polynomial:
+    """The same for all of its positive multiples."""
+    return whole.scaled(1 / Fraction(max((max(c, -c) for c in whole.terms.values()), default=1)))
 
 
 def common_factor(

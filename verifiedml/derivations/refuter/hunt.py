@@ -34,6 +34,7 @@ _SAMPLES = 450
 _EDGE_SAMPLES = 150
 _DESCENTS = 16
 _MODELS = 5
+_PLAIN_STYLES: tuple[Style, ...] = ("whole", "special", "generic", "sparse", "special")
 _NON_STRICT = ("≤", "≥", "⪰")
 
 
@@ -67,6 +68,7 @@ class Hunt:
         growth = Growth(self._inquiry)
         stages = (
             self._choose_sites,
+            self._sample_in_one_dimension,
             self._sample,
             self._try_boundaries,
             growth.try_moderate_sizes,
@@ -136,6 +138,16 @@ class Hunt:
                 if not site.seems_infeasible:
                     with self._budget.portion(_TRIAL_WORK):
                         self._try(site, style)
+
+    def _sample_in_one_dimension(self) -> None:
+        """Explicit functions are sums over coordinates, so their worst cases are mostly small."""
+        sites = [site for site in self._by_size()[:4] if site.region.has_explicit_functions]
+        for site, style in islice(
+            zip(cycle(sites[:1] * 3 + sites), cycle(_PLAIN_STYLES)), _SAMPLES
+        ):
+            with self._budget.portion(_TRIAL_WORK):
+                if point := site.region.find(style, self._rng, 0):
+                    site.points.append((point, self._inquiry.examine(site.indices, point)))
 
     def _gather_instances(self) -> None:
         """Under long chains of assumptions, one point is costlier than the other stages allow."""

@@ -12,6 +12,8 @@ from flint import fmpq
 
 from verifiedml.derivations.refuter import chains, matrices
 from verifiedml.derivations.refuter.budget import Budget
+from verifiedml.derivations.refuter.classes.parameters import HIDDEN
+from verifiedml.derivations.refuter.classes.settling import Settling
 from verifiedml.derivations.refuter.equations import Solver
 from verifiedml.derivations.refuter.evaluation import Member, Unknown
 from verifiedml.derivations.refuter.indices import Indices
@@ -70,6 +72,8 @@ class Region:
                         freed[member] = cells, *self.space.freed(blank.part([member]), cells)
                     self._note_bounds(constraint, *freed[member])
         self.equations += self._symmetry_equations()
+        self.has_explicit_functions = any(u.name.startswith(HIDDEN) for u in scope.unknowns)
+        self._settle = Settling(self.space, self.constraints if self.has_explicit_functions else ())
 
     def _symmetry_equations(self) -> list[Constraint]:
         """Those that ⪰ and ≻ imply, unless they hold by construction."""
@@ -118,7 +122,9 @@ class Region:
         self, style: Style, rng: Random, moves: int, extra: Sequence[Constraint] = ()
     ) -> Valuation | None:
         """An admissible point, which tries to meet the `extra` equations too."""
-        point = self.sample(style, rng)
+        point = self._settle(self.sample(style, rng), rng)
+        if self.has_explicit_functions and not extra and self.admits(point):
+            return point
         plan = self.plan(point, rng, extra)
         point = self.complete(point, plan, rng)
         violations = self._violations(point)

@@ -29,14 +29,19 @@ def statements(theorems: Sequence[Theorem]) -> list[Polynomial]:
 
 
 def instances(
-    kernel: Kernel, facts: Sequence[Theorem], goals: Sequence[Polynomial], links: int = 3
+    kernel: Kernel,
+    facts: Sequence[Theorem],
+    goals: Sequence[Polynomial],
+    links: int = 3,
+    *,
+    with_sums: bool = True,
 ) -> list[Theorem]:
     """Instances and sums of the facts that a chain of shared atoms links to the goals."""
     algebra = kernel.algebra
     unused = frozenset().union(*map(algebra.generic, statements(facts)))
     unused = unused.difference(*(goal.free for goal in goals))
     places = [place for place in places_in([*goals, *statements(facts)]) if place[0] not in unused]
-    has_sums = any(atom.kind == "sum" for atom in atoms_of(goals))
+    has_sums = with_sums and any(atom.kind == "sum" for atom in atoms_of(goals))
     has_first = any(a.kind == "var" and FIRST in a.indices[:-2] for a in atoms_of(goals))
     candidates = []
     for fact in (fact for fact in facts if fact.polynomial.terms):

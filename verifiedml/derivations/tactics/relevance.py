@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import subterms
 from verifiedml.derivations.steps import Assumption
 
 
@@ -14,9 +15,14 @@ def plans(
     laws = [each for each in chosen if isinstance(each.relation.left, t.LawStatement)]
     others = [each for each in chosen if each not in laws]
     # Laws come first, since they shape the normal form of each expectation after them.
-    if laws or any(map(defined_symbol, chosen)):
-        yield laws + definitions_first(others), True
-    yield laws + others, False
+    rewriting = laws or any(map(defined_symbol, chosen))
+    found = [(laws + definitions_first(others), True)] if rewriting else []
+    # Lemmas at the iterates are shorter than at their updates, and sums of them telescope.
+    is_about_points = not laws and any(isinstance(each.relation.left, t.ForAll) for each in chosen)
+    has_sums = any(isinstance(x, t.Reduction) for x in subterms(relation.left, relation.right))
+    place = 0 if is_about_points and (has_sums or relation.operator != "=") else len(found)
+    found.insert(place, (laws + others, False))
+    yield from found
 
 
 def _names(relation: t.Relation) -> set[object]:

@@ -41,6 +41,8 @@ class Search(Prover):
             return theorem
         if order == "=" and (theorem := self._matrix_tactics.identity(goal)):
             return theorem
+        if not quickly and (theorem := self._points.prove(goal, order, given)):
+            return theorem
         known = self._near_facts([goal], given)
         if theorem := self.kernel.by_signs(goal, order, known):
             return theorem
@@ -105,7 +107,7 @@ class Search(Prover):
         yield sequences.closed_forms(self, so_far()), True
         if quickly:
             return
-        yield from self._points.likely(goal, order, known)
+        yield from ((batch, True) for batch in self._points.lemmas(goal, known))
         yield self._far_facts(goal, known), False
         yield expectations.from_outcomes(self, goal), True
         if order != "≠":
@@ -129,7 +131,6 @@ class Search(Prover):
             yield convexity.tangents(self, [goal], pairwise=False), False
             yield squares.cauchy_schwarz(self, [goal]), False
             yield from each(subgoals.termwise(self, goal, order, given))
-            yield from self._points.unlikely(goal, order, known)
             jensen = list(convexity.jensen(self, goal))
             yield jensen + rewrites(kernel, statements(jensen), widely=False), False
             yield convexity.tangents(self, so_far(), pairwise=True), False

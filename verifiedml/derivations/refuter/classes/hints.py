@@ -1,6 +1,7 @@
 """Further assumptions, which lead the search to a point that meets those about all points."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import cast
 
 from verifiedml.derivations import building as b
 from verifiedml.derivations import terms as t
@@ -54,24 +55,13 @@ def _bounds_the_slope(statement: t.ForAll) -> bool:
 
 
 def for_parameters(explicit: Explicit, given: Sequence[Assumption]) -> Iterator[Assumption]:
-    """Each curvature as a point between the limits that the classes set."""
-    for function, parameters in explicit.items():
+    """The limits that the classes set on the curvature are in order."""
+    for function in explicit:
         binders = tuple(t.Binder(t.IndexVariable("i", span)) for span in function.family)
         member = tuple(t.Index(binder.variable) for binder in binders)
         low, high = _curvature_limits(t.Call(SCALAR, function, (), member), given)
-        zeros, ones = (b.constant(value, parameters.shape) for value in (0, 1))
-        for name in ("outer", "inner") if low or high else ():
-            if name not in parameters.symbols or [*filter(None, (low, high))] == [b.constant(0)]:
-                continue
-            share = b.unknown(hidden("share", parameters.shape, function.family), member)
-            relations = [Relation(share, "≥", zeros)]
-            if low and high:
-                value = b.plus(b.scaled(low, ones), b.scaled(b.minus(high, low), share))
-                relations.append(Relation(share, "≤", ones))
-            else:
-                value = (b.plus if low else b.minus)(b.scaled(low or high or zeros, ones), share)
-            relations.append(Relation(parameters.get(name, member), "=", value))
-            yield from (Assumption(each, "", binders) for each in relations)
+        if isinstance(low, t.Variable) and high:
+            yield Assumption(Relation(low, "≤", high), "", binders)
 
 
 def _curvature_limits(call: t.Call, given: Sequence[Assumption]) -> tuple[Term | None, Term | None]:
@@ -97,7 +87,12 @@ def has_slope(
         lean = _new_unknown("lean", point.shape, given)
         bounds = [Relation(lean, "≥", b.constant(-1, point.shape))]
         bounds += [Relation(lean, "≤", b.constant(1, point.shape))]
-    return [*bounds, Relation(slope, "=", parameters.slope(call.indices, point, lean))]
+    # An unknown stands alone on the left, where it is easy to solve for.
+    alone = slope if isinstance(slope, t.Variable) else parameters.get("linear", call.indices)
+    rest = parameters.slope_less_linear(call.indices, point, lean)
+    if alone is slope:
+        return [*bounds, Relation(slope, "=", b.plus(parameters.get("linear", call.indices), rest))]
+    return [*bounds, Relation(alone, "=", b.minus(slope, rest))]
 
 
 def for_all(statement: t.ForAll, given: Assumption, explicit: Explicit) -> Iterator[Relation]:
@@ -109,10 +104,19 @@ def for_all(statement: t.ForAll, given: Assumption, explicit: Explicit) -> Itera
             for each in statement.symbols:
                 sides = [b.at(side, each, b.constant(value, each.shape)) for side in sides]
             yield Relation(sides[0], "=", sides[1])
-    anchor = _anchor(statement)
-    if anchor is None or others or claim.operator not in "≤≥" or claim.left.shape != SCALAR:
+    if others or claim.operator not in "≤<≥>" or claim.left.shape != SCALAR:
         return
-    large, small = (claim.left, claim.right)[:: 1 if claim.operator == "≥" else -1]
+    large, small = (claim.left, claim.right)[:: 1 if claim.operator in "≥>" else -1]
+    for side, order in (large, "≥"), (small, "≤"):
+        call = as_bare_call(side, symbol)
+        is_bounded = not statement.conditions and not b.has_symbol(
+            small if side is large else large, (symbol,)
+        )
+        if call and is_bounded and call.function in explicit:
+            outer = explicit[call.function].get("outer", call.indices)
+            yield Relation(outer, cast(t.Order, order), b.constant(0, symbol.shape))
+    if (anchor := _anchor(statement)) is None:
+        return
     slope = b.constant(0, symbol.shape)
     match statement.conditions:
         case (Relation(t.Call(function=t.Projector()) as nearest, "=", _),):

@@ -48,13 +48,12 @@ class Parameters:
         if isinstance(self.function, t.Projector):
             ends = (self.get(name, ()) for name in ("low", "high"))
             return known(shapes.nearest, self.shape, *call.arguments, *ends)
-        return known(shapes.value, SCALAR, *call.arguments, *self._all(call.indices))
+        parts = (self.get(name, call.indices) for name in (*_SCALARS, *_VECTORS))
+        return known(shapes.value, SCALAR, *call.arguments, *parts)
 
-    def slope(self, member: tuple[t.Index, ...], point: Term, lean: Term) -> Term:
-        return known(shapes.slope, self.shape, point, lean, *self._all(member))
-
-    def _all(self, member: tuple[t.Index, ...]) -> list[Term]:
-        return [self.get(name, member) for name in (*_SCALARS, *_VECTORS)]
+    def slope_less_linear(self, member: tuple[t.Index, ...], point: Term, lean: Term) -> Term:
+        parts = (self.get(name, member) for name in ("width", *_VECTORS[1:]))
+        return known(shapes.slope_less_linear, self.shape, point, lean, *parts)
 
     def described(self, witness: dict[str, Any]) -> dict[str, Any]:
         """Its formula under its own name, if the witness has its symbols."""

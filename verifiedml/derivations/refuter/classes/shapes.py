@@ -57,13 +57,11 @@ def value(point: Entries, level: Entries, width: Entries, *coordinates: Entries)
     return [bounded(total(terms))]
 
 
-def slope(
-    point: Entries, lean: Entries, _: Entries, width: Entries, *coordinates: Entries
-) -> Entries:
-    """The gradient. At a kink, `lean` in [−1, 1] chooses between the slopes on either side."""
+def slope_less_linear(point: Entries, lean: Entries, width: Entries, *others: Entries) -> Entries:
+    """The gradient, less `linear`. At a kink, `lean` in [−1, 1] chooses between the two slopes."""
     entries = []
-    for u, side, linear, outer, inner, centre, kink in zip(point, lean, *coordinates, strict=True):
-        entry = linear + u * outer
+    for u, side, outer, inner, centre, kink in zip(point, lean, *others, strict=True):
+        entry = u * outer
         if not is_zero(bend := subtract(inner, outer)):
             entry += bend * clip(u - centre, -width[0], width[0])
         if not is_zero(kink):

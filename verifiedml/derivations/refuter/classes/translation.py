@@ -6,6 +6,7 @@ relation is always sound, so `hints` may add any that help to find a point.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from verifiedml.derivations import building as b
@@ -116,11 +117,8 @@ class Translation:
         if statement.kind == "projection":
             return
         if statement.kind == "Lipschitz":
-            value = _everywhere(body, [symbol])
-            yield Relation(constant, "≥", b.constant(0))
-            yield Relation(
-                known(extremes.greatest_squared_slope, SCALAR, value), "≤", b.squared(constant)
-            )
+            square = known(extremes.greatest_squared_slope, SCALAR, _everywhere(body, [symbol]))
+            yield Relation(constant, "≥", _root(square))
         elif call and call.function in self._parameters:
             yield from _curvatures(self._parameters[call.function], call, statement)
         else:
@@ -175,18 +173,19 @@ def _for_all(statement: t.ForAll, conditions: list[Relation]) -> Iterator[Relati
         gap = known(extremes.same_everywhere, shape, _everywhere(b.minus(large, small), symbols))
         yield Relation(gap, claim.operator, b.constant(0, shape))
         return
-    if hints.is_magnitude(small):
-        factor = large
-        if hints.is_magnitude(large):
-            factor = large.left if isinstance(large, t.Binary) else b.constant(1)
-        if not b.has_symbol(factor, symbols):
-            yield Relation(factor, "≥", b.constant(0))
-            large, small = _squared(large), _squared(small)
     limits = [part for each in conditions for part in _limits(_upright(each), symbols)]
 
     def least(term: Term) -> Term:
         return known(extremes.least, shape, _everywhere(term, symbols), *limits)
 
+    if hints.is_magnitude(small) and not b.has_symbol(large, symbols):
+        yield Relation(large, claim.operator, _root(b.negated(least(b.negated(_squared(small))))))
+        return
+    if hints.is_magnitude(small) and hints.is_magnitude(large):
+        factor = large.left if isinstance(large, t.Binary) else b.constant(1)
+        if not b.has_symbol(factor, symbols):
+            yield Relation(factor, "≥", b.constant(0))
+            large, small = _squared(large), _squared(small)
     # A side that is the same at all points stays outside, where it can be solved for.
     if not b.has_symbol(small, symbols):
         yield Relation(least(large), claim.operator, small)
@@ -200,6 +199,10 @@ def _upright(relation: Relation) -> Relation:
     if relation.operator in _FLIPPED:
         return Relation(relation.right, _FLIPPED[relation.operator], relation.left)
     return relation
+
+
+def _root(term: Term) -> Term:
+    return t.Binary(SCALAR, "^", term, b.constant(Fraction(1, 2)))
 
 
 def _squared(term: Term) -> Term:

@@ -1,20 +1,43 @@
 """The lemmas that the laws give for a goal, the cheapest first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from verifiedml.derivations.core.kernel import Theorem
-from verifiedml.derivations.core.polynomials import Atom, Polynomial, lone
+from verifiedml.derivations.core.polynomials import ONE, ZERO, Atom, Monomial, Polynomial, lone
 from verifiedml.derivations.core.universals import UniversalRules
-from verifiedml.derivations.tactics.instances import instances, rewrites, statements
-from verifiedml.derivations.tactics.points.combination import Program, signed_constants
-from verifiedml.derivations.tactics.points.gram import Gram, vectors_in
+from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
+from verifiedml.derivations.tactics.points.combination import Program, sign_of
+from verifiedml.derivations.tactics.points.gram import Gram, vectors_in, without_root
 from verifiedml.derivations.tactics.points.laws import Instantiation
 from verifiedml.derivations.tactics.points.survey import Survey
 from verifiedml.derivations.tactics.prover import Prover
+from verifiedml.derivations.tactics.shapes import alone, smallest_coefficient
+from verifiedml.derivations.tactics.subgoals import as_one_sum
 
 _FEW = 8
 _MAX_VECTORS = 10
 _MAX_SLACKS = 4
+_MAX_PROGRAMS = 12
+
+
+class _Stage(NamedTuple):
+    """What one linear program may draw on.
+
+    Attributes:
+        missing: how many calls an instance may bring in that the goal lacks.
+        new_vectors: the same for the vectors of an equation. With −1 no equation is used.
+        completes_squares: whether to try squares with the constants in them.
+    """
+
+    missing: int
+    new_vectors: int
+    completes_squares: bool = False
+
+
+_JENSEN, _SUMMED = _Stage(missing=1, new_vectors=-1), _Stage(missing=1, new_vectors=1)
+_STAGES = _Stage(0, 1), _Stage(1, 1, completes_squares=True), _Stage(3, 2, completes_squares=True)
 
 
 class Points:
@@ -24,80 +47,149 @@ class Points:
         self._prover, self._rules = prover, rules
         self._laws = Instantiation(prover, rules)
         self._surveyor = self._laws.surveyor
+        self._programs_left = _MAX_PROGRAMS
+        self._signs: dict[tuple[Atom, int], Theorem | None] = {}
 
-    def likely(
-        self, goal: Polynomial, order: str, known: Sequence[Theorem]
-    ) -> Iterator[tuple[list[Theorem], bool]]:
-        """Those that speak only of calls which the goal and the facts near it have."""
-        kernel, laws, goals = self._prover.kernel, self._laws, [goal, *statements(known)]
-        has_equations = any(fact.order == "=" for fact in kernel.facts)
-        atoms = (atom for each in goals for atom in each.all_atoms(under_binders=True))
-        if not (self._rules.laws or (has_equations and any(a.kind == "call" for a in atoms))):
-            return
-        laws.patterns()
-        count, survey = len(kernel.facts), self._surveyor(goals)
-        laws.adopt_equations(survey)
-        if has_equations:
-            laws.adopt_congruences(survey)
-        if len(kernel.facts) > count:
-            yield (
-                instances(kernel, kernel.facts[count:], goals)
-                + rewrites(kernel, goals, widely=False),
-                True,
-            )
-        if not self._rules.laws:
-            return
-        lemmas = laws.inequalities(self._surveyor([goal]), [goal], missing=0)
-        if theorem := kernel.by_signs(goal, order, lemmas):
-            yield [theorem], False
-        yield lemmas[:_FEW], True
-        if order in "≥>":
-            yield self._combination(goal, known, missing=0), False
-
-    def unlikely(
-        self, goal: Polynomial, order: str, known: Sequence[Theorem]
-    ) -> Iterator[tuple[list[Theorem], bool]]:
-        for missing in (1, 3) if self._rules.laws and order in "≥>" else ():
-            yield self._combination(goal, known, missing=missing), False
-
-    def _combination(
-        self, goal: Polynomial, known: Sequence[Theorem], missing: int
-    ) -> list[Theorem]:
+    def prove(self, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Theorem | None:
+        """As a linear combination, first of lemmas on the calls that it has, and then of more."""
         kernel, laws = self._prover.kernel, self._laws
-        goals = [goal, *statements(known)]
-        survey = self._surveyor(goals)
-        equations = self._vector_equations(survey, goals)
-        survey.include(self._surveyor(statements(equations)))
-        lemmas = laws.inequalities(survey, goals, missing=missing)
-        lemmas += instances(kernel, kernel.facts, [goal, *statements(lemmas)], links=2)
-        whole = self._surveyor([*goals, *statements(lemmas)])
-        equations = self._vector_equations(whole, goals)
-        vectors = dict.fromkeys([*whole.vectors, *vectors_in(self._surveyor, equations)])
-        plain = [v for v in vectors if v.entry.free.isdisjoint(whole.running)]
-        gram = Gram(self._prover, plain[:_MAX_VECTORS])
-        sides = [*gram.vectors, *gram.differences(laws.points(survey))]
-        sides += [v for form in [goal, *statements(lemmas)] for v in gram.completions(form)]
-        squares = gram.squares(v for v in sides if v.entry.free.isdisjoint(whole.running))
-        scalars = [
-            f
-            for f in kernel.facts
-            if f.order == "=" and not f.polynomial.free & whole.running.keys()
-        ]
-        more = (
-            rewrites(kernel, statements(lemmas), widely=False) if whole.running and scalars else []
+        if not self._rules.laws or order == "≠":
+            return None
+        laws.patterns()
+        own = self._surveyor([goal])
+        if not (own.labels or own.vectors):
+            return None
+        adopted = self._adopted(goal, given)
+        known = [*given, *(adopted if order == "=" else []), *self._facts_on(goal)]
+        if order != "=":
+            known += laws.inequalities(own, [goal], missing=0)
+        if theorem := kernel.by_signs(goal, order, known):
+            return theorem
+        if order == "=" or any(atom.kind == "max" for atom in goal.atoms):
+            return None
+        if not own.running:
+            return self._combined(goal, order, known, _STAGES)
+        return (
+            self._combined(goal, order, known, [_JENSEN])
+            or self._termwise(goal, order, given)
+            or self._combined(goal, order, known, [_SUMMED])
         )
-        pool = [*known, *lemmas, *squares, *gram.multiples(equations), *more]
-        return self._program(goal, pool).solution()
+
+    def _combined(
+        self, goal: Polynomial, order: str, known: Sequence[Theorem], stages: Sequence[_Stage]
+    ) -> Theorem | None:
+        for stage in stages[: self._programs_left]:
+            self._programs_left -= 1
+            if chosen := self._program(goal, self._pool(goal, known, stage)).solution():
+                answer = self._prover.kernel.by_arithmetic(goal, order, chosen)
+                return answer if isinstance(answer, Theorem) else None
+        return None
+
+    def _termwise(self, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Theorem | None:
+        """For one sum, and a rest with no member of the families that the sum runs over."""
+        prover, algebra, rows = self._prover, self._prover.algebra, self._surveyor.rows
+        ways = (way for way in as_one_sum(prover, goal) if algebra.span(way[0]) not in rows)
+        for name, body, rest in islice(ways, 1):
+            members = {
+                a.label
+                for a in body.all_atoms(under_binders=True)
+                if a.kind == "var" and name in a.free
+            }
+            if members.isdisjoint(atom.label for atom in rest.all_atoms(under_binders=True)):
+                share = algebra.times(rest, prover.reciprocal(algebra.sum([name], ONE)))
+                if theorem := self.prove(body + share, order, given):
+                    answer = prover.kernel.by_arithmetic(
+                        goal, order, [prover.kernel.summed(theorem, [name])]
+                    )
+                    return answer if isinstance(answer, Theorem) else None
+        return None
+
+    def _facts_on(self, *goals: Polynomial) -> list[Theorem]:
+        """Those on the terms of their sums too. Equations between vectors are left out."""
+        kernel, algebra = self._prover.kernel, self._prover.algebra
+        rows = self._surveyor.rows.keys() - set(map(algebra.span, algebra.generic(goals[0])))
+        facts = [
+            fact
+            for fact in kernel.facts
+            if fact.order != "="
+            or rows.isdisjoint(map(algebra.span, algebra.generic(fact.polynomial)))
+        ]
+        terms = self._surveyor(goals).terms
+        return instances(kernel, facts, [*goals, *terms], links=2, with_sums=False)
+
+    def lemmas(self, goal: Polynomial, known: Sequence[Theorem]) -> Iterator[list[Theorem]]:
+        """A few for the other tactics, which take over where the goal is no linear combination."""
+        kernel, goals = self._prover.kernel, [goal, *statements(known)]
+        atoms = (atom for each in goals for atom in each.all_atoms(under_binders=True))
+        has_equations = any(fact.order == "=" for fact in kernel.facts)
+        if self._rules.laws or (has_equations and any(atom.kind == "call" for atom in atoms)):
+            self._laws.patterns()
+            count, adopted = len(kernel.facts), self._adopted(goal, known)
+            is_new = len(kernel.facts) > count or self._rules.laws
+            yield adopted + rewrites(kernel, goals, widely=False) if is_new else []
+            yield self._laws.inequalities(self._surveyor([goal]), [goal], missing=0)[:_FEW]
+
+    def _adopted(self, goal: Polynomial, known: Sequence[Theorem]) -> list[Theorem]:
+        """Equations from the laws and from congruence. They are facts from now on."""
+        kernel, goals = self._prover.kernel, [goal, *statements(known)]
+        count, survey = len(kernel.facts), self._survey(goals)[0]
+        self._laws.adopt_equations(survey)
+        self._laws.adopt_congruences(survey)
+        return instances(kernel, kernel.facts[count:], goals, with_sums=False)
+
+    def _survey(
+        self, goals: Sequence[Polynomial], new_vectors: int = 1
+    ) -> tuple[Survey, list[Theorem]]:
+        """With the facts that equate one of the vectors to others, which it covers too."""
+        kernel, survey = self._prover.kernel, self._surveyor(goals)
+        sites = [site for site in (*survey.vectors, *survey.labels) if site.row]
+        facts = [fact for fact in kernel.facts if fact.order == "=" and new_vectors >= 0]
+        entries = [site.entry for site in sites]
+        equations = []
+        for each in instances(kernel, facts, entries, links=new_vectors or 1, with_sums=False):
+            own = set(vectors_in(self._surveyor, [each]))
+            # Π(x) = x says where x lies, and is of no use in an inner product.
+            is_membership = len(own) == 2 and own & self._surveyor([each.polynomial]).labels.keys()
+            if own and len(own.difference(sites)) <= (0 if is_membership else new_vectors):
+                equations.append(each)
+        survey.include(self._surveyor(statements(equations)))
+        survey.vectors |= dict.fromkeys(vectors_in(self._surveyor, equations))
+        return survey, equations
+
+    def _pool(self, goal: Polynomial, known: Sequence[Theorem], stage: _Stage) -> list[Theorem]:
+        kernel, laws = self._prover.kernel, self._laws
+        survey, _ = self._survey([goal], stage.new_vectors)
+        if stage.missing:
+            survey.include(self._surveyor(statements(known)))
+        lemmas = [*known, *laws.inequalities(survey, [goal], missing=stage.missing)]
+        lemmas = _distinct(lemmas + self._facts_on(goal, *statements(lemmas)))
+        lemmas += [squared for each in lemmas if (squared := without_root(self._prover, each))]
+        whole, equations = self._survey([goal, *statements(lemmas)], stage.new_vectors)
+        if stage is not _JENSEN:
+            gram = Gram(self._prover, islice(whole.vectors, _MAX_VECTORS), whole.running)
+            sides = [*gram.vectors, *gram.differences(laws.points(survey))]
+            for form in [goal, *statements(lemmas)] if stage.completes_squares else ():
+                sides += gram.completions(form)
+            lemmas += gram.squares(sides) + gram.multiples(equations)
+        if not whole.running:
+            return lemmas
+        lemmas = [summed for each in lemmas for summed in laws.summed(each, whole)]
+        sums = [goal, *statements(lemmas)]
+        lemmas += shifts(kernel, [goal] if stage is _JENSEN else sums)
+        is_weighted = any(set(weights) - {ONE} for weights in whole.running.values())
+        return lemmas + (rewrites(kernel, sums, widely=False) if is_weighted else [])
 
     def _program(self, goal: Polynomial, pool: list[Theorem]) -> Program:
-        pool = list(
-            {
-                (e.polynomial, e.order): e for e in pool if e.order != "≠" and e.polynomial.terms
-            }.values()
-        )
+        pool = [each for each in _distinct(pool) if each.order != "≠" and each.polynomial.terms]
         atoms = {atom: None for each in [goal, *statements(pool)] for atom in each.atoms}
         plain = {atom: None for atom in atoms if self._is_constant(atom)}
-        constants = signed_constants(self._prover, list(plain), pool)
+        about_constants = [each for each in pool if plain.keys() >= set(each.polynomial.atoms)]
+        for atom in plain:
+            if (atom, len(about_constants)) not in self._signs:
+                sign = sign_of(self._prover, lone(atom), about_constants)
+                self._signs[atom, len(about_constants)] = sign
+        signs = {atom: self._signs[atom, len(about_constants)] for atom in plain}
+        constants = {atom: sign for atom, sign in signs.items() if sign}
         slacks = [
             each
             for each in pool
@@ -105,9 +197,30 @@ class Points:
             and len(each.polynomial.terms) > 1
             and constants.keys() >= set(each.polynomial.atoms)
         ][:_MAX_SLACKS]
+        slacks += self._coefficients(goal, constants)
         columns: list[tuple[Theorem, ...]] = [(each,) for each in pool]
         columns += [(slack, each) for slack in slacks for each in pool if each.order != "="]
         return Program(self._prover, constants, goal, [(), *columns])
+
+    def _coefficients(self, goal: Polynomial, constants: Container[Atom]) -> list[Theorem]:
+        """The signs of the goal's own factors, such as 1 − ημ."""
+        factors: dict[Monomial, Polynomial] = {}
+        for monomial, factor in goal.terms.items():
+            rest = tuple(power for power in monomial if power[0] not in constants)
+            own = alone(*(power for power in monomial if power[0] in constants)).scaled(factor)
+            factors[rest] = factors.get(rest, ZERO) + own
+        mixed = [
+            self._prover.algebra.without_common_factor(each)
+            for rest, each in factors.items()
+            if rest and min(each.terms.values()) < 0 < max(each.terms.values())
+        ]
+        distinct = {
+            each.scaled(s / smallest_coefficient(each)): None for each in mixed for s in (1, -1)
+        }
+        signs = (
+            self._prover.prove(each, "≥", quickly=True) for each in islice(distinct, _MAX_SLACKS)
+        )
+        return list(filter(None, signs))
 
     def _is_constant(self, atom: Atom) -> bool:
         """Whether it holds no call and no entry of a point."""
@@ -118,10 +231,6 @@ class Points:
             map(algebra.span, names)
         )
 
-    def _vector_equations(self, survey: Survey, goals: Sequence[Polynomial]) -> list[Theorem]:
-        """The facts that equate one of the vectors to others, at the row of that."""
-        kernel, rows = self._prover.kernel, self._surveyor.rows.values()
-        entries = [vector.entry for vector in (*survey.vectors, *survey.labels) if vector.row]
-        facts = [fact for fact in kernel.facts if fact.order == "="]
-        found = instances(kernel, facts, entries, links=2)
-        return [each for each in found if not each.polynomial.free.isdisjoint(rows)]
+
+def _distinct(theorems: Sequence[Theorem]) -> list[Theorem]:
+    return list({(each.polynomial, each.order): each for each in theorems}.values())

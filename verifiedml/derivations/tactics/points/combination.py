@@ -16,7 +16,6 @@ from verifiedml.derivations.core.polynomials import (
     Monomial,
     Polynomial,
     Rational,
-    lone,
 )
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import alone
@@ -43,12 +42,12 @@ class Column(NamedTuple):
 
 
 class Program:
-    """`constants` are the atoms that may multiply a lemma, each with whether it is positive."""
+    """`constants` are the atoms that may multiply a lemma, each with a theorem on its sign."""
 
     def __init__(
         self,
         prover: Prover,
-        constants: dict[Atom, bool],
+        constants: dict[Atom, Theorem],
         goal: Polynomial,
         lemmas: Sequence[tuple[Theorem, ...]],
     ) -> None:
@@ -107,7 +106,7 @@ class Program:
 
     def _allows(self, powers: Powers) -> bool:
         pairs = zip(powers, self._constants.values(), strict=True)
-        is_defined = all(times >= 0 or is_positive for times, is_positive in pairs)
+        is_defined = all(times >= 0 or sign.order == ">" for times, sign in pairs)
         return is_defined and sum(abs(float(times)) for times in powers) <= _MAX_DEGREE
 
     def matrices(self) -> tuple[dict[Row, int], Any, np.ndarray]:
@@ -157,7 +156,7 @@ class Program:
         kernel, multiplier = self._prover.kernel, self.monomial(column.powers)
         if column.is_equation:
             return kernel.multiple(column.factors[0], multiplier)
-        theorem = self._prover.prove(multiplier, "≥", quickly=True)
+        theorem = kernel.by_signs(multiplier, "≥", list(self._constants.values()))
         for factor in column.factors:
             theorem = theorem and kernel.product(theorem, factor)
         return theorem
@@ -167,15 +166,15 @@ def added(first: Powers, second: Powers) -> Powers:
     return tuple(a + b for a, b in zip(first, second, strict=True))
 
 
-def signed_constants(
-    prover: Prover, atoms: Sequence[Atom], known: Sequence[Theorem]
-) -> dict[Atom, bool]:
-    """Those that are not negative, each with whether it is positive."""
-    found = {}
+def sign_of(prover: Prover, constant: Polynomial, known: Sequence[Theorem]) -> Theorem | None:
+    """That it is positive, or else not negative, by those lemmas that are about constants alone."""
+    kernel = prover.kernel
+    found = kernel.by_signs(constant, ">", known)
     spoken_of = {atom for each in known for atom in each.polynomial.atoms}
-    for atom in atoms:
-        if atom.kind != "var" or atom in spoken_of:
-            proofs = (prover.prove(lone(atom), order, quickly=True) for order in ">≥")
-            if theorem := next(filter(None, proofs), None):
-                found[atom] = theorem.order == ">"
+    for order in () if found else ">≥":
+        if any(atom.kind not in ("var", "index") for atom in constant.atoms):
+            found = found or prover.prove(constant, order, quickly=True)
+        elif not found and all(a in spoken_of or a.kind == "index" for a in constant.atoms):
+            answer = kernel.by_arithmetic(constant, order, known)
+            found = answer if isinstance(answer, Theorem) else None
     return found

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, islice
+from functools import cached_property
+from itertools import combinations, combinations_with_replacement, islice
 
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import Atom, Polynomial, lone, total
@@ -14,16 +15,17 @@ _MAX_PAIRS = 36
 
 
 class Gram:
-    """The inner products of some vectors."""
+    """The inner products of some vectors, which may depend on the `running` indices of sums."""
 
-    def __init__(self, prover: Prover, vectors: Iterable[Site]) -> None:
+    def __init__(self, prover: Prover, vectors: Iterable[Site], running: Iterable[str]) -> None:
         self._kernel, self._algebra = prover.kernel, prover.algebra
-        self.vectors = list(vectors)
-        self.products: dict[Atom, tuple[Site, Site]] = {}
-        for at, u in enumerate(self.vectors):
-            for v in self.vectors[: at + 1]:
-                if u.row == v.row and (atom := self.inner(u, v).lone_atom):
-                    self.products[atom] = u, v
+        self.vectors, self._running = list(vectors), frozenset(running)
+
+    @cached_property
+    def products(self) -> dict[Atom, tuple[Site, Site]]:
+        pairs = combinations_with_replacement(self.vectors, 2)
+        atoms = ((self.inner(u, v).lone_atom, u, v) for u, v in pairs if u.row == v.row)
+        return {atom: (u, v) for atom, u, v in atoms if atom}
 
     def inner(self, u: Site, v: Site) -> Polynomial:
         return self._algebra.sum([u.row], self._algebra.times(u.entry, v.entry))
@@ -33,7 +35,11 @@ class Gram:
 
     def differences(self, points: Sequence[Site]) -> Iterator[Site]:
         for u, v in islice(combinations(points, 2), _MAX_PAIRS):
-            if u.row and u.row == v.row:
+            if (
+                u.row
+                and u.row == v.row
+                and not any(a.kind == "sum" for a in (u.entry - v.entry).atoms)
+            ):
                 yield Site(u.row, u.entry - v.entry)
 
     def completions(self, form: Polynomial) -> Iterator[Site]:
@@ -70,6 +76,7 @@ class Gram:
             for equation in equations
             for vector in self.vectors
             if vector.row in equation.polynomial.free
+            if vector.entry.free & self._running <= equation.polynomial.free
         ]
 
 
@@ -77,3 +84,21 @@ def vectors_in(surveyor: Surveyor, equations: Iterable[Theorem]) -> Iterator[Sit
     for atom in (atom for each in equations for atom in each.polynomial.atoms):
         for row in atom.free.intersection(surveyor.rows.values()):
             yield Site(row, lone(atom))
+
+
+def without_root(prover: Prover, bound: Theorem) -> Theorem | None:
+    """a² − r² ≥ 0 from a − r ≥ 0, where r is a multiple of a root such as a norm."""
+    terms = bound.polynomial.terms
+    roots = {
+        m: c
+        for m, c in terms.items()
+        if c < 0 and any(e.denominator == 2 and a.kind in ("sum", "group") for a, e in m)
+    }
+    if len(roots) != 1 or len(terms) != 2 or bound.order not in "≥>":
+        return None
+    root = -Polynomial(roots)
+    sign = prover.prove(root, "≥", quickly=True)
+    mirrored = sign and prover.kernel.by_arithmetic(
+        bound.polynomial + root.scaled(2), "≥", [bound, sign]
+    )
+    return prover.kernel.product(bound, mirrored) if isinstance(mirrored, Theorem) else None

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from itertools import combinations, islice, permutations, product
 
 from verifiedml.derivations.core.kernel import Theorem
-from verifiedml.derivations.core.polynomials import ONE, OutOfReach, Polynomial
+from verifiedml.derivations.core.polynomials import ONE, Atom, OutOfReach, Polynomial
 from verifiedml.derivations.core.universals import Law, UniversalRules
 from verifiedml.derivations.tactics.instances import instances
 from verifiedml.derivations.tactics.points.survey import Site, Survey, Surveyor
 from verifiedml.derivations.tactics.prover import Prover
-from verifiedml.derivations.tactics.shapes import places_in
+from verifiedml.derivations.tactics.shapes import atoms_of, places_in
 
 _MAX_POINTS = 7
 _MAX_INSTANCES = 40
 _MAX_MEMBERS = 4
+# For naming bound indices, which the algebra does not count.
+_INSTANCE_WORK, _SUM_WORK = 150, 40
 
 
 @dataclass
@@ -25,6 +27,8 @@ class _Pattern:
     slots: list[tuple[str, set[tuple[str, ...]]]]
     fixed: Survey
     indices: frozenset[str]
+    atoms: list[Atom]
+    has_root: bool
 
 
 class Instantiation:
@@ -54,7 +58,13 @@ class Instantiation:
 
         fixed = Survey(labels={s: labels for s, labels in whole.labels.items() if is_fixed(s)})
         indices = frozenset(name for _, (name, _) in law.scope if name)
-        return _Pattern([(s.row, whole.labels.get(s, set())) for s in sites], fixed, indices)
+        return _Pattern(
+            [(s.row, whole.labels.get(s, set())) for s in sites],
+            fixed,
+            indices,
+            atoms_of(sides),
+            any(map(_has_root, sides)),
+        )
 
     def _attempt(self) -> suppress:
         self._algebra.spend(0)  # raises if an earlier one ended at the work limit
@@ -75,9 +85,10 @@ class Instantiation:
         """Adds the equations and the laws on matrices to the facts, where they bear on a call."""
         for law, pattern in self.patterns().items():
             if law.statement.claim.operator in "=⪰≻":
+                # Conditions leave few points, so those may bring in a call.
+                allowed = 2 if law.statement.conditions else 0
                 for sites, missing in self._choices(pattern, survey):
-                    is_new = (law, sites) not in self._instances
-                    if is_new and (missing <= (law.statement.claim.operator == "=")):
+                    if missing <= allowed and (law, sites) not in self._instances:
                         for theorem in self._instance(law, sites):
                             self._rules.adopt(theorem)
 
@@ -100,20 +111,25 @@ class Instantiation:
         self, survey: Survey, goals: Sequence[Polynomial], *, missing: int
     ) -> list[Theorem]:
         """The instances that bring in at most that many calls which the survey lacks."""
-        choices = [
-            (count, law, sites)
-            for law, pattern in self.patterns().items()
-            if law.statement.claim.operator not in "=⪰≻"
-            for sites, count in self._choices(pattern, survey)
-            if count <= missing
-        ]
-        found = []
+        has_root, atoms = any(map(_has_root, goals)), set(atoms_of(goals))
+        choices = []
+        for law, pattern in self.patterns().items():
+            if law.statement.claim.operator not in "=⪰≻":
+                # Roots are costly, and a law without calls fits any points.
+                is_idle = not any(need for _, need in pattern.slots) and atoms.isdisjoint(
+                    pattern.atoms
+                )
+                doubt = 2 * (pattern.has_root and not has_root) + 2 * is_idle
+                choices += [(n + doubt, law, sites) for sites, n in self._choices(pattern, survey)]
+        likely = sorted((each for each in choices if each[0] <= missing), key=lambda each: each[0])
         places = [*places_in(goals), *((name, 0) for name in survey.running)]
-        for _, law, sites in sorted(choices, key=lambda choice: choice[0])[:_MAX_INSTANCES]:
-            for theorem in self._instance(law, sites):
-                for member in self._members(theorem, sites, places):
-                    found += self._summed(member, survey)
-        return found
+        members = (
+            member
+            for _, law, sites in likely
+            for theorem in self._instance(law, sites)
+            for member in self._members(theorem, sites, places)
+        )
+        return list(islice(members, _MAX_INSTANCES))
 
     def _choices(self, pattern: _Pattern, survey: Survey) -> Iterator[tuple[tuple[Site, ...], int]]:
         points, slots = self.points(survey), pattern.slots
@@ -125,6 +141,7 @@ class Instantiation:
     def _instance(self, law: Law, sites: tuple[Site, ...]) -> list[Theorem]:
         if (law, sites) not in self._instances:
             self._instances[law, sites] = []
+            self._algebra.spend(_INSTANCE_WORK)
             with self._attempt():
                 self._instances[law, sites] = self._rules.instance(law, sites, self._follows)
         return self._instances[law, sites]
@@ -161,12 +178,24 @@ class Instantiation:
         for choice in islice(product(*options), _MAX_MEMBERS):
             yield self._kernel.instance(theorem, dict(zip(names, choice, strict=True)))
 
-    def _summed(self, theorem: Theorem, survey: Survey) -> list[Theorem]:
+    def summed(self, theorem: Theorem, survey: Survey) -> list[Theorem]:
         """Over the indices of the sums that it came from, with each weight that they have."""
         found = [theorem]
         for name, weights in survey.running.items():
             if name in theorem.polynomial.free and theorem.order != "≠":
+                self._algebra.spend(_SUM_WORK * len(theorem.polynomial.terms))
                 signs = [self._prover.prove(w, "≥", quickly=True) for w in {ONE: None} | weights]
-                products = [self._kernel.product(s, each) for s in signs if s for each in found]
+                products = [
+                    self._kernel.multiple(each, sign.polynomial)
+                    if each.order == "="
+                    else self._kernel.product(sign, each)
+                    for sign in filter(None, signs)
+                    for each in found
+                ]
                 found = [self._kernel.summed(each, [name]) for each in products]
         return found
+
+
+def _has_root(polynomial: Polynomial) -> bool:
+    powers = (power for monomial in polynomial.terms for power in monomial)
+    return any(atom.kind == "abs" or times.denominator == 2 for atom, times in powers)

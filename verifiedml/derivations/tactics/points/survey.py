@@ -25,6 +25,7 @@ class Survey:
         calls: the atoms of those calls, with the sums around them opened.
         vectors: the factors of inner products.
         running: the indices of the other sums, each with the weights that its terms have.
+        terms: those of these sums.
     """
 
     labels: dict[Site, set[tuple[str, ...]]] = field(default_factory=dict)
@@ -32,11 +33,14 @@ class Survey:
     vectors: dict[Site, None] = field(default_factory=dict)
     running: dict[str, dict[Polynomial, None]] = field(default_factory=dict)
 
+    terms: dict[Polynomial, None] = field(default_factory=dict)
+
     def include(self, other: "Survey") -> None:
         for site, labels in other.labels.items():
             self.labels.setdefault(site, set()).update(labels)
         for name, weights in other.running.items():
             self.running.setdefault(name, {}).update(weights)
+        self.terms |= other.terms
         self.calls |= other.calls
         self.vectors |= other.vectors
 
@@ -82,6 +86,7 @@ class Surveyor:
         names, parts = self.opened(atom)
         found = self(parts)
         if atom.kind == "call":
+            found.terms.clear()
             found.calls[atom] = None
             for part in parts:
                 own = names if len(parts) == 1 else [name for name in names if name in part.free]
@@ -90,6 +95,9 @@ class Surveyor:
                     found.labels.setdefault(site, set()).add(atom.label)
         elif atom.kind == "sum":
             self._note_factors(atom, names, parts[0], found)
+            if not found.running.keys().isdisjoint(names):
+                inner = [name for name in names if name not in found.running]
+                found.terms[self._algebra.sum(inner, parts[0])] = None
         return found
 
     def _note_factors(self, atom: Atom, names: list[str], body: Polynomial, found: Survey) -> None:
