@@ -26,45 +26,43 @@ def is_proved(step):
     return attempt_proof(step.relation, step.assumptions).uses is not None
 
 
-def integral(rng):
-    """One that converges: as written, as a function, and its ends."""
+def integrals(rng):
+    """One of each kind, all convergent: as written, as a function, and its ends."""
     p, q, c, n = rng.choice(POWERS), rng.choice(POWERS), rng.choice(RATES), rng.randrange(4)
     a, b = rng.sample([-2, -1, 0, 1, 3], 2)
     mp, mq, mc = (mpmath.mpf(x.numerator) / x.denominator for x in (p, q, c))
     exp, half_line = mpmath.exp, (0, INFINITY)
-    return rng.choice(
-        [
-            (rf"x^{{{p}}} (1 - x)^{{{q}}}", lambda x: x**mp * (1 - x) ** mq, (0, 1)),
-            (rf"x^{{{p}}} (3 - x)^{{{q}}}", lambda x: x**mp * (3 - x) ** mq, (0, 3)),
-            (rf"x^{{{p}}} e^{{-({c}) x}}", lambda x: x**mp * exp(-mc * x), half_line),
-            (rf"x^{{{p}}} e^{{-({c}) x^2}}", lambda x: x**mp * exp(-mc * x * x), half_line),
-            (rf"x^{{{p}}} ({c} + 2 x)^{{-6}}", lambda x: x**mp / (mc + 2 * x) ** 6, half_line),
-            (
-                rf"x^{n} e^{{-({c}) x^2}} \log(x)",
-                lambda x: x**n * exp(-mc * x * x) * mpmath.log(x),
-                half_line,
-            ),
-            (rf"x^{{{p}}} \log(1 - x)", lambda x: x**mp * mpmath.log(1 - x), (0, 1)),
-            (rf"x^{n} e^{{({c}) x}}", lambda x: x**n * exp(mc * x), (-INFINITY, a)),
-            (rf"x^{n} e^{{-({c}) x}}", lambda x: x**n * exp(-mc * x), (a, INFINITY)),
-            (
-                rf"x^{n} e^{{1 + ({a}) x - ({c}) x^2}}",
-                lambda x: x**n * exp(1 + a * x - mc * x * x),
-                (-INFINITY, INFINITY),
-            ),
-            (rf"x^{n} e^{{({c}) x}}", lambda x: x**n * exp(mc * x), (a, b)),
-            (rf"x^{n} \log(x)", lambda x: x**n * mpmath.log(x), (a + 3, b + 3)),
-            (rf"(x + 3)^{{{-p}}}", lambda x: (x + 3) ** -mp, (a, b)),
-            (rf"\frac{{x}}{{{c} + x^2}}", lambda x: x / (mc + x * x), (a, b)),
-        ]
-    )
+    return [
+        (rf"x^{{{p}}} (1 - x)^{{{q}}}", lambda x: x**mp * (1 - x) ** mq, (0, 1)),
+        (rf"x^{{{p}}} (3 - x)^{{{q}}}", lambda x: x**mp * (3 - x) ** mq, (0, 3)),
+        (rf"x^{{{p}}} e^{{-({c}) x}}", lambda x: x**mp * exp(-mc * x), half_line),
+        (rf"x^{{{p}}} e^{{-({c}) x^2}}", lambda x: x**mp * exp(-mc * x * x), half_line),
+        (rf"x^{{{p}}} ({c} + 2 x)^{{-6}}", lambda x: x**mp / (mc + 2 * x) ** 6, half_line),
+        (
+            rf"x^{n} e^{{-({c}) x^2}} \log(x)",
+            lambda x: x**n * exp(-mc * x * x) * mpmath.log(x),
+            half_line,
+        ),
+        (rf"x^{{{p}}} \log(1 - x)", lambda x: x**mp * mpmath.log(1 - x), (0, 1)),
+        (rf"x^{n} e^{{({c}) x}}", lambda x: x**n * exp(mc * x), (-INFINITY, a)),
+        (rf"x^{n} e^{{-({c}) x}}", lambda x: x**n * exp(-mc * x), (a, INFINITY)),
+        (
+            rf"x^{n} e^{{1 + ({a}) x - ({c}) x^2}}",
+            lambda x: x**n * exp(1 + a * x - mc * x * x),
+            (-INFINITY, INFINITY),
+        ),
+        (rf"x^{n} e^{{({c}) x}}", lambda x: x**n * exp(mc * x), (a, b)),
+        (rf"x^{n} \log(x)", lambda x: x**n * mpmath.log(x), (a + 3, b + 3)),
+        (rf"(x + 3)^{{{-p}}}", lambda x: (x + 3) ** -mp, (a, b)),
+        (rf"\frac{{x}}{{{c} + x^2}}", lambda x: x / (mc + x * x), (a, b)),
+    ]
 
 
 def test_values_agree_with_numerical_quadrature():
     """Neither the prover nor the refuter may put an integral outside a narrow band."""
-    rng, proved, refuted, count = Random(0), 0, 0, 50
-    for _ in range(count):
-        body, function, ends = integral(rng)
+    rng, proved, refuted = Random(0), 0, 0
+    drawn = [each for _ in range(3) for each in integrals(rng)]
+    for body, function, ends in drawn:
         low, high = ({INFINITY: r"\infty", -INFINITY: r"-\infty"}.get(end, end) for end in ends)
         written = rf"\int_{{{low}}}^{{{high}}} {body} \, dx"
         value = float(mpmath.quad(function, ends))
@@ -81,7 +79,7 @@ def test_values_agree_with_numerical_quadrature():
         assert not any(Refuter().spot_check(step).counterexample for step in true), written
         proved += is_proved(true[0])
         refuted += bool(Refuter().spot_check(above).counterexample)
-    assert min(proved, refuted) >= 0.85 * count
+    assert min(proved, refuted) >= 0.95 * len(drawn)
 
 
 WEIGHTS = ["q(z)", "p(z)", "p(z | x)", "p(x, z)", "p(x | z) q(z)", r"q(z) \frac{p(z)}{q(z)}"]
