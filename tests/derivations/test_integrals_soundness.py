@@ -37,7 +37,11 @@ def integrals(rng):
         (rf"x^{{{p}}} (3 - x)^{{{q}}}", lambda x: x**mp * (3 - x) ** mq, (0, 3)),
         (rf"x^{{{p}}} e^{{-({c}) x}}", lambda x: x**mp * exp(-mc * x), half_line),
         (rf"x^{{{p}}} e^{{-({c}) x^2}}", lambda x: x**mp * exp(-mc * x * x), half_line),
-        (rf"x^{{{p}}} ({c} + 2 x)^{{-6}}", lambda x: x**mp / (mc + 2 * x) ** 6, half_line),
+        (
+            rf"x^{{{p}}} (3 + ({c}) x / 7)^{{-5}}",
+            lambda x: x**mp / (3 + mc * x / 7) ** 5,
+            half_line,
+        ),
         (
             rf"x^{n} e^{{-({c}) x^2}} \log(x)",
             lambda x: x**n * exp(-mc * x * x) * mpmath.log(x),

@@ -20,7 +20,7 @@ from verifiedml.derivations.core import expressions as e
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.differentiation import Differentiation
 from verifiedml.derivations.core.expressions import Expression, minus, times
-from verifiedml.derivations.core.intervals import Intervals
+from verifiedml.derivations.core.intervals import ADDITIVITY, Intervals
 from verifiedml.derivations.core.known_integrals import KnownIntegrals, depends_on
 from verifiedml.derivations.core.polynomials import (
     FIRST,
@@ -55,9 +55,44 @@ class Integration:
 
     def __call__(self, node: e.Integral) -> Polynomial:
         if id(node) not in self._values:  # A derivative holds many copies of one integral.
-            self._values[id(node)] = node, self._integral(node)
+            self._values[id(node)] = node, self._whole_or_in_pieces(node)
             self._intervals.note(*self._values[id(node)])
         return self._values[id(node)][1]
+
+    def _whole_or_in_pieces(self, node: e.Integral) -> Polynomial:
+        """At a jump or a kink it is cut in two. Unless that evaluates it, both forms are kept."""
+        cut = next(self._cuts(node), None)
+        if cut is None:
+            return self._integral(node)
+        pieces = self(replace(node, high=cut)) + self(replace(node, low=cut))
+        self._judge.uses.add(ADDITIVITY)
+        if any(atom.kind == "sum" for atom in pieces.atoms):
+            with suppress(OutOfReach):
+                whole = self._integral(node)
+                self._judge.add_fact(whole - pieces, "=", ADDITIVITY)
+                return whole
+        return pieces
+
+    def _cuts(self, node: e.Integral) -> Iterator[Expression]:
+        """Points, proved to be between the ends, where a linear test may change its sign."""
+        for part in _parts(node.body) if node.space == ("", t.SCALAR) else ():
+            if isinstance(part, e.IfElse):
+                test: Expression = e.Add(part.left, minus(part.right))
+            elif isinstance(part, e.Apply) and part.name == "abs":
+                test = part.argument
+            else:
+                continue
+            with suppress(OutOfReach):
+                at_0, at_1, at_2 = (self._set(node, test, e.Literal(n)) for n in range(3))
+                slope = e.Add(at_1, minus(at_0))
+                if self._lower(at_2) - self._lower(at_1) != self._lower(slope):
+                    continue
+                cut = minus(times(at_0, e.power(slope, -1)))
+                sides = (cut, node.low), (node.high, cut)
+                gaps = [self._lower(e.Add(a, minus(b))) for a, b in sides if a and b]
+                self._lower(cut)
+                if all(gap.terms and self._judge.holds(gap, "≥", needed=False) for gap in gaps):
+                    yield cut
 
     def _integral(self, node: e.Integral) -> Polynomial:
         algebra, low, high = self._algebra, node.low, node.high
@@ -75,7 +110,8 @@ class Integration:
                 return e.Add(low, point) if low else e.Add(high or point, minus(point))
             return e.SymbolEntry(symbol, ((index, 0), *places))
 
-        body = self._lower(e.substituted(node.body, node.variable, value, algebra.spend))
+        with self._lower.deciding_tests():
+            body = self._lower(e.substituted(node.body, node.variable, value, algebra.spend))
         body = self._lower.cancelled(body) if algebra.positive else body
         if isinstance(domain, t.Support):
             return algebra.sum([index], body)
@@ -103,9 +139,10 @@ class Integration:
         return algebra.times(width, algebra.sum([index], body))
 
     def _at(self, node: e.Integral, function: Expression, x: Expression) -> Polynomial:
-        return self._lower(
-            e.substituted(function, node.variable, lambda *_: x, self._algebra.spend)
-        )
+        return self._lower(self._set(node, function, x))
+
+    def _set(self, node: e.Integral, function: Expression, x: Expression) -> Expression:
+        return e.substituted(function, node.variable, lambda *_: x, self._algebra.spend)
 
     def _point_of(self, domain: object) -> tuple[str, t.Symbol]:
         """A new generic index of the domain, and the symbol whose members are its points."""

@@ -14,6 +14,8 @@ from verifiedml.derivations.core.polynomials import OutOfReach, Polynomial, lone
 if TYPE_CHECKING:
     from verifiedml.derivations.core.lowering import Judge, Lowering
 
+ADDITIVITY = "the additivity of integrals"
+
 _End: TypeAlias = Polynomial | str
 
 
@@ -69,7 +71,7 @@ class Intervals:
             for each in laws if len(set(laws.values())) > 1 else ():
                 if each not in self._stated:
                     self._stated.add(each)
-                    self._judge.add_fact(each, "=", "the additivity of integrals")
+                    self._judge.add_fact(each, "=", ADDITIVITY)
         return None
 
     def _primitive(self, term: Polynomial, end: _End) -> Polynomial:

@@ -1,7 +1,8 @@
 """From a scalar expression to the normal form, with a proof that every part is defined."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import starmap, zip_longest
 from typing import Protocol, assert_never
@@ -73,6 +74,7 @@ class Lowering:
         self, algebra: Algebra, judge: Judge, guess_factors: Callable[[Polynomial], Factors]
     ) -> None:
         self._algebra, self._judge, self._guess_factors = algebra, judge, guess_factors
+        self._decides_tests = False
         self._integration = Integration(algebra, self, judge)
         self._sums_of_squares: set[Polynomial] = set()
         self._labels: dict[t.Symbol | t.Function, str] = {}
@@ -311,11 +313,25 @@ class Lowering:
                 return self._algebra.substitute_unchecked(value, values)
         return self._algebra.variable((label,), places)
 
+    @contextmanager
+    def deciding_tests(self) -> Iterator[None]:
+        """Within it, a test is replaced by its outcome where that is quickly proved."""
+        outer, self._decides_tests = self._decides_tests, True
+        try:
+            yield
+        finally:
+            self._decides_tests = outer
+
+    def _step(self, difference: Polynomial) -> Polynomial:
+        if self._decides_tests and self.is_positive(difference):
+            return ONE
+        if self._decides_tests and self._judge.holds(-difference, "≥", needed=False):
+            return constant(0)
+        return self._algebra.apply_unchecked("step", difference)
+
     def _indicator(self, difference: Polynomial, order: t.Order) -> Polynomial:
         """1 where `difference order 0`, and 0 elsewhere."""
-        above, below = (
-            self._algebra.apply_unchecked("step", difference.scaled(s)) for s in (1, -1)
-        )
+        above, below = (self._step(difference.scaled(s)) for s in (1, -1))
         return {
             ">": above,
             "<": below,
@@ -327,6 +343,8 @@ class Lowering:
 
     def _branches(self, node: Expression | None, reached: Polynomial) -> Polynomial:
         """The node times `reached`, which is 1 where no earlier case applies and 0 elsewhere."""
+        if not reached.terms:
+            return reached
         if node is None:
             self.require(reached, "=", "the cases are complete")
             return constant(0)
@@ -334,7 +352,7 @@ class Lowering:
             return self._algebra.times(reached, self(node))
         test = self._indicator(self(node.left) - self(node.right), node.order)
         taken = self._algebra.times(reached, test)
-        value = self._algebra.times(taken, self(node.then))
+        value = self._algebra.times(taken, self(node.then)) if taken.terms else taken
         return value + self._branches(node.otherwise, reached - taken)
 
     def inverse(self, row: str, column: str, matrix: Polynomial, i: Place, j: Place) -> Polynomial:

@@ -37,6 +37,8 @@ def refuse_operator(base: str, meaning: object) -> None:
 
 def refuse_applied_constant(parser: Parser, base: str, scripts: list[Node]) -> None:
     """π(a) may be a policy, and I(θ) an information."""
+    if base == "e" and texts(parser.nodes[parser.place : parser.place + 2]) == ["x", "p"]:
+        raise Unreadable(r"write \exp, or e \cdot x p for a product")
     if parser.peek() not in GROUPING or scripts:
         return
     is_lone = is_one_name(parser.nodes[parser.place].children) and not _is_base_of_script(parser)

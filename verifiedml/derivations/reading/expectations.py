@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import averaging, information, laws
+from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.algebra import describe, divide, number
 from verifiedml.derivations.reading.averaging import Draw, random_variable, split_at_bar
 from verifiedml.derivations.reading.events import is_compound_event, read_event
@@ -67,9 +68,12 @@ def _spelling(parser: Parser, place: int) -> tuple[Moment, int] | None:
 
 def _may_be_meant(parser: Parser, place: int) -> bool:
     """V(s) is a variance only where something is random."""
-    return (
-        parser.nodes[place].text.rstrip("}")[-1] == "E" or parser.context.scope.has_random_symbols
-    )
+    letter, scope = letters_of(parser.nodes[place].text), parser.context.scope
+    operand = [
+        inner.text for node in parser.nodes[place + 1 : place + 2] for inner in node.children
+    ]
+    is_of_density = letter == "P" and bool(scope.spellings) and not ORDERS.isdisjoint(operand)
+    return letter == "E" or is_of_density or scope.has_random_symbols
 
 
 @dataclass(frozen=True)

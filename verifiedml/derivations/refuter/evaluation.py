@@ -89,7 +89,7 @@ class Evaluator:
 
     @cached_property
     def _integrator(self) -> Integrator:
-        return Integrator(self._budget)
+        return Integrator(self._budget, lambda: self._depth > 0)
 
     def value(self, term: Term, indices: Indices) -> Entries:
         rows, columns = term.shape

@@ -43,6 +43,13 @@ class Coordinate(NamedTuple):
     domain: Literal["unit", "positive", "real"]
 
 
+class SignChange(Indeterminate):
+    """A linear function of x is 0 at the `root`, which is inside the domain."""
+
+    def __init__(self, x: Coordinate, root: fmpq) -> None:
+        self.x, self.root = x, root
+
+
 class Factor(NamedTuple):
     """x if the slope is 0, and otherwise 1 + slope·x; or the logarithm of that."""
 
@@ -91,6 +98,24 @@ class Integrand(Symbolic):
     def simplified(self) -> Scalar:
         return self if self.terms.keys() - {((), ())} else self.terms.get(((), ()), ZERO)
 
+    def known_sign(self) -> int | None:
+        """That of a linear function of one variable, or else `SignChange`."""
+        terms = dict(self.terms)
+        level = terms.pop(((), ()), ZERO)
+        if len(terms) != 1:
+            return None
+        (((powers, exponent), slope),) = terms.items()
+        if exponent or powers != ((Factor(powers[0][0].x), UNIT),):
+            return None
+        if not type(level) is type(slope) is fmpq:
+            return None
+        x, root = powers[0][0].x, -level / slope
+        if x.domain != "real" and root <= 0:
+            return known_sign(slope)
+        if x.domain == "unit" and root >= 1:
+            return known_sign(-slope)
+        raise SignChange(x, root)
+
     def __add__(self, other: Scalar) -> Scalar:
         if type(other) is Dual:
             return NotImplemented
@@ -121,7 +146,7 @@ class Integrand(Symbolic):
             case "reciprocal":
                 return self._power(-UNIT)
             case "abs":
-                return self * fmpq(known_sign(self._one_signed()[1]))
+                return self * fmpq(self.known_sign() or known_sign(self._one_signed()[1]))
             case _:
                 assert_never(operation)
 
