@@ -51,7 +51,7 @@ SYNONYMS = {
         r"\tilde": r"\widetilde",
         r"\bar": r"\overline",
         r"\|": r"\Vert",
-        "|": r"\vert",
+        "|": r"\arrowvert \vert",
         "*": r"\ast",
         ":": r"\colon \vcentcolon",
         "/": r"\div",

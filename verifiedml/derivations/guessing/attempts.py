@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias, get_args
 from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.guessing.facts import ChosenFact, FactChooser
 from verifiedml.derivations.guessing.kinds import KindSolver
-from verifiedml.derivations.guessing.notation import habits_of
+from verifiedml.derivations.guessing.notation import Habits, habits_of
 from verifiedml.derivations.guessing.passages import Passage
 from verifiedml.derivations.guessing.roles import WrittenStep, conclusions
 from verifiedml.derivations.guessing.shapes import Shapes, solver_for
@@ -22,9 +22,9 @@ from verifiedml.derivations.reading.nodes import Nodes
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.refusals import Unreadable
 
-# Declarations and properties alone; also the definitions and equations in force; and also what the
-# text cites or has just derived.
-Level: TypeAlias = Literal["bare", "defined", "derived"]
+# Declarations and properties alone; also the definitions and equations in force; the same with the
+# earlier of two formulas for a name; and also what the text cites or has just derived.
+Level: TypeAlias = Literal["bare", "defined", "earlier", "derived"]
 
 
 @dataclass(frozen=True)
@@ -68,19 +68,20 @@ def _usage_and_facts(
 ) -> tuple[Usage, list[ChosenFact]]:
     chain = steps[0].chain
     whole = [step.nodes for step in passage.steps if step.chain == chain]
-    habits = habits_of(whole, passage.functions)
+    habits = habits_of(whole, passage.habits)
     spans = {letter: span for step in steps for letter, span in step.spans.items()}
     own = usage_of([nodes for step in steps for nodes in (step.nodes, *step.others)], habits, spans)
     chooser = FactChooser(own, habits, [(step.left, step.right) for step in steps])
-    # A chain does not lean on its own first link, which would make each later one say the same.
-    beside = [step.saying for step in passage.given if step.saying and step.chain != chain]
+    beside = [step.saying for step in passage.given if step.saying]
     known = [*passage.sayings, *beside]
+    if level == "earlier":
+        known += passage.replaced
     if level == "derived":
         earlier = list(conclusions([step for step in passage.steps if step.chain < chain]))
         chooser.require([*passage.cited, *(earlier[-2:] or passage.previous)])
     if level == "bare":
         known = [saying for saying in known if saying.is_property]
-    chooser.choose(known, {*passage.recent, *beside})
+    chooser.choose(known, {*passage.recent, *passage.replaced, *beside})
     return own, chooser.facts
 
 
@@ -95,16 +96,20 @@ def _guesses(
 ) -> Guesses:
     displays = tuple(step.nodes for step in passage.steps), *passage.neighbours
     usages = [own, *(fact.usage for fact in facts)]
-    shapes = Shapes(usages, passage.typings, map(_kinds_shown_by, displays), plain=plain)
+    nearby = [_kinds_shown_by(each, passage.transposes_by_prime) for each in displays]
+    shapes = Shapes(usages, passage.typings, nearby, plain=plain)
     writer = DirectiveWriter(shapes, passage.typings, _scope_of(passage.directives))
-    writer.write(own, facts)
+    if passage.transposes_by_prime:
+        writer.add(Guess("transpose '"))
+    writer.write(facts)
     overruled = tuple(shapes.overruled)
     return Guesses(tuple(writer.guesses), tuple(steps), level, overruled, shapes.has_choice)
 
 
 @lru_cache(maxsize=64)
-def _kinds_shown_by(formulas: tuple[Nodes, ...]) -> KindSolver:
-    return solver_for(usage_of(formulas, habits_of(formulas), {}))
+def _kinds_shown_by(formulas: tuple[Nodes, ...], transposes_by_prime: bool) -> KindSolver:
+    habits = habits_of(formulas, Habits(transposes_by_prime=transposes_by_prime))
+    return solver_for(usage_of(formulas, habits, {}))
 
 
 def _scope_of(directives: Iterable[Directive]) -> Scope:

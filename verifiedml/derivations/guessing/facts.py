@@ -35,6 +35,7 @@ class FactChooser:
         self._spans = own.spans
         self._at_hand = list(own.occurrences)
         self._letters = {conventions.family_of(each.name.base) for each in own.occurrences}
+        self._own_letters = set(self._letters)
         self._text = " ".join(latex(side) for sides in stated for side in sides)
 
     def require(self, sayings: list[Saying]) -> None:
@@ -68,9 +69,9 @@ class FactChooser:
         """Whether it may give a formula for something at hand. An old one must look the part."""
         known = self._known_letters(saying)
         if saying.defined:
-            is_function = saying.sides[0][-1].text == "("
-            fits = 2 * len(known) > len(saying.letters) > 1
-            return saying.defined.base in known and (is_recent or fits or is_function)
+            letters = set(map(conventions.family_of, saying.letters - saying.parameters))
+            fits = 2 * len(letters & self._own_letters) > len(letters)
+            return saying.defined.base in known and (is_recent or fits)
         return saying.relation == "=" and is_recent and bool(known) and self._has_side_of(saying)
 
     def _has_side_of(self, saying: Saying) -> bool:
@@ -92,14 +93,15 @@ class FactChooser:
         known = [
             any(n.stem in stems for n in (name, *(w for w, _ in name.wholes()))) for name in names
         ]
+        if saying.relation == r"\in":
+            return any(known[:1]) and latex(saying.sides[1]) in self._text
         if saying.trait or saying.relation == r"\sim":
             return any(known[: None if saying.trait else 1])
         is_bounded = is_recent and saying.relation != "=" and self._has_side_of(saying)
         return bool(known) and (all(known) or is_bounded)
 
     def _usage(self, saying: Saying) -> Usage:
-        habits = habits_of([saying.nodes], self._habits.called)
-        habits = replace(habits, unraised=habits.unraised | self._habits.unraised)
+        habits = habits_of([saying.nodes], self._habits)
         if saying.trait:
             return usage_of([saying.nodes, saying.constant], habits, saying.spans)
         return usage_of([saying.nodes], habits, saying.spans)

@@ -13,6 +13,10 @@ from verifiedml.derivations.reading.indices import index_parts
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
 from verifiedml.derivations.vocabulary import GREEK, SCRIPTS, SIGNS
 
+_NO_NAMES = frozenset(
+    [rf"\mathbb{{{letter}}}" for letter in "RNZ"]
+    + [rf"\mathrm{{{word}}}" for word in ("and", "or", "if", "const", "constant")]
+)
 _LABELS = frozenset({"*", r"\star", "+", "-", r"\dagger", r"\pi", r"\circ"})
 
 
@@ -42,7 +46,8 @@ class Position(NamedTuple):
 def is_letter(node: Node) -> bool:
     """Whether it could be declared: a letter or a word, in any font."""
     text = node.text
-    return node.is_name and (text[0] != "\\" or text in GREEK or "{" in text) and not node.children
+    is_known = text[0:1] != "\\" or text.partition(" ")[0] in GREEK or "{" in text
+    return node.is_name and is_known and not node.children and text not in _NO_NAMES
 
 
 def position(nodes: Nodes) -> Position | None:
@@ -100,7 +105,9 @@ class Mention:
 
 
 @lru_cache(maxsize=4096)
-def mention(base: str, scripts: Nodes, *, is_iterate: bool = False) -> tuple[Mention, Nodes]:
+def mention(
+    base: str, scripts: Nodes, *, is_iterate: bool = False, is_called: bool = False
+) -> tuple[Mention, Nodes]:
     """The name, and the scripts that are left: powers and transposes."""
     name, own, rest = Mention(base), [], []
     for script in scripts:
@@ -111,7 +118,7 @@ def mention(base: str, scripts: Nodes, *, is_iterate: bool = False) -> tuple[Men
             name = replace(name, lower=indices)
         elif script.text == "^" and indices and (is_bracketed or _counts(indices, is_iterate)):
             name = replace(name, upper=indices, is_bracketed=is_bracketed)
-        elif script.text != "^" or _is_label(content):
+        elif script.text != "^" or _is_label(content) or (is_called and content[-1].is_name):
             name = replace(name, labels=(*name.labels, script))
         else:
             rest.append(script)

@@ -12,7 +12,6 @@ from verifiedml.derivations.reading.advice import is_word, letters_of
 from verifiedml.derivations.reading.indices import ORDERS
 from verifiedml.derivations.reading.nodes import Node, Nodes, split, split_at, texts
 from verifiedml.derivations.vocabulary import (
-    ANY_RELATION,
     BARS,
     FUNCTIONS,
     GROUPING,
@@ -58,6 +57,7 @@ class Habits:
     bare: frozenset[str] = frozenset()
     # Those of them that also have no superscript that could be an index.
     unraised: frozenset[str] = frozenset()
+    transposes_by_prime: bool = False
 
     def is_call(self, base: str, following: Nodes) -> bool:
         if not following or following[0].text not in GROUPING:
@@ -77,8 +77,9 @@ class Habits:
         return is_usual or (conventions.is_bold(base) and not conventions.is_capital(base))
 
 
-def habits_of(formulas: Iterable[Nodes], functions: Iterable[str] = ()) -> Habits:
-    called, bare, unraised = set(functions), set(), set()
+def habits_of(formulas: Iterable[Nodes], around: Habits) -> Habits:
+    """`around` has what the rest of the document shows."""
+    called, bare, unraised = set(around.called), set(), set(around.unraised)
     waiting = list(formulas)
     while waiting:
         nodes = waiting.pop()
@@ -96,7 +97,9 @@ def habits_of(formulas: Iterable[Nodes], functions: Iterable[str] = ()) -> Habit
                         unraised.add(node.text)
                 elif _holds_arguments(following):
                     called.add(node.text)
-    return Habits(frozenset(called), frozenset(bare), frozenset(unraised))
+    return Habits(
+        frozenset(called), frozenset(bare), frozenset(unraised), around.transposes_by_prime
+    )
 
 
 def _is_raised(following: Nodes) -> bool:
@@ -125,8 +128,8 @@ def operator_at(nodes: Nodes, at: int, habits: Habits) -> str:
         return ""
     operand = next((node for node in nodes[at + 1 :] if node.text not in SCRIPTS), Node(""))
     bracket = operand.text
-    if text == "P" and ANY_RELATION.isdisjoint(texts(operand.children)):
-        return operator if conventions.EVENTS.intersection(texts(operand.children)) else ""
+    if text == "P" and _are_arguments_of_a_density(operand.children):
+        return ""
     if text.startswith(r"\mathbb"):
         return operator
     if text in habits.bare and bracket != "[":
@@ -134,6 +137,14 @@ def operator_at(nodes: Nodes, at: int, habits: Habits) -> str:
     if bracket == "[" or (bracket in GROUPING and letters != "V"):
         return operator or "of a scalar"
     return ""
+
+
+def _are_arguments_of_a_density(content: Nodes) -> bool:
+    """As in P(x) and P(X | Y = y), but not P(A | B), P(X = 1) or P(X > t)."""
+    names = split(content, SEPARATORS | {"="})
+    is_one_event = len(names) == 2 and "=" in texts(content)
+    are_names = all(lone_name(name) or position(name) for name in names)
+    return are_names and not is_one_event and conventions.EVENTS.isdisjoint(texts(content))
 
 
 def is_transposed(power: Nodes) -> bool:

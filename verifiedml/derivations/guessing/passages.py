@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.documents.prose import Boundary, Division, Prose
 from verifiedml.derivations.documents.tokens import spelled
 from verifiedml.derivations.guessing import roles
 from verifiedml.derivations.guessing.mentions import Mention, lone_name
+from verifiedml.derivations.guessing.notation import Habits
 from verifiedml.derivations.guessing.roles import WrittenStep
 from verifiedml.derivations.guessing.sayings import Saying, Typing, is_quantity
 from verifiedml.derivations.guessing.sentences import (
@@ -20,6 +22,7 @@ from verifiedml.derivations.guessing.sentences import (
     statements_in,
     statements_of,
 )
+from verifiedml.derivations.guessing.spelling import shows_primes_as_transposes
 from verifiedml.derivations.reading.declarations import DECLARING
 from verifiedml.derivations.reading.nodes import Nodes
 from verifiedml.derivations.refusals import Unreadable
@@ -27,6 +30,8 @@ from verifiedml.derivations.refusals import Unreadable
 # These keep the work for one display bounded, however long the document is.
 _MOST_SAYINGS = 150
 _MOST_DIRECTIVES = 200
+# In displays.
+_RECENT, _OLDEST = 15, 100
 _NEIGHBOURS = 4
 
 _GOES_ON = re.compile(r"[ ,]*(where|with|for|since|because|as|in which|here|using|when|provided)\b")
@@ -41,12 +46,14 @@ class Passage:
     Attributes:
         given: for each step that need not be a claim, what it is taken for.
         typings: by the base of the name, oldest first.
-        sayings: those in force, oldest first. `recent` are those of its own section.
+        sayings: those in force, oldest first. `recent` are those of the last few displays.
         cited: what it refers to, and `previous` what the display before it states, if the text
             infers something from it.
         neighbours: the formulas of the displays before it, nearest first.
         directives: the author's own that are in force, and `marks` those about this display.
         continued: the display that it goes on from, if it starts with a relation.
+        words: those that lead to it.
+        replaced: for the names that have a newer formula, the one before.
     """
 
     display: Display
@@ -62,6 +69,8 @@ class Passage:
     marks: tuple[Directive, ...]
     continued: Display | None
     words: str
+    replaced: tuple[Saying, ...]
+    transposes_by_prime: bool
 
     def is_settled(self, step: WrittenStep) -> bool:
         """Whether it is given, with nothing known from which it could follow."""
@@ -70,15 +79,12 @@ class Passage:
         is_new = name is not None and name.stem not in stems and not self.previous
         return step in self.given and (step.is_marked or not step.saying or is_new)
 
-    @property
-    def functions(self) -> set[str]:
-        """The letters that were last said to be functions, or defined as one."""
-        said = {b for b, each in self.typings.items() if each[-1].role in ("function", "density")}
-        return said | {
-            each.defined.base
-            for each in self.sayings
-            if each.defined and each.sides[0][-1].text == "("
-        }
+    @cached_property
+    def habits(self) -> Habits:
+        """A letter is a function if it was last said to be one, or is defined as one."""
+        called = {b for b, each in self.typings.items() if each[-1].role in ("function", "density")}
+        called |= {each.nodes[0].text for each in self.sayings if each.parameters}
+        return Habits(frozenset(called), transposes_by_prime=self.transposes_by_prime)
 
 
 def passages(items: Iterable[Directive | Display | Prose | Boundary]) -> Iterator[Passage]:
@@ -98,11 +104,12 @@ def passages(items: Iterable[Directive | Display | Prose | Boundary]) -> Iterato
 
 @dataclass
 class _Remembered:
-    """`division` is the theorem, proof or example that it ends with, if any."""
+    """With the division, the section and the number of the display that it is said at."""
 
     saying: Saying
     division: Division
     section: int
+    display: int
 
 
 class _Memory:
@@ -118,7 +125,10 @@ class _Memory:
         self._is_ended = False
         self._passing: list[Saying] = []
         self._division: Division = "section"
-        self._section = 0
+        self._section = self._displays = 0
+        self._replaced: dict[str, Saying] = {}
+        # Positive while transposes are written as primes.
+        self._primes = 0
 
     def enter(self, division: Division) -> None:
         # What a theorem assumes lasts through its proof.
@@ -126,9 +136,15 @@ class _Memory:
         self._section += division in ("chapter", "section")
         for topic, each in list(self._sayings.items()):
             is_local = each.division in ("theorem", "proof", "example")
-            is_lasting = each.saying.defined or each.saying.trait or each.division == "definition"
+            is_lasting = each.saying.relation in ("=", "") or each.division == "definition"
             if (is_local and ends_all) or (division == "chapter" and not is_lasting):
                 del self._sayings[topic]
+        if division == "chapter":
+            self._replaced = {}
+            self._typings = {
+                base: tuple(typing.faded() for typing in typings)
+                for base, typings in self._typings.items()
+            }
         self._division, self._leading, self._passing, self._previous = division, [], [], []
 
     def read(self, prose: Prose) -> None:
@@ -159,8 +175,12 @@ class _Memory:
             return
         if statement.defined:
             self._forget(statement.defined)
-        self._sayings.pop(statement.topic, None)
-        self._sayings[statement.topic] = _Remembered(statement, self._division, self._section)
+        old = self._sayings.pop(statement.topic, None)
+        if old and statement.defined and old.saying.text != statement.text:
+            self._replaced.setdefault(statement.topic, old.saying)
+        self._sayings[statement.topic] = _Remembered(
+            statement, self._division, self._section, self._displays
+        )
         if len(self._sayings) > _MOST_SAYINGS:
             del self._sayings[next(iter(self._sayings))]
 
@@ -205,7 +225,11 @@ class _Memory:
             references += following.references
             self._hear(following)
         given = {step: role for step in steps if (role := self._role(step, words))}
-        remembered = self._sayings.values()
+        written = [step.nodes for step in steps]
+        if shows_primes_as_transposes(written):
+            self._primes = _RECENT
+        remembered = [each for each in self._sayings.values() if self._lasts(each)]
+        recent = [each.saying for each in remembered if self._displays - each.display <= _RECENT]
         is_continued = bool(last and steps and not steps[0].claim.chain.sides[0])
         passage = Passage(
             display,
@@ -213,9 +237,7 @@ class _Memory:
             given,
             dict(self._typings),
             (*(each.saying for each in remembered), *self._passing),
-            frozenset(
-                [*(e.saying for e in remembered if e.section == self._section), *self._passing]
-            ),
+            frozenset([*recent, *self._passing]),
             tuple(said for label in references for said in self._labelled.get(label, ())),
             tuple(self._previous) if is_inferred else (),
             tuple(tuple(step.nodes for step in each.steps) for each in reversed(self._before)),
@@ -223,9 +245,17 @@ class _Memory:
             tuple(self._marks),
             last.display if last and is_continued else None,
             words,
+            tuple(self._replaced.values()),
+            self._primes > 0,
         )
         self._learn(passage)
         return passage
+
+    def _lasts(self, remembered: _Remembered) -> bool:
+        """A value such as t = 1 is mostly given for the moment."""
+        saying, age = remembered.saying, self._displays - remembered.display
+        is_value = saying.defined and len(saying.letters) == 1 and len(saying.sides[1]) <= 2
+        return remembered.division == "definition" or age <= (2 if is_value else _OLDEST)
 
     def _role(self, step: WrittenStep, words: str) -> str:
         if any(mark.keyword == "given" for mark in self._marks) and step.claim.number == 0:
@@ -255,3 +285,5 @@ class _Memory:
         self._previous = stated if self._division != "theorem" else []
         self._before = [*self._before[1 - _NEIGHBOURS :], replace(passage, neighbours=())]
         self._leading, self._marks = [], []
+        self._displays += 1
+        self._primes -= 1

@@ -13,6 +13,7 @@ from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.guessing.mentions import Mention, mention
 from verifiedml.derivations.guessing.notation import Habits, Span, operator_at, spans_of
 from verifiedml.derivations.guessing.sayings import Saying, is_quantity, letters_in
+from verifiedml.derivations.guessing.spelling import with_long_names
 from verifiedml.derivations.reading import wording
 from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.claims import WrittenClaim, claims_of
@@ -77,7 +78,7 @@ class WrittenStep:
         if self.sign != "=" or not is_quantity(left) or operator_at(left, 0, Habits()):
             return None
         scripts = tuple(node for node in left[1:] if node.text in SCRIPTS)
-        name = mention(left[0].text, scripts, is_iterate=True)[0]
+        name = mention(left[0].text, scripts, is_iterate=True, is_called=left[-1].text == "(")[0]
         is_member = bool(name.positions) and left[-1].text != "("
         return name if is_member or name.base not in letters_in(self.right) else None
 
@@ -125,7 +126,7 @@ def written_steps(display: Display, last_side: Nodes) -> list[WrittenStep]:
 
 def _parsed(tokens: list[Token]) -> Nodes:
     with suppress(Unreadable):
-        return structure(tokens)
+        return with_long_names(structure(tokens))
     return ()
 
 

@@ -38,6 +38,13 @@ class Typing:
     domain: str = ""
     parameters: tuple[Typing, ...] = ()
 
+    def faded(self) -> Typing:
+        """What is likely to stay true of the name after the part of the text that says it."""
+        sizes = tuple(size if size and size.letter else None for size in self.sizes)
+        parameters = tuple(each.faded() for each in self.parameters)
+        role = "value" if self.role == "random" else self.role
+        return Typing(self.name, self.kinds, sizes, role, "", parameters)
+
 
 @dataclass(frozen=True, eq=False)
 class Saying:
@@ -74,6 +81,12 @@ class Saying:
         return letters_in(self.nodes)
 
     @cached_property
+    def parameters(self) -> frozenset[str]:
+        """Those of the function that it defines."""
+        last = self.sides[0][-1]
+        return letters_in(last.children) if self.defined and last.text == "(" else frozenset()
+
+    @cached_property
     def defined(self) -> Mention | None:
         """The name that it gives a formula for."""
         name = defined_name(self.sides[0]) if self.relation == "=" else None
@@ -83,7 +96,9 @@ class Saying:
         body = self.sides[1]
         # A recurrence has the same letter at another index.
         is_circular = name.base in texts(tuple(every_node(body))) if is_call else _holds(body, name)
-        return None if is_circular else name
+        # Such as F(w) = 0.
+        is_equation = is_call and not letters_in(body)
+        return None if is_circular or is_equation else name
 
     @cached_property
     def topic(self) -> str:
@@ -93,7 +108,8 @@ class Saying:
         is_lower = self.sides[0][0].is_number
         way = {"≤": "<", "≥": ">"}.get(self.relation, self.relation)
         way = {"<": ">", ">": "<"}.get(way, way) if is_lower else way
-        return f"{latex(self.sides[-1 if is_lower else 0])} {way}{self.trait}"
+        trait = self.trait.replace("concave", "convex")
+        return f"{latex(self.sides[-1 if is_lower else 0])} {way}{trait}"
 
     @property
     def is_property(self) -> bool:

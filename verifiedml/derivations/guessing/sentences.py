@@ -13,6 +13,7 @@ from verifiedml.derivations.documents.tokens import Source, Token, tokenize
 from verifiedml.derivations.guessing.kinds import ANY, COLUMN, MATRIX, SCALAR, Kinds
 from verifiedml.derivations.guessing.mentions import Mention, lone_name, position
 from verifiedml.derivations.guessing.sayings import Saying, Typing
+from verifiedml.derivations.guessing.spelling import with_long_names
 from verifiedml.derivations.reading.cleaning import clean_directive
 from verifiedml.derivations.reading.nodes import (
     Node,
@@ -150,7 +151,7 @@ def nodes_of(tokens: list[Token]) -> Nodes:
             cut = marks.index(r"\in")
             ends = structure(cleaned[cut + 2 : -1])
             return (*structure(cleaned[: cut + 1]), Node(marks[cut + 1] + marks[-1], ends))
-        return structure(cleaned)
+        return with_long_names(structure(cleaned))
     return ()
 
 
@@ -217,6 +218,8 @@ def _related(left: Nodes, relation: str, right: Nodes, place: Token) -> Iterator
     name = lone_name(left)
     if relation == r"\in" and name:
         yield _in_space(name, right)
+        if lone_name(right):
+            yield Saying((*left, Node(relation), *right), place)
         ends = split(right[0].children)
         if len(right) == 1 and right[0].text in ("(", "[", "(]", "[)") and len(ends) == 2:
             orders = {"(": "<<", "[": "≤≤", "(]": "<≤", "[)": "≤<"}[right[0].text]

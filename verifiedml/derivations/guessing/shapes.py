@@ -77,6 +77,9 @@ class Shapes:
         self.solver = solver = solver_for(usages[0])
         self.overruled: list[str] = []
         self.has_choice = False
+        for subject, each in self._names.items():
+            if conventions.is_bold(each.name.base) and not conventions.is_capital(each.name.base):
+                solver.restrict(subject, NOT_SCALAR)
         for subject, typing in self.declared():
             if not solver.restrict(subject, typing.kinds):
                 self.overruled.append(typing.name.written)
@@ -138,7 +141,10 @@ class Shapes:
                 continue
             name = each.name
             for whole, count in self._possible_wholes(name):
-                if self.solver[whole.stem] <= (COLUMN, MATRIX)[count - 1]:
+                kinds = (COLUMN, MATRIX)[count - 1]
+                if whole.base != name.base and "s" in self.solver[subject]:
+                    self.solver.restrict(whole.stem, kinds)
+                if self.solver[whole.stem] <= kinds:
                     self.solver.restrict(subject, SCALAR)
             for typing in reversed(self._typings.get(name.base, ())):
                 if len(typing.name.positions) == len(name.positions) and typing.role == "value":

@@ -38,13 +38,14 @@ class Sizes:
     """The indices of a family are its axes from 2 on.
 
     Attributes:
-        names: the sizes that have been asked for so far.
+        names: the sizes that have been asked for so far. The text has no name for those `invented`.
         free_indices: the letters that choose an entry or a member, and that nothing binds.
     """
 
     def __init__(self, shapes: Shapes) -> None:
         self._shapes = shapes
         self.names: dict[str, None] = {}
+        self.invented: set[str] = set()
         self._spans = [each for usage in shapes.usages for each in usage.spans]
         self._uses = [
             _IndexUse(axis, place, each.spans.get(place.letter))
@@ -116,6 +117,7 @@ class Sizes:
         if not candidates:
             spare = conventions.SPARE_SIZES[axis[1] >= 2 :]
             candidates.append(Position(next((n for n in spare if n not in self._taken), "N")))
+            self.invented.add(candidates[0].letter)
         size = min(candidates, key=lambda n: (n != _ENDLESS, n.letter in conventions.INDICES))
         if size.letter and size != _ENDLESS:
             self._taken.add(size.letter)

@@ -39,6 +39,7 @@ from verifiedml.derivations.guessing.notation import (
     spans_of,
     with_paired_bars,
 )
+from verifiedml.derivations.guessing.spelling import with_transposes
 from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.laws import law_name
 from verifiedml.derivations.reading.nodes import Node, Nodes, split, split_at, texts
@@ -50,6 +51,8 @@ from verifiedml.derivations.vocabulary import (
     SIGNS,
 )
 
+_PROJECTIONS = frozenset({r"\Pi", r"\mathrm{proj}", r"\mathrm{Proj}"})
+_ORDERS_OF_GROWTH = frozenset({"O", "o", r"\Theta", r"\Omega"})
 _NUMBERS = count()
 
 
@@ -85,6 +88,14 @@ class DomainCondition(NamedTuple):
     spans: dict[str, Span]
 
 
+class SetUse(NamedTuple):
+    """A set with a subject that is in it. `kind` is "indices", "finite", "convex" or empty."""
+
+    name: Mention
+    member: Subject
+    kind: str
+
+
 @dataclass
 class Usage:
     """
@@ -94,7 +105,6 @@ class Usage:
         entries: a part in brackets, with the indices that choose its entry.
         spans: each bound index with its range.
         variables: what derivatives are taken in.
-        differentiated: the names that stand alone under a derivative.
     """
 
     occurrences: list[Occurrence] = field(default_factory=list)
@@ -107,13 +117,13 @@ class Usage:
     spans: list[tuple[str, Span]] = field(default_factory=list)
     conditions: list[DomainCondition] = field(default_factory=list)
     variables: list[Subject] = field(default_factory=list)
-    differentiated: list[Subject] = field(default_factory=list)
+    sets: list[SetUse] = field(default_factory=list)
 
 
 def usage_of(formulas: Iterable[Nodes], habits: Habits, spans: dict[str, Span]) -> Usage:
     walker = _UsageWalker(habits, spans)
     for formula in formulas:
-        walker.formula(formula)
+        walker.formula(with_transposes(formula) if habits.transposes_by_prime else formula)
     return walker.usage
 
 
@@ -258,7 +268,9 @@ class _UsageWalker:
             if (derivative := self._leibniz(node, factors)) is not None:
                 return derivative
             value = self.formula(node.children[0].children)
-            self._scalar(node.children[1].children, "nonzero")
+            divisor = node.children[1].children
+            is_chance = bool(divisor) and operator_at(divisor, 0, self._habits) == "probability"
+            self._scalar(divisor, "positive" if is_chance else "nonzero")
         elif node.text in GROUPING:
             value = self.formula(node.children)
             return self._raised(self._entry(value, _script(scripts, "_")), scripts, (node,))
@@ -318,7 +330,14 @@ class _UsageWalker:
         following = factors.nodes[factors.at : factors.at + 2]
         if self._habits.is_call(base, following):
             own = tuple(script for script in scripts if script.text != "'")
-            name = mention(base, own, is_iterate=True)[0]
+            name = mention(base, own, is_iterate=True, is_called=True)[0]
+            if base in _PROJECTIONS and (onto := lone_name(_script(scripts, "_"))):
+                point = self.formula(factors.take().children)
+                self.usage.sets.append(SetUse(onto, point, "convex"))
+                return self._raised(point, factors.scripts(), ())
+            if letters_of(base) in _ORDERS_OF_GROWTH and not scripts:
+                self.formula(factors.take().children)
+                return self._new()
             call = self._call(name, factors.take().children)
             self._must(call.parameters[0], ANY if own == scripts else SCALAR)
             written = factors.nodes[start : factors.at]
@@ -394,7 +413,7 @@ class _UsageWalker:
             }
             return self._product(_without_differentials(rest))
         if operator in ("mean", "variance", "covariance", "probability"):
-            return self._raised(self._moment(operator, lower, factors), factors.scripts(), ())
+            return self._raised(self._moment(operator, node, lower, factors), factors.scripts(), ())
         if operator == "normal" and factors.peek() in GROUPING:
             bracket = factors.take()
             point, *parameters = split(bracket.children, SEPARATORS - {","})
@@ -424,10 +443,15 @@ class _UsageWalker:
         self._spans = outer
 
     def _reduction(self, name: str, lower: Nodes, upper: Nodes, factors: _Factors) -> Subject:
+        is_optimiser = "arg" in name or texts(factors.nodes[:1]) == [r"\arg"]
         is_extreme = name not in (r"\sum", r"\prod")
         if is_extreme and not lower and factors.peek() in GROUPING:
             return self._alike([self._scalar(part) for part in split(factors.take().children)])
         spans = spans_of(lower, upper, counts=not is_extreme)
+        variable, *sets = map(lone_name, split(lower, (r"\in",)))
+        if variable and len(sets) == 1 and sets[0]:
+            kind = "indices" if spans else "" if is_extreme else "finite"
+            self.usage.sets.append(SetUse(sets[0], variable.stem, kind))
         if not spans:
             self._varying |= set(texts(lower[:1]))
             self.formula(lower)
@@ -436,9 +460,9 @@ class _UsageWalker:
         if name == r"\sum":
             return body
         self._must(body, SCALAR)
-        return self._new() if "arg" in name else body
+        return (variable.stem if variable and not spans else self._new()) if is_optimiser else body
 
-    def _moment(self, operator: str, script: Nodes, factors: _Factors) -> Subject:
+    def _moment(self, operator: str, head: Node, script: Nodes, factors: _Factors) -> Subject:
         outer, known = self._averaged, len(self.usage.occurrences)
         *variables, law = split(script, (r"\sim",))
         # Under a density, the variable is bound as it is in an integral.
@@ -455,6 +479,8 @@ class _UsageWalker:
         if factors.peek() in GROUPING:
             parts = split(with_paired_bars(factors.take().children), SEPARATORS)
             values = [self.formula(part) for part in parts]
+            if operator == "probability" and len(parts) > 1:
+                self._needs((head, Node("(", parts[-1])), self._new(SCALAR), "positive")
             if operator == "probability" and all(map(_names_events, parts)):
                 found = self.usage.occurrences[known:]
                 self.usage.occurrences[known:] = [each._replace(is_event=True) for each in found]
@@ -497,7 +523,6 @@ class _UsageWalker:
 
     def _derivative(self, variables: list[Nodes], body: _Factors) -> Subject:
         value = self._factor(body) if _ends_early(body) else self._product(body.rest())
-        self.usage.differentiated.append(value)
         for nodes in variables:
             variable = self.formula(tuple(n for n in nodes if not is_transposed(n.children)))
             self.usage.variables.append(variable)

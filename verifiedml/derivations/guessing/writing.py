@@ -16,7 +16,7 @@ from verifiedml.derivations.guessing.randomness import is_density, random_names
 from verifiedml.derivations.guessing.sayings import Saying
 from verifiedml.derivations.guessing.shapes import Shapes, Typings, typings_of
 from verifiedml.derivations.guessing.sizes import IndexRange, Sizes
-from verifiedml.derivations.guessing.usage import Occurrence, Usage
+from verifiedml.derivations.guessing.usage import Occurrence, SetUse, Usage
 from verifiedml.derivations.reading.declarations import declare
 from verifiedml.derivations.reading.nodes import latex, split
 from verifiedml.derivations.reading.scope import Scope
@@ -55,7 +55,7 @@ class DirectiveWriter:
         self._random = random_names(shapes, typings)
         self._variables = {subject for usage in shapes.usages for subject in usage.variables}
 
-    def _write(self, guess: Guess) -> bool:
+    def add(self, guess: Guess) -> bool:
         if all(guess.text != other.text for other in self.guesses):
             try:
                 declare(self._scope, guess.directive)
@@ -64,14 +64,19 @@ class DirectiveWriter:
             self.guesses.append(guess)
         return True
 
-    def write(self, own: Usage, facts: list[ChosenFact]) -> None:
+    def write(self, facts: list[ChosenFact]) -> None:
+        sets = {use.name.written: use for usage in self._shapes.usages for use in usage.sets}
         uses: dict[str, list[Occurrence]] = {}
         for each in self._shapes.occurrences:
-            if each.name.base not in self._authors:
+            if each.name.base not in self._authors and each.name.written not in sets:
                 uses.setdefault(self._written(each), []).append(each)
+        for name, found in uses.items():
+            # In ∂f/∂x a function goes by its bare name.
+            uses[name] = [each for each in found if each.arguments is not None] or found
         # These come first, since they name the sizes that have no name yet.
         declarations = {name: list(self._declarations(found)) for name, found in uses.items()}
         entries = [text for found in uses.values() for text in self._entry_definitions(found[0])]
+        of_sets = [self._set(name, use, uses) for name, use in sets.items()]
         whole_numbers = self._declare_whole_numbers([found[0] for found in uses.values()])
         definitions = {
             self._written(fact.usage.occurrences[0]): fact
@@ -82,21 +87,44 @@ class DirectiveWriter:
         for name in sorted(uses, key=lambda name: uses[name][0].arguments is not None):
             if name not in {*whole_numbers, *definitions}:
                 self._declare(declarations[name])
-        for text in entries:
-            self._write(Guess(text))
+        for text in [*entries, *of_sets]:
+            self.add(Guess(text))
         defined = self._define(definitions, declarations)
         for saying, usage in facts:
             if saying not in defined:
                 text = f"assume {saying.text}{self._quantifier(saying, usage)}"
-                self._write(Guess(text, "text", saying.place))
-        # Those of a function are about its parameters, which need not be the values at hand.
+                self.add(Guess(text, "text", saying.place))
         conditions = [each for usage in self._shapes.usages for each in usage.conditions]
         for text in domain_assumptions(conditions, self._shapes, self._sizes, set(whole_numbers)):
-            self._write(Guess(f"assume {text}", "domain"))
+            self.add(Guess(f"assume {text}", "domain"))
+        self._drop_idle_sizes()
+
+    def _drop_idle_sizes(self) -> None:
+        """Those that only a refused directive had."""
+        if self.guesses and (
+            sizes := next((g for g in self.guesses if g.text[:5] == "size "), None)
+        ):
+            used = {
+                token.text for g in self.guesses if g is not sizes for token in g.directive.tokens
+            }
+            idle = self._sizes.invented - used
+            kept = [name for name in sizes.text[5:].split(", ") if name not in idle]
+            at = self.guesses.index(sizes)
+            self.guesses[at : at + 1] = [Guess(f"size {', '.join(kept)}")] if kept else []
+
+    def _set(self, name: str, use: SetUse, uses: dict[str, list[Occurrence]]) -> str:
+        member, space = str(use.member), self._sizes.space
+        call = next((each for each in uses.get(member, ()) if each.arguments is not None), None)
+        if call:
+            arguments = r" \times ".join(map(space, call.parameters))
+            return rf"set {name}: {arguments} \to {space(call.subject)}"
+        if use.kind == "indices":
+            return rf"set {name} \subseteq {self._sizes.range_of_index(member)}"
+        return rf"set {name} \subseteq {space(use.member)} {use.kind}".strip()
 
     def _declare(self, ways: list[list[Guess]]) -> None:
         for way in ways:
-            if any([self._write(guess) for guess in way]):  # noqa: C419 - each is written
+            if any([self.add(guess) for guess in way]):  # noqa: C419 - each is written
                 return
 
     def _declare_whole_numbers(self, names: list[Occurrence]) -> list[str]:
@@ -105,9 +133,9 @@ class DirectiveWriter:
         counts = [*sizes.names, *(each.name.written for each in names if self._is_count(each))]
         counts = [name for name in dict.fromkeys(counts) if name not in {*self._authors, *indices}]
         if counts:
-            self._write(Guess(f"size {', '.join(counts)}"))
+            self.add(Guess(f"size {', '.join(counts)}"))
         for letter, span in indices.items():
-            self._write(Guess(rf"let {letter} \in {span}"))
+            self.add(Guess(rf"let {letter} \in {span}"))
         return [*counts, *indices]
 
     def _written(self, each: Occurrence) -> str:
@@ -195,9 +223,7 @@ class DirectiveWriter:
             saying, usage = waiting.pop(name)
             head = usage.occurrences[0]
             ranges = self._ranges(head.subject, [place.letter for place in head.name.positions])
-            if self._write(
-                Guess(f"define {saying.text}{for_clause(ranges)}", "text", saying.place)
-            ):
+            if self.add(Guess(f"define {saying.text}{for_clause(ranges)}", "text", saying.place)):
                 defined.add(saying)
             else:
                 self._declare(declarations.get(name, []))
