@@ -8,6 +8,8 @@ import mpmath
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from verifiedml import Learner, losses
+
 DIGITS = 80
 exact = np.vectorize(lambda x: fmpq(*Fraction(x).as_integer_ratio()), otypes=[object])
 precise = np.vectorize(lambda q: mpmath.mpf(int(q.p)) / int(q.q), otypes=[object])
@@ -82,7 +84,46 @@ LOSSES = {
     "svm": lambda z, y: max(1 - y * z, 0),
     "logistic": lambda z, y: mpmath.log1p(mpmath.exp(-y * z)),
     "squared_hinge": lambda z, y: max(1 - y * z, 0) ** 2,
+    "poisson": lambda z, y: mpmath.exp(z) - y * z,
+    "gamma": lambda z, y: z + y * mpmath.exp(-z),
 }
+# Those for which `true_optimum` has a method. `face_oracle` covers every loss.
+SEARCHED_LOSSES = "ridge", "svm", "logistic", "squared_hinge"
+EVERY_LOSS = [
+    *LOSSES,
+    losses.Tweedie(1.3),
+    losses.Huber(0.7),
+    losses.Quantile(0.9),
+    losses.EpsilonInsensitive(0.3),
+    losses.EpsilonInsensitive(0),
+]
+
+
+def formula(loss):
+    """ℓ(z, y) in mpmath."""
+    match loss:
+        case losses.Tweedie(power):
+            p = mpmath.mpf(power)
+            return lambda z, y: (
+                mpmath.exp((2 - p) * z) / (2 - p) - y * mpmath.exp((1 - p) * z) / (1 - p)
+            )
+        case losses.Huber(delta):
+            return lambda z, y: ((y - z) ** 2 - max(abs(y - z) - delta, 0) ** 2) / 2
+        case losses.Quantile(q):
+            return lambda z, y: (mpmath.mpf(str(q)) - (y < z)) * (y - z)
+        case losses.EpsilonInsensitive(epsilon):
+            return lambda z, y: max(abs(y - z) - epsilon, 0)
+    return LOSSES[loss]
+
+
+def labels_for(loss, scores, rng):
+    """Noisy labels of the kind that the loss takes."""
+    function, noisy = Learner(loss).loss_function, scores + rng.standard_normal(len(scores))
+    if isinstance(function, losses.Tweedie):
+        return np.exp(noisy / 2) if function.power == 2 else np.floor(np.exp(noisy / 2 + 0.5))
+    if function.is_classifier:
+        return np.where(noisy + rng.standard_normal(len(scores)) > 0.3, 1.0, -1.0)
+    return noisy
 
 
 def _solve(matrix, vector):

@@ -28,8 +28,7 @@ PROVER = """
     errors numerics.precision
 """
 CERTIFICATE_CHECKER = """
-    linear.checker linear.checker.enclosure linear.checker.exact linear.checker.hinge
-    linear.checker.minorant linear.checker.smooth linear.checker.terms
+    linear.checker linear.checker.*
     linear.learner linear.losses.* linear.penalties.* linear.point linear.problem
     errors numerics.arrays numerics.balls numerics.definite numerics.elementary
     numerics.elimination numerics.environment numerics.exact numerics.precision numerics.products

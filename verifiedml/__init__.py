@@ -37,6 +37,7 @@ __all__ = [
     "audit",
     "certify",
     "check",
+    "losses",
     "plant",
     "proofread",
     "solve",
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
     from verifiedml.classifier import MCBoostClassifier as MCBoostClassifier
     from verifiedml.derivations.checking import check
     from verifiedml.derivations.proofreading.running import proofread
-    from verifiedml.linear import Certificate, Learner, Solution, certify, solve
+    from verifiedml.linear import Certificate, Learner, Solution, certify, losses, solve
     from verifiedml.teaching import (
         PlantedSet,
         TeachingSet,
@@ -61,7 +62,7 @@ if TYPE_CHECKING:
     )
 else:
     _HOMES = {
-        ".linear": ["Certificate", "Learner", "Solution", "certify", "solve"],
+        ".linear": ["Certificate", "Learner", "Solution", "certify", "losses", "solve"],
         ".teaching": [
             "PlantedSet",
             "TeachingSet",

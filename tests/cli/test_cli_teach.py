@@ -33,7 +33,7 @@ def test_typed_numbers_are_exact(cli, arguments, output):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--lam 0 --w 1", "must be positive"),
+        ("--lam 0 --w 1", "needs lam > 0"),
         ("--lam 1 --w 1,nan", "entry 2 of --w is NaN"),
         ("--lam 1 --w 0 --b 3", "no set teaches"),
         ("--lam 1 --w 1e9", "too large to build"),

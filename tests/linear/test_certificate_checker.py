@@ -9,11 +9,13 @@ import mpmath
 import numpy as np
 import pytest
 from enclosing import holds, problem_of
-from oracles import DIGITS, LOSSES, exact, precise, true_optimum
+from flint import fmpq
+from oracles import DIGITS, LOSSES, SEARCHED_LOSSES, exact, precise, true_optimum
 
 import verifiedml as vml
 from verifiedml.linear.certificate import certificate_for
-from verifiedml.linear.checker import Enclosure, Hint, enclose, hinge, terms
+from verifiedml.linear.checker import Enclosure, Hint, enclose, terms
+from verifiedml.linear.checker import kinks as kink_checker
 from verifiedml.linear.checker.enclosure import EVERYWHERE, around
 from verifiedml.linear.checker.minorant import Minorant
 from verifiedml.linear.losses.base import misfits
@@ -165,7 +167,7 @@ def rough_hints(point, multipliers):
 
 
 @each_intercept
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", SEARCHED_LOSSES)
 @pytest.mark.parametrize("penalty", ["diagonal", "full"])
 def test_bounds_do_not_depend_on_units_or_on_which_class_is_positive(
     loss, intercept, penalty, monkeypatch
@@ -193,7 +195,7 @@ def test_bounds_do_not_depend_on_units_or_on_which_class_is_positive(
 
 
 @each_intercept
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", SEARCHED_LOSSES)
 @pytest.mark.parametrize("penalty", PENALTIES)
 def test_rough_hints_give_true_bounds_and_good_ones_tight_bounds(loss, intercept, penalty):
     problem, *best = solved_case(loss, intercept, penalty, seed=2)
@@ -240,7 +242,7 @@ class TestTerms:
             < 1e-20
         )
 
-    @pytest.mark.parametrize("loss", LOSSES)
+    @pytest.mark.parametrize("loss", SEARCHED_LOSSES)
     def test_the_objective(self, loss):
         problem = problem_of(loss, self.X, self.y, 3, [0.5, 2, 7], intercept=True)
         model = Ball(np.array([0.7, -0.9, 0.2]), np.zeros(3))
@@ -269,7 +271,11 @@ class TestHinge:
             for share, s, mid in zip(shares, weights, shortfall.mid, strict=True)
         )
         # Only the last row, whose side is unknown, may pay for both.
-        assert worst <= hinge._root_of_gap(shares, weights, shortfall) ** 2 <= worst + 0.2500001
+        assert (
+            worst
+            <= kink_checker._root_of_gap(weights - shares, shares, shortfall) ** 2
+            <= worst + 0.2500001
+        )
 
     @pytest.mark.parametrize(
         "sizes", [[1, 2, 3], [0.1, 0.2, 0.3], [1e-20, 1, 1e20], [1e-9, 3e-9], [1e-3, 1e14]]
@@ -286,7 +292,8 @@ class TestHinge:
             ]
             places[0], places[-1] = -math.inf, math.inf
             best = [b for b, loss in zip(places, losses, strict=True) if loss == min(losses)]
-            assert hinge._optimal_shifts(kinks, weights, signs > 0) == (best[0], best[-1])
+            found = kink_checker._optimal_shifts(kinks, weights, weights[signs > 0], fmpq(1))
+            assert found == (best[0], best[-1])
 
     @pytest.mark.parametrize("lam", [0.01, 1.9, 2, 2.1, 300])
     @pytest.mark.parametrize("offset", [0, 6.9])

@@ -11,7 +11,8 @@ from enclosing import problem_of
 from oracles import true_optimum
 
 import verifiedml as vml
-from verifiedml.linear.checker import Hint, enclose, hinge, smooth, terms
+from verifiedml.linear.checker import Hint, enclose, smooth, terms
+from verifiedml.linear.checker import kinks as kink_checker
 from verifiedml.linear.checker.minorant import Minorant
 from verifiedml.linear.losses import base, squared, squared_hinge
 from verifiedml.linear.point import Point
@@ -46,7 +47,7 @@ def blur(monkeypatch, module):
         return recentred(ball, np.where(ball.mid > 0, ball.mid / 4, ball.mid))
 
     monkeypatch.setattr(module, "stationarity", stationarity)
-    for user in (hinge, squared, squared_hinge):
+    for user in (kink_checker, squared, squared_hinge):
         monkeypatch.setattr(user, "misfits", misfits)
 
 
@@ -83,7 +84,7 @@ def shortfall_of_minorant(problem, minorant, rng):
 def test_the_minorant_lies_below_the_objective(loss, intercept, penalty, blurred, monkeypatch):
     rng, calls = np.random.default_rng(0), spy_on(monkeypatch, Minorant, "enclose")
     if blurred:
-        blur(monkeypatch, hinge if loss == "svm" else smooth)
+        blur(monkeypatch, kink_checker if loss == "svm" else smooth)
     for unit, score, share, low in product((2**-20, 64), (1, 0.2, 40), (0, 0.5), (0, -1.5, 1.5)):
         X, y = np.array([[0.999, 0.5]]) * unit, rng.choice([-1.0, 1.0], 1)
         problem = problem_of(loss, X, y, 1e-3, intercept=intercept, penalty=penalty)
@@ -109,9 +110,9 @@ def wrong_hints(problem, truth, rng):
 @pytest.mark.parametrize("blurred", [False, True])
 @pytest.mark.parametrize("seed", range(8))
 def test_the_svm_with_an_intercept_under_wrong_hints(seed, blurred, monkeypatch):
-    rng, calls = np.random.default_rng(seed), spy_on(monkeypatch, hinge, "_has_free_row")
+    rng, calls = np.random.default_rng(seed), spy_on(monkeypatch, kink_checker, "_has_free_row")
     if blurred:
-        blur(monkeypatch, hinge)
+        blur(monkeypatch, kink_checker)
     X, y = rng.uniform(-1, 1, (3, 2)) * [2.0**-6, 2.0 ** (seed % 4 * 2 - 6)], [1, -1, (-1) ** seed]
     weights, penalty = rng.choice([1.0, 2.0], 3), [1e4, 1]
     problem = problem_of(
@@ -142,7 +143,7 @@ def test_the_svm_with_an_intercept_under_wrong_hints(seed, blurred, monkeypatch)
 def test_a_row_is_settled_only_if_no_optimal_b_moves_it_across_the_margin(
     lam, b, label, monkeypatch
 ):
-    calls = spy_on(monkeypatch, hinge, "_has_free_row")
+    calls = spy_on(monkeypatch, kink_checker, "_has_free_row")
     problem = problem_of("svm", [[0.0], [0.0]], [label, -label], lam, [2, 1], intercept=True)
     shares = problem.weights * (problem.y * b < 1)
     enclose(problem, Hint(Point(Wide(np.array([0, b]), np.zeros(2))), Wide(problem.y * shares)), 1)
@@ -151,10 +152,12 @@ def test_a_row_is_settled_only_if_no_optimal_b_moves_it_across_the_margin(
     assert unsettled[1] or shares[1] == 1
 
 
-def test_rows_clear_of_the_margin_do_not_hide_that_b_is_unique():
+def test_rows_clear_of_the_margin_do_not_hide_that_b_is_unique(monkeypatch):
     X, y = [[1.0], [-1.0], [5.0], [-5.0], [0.5], [-0.5]], np.array([1.0, -1, 1, -1, 1, -1])
     problem = problem_of("svm", X, y, 4, [8, 8, 8, 8, 2, 2], intercept=True)
     hint = Hint(Point(Wide(np.array([1.0, 0]), np.zeros(2))), Wide(y * [1, 1, 0, 0, 2, 2]))
+    assert enclose(problem, hint, 1).unique
+    monkeypatch.setattr(Problem, "may_form_square", lambda *_: False)
     assert enclose(problem, hint, 1).unique is None
     assert enclose(problem, replace(hint, probe=np.array([0.5, 0.5])), 1).unique
 
@@ -172,7 +175,7 @@ def test_a_share_is_pinned_unless_something_could_take_up_its_room(source, unit)
         unsettled = np.array([True, source.startswith("another")])
         residual = Ball(np.zeros(2), np.array([allowance * (source == "the residual"), 0]))
         room, w_radius = np.array([3, weights[1] / 2]), allowance / 16 * (source == "w")
-        return hinge._has_free_row(problem, hint, unsettled, room, residual, w_radius)
+        return kink_checker._has_free_row(problem, hint, unsettled, room, residual, w_radius)
 
     assert not is_pinned(3)
     assert is_pinned(3 / 5)
@@ -182,7 +185,9 @@ def test_rows_that_only_round_to_copies_pin_nothing():
     X = [[Fraction(1, 3)], [Fraction(1 / 3)]]
     problem = problem_of("svm", X, [1, 1], intercept=True)
     hint, residual = Hint(None, None, np.array([0, 1.0]), 0), Ball(np.zeros(2), np.zeros(2))
-    assert not hinge._has_free_row(problem, hint, np.ones(2, bool), np.ones(2) / 2, residual, 0)
+    assert not kink_checker._has_free_row(
+        problem, hint, np.ones(2, bool), np.ones(2) / 2, residual, 0
+    )
 
 
 @pytest.mark.parametrize("features", [1, 3])
@@ -241,7 +246,7 @@ def test_what_rounding_hides_does_not_pin_a_share(X, probe, w_radius):
     problem = problem_of("svm", X, [1, 1, 1], 1, [2, 2.0**60, 1], intercept=True, penalty=A)
     hint, residual = Hint(None, None, np.array(probe, dtype=float), 0), Ball(np.zeros(3))
     unsettled = np.array([True, any(X[1]), False])
-    assert not hinge._has_free_row(problem, hint, unsettled, np.ones(3), residual, w_radius)
+    assert not kink_checker._has_free_row(problem, hint, unsettled, np.ones(3), residual, w_radius)
 
 
 @np.errstate(all="ignore")

@@ -11,7 +11,7 @@ import pandas
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from oracles import DIGITS, exact, precise, true_optimum
+from oracles import DIGITS, SEARCHED_LOSSES, exact, precise, true_optimum
 from scipy import sparse
 
 import verifiedml as vml
@@ -69,7 +69,7 @@ def known_optimum(learner, X, y, weights):
     return truth
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", SEARCHED_LOSSES)
 @attack
 @given(data=st.data())
 def test_certificates_hold(loss, data):
@@ -95,7 +95,7 @@ def test_certificates_hold(loss, data):
         assert truth.greatest_b <= certificate.optimal_b[1]
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", SEARCHED_LOSSES)
 @attack
 @given(data=st.data())
 def test_any_hint_gives_a_true_enclosure(loss, data):
@@ -139,7 +139,7 @@ def test_any_hint_gives_a_true_enclosure(loss, data):
     assert enclosure.unique in (None, truth.least_b == truth.greatest_b)
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", SEARCHED_LOSSES)
 @pytest.mark.parametrize("junk", [np.nan, np.inf, 1e308])
 @pytest.mark.parametrize("spoilt", ["point", "multipliers"])
 def test_a_hint_of_junk_proves_nothing(loss, junk, spoilt):
@@ -172,7 +172,7 @@ def test_the_exact_check_refuses_wrong_shares(shares):
     assert svm.enclose(exact(shares)) is None
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", SEARCHED_LOSSES)
 @pytest.mark.parametrize("intercept", [False, True])
 def test_ill_scaled_problems_get_true_and_tight_bounds(loss, intercept):
     """Means near 100, columns scaled from 0.01 to 100, and candidates near and far."""
@@ -199,7 +199,7 @@ def test_ill_scaled_problems_get_true_and_tight_bounds(loss, intercept):
             assert upper - lower <= 1e-6 * size
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", SEARCHED_LOSSES)
 @pytest.mark.parametrize("x", [1e-300, 1e-160, 1e-30, 1e30, 1e160, 1e300])
 @pytest.mark.parametrize("lam", [1e-300, 1.0, 1e300])
 def test_extreme_scales_are_decided_rightly_or_not_at_all(loss, x, lam):

@@ -30,63 +30,75 @@ SCORES = np.concatenate([SCORES, -SCORES])
 RADII = [0, 1e-12, 1e-3, 0.9]
 
 
+def function_of(name):
+    return vml.Learner(name).loss_function
+
+
 def each_loss(kind=Loss):
-    names = [name for name, loss in LOSSES.items() if isinstance(loss, kind)]
-    return pytest.mark.parametrize("name", names)
+    names = [name for name in oracles.EVERY_LOSS if isinstance(function_of(name), kind)]
+    return pytest.mark.parametrize("name", names, ids=str)
 
 
 def label_vectors(name, rows):
-    labels = [1.0, -1.0] if LOSSES[name].is_classifier else [1.0, -0.1, 3e5]
+    loss = function_of(name)
+    labels = [1.0, -1.0] if loss.is_classifier else [1.0, -0.1, 3e5]
+    if isinstance(loss, losses.Tweedie):
+        labels[1] = 0.1 if loss.power == 2 else 0.0
     return [np.full(rows, label) for label in labels]
+
+
+def representable(name, scores):
+    """Those scores at which the loss does not overflow."""
+    return scores[np.abs(scores) < 600] if isinstance(function_of(name), losses.Tweedie) else scores
 
 
 def derivative(name, z, y, order):
     """From the oracle's own formula, by a difference of 1e-40."""
     with mpmath.workdps(160):
         step = mpmath.mpf(10) ** -40
-        return mpmath.diff(lambda t: oracles.LOSSES[name](t, mpmath.mpf(y)), z, order, h=step)
+        return mpmath.diff(lambda t: oracles.formula(name)(t, mpmath.mpf(y)), z, order, h=step)
 
 
 def data_for(name, rows, features, seed=0):
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((rows, features))
-    y = X[:, 0] + 0.3 + rng.standard_normal(rows)
-    return X, np.sign(y) if LOSSES[name].is_classifier else y, rng.uniform(0.5, 2, rows)
+    return X, oracles.labels_for(name, X[:, 0], rng), rng.uniform(0.5, 2, rows)
 
 
 def test_every_file_is_a_listed_loss_with_an_oracle():
     files = {file.stem for file in Path(losses.__file__).parent.glob("*.py")} - {"__init__", "base"}
-    assert files == {type(loss).__module__.rpartition(".")[2] for loss in LOSSES.values()}
+    every = list(map(function_of, oracles.EVERY_LOSS))
+    assert files == {type(loss).__module__.rpartition(".")[2] for loss in every}
     assert set(LOSSES) == set(get_args(LossName)) == set(oracles.LOSSES)
-    assert len({loss.formula for loss in LOSSES.values()}) == len(LOSSES)
+    assert len({loss.formula for loss in every}) == len(every)
 
 
 @each_loss()
 def test_slopes_and_curvatures_are_the_derivatives(name):
-    loss, z, h = LOSSES[name], np.array([-3.0, -0.4, 0, 0.7, 2.5]), 1e-5
+    loss, z = function_of(name), np.array([-3.0, -0.45, 0.01, 0.75, 2.5])
     for y, end in product(label_vectors(name, len(z)), (0, 1)):
-        slope = (loss.value(z + h, y) - loss.value(z - h, y)) / (2 * h)
-        assert_allclose(loss.slopes(z, y, 0.0)[end], slope, rtol=1e-5, atol=1e-8)
-        curvature = (loss.slopes(z + h, y, 0.0)[end] - loss.slopes(z - h, y, 0.0)[end]) / (2 * h)
-        assert_allclose(loss.curvature(z, y), curvature, rtol=1e-5, atol=1e-8)
+        slope, curvature = ([float(derivative(name, t, y[0], k)) for t in z] for k in (1, 2))
+        assert_allclose(loss.slopes(z, y, 0.0)[end], slope, rtol=1e-12, atol=1e-30)
+        assert_allclose(loss.curvature(z, y), curvature, rtol=1e-12, atol=1e-30)
 
 
 @each_loss()
 @pytest.mark.parametrize("radius", RADII)
 @mpmath.workdps(oracles.DIGITS)
 def test_the_value_its_bounds_and_its_infimum(name, radius):
-    loss = LOSSES[name]
-    for y in label_vectors(name, len(SCORES)):
-        bounds = loss.value_bounds(Ball(SCORES, np.full(len(y), radius)), Ball(y))
+    loss, scores = function_of(name), representable(name, SCORES)
+    for y in label_vectors(name, len(scores)):
+        bounds = loss.value_bounds(Ball(scores, np.full(len(y), radius)), Ball(y))
         infimum = np.max(loss.infimum(Ball(y)))
-        for z, mid, error in zip(map(mpmath.mpf, SCORES), bounds.mid, bounds.rad, strict=True):
+        for z, mid, error in zip(map(mpmath.mpf, scores), bounds.mid, bounds.rad, strict=True):
             for moved in (z - radius, z, z + radius):
-                value = oracles.LOSSES[name](moved, y[0])
+                value = oracles.formula(name)(moved, mpmath.mpf(y[0]))
                 assert abs(value - mid) <= error
                 assert infimum <= value
-        assert_allclose(loss.value(SCORES, y), bounds.mid, rtol=1e-13, atol=1e-13)
-        assert radius or (bounds.rad <= 1e-13 * (1 + np.abs(SCORES) + np.abs(bounds.mid))).all()
-        assert loss.value(np.append(SCORES[1:], y[0]), y).min() == pytest.approx(infimum)
+        assert_allclose(loss.value(scores, y), bounds.mid, rtol=1e-13, atol=1e-13)
+        assert radius or (bounds.rad <= 1e-13 * (1 + np.abs(scores) + np.abs(bounds.mid))).all()
+        if not isinstance(loss, losses.Tweedie):
+            assert loss.value(np.append(scores[1:], y[0]), y).min() == pytest.approx(infimum)
 
 
 @each_loss(SmoothLoss)
@@ -94,7 +106,7 @@ def test_the_value_its_bounds_and_its_infimum(name, radius):
 @pytest.mark.parametrize("scores", [SCORES, np.array([-2, 0.5, 2])], ids=["many", "a long reach"])
 @mpmath.workdps(oracles.DIGITS)
 def test_the_bounds_on_the_derivatives(name, radius, scores):
-    loss, low_part = LOSSES[name], 2.0**-12
+    loss, low_part, scores = function_of(name), 2.0**-12, representable(name, scores)
     for y in label_vectors(name, len(scores)):
         found = loss.derivative_bounds(Wide(scores, low_part + 0 * y, radius + 0 * y), Ball(y))
         slopes, least = found.negative_slopes, found.least_curvatures + 0 * y
@@ -106,18 +118,25 @@ def test_the_bounds_on_the_derivatives(name, radius, scores):
             for moved in (z - reach, z, z + reach):
                 assert least[row] <= derivative(name, moved, y[0], 2) * (1 + mpmath.mpf(1e-30))
         if not radius:
-            assert (slopes.rad <= 1e-12 * np.abs(slopes.mid) + 1e-300).all()
+            size = np.abs(slopes.mid) + isinstance(loss, losses.Tweedie) * least  # two terms cancel
+            assert (slopes.rad <= 1e-12 * size + 1e-300).all()
             assert least.sum() >= loss.curvature(scores + low_part, y).sum() / 10
 
 
 @each_loss(PiecewiseLinearLoss)
-def test_the_multipliers_bounds_are_the_slopes_at_the_kink(name):
-    loss, weights = LOSSES[name], np.array([0.1, 7])
+@mpmath.workdps(oracles.DIGITS)
+def test_the_levels_are_the_slopes_between_the_kinks(name):
+    loss, weights = function_of(name), np.array([0.1, 7])
     for y in label_vectors(name, 2):
-        left, right = loss.slopes(y, y, 0.0)
-        assert not loss.value(y, y).any()
-        assert_allclose([left, right], [-loss.value(y - 1, y), loss.value(y + 1, y)])
-        assert_allclose(loss.multiplier_bounds(y, weights), [-weights * right, -weights * left])
+        levels = loss.levels(y, weights)
+        for piece, offset in enumerate([loss.offsets[0] - 0.1, *np.add(loss.offsets, 0.1)]):
+            slope = derivative(name, mpmath.mpf(y[0] + offset), y[0], 1)
+            level = levels[piece]
+            errors = np.abs(slope * weights + level.hi + level.lo)
+            assert (errors <= level.rad + 1e-60).all()
+            assert (level.rad < 1e-30).all()
+        left, right = loss.slopes(y + loss.offsets[0], y, 1e-9)
+        assert_allclose(levels.hi[:2], [-weights * left, -weights * right])
 
 
 @each_loss()
@@ -139,7 +158,7 @@ def test_the_optimum_is_cvxpys(name, intercept, shape, store):
 @pytest.mark.parametrize("intercept", [False, True])
 def test_on_one_class_a_minimiser_exists_or_the_loss_says_why_not(name, intercept):
     learner, X, y = vml.Learner(name, intercept=intercept), [[1.0], [2.0]], np.ones(2)
-    answer = LOSSES[name].has_minimiser(y, intercept)
+    answer = function_of(name).has_minimiser(y, intercept)
     exists = vml.certify(learner, X, y, [0], 0).exists
     assert exists == (not isinstance(answer, str))
     if not exists:

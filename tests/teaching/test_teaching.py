@@ -161,8 +161,7 @@ def test_a_learner_is_picklable_and_ignores_later_changes_to_its_penalty():
     ("call", "cause"),
     [
         (lambda: vml.Learner("lasso"), "loss must be one of"),
-        (lambda: vml.Learner("svm", 0), "must be positive"),
-        (lambda: vml.Learner("svm", -1.0), "must be positive"),
+        (lambda: vml.Learner("svm", -1.0), "must not be negative"),
         (lambda: vml.Learner("svm", math.nan), "is NaN"),
         (lambda: vml.Learner("svm", "1"), "must be a real number"),
         (lambda: vml.Learner("svm", Decimal("1e99999999")), "exponent"),

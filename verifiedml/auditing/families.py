@@ -139,7 +139,7 @@ def _teaching_set(learner: Learner, rng: Generator, w: Floats) -> tuple[Floats, 
 
 def _planted(background: Problem, w: Floats, b: float) -> tuple[Problem, Hint]:
     # About the size of the background's own optimum, so that few rows are needed.
-    gain = {"ridge": 1.0, "svm": 1.7, "logistic": 2.4}[background.learner.loss]
+    gain = {"ridge": 1.0, "svm": 1.7, "logistic": 2.4}[str(background.learner.loss)]
     return plan(background, gain * w, gain * b * background.learner.intercept).listed()
 
 

@@ -6,6 +6,7 @@ The names of `verifiedml.teaching` can be had here too. They load on first use.
 from typing import TYPE_CHECKING
 
 from verifiedml._lazy import lazy_exports
+from verifiedml.linear import losses
 from verifiedml.linear.certificate import Certificate
 from verifiedml.linear.kkt import KKTResiduals, kkt_residuals
 from verifiedml.linear.learner import Learner
@@ -27,6 +28,7 @@ __all__ = [
     "intercept_bound",
     "kkt_residuals",
     "logistic_capacity",
+    "losses",
     "objective",
     "plant",
     "rank_bound",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from verifiedml.linear.kkt import KKTResiduals, residuals_for
 from verifiedml.linear.losses.base import SmoothLoss
 from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
-from verifiedml.numerics.arrays import Floats
-from verifiedml.numerics.balls import Ball, norm_bounds
+from verifiedml.numerics.arrays import Floats, Mask
+from verifiedml.numerics.balls import Ball, below, norm_bounds
 
 _NO_SUCH_DISTANCE = math.inf, math.inf
 
@@ -32,6 +32,9 @@ class Certificate:
         exists: whether there is one at all, or None where that is undecided.
         optimal_b: contains every optimal intercept; for the SVM they can fill an interval.
         kkt: the optimality conditions one by one. These are estimates, not proofs.
+        zero, nonzero: which weights are proven to be exactly 0 in every minimiser, and in none.
+        at_bound, inside_bounds: which are proven to be at a bound in every one, and in none.
+        reason: why there is no minimiser, or why the distance is undecided, if that is known.
     """
 
     distance: Bounds
@@ -42,6 +45,11 @@ class Certificate:
     exists: bool | None
     optimal_b: Bounds
     kkt: KKTResiduals
+    zero: Mask = field(repr=False)
+    nonzero: Mask = field(repr=False)
+    at_bound: Mask = field(repr=False)
+    inside_bounds: Mask = field(repr=False)
+    reason: str = ""
 
     def __str__(self) -> str:
         from verifiedml.linear.plain_words import describe
@@ -62,9 +70,12 @@ def certificate_for(
         multipliers = -problem.weights * problem.loss.slopes(scores.mid, problem.y, 0.0)[0]
     kkt = residuals_for(problem, model.w.mid, scores.mid, multipliers)
     most = float(gap.upper) if gap.upper < math.inf else math.inf
+    if problem.separable and not problem.separable.allows(model.w.mid):
+        most = math.inf
+    facts = _facts_on_weights(problem, found or Enclosure(model.w.mid))
     if found is None:
-        far = _NO_SUCH_DISTANCE
-        return Certificate(far, far, far, most, False, False, (math.inf, -math.inf), kkt)
+        far, no_b = _NO_SUCH_DISTANCE, (math.inf, -math.inf)
+        return Certificate(far, far, far, most, False, False, no_b, kkt, *facts)
 
     in_w = found.w_distance(model.w)
     in_b, optimal_b = (0.0, 0.0), (0.0, 0.0)
@@ -75,4 +86,13 @@ def certificate_for(
     always_exists = problem.loss.has_minimiser(problem.y, problem.learner.intercept) is True
     exists = True if always_exists or in_w[1] < math.inf else None
     distance = norm_bounds(lower)[0], norm_bounds(upper)[1]
-    return Certificate(distance, in_w, in_b, most, found.unique, exists, optimal_b, kkt)
+    return Certificate(distance, in_w, in_b, most, found.unique, exists, optimal_b, kkt, *facts)
+
+
+def _facts_on_weights(problem: Problem, found: Enclosure) -> tuple[Mask, Mask, Mask, Mask]:
+    """Which are zero, nonzero, at a bound and inside the bounds."""
+    w, radii, box = found.w, found.radii, problem.separable
+    to_bounds = np.minimum(w - box.lower, box.upper - w) if box else np.full(w.shape, np.inf)
+    is_fixed = radii == 0
+    at_bound, inside = is_fixed & (to_bounds == 0), below(to_bounds) > radii
+    return is_fixed & (w == 0), np.abs(w) > radii, at_bound, inside

@@ -22,10 +22,11 @@ class KKTResiduals:
     They are computed in plain floating point: a diagnosis, not a proof.
 
     Attributes:
-        stationarity: the largest entry of |λAw − Σ aᵢxᵢ|.
+        stationarity: the largest entry of |λAw − Σ aᵢxᵢ|, less what the L1 term and box cancel.
         intercept: |Σ aᵢ|, or 0 without an intercept.
-        feasibility: for the SVM, how far the worst aᵢyᵢ lies outside [0, sᵢ].
-        complementarity: for the SVM, Σ sᵢ·max(1 − mᵢ, 0) − aᵢyᵢ(1 − mᵢ) over the margins mᵢ.
+        feasibility: how far a weight lies outside the box, or an aᵢ outside the loss's slopes.
+        complementarity: for a loss with kinks, how far it lies above the lines of slope −aᵢ
+            through them, summed over the rows.
     """
 
     stationarity: float
@@ -71,10 +72,16 @@ def residuals_for(problem: Problem, w: Floats, scores: Floats, multipliers: Floa
     imbalance = Point(_imbalance(problem, w, multipliers))
     feasibility = complementarity = 0.0
     if isinstance(problem.loss, PiecewiseLinearLoss):
-        low, high = problem.loss.multiplier_bounds(problem.y, problem.weights)
-        misfits = problem.y - scores
-        feasibility = np.maximum(low - multipliers, multipliers - high).max(initial=0.0)
-        complementarity = float((np.where(misfits > 0, high, low) - multipliers) @ misfits)
+        loss, levels = problem.loss, problem.loss.levels(problem.y, problem.weights).hi
+        feasibility = np.maximum(levels[-1] - multipliers, multipliers - levels[0]).max(initial=0.0)
+        shortfalls = problem.y - scores + np.array(loss.offsets)[:, None]
+        parts = np.clip(multipliers, levels[1:], levels[:-1]) if len(levels) > 2 else multipliers
+        lost = (np.where(shortfalls > 0, levels[:-1], levels[1:]) - parts) * shortfalls
+        complementarity = float(lost.sum())
+    if problem.separable:
+        imbalance.w[:] = problem.separable.violations(w, imbalance.w)
+        outside = np.maximum(problem.separable.lower - w, w - problem.separable.upper)
+        feasibility = max(feasibility, outside.max())
     return KKTResiduals(
         stationarity=float(np.abs(imbalance.w).max()),
         intercept=float(abs(imbalance.b)),
@@ -101,12 +108,16 @@ def _best_increments(
     total_width = np.bincount(copy_of, widths[free])
     system = np.vstack([points.T, np.full(len(points), float(problem.learner.intercept))])
     needed = _imbalance(problem, w, base)
+    if separable := problem.separable:  # a weight on a kink has a multiplier of its own
+        needed[:-1] += separable.l1.mid * np.sign(w)
+        held = np.flatnonzero(separable.on_kinks(w))
+        system[held], needed[held] = 0.0, 0.0
     # The equations are scaled alike, but count less where they have lost digits: to underflow,
     scale = np.abs(system).max(axis=1) + TINY / UNIT
-    A = problem.learner.A
+    A = problem.penalty.A
     if A.is_full:  # or to cancellation in Aw
         cancelled = abs(A.ball.mid) @ np.abs(w) - np.abs(A.times(w))
-        scale[:-1] += problem.learner.float_lam * np.abs(cancelled) / total_width.sum()
+        scale[:-1] += problem.penalty.lam * np.abs(cancelled) / total_width.sum()
     scale[scale < np.abs(needed) * UNIT] = np.inf  # no multiplier can move these
     system, needed = system / scale[:, None], needed / scale
     unit = np.abs(needed).max(initial=0.0)

@@ -9,8 +9,10 @@ from verifiedml.linear.checker import Enclosure, Hint, enclose, exact
 from verifiedml.linear.losses.base import PiecewiseLinearLoss, SmoothLoss
 from verifiedml.linear.losses.hinge import Hinge
 from verifiedml.linear.problem import Problem
+from verifiedml.linear.solvers.active_set import minimise_with_kinks
 from verifiedml.linear.solvers.centring import Centred
 from verifiedml.linear.solvers.exact_svm import exact_duals
+from verifiedml.linear.solvers.interior_point import minimise_by_interior_point
 from verifiedml.linear.solvers.newton import minimise_smooth
 from verifiedml.linear.solvers.piecewise_linear import minimise_piecewise_linear
 from verifiedml.linear.solvers.refine import refine
@@ -54,7 +56,7 @@ def locate(
     attempts: list[Located] = []
     unrefined = hint
     # With a large penalty the plain attempt is seldom tight, and its check is the costly part.
-    for depth in _DEPTHS[1:] if problem.learner.A.is_sparse else _DEPTHS:
+    for depth in _DEPTHS[1:] if problem.penalty.A.is_sparse else _DEPTHS:
         if depth > 1 or has_kinks:
             hint = refine(problem, centred, hint, depth)
         found = enclose(problem, hint, depth)
@@ -73,7 +75,7 @@ def locate(
     unique = next(verdicts, None)
     is_usable = unique is not None and _is_narrow(best.enclosure)
     is_worth_it = problem.X.size <= _CHEAP_EXACTLY or not is_usable
-    has_exact_check = isinstance(problem.loss, Hinge) and not problem.learner.A.nullity
+    has_exact_check = _is_plain_svm(problem) and not problem.penalty.A.nullity
     if has_exact_check and is_worth_it and exact.is_small(problem):
         proven = _locate_exactly(problem, best)
         if proven is not None:
@@ -85,13 +87,25 @@ def locate(
 
 def _first_hint(problem: Problem, centred: Centred) -> Hint:
     match problem.loss:
+        case SmoothLoss() as loss if problem.separable:
+            state = minimise_with_kinks(problem, loss, problem.separable, centred.X)
         case SmoothLoss() as loss:
             state = minimise_smooth(problem, loss, centred.X)
-        case PiecewiseLinearLoss() as loss:
+        case PiecewiseLinearLoss() as loss if _is_plain_svm(problem):
             state = minimise_piecewise_linear(problem, loss, centred.X)
+        case PiecewiseLinearLoss() as loss:
+            state = minimise_by_interior_point(problem, loss, centred.X)
         case loss:
             raise NotImplementedError(f"no solver covers the loss {loss.formula}")
     return Hint.in_doubles(centred.point(state.point), state.multipliers)
+
+
+def _is_plain_svm(problem: Problem) -> bool:
+    return (
+        isinstance(problem.loss, Hinge)
+        and bool(problem.learner.exact_lam)
+        and not problem.separable
+    )
 
 
 def _is_narrow(enclosure: Enclosure) -> bool:

@@ -37,12 +37,12 @@ def solve(learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers = Non
     middle. If the error cannot be proven below 1e-6·(1 + ‖optimum‖), this warns.
 
     Raises:
-        NoMinimiser: for logistic regression with an intercept on one class.
+        NoMinimiser: if there is provably none, as for logistic regression on one class.
     """
     given = Problem.of(learner, X, y, sample_weight)
     problem = given.without_unweighted_rows()
     if reason := _why_no_minimiser(problem):
-        raise NoMinimiser(reason)
+        raise NoMinimiser(f"there is no minimiser: {reason}")
     located = locate(problem)
     found = located.enclosure
     point = stack(found.w, _central_b(located) if learner.intercept else 0.0) + 0.0  # no −0
@@ -79,8 +79,9 @@ def certify(
     given = Problem.of(learner, X, y, sample_weight)
     model = Point(Ball.rounded(stack(*given.model(w, b))))
     problem = given.without_unweighted_rows()
-    if _why_no_minimiser(problem):
-        return _for_all_rows(certificate_for(problem, model, None, None), given)
+    if reason := _why_no_minimiser(problem):
+        certificate = replace(certificate_for(problem, model, None, None), reason=reason)
+        return _for_all_rows(certificate, given)
     located = locate(problem)
     certificate = certificate_for(problem, model, located.enclosure, located.multipliers)
     return _for_all_rows(certificate, given)

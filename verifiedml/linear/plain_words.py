@@ -12,7 +12,7 @@ def describe(certificate: Certificate) -> str:
     """One line for each fact."""
     lower, upper = certificate.distance
     if certificate.exists is False:
-        lines = ["There is no minimiser: with one class, a larger |b| always lowers the objective."]
+        lines = [f"There is no minimiser: {certificate.reason}."]
     elif upper == math.inf:
         lines = [
             "The distance to the nearest minimiser is undecided. The problem may have a flat "

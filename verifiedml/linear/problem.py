@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from flint import fmpq
 
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner, require_learner
 from verifiedml.linear.losses.base import Loss
+from verifiedml.linear.penalties.matrix import PenaltyMatrix
 from verifiedml.linear.penalties.quadratic import QuadraticPenalty
+from verifiedml.linear.penalties.separable import SeparablePenalty
 from verifiedml.linear.point import Point
 from verifiedml.numerics.arrays import (
     Floats,
@@ -34,6 +37,7 @@ from verifiedml.numerics.products import Design
 
 # A square matrix of this many entries is small, however small the data is.
 _SMALL_SQUARE = 250_000
+_LARGEST_SIDE = 3000
 # Sparse products beat BLAS on rows with up to this share of nonzeros.
 _SPARSE_SHARE = 0.02
 
@@ -42,7 +46,8 @@ _SPARSE_SHARE = 0.02
 class Problem:
     """One objective. Labels of a classifier are ±1, and weights are not negative.
 
-    `exact_X` and `exact_y` are set where the caller's numbers are not doubles.
+    `exact_X` and `exact_y` are set where the caller's numbers are not doubles. A solver may
+    set `given_penalty`, in place of the learner's quadratic one.
     """
 
     learner: Learner
@@ -51,6 +56,7 @@ class Problem:
     weights: Floats
     exact_X: Rationals | None = None
     exact_y: Rationals | None = None
+    given_penalty: QuadraticPenalty | None = None
 
     @classmethod
     @ieee_defaults()
@@ -62,6 +68,8 @@ class Problem:
         if not columns:
             raise InvalidInput("X has no columns")
         learner.A.require_size(columns, f"X has {columns} columns")
+        if learner.separable:
+            learner.separable.for_features(columns)
         labels = _per_row(y, "y", rows)
         exact_y = unrounded(y, labels, "y")
         labels = learner.loss_function.labels(labels, exact_y is not None)
@@ -83,12 +91,16 @@ class Problem:
         """Whether a square matrix with this side is small beside the data."""
         # A sparse product passes through a sparse result, which takes more room than the dense one.
         data = self.X.size // 4 if is_sparse(self.X) else self.X.size
-        A = self.learner.A
+        A = self.penalty.A
         return bool(side**2 <= max(data, math.prod(A.ball.mid.shape), _SMALL_SQUARE))
+
+    def may_form_square(self, side: int) -> bool:
+        """Whether such a matrix is affordable, where nothing cheaper will do."""
+        return side <= _LARGEST_SIDE or self.fits_square(side)
 
     def compressed(self) -> Problem:
         """The same objective, with a dense X that is mostly zeros made sparse if A is."""
-        if not self.learner.A.is_sparse or is_sparse(self.X) or self.exact_X is not None:
+        if not self.penalty.A.is_sparse or is_sparse(self.X) or self.exact_X is not None:
             return self
         if np.count_nonzero(self.X) > _SPARSE_SHARE * self.X.size:
             return self
@@ -99,11 +111,11 @@ class Problem:
     @cached_property
     def has_banded_hessian(self) -> bool:
         """Whether XᵀX + A is quicker to form and to factorise as a sparse matrix."""
-        if not (self.learner.A.is_sparse and is_sparse(self.X) and self.exact_X is None):
+        if not (self.penalty.A.is_sparse and is_sparse(self.X) and self.exact_X is None):
             return False
         if np.sum(row_lengths(self.X) ** 2.0) > _SPARSE_SHARE * self.X.shape[1] * self.X.size:
             return False
-        pattern = self.design.overlaps[:-1, :-1] + self.learner.A.ball.rad
+        pattern = self.design.overlaps[:-1, :-1] + self.penalty.A.ball.rad
         return narrow_order(pattern) is not None
 
     @cached_property
@@ -118,8 +130,18 @@ class Problem:
 
     @cached_property
     def penalty(self) -> QuadraticPenalty:
-        """The learner's penalty."""
-        return QuadraticPenalty(self.learner.A, self.learner.float_lam, self.learner.exact_lam)
+        """The quadratic penalty. Its λ is positive: where the learner's is 0, its A is."""
+        learner = self.learner
+        if self.given_penalty:
+            return self.given_penalty
+        if not learner.exact_lam:
+            return QuadraticPenalty(PenaltyMatrix(np.zeros(self.X.shape[1])), 1.0, fmpq(1))
+        return QuadraticPenalty(learner.A, learner.float_lam, learner.exact_lam)
+
+    @cached_property
+    def separable(self) -> SeparablePenalty | None:
+        """The L1 penalty and the box, if there is either."""
+        return self.learner.separable and self.learner.separable.for_features(self.X.shape[1])
 
     @cached_property
     def score_per_radius(self) -> float:
@@ -133,7 +155,8 @@ class Problem:
 
     def value(self, w: Floats, b: float) -> float:
         """The objective, in plain floating point."""
-        return float(self.weights @ self.loss.value(self.X @ w + b, self.y) + self.penalty.value(w))
+        penalty = self.penalty.value(w) + (self.separable.value(w) if self.separable else 0.0)
+        return float(self.weights @ self.loss.value(self.X @ w + b, self.y) + penalty)
 
     def model(self, w: Numbers, b: Real | None) -> tuple[Floats, float]:
         """Check a caller's coefficients against the data, and round them to doubles."""

@@ -44,6 +44,15 @@ def decay(t: Floats) -> Floats:
     return series
 
 
+def exponential(t: Ball) -> Ball:
+    """eᵗ. Its radius is infinite beyond t = 700, or if t's own exceeds 1."""
+    small = decay(np.abs(t.mid))
+    mid, is_clipped = np.where(t.mid > 0, 1 / small, small), np.abs(t.mid) > LARGEST_DECAY
+    # eʳ − 1 ≤ 2r for r ≤ 1. Below the clip, the value lies between 0 and that at the clip.
+    error = above(mid * (2 * DECAY_ERROR + 2 * t.rad + is_clipped))
+    return Ball(mid, np.where((t.mid <= LARGEST_DECAY) & (t.rad <= 1), error, np.inf))
+
+
 def softplus(t: Ball) -> Ball:
     """log(1 + eᵗ). libm proposes the logarithm, and `decay` measures how wrong it is."""
     small = decay(np.abs(t.mid))

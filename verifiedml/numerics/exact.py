@@ -97,6 +97,15 @@ def fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
+def exact_sum(values: Floats) -> fmpq:
+    """The sum of doubles, which must not overflow. Each pass of `fsum` takes 53 bits of it."""
+    terms, total = values.tolist(), fmpq(0)
+    while part := math.fsum(terms):
+        total += fmpq(*part.as_integer_ratio())
+        terms.append(-part)
+    return total
+
+
 def exact_matrix(values: Rationals) -> fmpq_mat:
     """A two-dimensional array as a flint matrix, for rank and elimination."""
     return fmpq_mat(*values.shape, values.ravel().tolist())

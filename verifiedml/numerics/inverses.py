@@ -22,12 +22,12 @@ _ITERATIONS = 1000
 MAX_RESCUE_SIZE = 4000
 
 
-def direct_inverse(matrix: Floats) -> LinearMap:
-    """Overwrites the matrix."""
+def direct_inverse(matrix: Floats, damping: float = _JITTER) -> LinearMap:
+    """Adds `damping` times the diagonal. Overwrites the matrix."""
     scale = 1 / np.sqrt(matrix.diagonal())
     matrix *= scale
     matrix *= scale[:, None]
-    matrix.flat[:: len(matrix) + 1] += _JITTER
+    matrix.flat[:: len(matrix) + 1] += damping
     if len(matrix) >= _WORTH_KEEPING:
         from scipy.linalg import lapack
 

@@ -45,7 +45,7 @@ class Design:
             entries = max(2 * _BLOCK, 2 * self.features)
             self._block_rows = max(1, entries * self.rows // max(int(X.nnz), 1))
         else:
-            self._block_rows = max(8, _BLOCK // self.features)
+            self._block_rows = max(8, _BLOCK // max(self.features, 1))
 
     @cached_property
     def scale(self) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from verifiedml.numerics.balls import UNIT, Ball, above, entries_at
+from verifiedml.numerics.balls import TINY, UNIT, Ball, above, entries_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +17,12 @@ class Wide:
     hi: Any
     lo: Any = 0.0
     rad: Any = 0.0
+
+    @classmethod
+    def product(cls, a: Any, b: Any) -> Wide:
+        """a·b, by Dekker's method. It is exact but for underflow, and NaN beyond about 1e300."""
+        (a_hi, a_lo), (b_hi, b_lo), hi = _halves(a), _halves(b), a * b
+        return cls(hi, (a_hi * b_hi - hi) + a_hi * b_lo + a_lo * b_hi + a_lo * b_lo, 8 * TINY)
 
     def __getitem__(self, index: Any) -> Wide:
         return Wide(self.hi[index], entries_at(self.lo, index), entries_at(self.rad, index))
@@ -40,3 +46,10 @@ class Wide:
     def ball(self) -> Ball:
         """The same numbers in plain doubles."""
         return Ball(self.hi, self.rad) + Ball(self.lo)
+
+
+def _halves(a: Any) -> tuple[Any, Any]:
+    """Two numbers of at most 26 bits each, whose sum is a."""
+    scaled = a * (2.0**27 + 1)
+    hi = scaled - (scaled - a)
+    return hi, a - hi

@@ -72,5 +72,5 @@ def _staircase(size: Callable[..., int], learner: linear.Learner) -> list[Point]
         middle = (low + high) / 2
         return rises(low, middle) + rises(middle, high)
 
-    first, last = _RESOLUTION, _LARGEST_STRENGTH[learner.loss]
+    first, last = _RESOLUTION, _LARGEST_STRENGTH[str(learner.loss)]
     return [(float(first), at(first)), *rises(first, last), (float(last), at(last))]

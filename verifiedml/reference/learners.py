@@ -10,6 +10,7 @@ import numpy as np
 
 from verifiedml.errors import InvalidInput
 from verifiedml.numerics.arrays import Floats, Numbers, dense
+from verifiedml.reference.objectives import general_program
 from verifiedml.reference.program import Optimum, Program
 from verifiedml.reference.terms import SumProgram, Terms
 
@@ -18,19 +19,23 @@ class LearnerSettings(Protocol):
     """What a learner is given. A `Learner` fits; none of its methods is used."""
 
     @property
-    def loss(self) -> str: ...
+    def loss(self) -> Any: ...
     @property
     def lam(self) -> Any: ...
     @property
     def intercept(self) -> bool: ...
     @property
     def penalty(self) -> Any: ...
+    @property
+    def l1(self) -> Any: ...
+    @property
+    def bounds(self) -> Any: ...
 
 
 def learner_program(
     learner: LearnerSettings, X: Numbers, y: Numbers, sample_weight: Numbers = None
 ) -> Program:
-    """Σ sᵢ·ℓ(xᵢᵀw + b, yᵢ) + (λ/2)·wᵀAw over the point (w, b), or w alone. Labels are ±1."""
+    """The learner's objective over the point (w, b), or w alone. Labels are ±1."""
     X, y = _dense(X), _dense(y)
     rows, features = X.shape
     weights = np.full(rows, 1.0 if sample_weight is None else _dense(sample_weight))
@@ -40,6 +45,8 @@ def learner_program(
     penalty[(slice(features),) * A.ndim] = float(learner.lam) * ((A + A.T) / 2)
     if learner.intercept:
         X = np.concatenate([X, np.ones((rows, 1))], axis=1)
+    if learner.loss not in _LOSS_TERMS or np.any(learner.l1) or learner.bounds is not None:
+        return general_program(learner, X, y, weights, penalty)
 
     diagonal = penalty if A.ndim == 1 else penalty.diagonal()
     lengths = np.sqrt(weights @ X**2 / (weights.sum() or 1.0) + diagonal)

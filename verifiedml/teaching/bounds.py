@@ -26,7 +26,7 @@ def homogeneous_bound(learner: Learner, w: Numbers) -> int:
         raise InvalidInput("Theorem 2 is for learners without an intercept; use intercept_bound")
     target = Target.of(learner, w, None)
     target.require_nonzero("Theorem 2")
-    return items_to_carry(learner.loss, target.strength)
+    return items_to_carry(str(learner.loss), target.strength)
 
 
 @ieee_defaults()
@@ -36,7 +36,7 @@ def intercept_bound(learner: Learner, w: Numbers, b: Real | None = None) -> int:
         raise InvalidInput("Theorem 3 is for the SVM and logistic regression with an intercept")
     target = Target.of(learner, w, b)
     target.require_nonzero("Theorem 3")
-    return items_to_carry(learner.loss, target.strength)
+    return items_to_carry(str(learner.loss), target.strength)
 
 
 def items_to_carry(loss: str, strength: fmpq) -> int:

@@ -33,7 +33,7 @@ def smallest_size(target: Target) -> int:
 def paper_size(target: Target) -> int:
     """The size of the set of Propositions 1 to 6, which has equal classes under an intercept."""
     classes = 2 if target.learner.intercept else 1
-    return classes * max(items_to_carry(target.learner.loss, target.strength / classes), 1)
+    return classes * max(items_to_carry(str(target.learner.loss), target.strength / classes), 1)
 
 
 def _size_for_zero_weights(target: Target) -> int:

@@ -22,6 +22,8 @@ def require_theory(learner: Learner) -> None:
             f"teaching has no theory for the loss {learner.loss}; "
             f"it takes {', '.join(TEACHABLE_LOSSES)}"
         )
+    if learner.separable or not learner.exact_lam:
+        raise InvalidInput("teaching needs lam > 0, and has no theory for l1 or bounds")
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,9 @@ solver; docs/certificates.md has its proofs and lists what it trusts.
 import numpy as np
 
 from verifiedml.linear.checker.enclosure import Enclosure, Hint
-from verifiedml.linear.checker.hinge import enclose_hinge
+from verifiedml.linear.checker.kinks import enclose_piecewise_linear
 from verifiedml.linear.checker.smooth import enclose_smooth
-from verifiedml.linear.losses.base import SmoothLoss
-from verifiedml.linear.losses.hinge import Hinge
+from verifiedml.linear.losses.base import PiecewiseLinearLoss, SmoothLoss
 from verifiedml.linear.problem import Problem
 
 __all__ = ["Enclosure", "Hint", "enclose"]
@@ -23,6 +22,6 @@ def enclose(problem: Problem, hint: Hint, depth: int) -> Enclosure:
     match problem.loss:
         case SmoothLoss() as loss:
             return enclose_smooth(problem, loss, hint, depth)
-        case Hinge():  # its proof covers no other piecewise linear loss
-            return enclose_hinge(problem, hint, depth)
+        case PiecewiseLinearLoss() as loss:
+            return enclose_piecewise_linear(problem, loss, hint, depth)
     raise NotImplementedError(f"no checker covers the loss {problem.loss.formula}")

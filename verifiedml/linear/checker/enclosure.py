@@ -41,11 +41,15 @@ class Hint:
         return cls(Point(Wide(stacked_point, 0 * stacked_point)), Wide(multipliers))
 
     def for_problem(self, problem: Problem) -> Hint:
-        """The hint as exact doubles of the right shapes, with b = 0 where there is no intercept."""
+        """The hint as exact doubles of the right shapes, in the box, and with b = 0 if need be."""
         keep = stack(np.ones(problem.X.shape[1]), problem.learner.intercept)
         point, rows = self.point.stacked, np.ones(len(problem.y))
+        hi, lo = point.hi * keep, point.lo * keep
+        if problem.separable:
+            w = problem.separable.moved_inside(Wide(hi[:-1], lo[:-1]))
+            hi[:-1], lo[:-1] = w.hi, w.lo
         return Hint(
-            Point(Wide(point.hi * keep, point.lo * keep)),
+            Point(Wide(hi, lo)),
             Wide(self.multipliers.hi * rows, self.multipliers.lo * rows),
             None if self.probe is None else self.probe * keep,
             self.probed,
@@ -58,7 +62,7 @@ class Enclosure:
 
     A finite `w_radius` means that there is a minimiser, and that each has its w so near `w`.
     Their b fill an interval, whose two ends lie in `least_b` and `greatest_b`. The objective is
-    nowhere below `value_floor`.
+    nowhere below `value_floor`. `w_radii` may bound single weights more closely, even by 0.
     """
 
     w: Floats
@@ -67,6 +71,12 @@ class Enclosure:
     greatest_b: Bounds = EVERYWHERE
     value_floor: float = -math.inf
     unique: bool | None = None
+    w_radii: Floats | float = math.inf
+
+    @property
+    def radii(self) -> Floats:
+        """How far each weight of a minimiser can be from that of `w`."""
+        return np.asarray(np.fmin(np.full(self.w.shape, self.w_radius), self.w_radii))
 
     @property
     def width(self) -> float:
@@ -103,11 +113,18 @@ class Enclosure:
         return float(below(low)), float(above(high)) if np.isfinite(b.largest + high) else math.inf
 
 
-def around(point: Point[Wide], w_radius: float, b_radius: float, value_floor: float) -> Enclosure:
+def around(
+    point: Point[Wide],
+    w_radius: float,
+    b_radius: float,
+    value_floor: float,
+    w_radii: Floats | float = math.inf,
+) -> Enclosure:
     """The enclosure of minimisers that lie so near `point`. After an overflow it says nothing."""
     w, b = point.w, Ball(point.b.hi, b_radius) + Ball(point.b.lo)
     w_radius = above(w_radius + norm_above(w.lo))
     if not np.isfinite([w_radius, b.lower, b.upper]).all() or not np.isfinite(w.hi).all():
         return Enclosure(w.hi)
     ends = float(b.lower), float(b.upper)
-    return Enclosure(w.hi, w_radius, ends, ends, float(np.fmax(value_floor, -math.inf)))  # no NaN
+    floor = float(np.fmax(value_floor, -math.inf))  # no NaN
+    return Enclosure(w.hi, w_radius, ends, ends, floor, None, above(w_radii + np.abs(w.lo)))

@@ -29,19 +29,20 @@ MAX_RANK = 64
 def is_small(problem: Problem) -> bool:
     """Whether exact arithmetic takes no more than a few seconds."""
     rows, features = problem.X.shape
-    longest_elimination = features if problem.learner.A.is_full else min(rows, features)
+    longest_elimination = features if problem.penalty.A.is_full else min(rows, features)
     return bool(rows * features <= MAX_ENTRIES and longest_elimination <= MAX_RANK)
 
 
 def has_flat_line(problem: Problem) -> bool:
     """Whether some direction is proven to change neither a score nor the penalty."""
-    learner, (rows, features) = problem.learner, problem.X.shape
-    if rows < learner.A.nullity + learner.intercept:
-        return True
-    if not (learner.A.nullity and is_small(problem) and features <= MAX_RANK):
+    learner, A, (rows, features) = problem.learner, problem.penalty.A, problem.X.shape
+    if problem.separable:
         return False
-    A = learner.A.exact if learner.A.is_full else np.diag(learner.A.exact)
-    stacked = np.vstack([_exact_rows(problem), A])
+    if rows < A.nullity + learner.intercept:
+        return True
+    if not (A.nullity and is_small(problem) and features <= MAX_RANK):
+        return False
+    stacked = np.vstack([_exact_rows(problem), A.exact if A.is_full else np.diag(A.exact)])
     if learner.intercept:
         stacked = np.column_stack([stacked, [1] * rows + [0] * features])
     return bool(exact_matrix(stacked).rank() < stacked.shape[1])
@@ -59,7 +60,7 @@ class ExactSVM:
 
     @classmethod
     def of(cls, problem: Problem) -> "ExactSVM":
-        if not isinstance(problem.loss, Hinge):
+        if not isinstance(problem.loss, Hinge) or problem.separable:
             raise NotImplementedError(f"no exact check covers the loss {problem.loss.formula}")
         X, y = problem.exact_X, problem.y.astype(np.intp)
         first = group = np.arange(len(y))
@@ -73,7 +74,7 @@ class ExactSVM:
 
     def weights_for(self, sums: Rationals) -> Rationals:
         """For each column Σ aᵢxᵢ of `sums`, the w = (λA)⁻¹·Σ aᵢxᵢ that it determines."""
-        A, lam = self.problem.learner.A, self.problem.learner.exact_lam
+        A, lam = self.problem.penalty.A, self.problem.penalty.exact_lam
         solved = exact_solution(A.exact, sums) if A.is_full else sums / A.exact.reshape(-1, 1)
         return np.asarray(solved / lam)
 

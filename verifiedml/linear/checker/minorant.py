@@ -6,6 +6,11 @@ Suppose that for every Δ that moves no score by more than `reach`,
 
 Then F(θ + Δ) > F(θ) once ‖Δ‖ > R = 2‖ρ‖* + slack, where ‖·‖* is the dual norm. If a ball a little
 larger than R is within reach, convexity keeps every minimiser inside it.
+
+Weights that are held on kinks add M = Σ mⱼ|Δⱼ| to the right side, and so need no curvature. Split Δ
+into its free and its held part. If the quadratic form gives the held part a length of at most κM,
+then ½‖Δ‖² + M ≥ ¼‖free part‖² − ½κ²M² + M, and that is at least ½·(½‖free part‖² + κ²M²) while
+κM ≤ 1/κ. The bracket is the square of a new norm. κ = 1/(2R) keeps its ball of radius R that small.
 """
 
 import math
@@ -16,16 +21,17 @@ import numpy as np
 from verifiedml.linear.checker.enclosure import Enclosure, around
 from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
-from verifiedml.numerics.arrays import Floats, dense
-from verifiedml.numerics.balls import Ball, above, below, norm_above
+from verifiedml.numerics.arrays import Floats, Mask, dense
+from verifiedml.numerics.balls import Ball, above, below, norm_above, sum_above
 from verifiedml.numerics.definite import diagonal_floor
+from verifiedml.numerics.products import Design
 from verifiedml.numerics.sparse_balls import entrywise, padded
 from verifiedml.numerics.wide import Wide
 
 
 @dataclass(frozen=True)
 class Minorant:
-    """θ, F(θ), ρ, slack, h and reach of the inequality above."""
+    """θ, F(θ), ρ, slack, h, reach and m of the inequalities above. ρ is 0 where m is not."""
 
     point: Point[Wide]
     value: Ball
@@ -33,11 +39,14 @@ class Minorant:
     slack: float
     curvatures: Floats
     reach: float
+    margins: Floats | float = 0.0
 
     def enclose(self, problem: Problem) -> Enclosure:
         """The tighter of two enclosures. The costly one is tried only where it is needed."""
         cheap = self._by_penalty(problem)
-        if cheap.is_tight or not problem.fits_square(problem.X.shape[1]):
+        free = problem.X.shape[1] - np.count_nonzero(self.margins)
+        is_affordable = problem.fits_square if cheap.width < math.inf else problem.may_form_square
+        if cheap.is_tight or not is_affordable(free):
             return cheap
         return min(cheap, self._by_hessian(problem), key=lambda enclosure: enclosure.width)
 
@@ -54,44 +63,66 @@ class Minorant:
             root_of_sum = below(np.sqrt(Ball(self.curvatures).sum().smallest))
             b_per_radius = above(1 / root_of_sum + score_per_radius)
             dual_norm = above(dual_norm + residual.b * b_per_radius)
-        return self._enclosure(
-            dual_norm, roots, b_per_radius, above(score_per_radius + b_per_radius)
-        )
+        radius = above(2 * dual_norm + self.slack)
+        score_per_radius = above(score_per_radius + b_per_radius)
+        return self._enclosure(radius, roots, b_per_radius, score_per_radius)
 
     def _by_hessian(self, problem: Problem) -> Enclosure:
         """Takes ‖Δ‖² = Σ fⱼΔⱼ², with diag(f) proven to lie below the whole quadratic form."""
-        learner, features = problem.learner, problem.X.shape[1]
-        size = features + learner.intercept
-        hessian = _hessian(problem, below(np.sqrt(self.curvatures)))
-        floor = diagonal_floor(hessian[:size, :size])
+        intercept, scale = problem.learner.intercept, problem.design.scale
+        margins = np.append(
+            np.full(problem.X.shape[1], self.margins), 0.0 if intercept else math.inf
+        )
+        is_held = margins > 0
+        has_held = is_held[:-1].any()
+        hessian = _hessian(problem, below(np.sqrt(self.curvatures)), ~is_held[:-1])
+        size = np.count_nonzero(~is_held)
+        floor = diagonal_floor(hessian[:size, :size]) if size else np.zeros(0)
         if floor is None:
             return Enclosure(self.point.w.hi)
-        roots = below(np.sqrt(floor))
-        return self._enclosure(
-            norm_above(above(self.residual.stacked.largest[:size] / roots)),
-            roots[:features],
-            above(1 / roots[-1]) if learner.intercept else 0.0,
-            norm_above(above(problem.design.scale[:size] / roots)),
-        )
+        roots = np.full(len(scale), math.inf)
+        roots[~is_held] = below(np.sqrt(floor / 2 if has_held else floor))
+        radius = above(2 * norm_above(above(self.residual.stacked.largest / roots)) + self.slack)
+        if has_held:
+            if not (above(2 * radius * _lengths(problem, self.curvatures)) < margins)[
+                is_held
+            ].all():
+                return Enclosure(self.point.w.hi)
+            roots[is_held] = below(margins[is_held] / (2 * radius))  # M² ≥ Σ mⱼ²Δⱼ²
+        b_per_radius = above(1 / roots[-1]) if intercept else 0.0
+        return self._enclosure(radius, roots[:-1], b_per_radius, norm_above(above(scale / roots)))
 
     def _enclosure(
-        self, dual_norm: float, w_roots: Floats, b_per_radius: float, score_per_radius: float
+        self, radius: float, w_roots: Floats, b_per_radius: float, score_per_radius: float
     ) -> Enclosure:
-        radius = above(2 * dual_norm + self.slack)
         if not (self.reach == math.inf or above(radius * score_per_radius) < self.reach):
             return Enclosure(self.point.w.hi)
         least_value = (self.value - Ball(above(radius * radius))).lower
-        w_radius, b_radius = above(radius / w_roots.min()), above(radius * b_per_radius)
-        return around(self.point, w_radius, b_radius, least_value)
+        w_radii, b_radius = above(radius / w_roots), above(radius * b_per_radius)
+        return around(self.point, float(np.max(w_radii)), b_radius, least_value, w_radii)
 
 
-def _hessian(problem: Problem, roots: Floats) -> Ball:
-    """[X, 1]ᵀ·diag(roots²)·[X, 1] + λA."""
-    A, lam = problem.learner.A, Ball.rounded(problem.learner.float_lam)
-    if problem.has_banded_hessian:
-        gram, penalty = problem.design.sparse_gram_ball(roots), A.ball
+def _lengths(problem: Problem, curvatures: Floats) -> Floats:
+    """Bounds the length that the quadratic form gives to a unit step in each weight."""
+    A, lam = problem.penalty.A, above(problem.penalty.lam)
+    diagonal = Ball(A.ball.mid.diagonal(), A.ball.rad.diagonal()) if A.is_full else A.ball
+    of_penalty = np.append(np.full(problem.X.shape[1], np.sqrt(lam) * np.sqrt(diagonal.largest)), 0)
+    lengths: Floats = above(np.sqrt(sum_above(curvatures)) * problem.design.scale + of_penalty)
+    return lengths
+
+
+def _hessian(problem: Problem, roots: Floats, is_free: Mask) -> Ball:
+    """[X, 1]ᵀ·diag(roots²)·[X, 1] + λA, for the free weights and b."""
+    A, lam, free = problem.penalty.A, Ball.rounded(problem.penalty.lam), np.flatnonzero(is_free)
+    design, penalty = problem.design, A.ball
+    if not is_free.all():
+        design = Design(problem.X[:, free], rounded=design.rounded)
+        if A.size is not None:
+            penalty = penalty[free][:, free] if A.is_full else penalty[free]
+    if is_free.all() and problem.has_banded_hessian:
+        gram = design.sparse_gram_ball(roots)
     else:
-        gram, penalty = problem.design.gram_ball(roots), Ball(dense(A.ball.mid), dense(A.ball.rad))
+        gram, penalty = design.gram_ball(roots), Ball(dense(penalty.mid), dense(penalty.rad))
     if not A.is_full:
-        penalty = penalty * Ball(np.eye(problem.X.shape[1]))
+        penalty = penalty * Ball(np.eye(len(free)))
     return entrywise(lambda of_data, of_A: of_data + lam * of_A, gram, padded(penalty))

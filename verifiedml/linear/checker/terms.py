@@ -33,9 +33,10 @@ def stationarity(
 
 
 def objective_value(problem: Problem, point: Point[Ball], scores: Ball) -> Ball:
-    """F at `point`, whose scores are given."""
+    """F at `point`, which is taken to lie in the box, and whose scores are given."""
     losses = problem.loss.value_bounds(scores, problem.label_bounds)
-    return (Ball(problem.weights) * losses).sum() + problem.penalty.value_bounds(point)
+    value = (Ball(problem.weights) * losses).sum() + problem.penalty.value_bounds(point)
+    return value + problem.separable.value_bounds(point.w) if problem.separable else value
 
 
 def objective_floor(problem: Problem) -> float:

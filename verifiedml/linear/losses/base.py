@@ -8,18 +8,24 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from flint import fmpq
 
 from verifiedml.errors import InvalidInput
-from verifiedml.numerics.arrays import Floats
-from verifiedml.numerics.balls import Ball
+from verifiedml.numerics.arrays import Floats, finite_floats
+from verifiedml.numerics.balls import UNIT, Ball, above
+from verifiedml.numerics.exact import Real, nearest_float, rational
 from verifiedml.numerics.wide import Wide
 
 
 class Loss(ABC):
     """A convex function ℓ(z, y) of the score z. Each method acts on all rows at once."""
 
-    formula: str
     is_classifier: bool
+
+    @property
+    @abstractmethod
+    def formula(self) -> str:
+        """ℓ(z, y), for a reader."""
 
     @abstractmethod
     def labels(self, y: Floats, is_rounded: bool) -> Floats:
@@ -81,14 +87,69 @@ class SmoothLoss(Loss):
 
 
 class PiecewiseLinearLoss(Loss):
-    """A loss that is 0 at its one kink, z = y, and linear on either side."""
+    """A loss whose least value is 0, and that is linear between its kinks.
+
+    To the left of them all, its slope is −`share`·`falls(y)`. It rises by `jump` at each.
+    """
+
+    @property
+    @abstractmethod
+    def offsets(self) -> tuple[float, ...]:
+        """The kinks are at z = y + offset, in increasing order."""
+
+    @property
+    @abstractmethod
+    def jump(self) -> int:
+        """1 or 2, so that its product with a double is exact."""
+
+    @property
+    @abstractmethod
+    def share(self) -> fmpq:
+        """A number in (0, 1]."""
 
     @abstractmethod
-    def multiplier_bounds(self, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        """The least and the greatest value of −s·ℓ′, for rows of weight s."""
+    def falls(self, y: Floats) -> Floats:
+        """1 for the rows whose loss falls to the left of the kinks, and 0 where it is level."""
+
+    def levels(self, y: Floats, weights: Floats) -> Wide:
+        """−s·ℓ′ on each piece, from left to right, for rows of weight s."""
+        falling, passed = weights * self.falls(y), np.arange(len(self.offsets) + 1)[:, None]
+        drops = passed * self.jump * weights
+        if self.share == 1:  # each level is 0 or ±s
+            return Wide(falling - drops, np.zeros_like(drops), np.zeros_like(drops))
+        head = nearest_float(self.share)
+        tail = falling * nearest_float(self.share - rational(head, ""))
+        levels = Wide.product(falling, head).plus(-drops, tail)
+        nearest = levels.moved(0.0)
+        return Wide(nearest.hi, nearest.lo, above(levels.rad + 4 * UNIT * np.abs(tail)))
+
+    def slopes(self, z: Floats, y: Floats, kink_width: Floats | float) -> tuple[Floats, Floats]:
+        left = -nearest_float(self.share) * self.falls(y)
+        past = z - y - np.array(self.offsets)[:, None]
+        passed, reached = (past > kink_width).sum(axis=0), (past >= -kink_width).sum(axis=0)
+        return left + self.jump * passed, left + self.jump * reached
 
     def curvature(self, z: Floats, y: Floats) -> Floats:
         return np.zeros_like(z)
+
+    def infimum(self, y: Ball) -> float:
+        return 0.0
+
+    def has_minimiser(self, y: Floats, intercept: bool) -> bool:
+        return True  # a convex piecewise quadratic that is bounded below attains its infimum
+
+
+def self_concordant_bounds(negative_slopes: Ball, curvatures: Floats) -> DerivativeBounds:
+    """For a loss with |ℓ‴| ≤ ℓ″, given ℓ″ at scores that are within 0.001 of the true ones.
+
+    Then ℓ″(z + δ) ≥ e^(−|δ|)·ℓ″(z), and for |δ| ≤ ½ + 0.001 that factor exceeds 0.6.
+    """
+    return DerivativeBounds(negative_slopes, 0.6 * curvatures, reach=0.5)
+
+
+def parameter(value: Real, name: str) -> float:
+    """A loss's parameter, as the nearest double."""
+    return float(finite_floats(value, name, 0))
 
 
 def binary_labels(y: Floats, is_rounded: bool) -> Floats:

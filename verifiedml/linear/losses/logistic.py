@@ -2,15 +2,19 @@
 
 import numpy as np
 
-from verifiedml.linear.losses.base import DerivativeBounds, SmoothLoss, binary_labels
+from verifiedml.linear.losses.base import (
+    DerivativeBounds,
+    SmoothLoss,
+    binary_labels,
+    self_concordant_bounds,
+)
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball, above
 from verifiedml.numerics.elementary import DECAY_ERROR, LARGEST_DECAY, decay, softplus
 from verifiedml.numerics.logspace import sigmoid
 from verifiedml.numerics.wide import Wide
 
-# |ℓ‴| ≤ ℓ″, so ℓ″(z + δ) ≥ e^(−|δ|)·ℓ″(z). For |δ| ≤ ½ + 0.001 that factor exceeds 0.6.
-_REACH, _MAX_SCORE_ERROR, _CURVATURE_KEPT = 0.5, 1e-3, 0.6
+_MAX_SCORE_ERROR = 1e-3
 
 
 class Logistic(SmoothLoss):
@@ -42,10 +46,9 @@ class Logistic(SmoothLoss):
         wrong = np.where(y.mid * scores.mid >= 0, odds, 1.0) / (1 + odds)
         # ℓ″ ≤ e^(−|z|) bounds what the score's own error does to the slope.
         error = above(4 * DECAY_ERROR * wrong + 2 * odds * (scores.rad + is_clipped))
-        return DerivativeBounds(
+        return self_concordant_bounds(
             Ball(y.mid * wrong, np.where(is_accurate, error, np.inf)),
-            np.where(is_accurate & ~is_clipped, _CURVATURE_KEPT * odds / (1 + odds) ** 2, 0.0),
-            _REACH,
+            np.where(is_accurate & ~is_clipped, odds / (1 + odds) ** 2, 0.0),
         )
 
     def infimum(self, y: Ball) -> float:
@@ -53,8 +56,5 @@ class Logistic(SmoothLoss):
 
     def has_minimiser(self, y: Floats, intercept: bool) -> str | None:
         if intercept and 0 < len(y) == abs(y.sum()):
-            return (
-                "logistic regression with an intercept has no minimiser on one class: "
-                "a larger |b| always lowers the objective"
-            )
+            return "with one class, a larger |b| always lowers the objective"
         return None  # an unpenalised direction may separate the classes

@@ -44,6 +44,12 @@ def smooth_response(problem: Problem, loss: SmoothLoss) -> Response:
     return respond
 
 
+def stays_on_piece(before: tuple[Floats, Floats], after: tuple[Floats, Floats]) -> bool:
+    """Whether two responses of a piecewise quadratic loss have each row on the same piece."""
+    is_linear = before[1] == 0
+    return np.array_equal(before[1], after[1]) and (before[0] == after[0])[is_linear].all()
+
+
 def minimise_smooth(problem: Problem, loss: SmoothLoss, X: Matrix) -> Iterate:
     """The minimiser, to about the working precision."""
     respond, state = smooth_response(problem, loss), Iterate.zero(X)
@@ -63,7 +69,7 @@ def minimise_smooth(problem: Problem, loss: SmoothLoss, X: Matrix) -> Iterate:
         if loss.is_piecewise_quadratic:
             # A step that stays on one piece is exact. One more then mends its rounding errors.
             response = respond(state.scores + moves)
-            stays = np.array_equal(response[1], curvatures)
+            stays = stays_on_piece((wanted, curvatures), response)
             is_last, keeps_hessian = keeps_hessian and stays, stays
         else:
             # A short step hardly changes the Hessian. Convergence is quadratic, so a very short
@@ -76,7 +82,7 @@ def minimise_smooth(problem: Problem, loss: SmoothLoss, X: Matrix) -> Iterate:
         else:
             length, wanted, curvatures = line_search(problem, respond, state, step, moves, wanted)
             # The search has stalled if it moves no score by more than a rounding error.
-            is_last = not length * travel > 4 * UNIT
+            is_last = not length * travel > 4 * UNIT * np.abs(problem.y).max(initial=0.0).clip(0, 1)
         state.point += length * step
         state.scores += length * moves
         state.multipliers += change if loss.is_piecewise_quadratic else min(length, 1.0) * change
@@ -92,14 +98,15 @@ def line_search(
     step: Floats,
     moves: Floats,
     multipliers: Floats,
-    held_sum: Floats | None = None,
+    other_slope: float = 0.0,
 ) -> tuple[float, Floats, Floats]:
-    """A length at which the objective is nearly level along `step`, and the response there."""
+    """A length at which the objective is nearly level along `step`, and the response there.
+
+    `other_slope` is that of any further linear term.
+    """
     # Along the step, the penalty's slope is rise + length·stiffness.
     per_length = penalty_gradient(problem, step)
-    rise, stiffness = float(per_length @ state.point), float(per_length @ step)
-    if held_sum is not None:
-        rise -= float(held_sum @ step)
+    rise, stiffness = float(per_length @ state.point) + other_slope, float(per_length @ step)
     descent = float(multipliers @ moves) - rise
     squares = moves * moves
     length, low, high = 1.0, 0.0, math.inf

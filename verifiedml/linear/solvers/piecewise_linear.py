@@ -1,4 +1,4 @@
-"""A piecewise linear loss, such as the SVM's, by the method of multipliers.
+"""The SVM with a quadratic penalty, by the method of multipliers.
 
 Each stage rounds the kink over a band of scores, minimises that by Newton's method, and
 keeps the multipliers it ends on. Only the rows inside the band have curvature, and only those near
@@ -33,7 +33,7 @@ _MAX_STEPS = 150
 def minimise_piecewise_linear(problem: Problem, loss: PiecewiseLinearLoss, X: Matrix) -> Iterate:
     """A minimiser whose multipliers tell which rows are on their kinks."""
     state, weights = Iterate.zero(X), problem.weights
-    low, high = loss.multiplier_bounds(problem.y, weights)
+    high, low = loss.levels(problem.y, weights).hi
     if not len(weights):
         return state
     # How far a row's own multiplier can move its score.
@@ -123,7 +123,7 @@ class _Stage:
             step = self._newton_step(rows, imbalance, guess[rows] - base[rows])
             moves = scores(self.X, step)
             length, multipliers, curvatures = line_search(
-                problem, respond, state, step, moves, multipliers, self.held_sum
+                problem, respond, state, step, moves, multipliers, -float(self.held_sum @ step)
             )
             state.point += length * step
             earlier, state.scores = state.scores, state.scores + length * moves

@@ -48,7 +48,7 @@ def step_solver(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     if not _is_wide(problem, *X.shape):
         return _by_features(problem, X, curvatures)
     solve = _by_rows(problem, X, curvatures)
-    return _undamped(problem, X, curvatures, solve) if problem.learner.A.is_sparse else solve
+    return _undamped(problem, X, curvatures, solve) if problem.penalty.A.is_sparse else solve
 
 
 def is_direct(problem: Problem, rows: int) -> bool:
@@ -63,13 +63,13 @@ def squared_lengths(problem: Problem, X: Matrix) -> Floats:
     inverse = 1 / np.where(diagonal > 0, diagonal, diagonal.max() or 1.0)
     if is_sparse(X):
         return np.asarray(_squared(X) @ inverse)
-    if problem.learner.A.size is None:
+    if problem.penalty.A.size is None:
         return np.asarray(np.vecdot(X, X) * inverse[0])
     return np.asarray(np.einsum("ij,ij,j->i", X, X, inverse))
 
 
 def _is_wide(problem: Problem, rows: int, features: int) -> bool:
-    A = problem.learner.A
+    A = problem.penalty.A
     is_invertible = A.is_sparse or not A.nullity  # a sparse one is damped
     return 0 < rows < features and is_invertible and not problem.has_banded_hessian
 
@@ -78,23 +78,35 @@ def _squared(X: Matrix) -> Matrix:
     return type(X)((X.data**2, X.indices, X.indptr), X.shape) if is_sparse(X) else X * X
 
 
+def hessian(problem: Problem, X: Matrix, curvatures: Floats) -> Floats:
+    """[X, 1]ᵀ·diag(h)·[X, 1] + λA, with `_least_curvatures` added."""
+    penalty, matrix = problem.penalty, Design(X).gram(np.sqrt(curvatures))
+    diagonal = _least_curvatures(problem, curvatures)
+    if penalty.A.is_full:
+        matrix[:-1, :-1] += penalty.lam * penalty.A.entries
+    else:
+        diagonal[:-1] += _penalty_diagonal(problem)
+    matrix.flat[:: len(matrix) + 1] += diagonal
+    return matrix
+
+
+def _least_curvatures(problem: Problem, curvatures: Floats) -> Floats:
+    """A direction with neither penalty nor curvature gets a little. A line search does the rest."""
+    is_singular = bool(problem.penalty.A.nullity)
+    if not is_singular and curvatures.any():
+        return np.zeros(problem.X.shape[1] + 1)
+    least = 1e-13 * curvatures.max(initial=problem.weights.max(initial=1e-100))
+    added: Floats = least * problem.design.scale**2 + 1e-300
+    added[:-1] *= is_singular
+    return added
+
+
 def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
-    learner, features = problem.learner, X.shape[1]
-    size = features + learner.intercept
-    penalised = np.append(_penalty_diagonal(problem), 0.0)
-    # A direction with neither penalty nor curvature gets a little, and the line search its length.
-    least = np.zeros(features + 1)
-    if learner.A.nullity or not len(curvatures):
-        least = 1e-13 * curvatures.max(initial=problem.weights.max(initial=1e-100))
-        least = least * problem.design.scale**2 + 1e-300
-        least[:-1] *= bool(learner.A.nullity)
+    penalty, features = problem.penalty, X.shape[1]
+    size, least = features + problem.learner.intercept, _least_curvatures(problem, curvatures)
 
     def matrix() -> Floats:
-        hessian = Design(X).gram(np.sqrt(curvatures))
-        if learner.A.is_full:
-            hessian[:-1, :-1] += learner.float_lam * learner.A.entries
-        hessian.flat[:: features + 2] += least if learner.A.is_full else least + penalised
-        return hessian[:size, :size]
+        return hessian(problem, X, curvatures)[:size, :size]
 
     def times(vector: Floats) -> Floats:
         step = np.append(vector, 0.0)[: features + 1]
@@ -102,16 +114,17 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
         product += penalty_gradient(problem, step) + least * step
         return product[:size]
 
-    if problem.has_banded_hessian or (learner.A.is_sparse and not len(curvatures)):
+    if problem.has_banded_hessian or (penalty.A.is_sparse and not len(curvatures)):
         from scipy.sparse import csr_array, diags_array
 
-        hessian = Design(csr_array(X)).sparse_gram(np.sqrt(curvatures)) + diags_array(least)
-        hessian += learner.float_lam * padded(learner.A.ball).mid
-        inverse = sparse_inverse(hessian[:size, :size])
+        banded = Design(csr_array(X)).sparse_gram(np.sqrt(curvatures)) + diags_array(least)
+        banded += penalty.lam * padded(penalty.A.ball).mid
+        inverse = sparse_inverse(banded[:size, :size])
     elif problem.fits_square(features):
         inverse = direct_inverse(matrix())
     else:
-        diagonal = row_sum(_squared(X), curvatures) + penalised + least
+        diagonal = row_sum(_squared(X), curvatures) + least
+        diagonal[:-1] += _penalty_diagonal(problem)
         inverse = iterative_inverse(times, diagonal[:size], matrix)
 
     def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
@@ -124,18 +137,19 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
 
 def _by_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     """With Δa = √h·u: (I + √h·K·√h)u + √h·Δb = f and √hᵀu = −r_b, where K = X(λA)⁻¹Xᵀ."""
-    learner, rows, roots = problem.learner, X.shape[0], np.sqrt(curvatures)
+    learner, penalty = problem.learner, problem.penalty
+    rows, roots = X.shape[0], np.sqrt(curvatures)
 
     def undo_penalty(vectors: Matrix) -> Matrix:
-        return learner.A.solve(vectors) / learner.float_lam
+        return penalty.A.solve(vectors) / penalty.lam
 
     # Since Σ Δa is prescribed, a constant may be added to K. It fills the rank that centring took.
     lengths, transposed = squared_lengths(problem, X), X.T
     constant = learner.intercept * lengths.sum() / rows**2
 
     def matrix() -> Floats:
-        kernel: Floats = dense(X @ (X if learner.A.size is None else learner.A.solve(X)).T)
-        kernel /= learner.float_lam
+        kernel: Floats = dense(X @ (X if penalty.A.size is None else penalty.A.solve(X)).T)
+        kernel /= penalty.lam
         kernel += constant
         kernel *= roots
         kernel *= roots[:, None]
@@ -196,6 +210,6 @@ def _undamped(problem: Problem, X: Matrix, curvatures: Floats, damped: StepSolve
 
 
 def _penalty_diagonal(problem: Problem) -> Floats:
-    A = problem.learner.A
+    A = problem.penalty.A
     diagonal = A.ball.mid.diagonal() if A.is_full else A.entries
-    return np.full(problem.X.shape[1], problem.learner.float_lam) * diagonal
+    return np.full(problem.X.shape[1], problem.penalty.lam) * diagonal
