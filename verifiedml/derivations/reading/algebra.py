@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Literal, assert_never
 
@@ -110,6 +110,8 @@ class TermBuilder:
     def __init__(self, known: list[Index] | None = None) -> None:
         self._known = iter(known or ())
         self.unknowns: dict[IndexVariable, Index | None] = {}
+        # Those of the unknowns that are the sizes of blocks of zeros. They are 1 by default.
+        self._of_zeros: set[IndexVariable | None] = set()
         self._partitions: dict[Index, list[Index]] = {}
         self.entrywise_terms: list[Term] = []
         self.in_entrywise_product = False
@@ -124,19 +126,32 @@ class TermBuilder:
         self.unknowns[unknown] = None
         return Index(unknown)
 
+    def size_of_zeros(self) -> Index:
+        size = self.open_size()
+        self._of_zeros.update({size.variable} & self.unknowns.keys())
+        return size
+
+    def settle_zeros(self, sizes: Iterable[Index]) -> bool:
+        """Makes 1 each that is the open size of a block of zeros. Whether there was one."""
+        open_ones = [v for size in sizes if (v := self.resolved(size).variable) in self._of_zeros]
+        self.unknowns.update(dict.fromkeys(filter(None, open_ones), ONE))
+        return bool(open_ones)
+
     def resolved(self, size: Index) -> Index:
         while size.variable and (solution := self.unknowns.get(size.variable)):
             size = solution.plus(size.offset)
+        if any(self.unknowns.get(part) for part in _summands(size) if part):
+            return self.total_size([*map(Index, _summands(size)), Index(None, size.offset)], False)
         return size
 
-    def total_size(self, sizes: list[Index]) -> Index:
-        """That of these blocks together."""
+    def total_size(self, sizes: list[Index], are_blocks: bool = True) -> Index:
+        """Their sum. If they are the sizes of blocks, these may later be compared one by one."""
         sizes = [self.resolved(size) for size in sizes]
-        parts = sorted(filter(None, (size.variable for size in sizes)), key=lambda part: part.name)
+        parts = sorted((p for size in sizes for p in _summands(size) if p), key=lambda p: p.name)
         name = "+".join(part.name for part in parts)
         variable = t.TotalSize(name, None, tuple(parts)) if parts[1:] else next(iter(parts), None)
         total = Index(variable, sum(size.offset for size in sizes))
-        if sizes[1:]:
+        if are_blocks and sizes[1:]:
             self._partitions[total] = sizes
         return total
 
@@ -146,16 +161,19 @@ class TermBuilder:
     def same_size(self, first: Index, second: Index) -> bool:
         if first == second or not self.unknowns:
             return first == second
+        blocks = self._partitions.get(first, []), self._partitions.get(second, [])
         first, second = self.resolved(first), self.resolved(second)
         if first == second:
             return True
-        blocks = self._partitions.get(first, []), self._partitions.get(second, [])
         if blocks[0] and len(blocks[0]) == len(blocks[1]):
             return all(map(self.same_size, *blocks))
+        if self.settle_zeros([*blocks[0], *blocks[1]]):
+            return self.same_size(first, second)
         # An open size is never 1, or else 1 + I and x^T I^T x^T would fit.
         for unknown, other in (first, second), (second, first):
             solution = other.plus(-unknown.offset)
-            is_size = solution.offset >= (0 if solution.variable else 2)
+            least = 1 if unknown.variable in self._of_zeros else 2
+            is_size = solution.offset >= (0 if solution.variable else least)
             if unknown.variable in self.unknowns and unknown.variable and is_size:
                 if unknown.variable in _summands(solution):
                     return False
@@ -266,9 +284,19 @@ class TermBuilder:
     def matrix_root(self, term: Term) -> Term:
         return self.apply("sqrtm", term, "what is under a root")
 
-    def least_singular_value(self, square: Term) -> Term:
-        gram = repeating(square, lambda a: self.times(self.apply("transpose", a), a))
-        return root(negative(self.apply("λmax", negative(gram))))
+    def least_singular_value(self, matrix: Term) -> Term:
+        """Of as many as it has rows or columns. The larger Gram matrix has the eigenvalue 0."""
+
+        def least(a: Term) -> Term:
+            turned = self.apply("transpose", a)
+            of_columns, of_rows = (
+                negative(self.apply("λmax", negative(self.times(*pair))))
+                for pair in ((turned, a), (a, turned))
+            )
+            is_square = a.shape[0] == a.shape[1]
+            return of_columns if is_square else t.Binary(SCALAR, "max", of_columns, of_rows)
+
+        return root(repeating(matrix, least))
 
     def power(self, base: Term, exponent: Term) -> Term:
         _check_exponent(scalar(exponent, "an exponent"), base)

@@ -75,7 +75,7 @@ def _common_size(algebra: TermBuilder, cells: list[Term], axis: int) -> Index:
                 f"shape mismatch: {describe(sized[0].shape)} and {describe(cell.shape)} "
                 f"cannot be blocks of one {('row', 'column')[axis]}"
             )
-    return sized[0].shape[axis] if sized else ONE
+    return sized[0].shape[axis] if sized else algebra.size_of_zeros()
 
 
 def _inclusions(algebra: TermBuilder, sizes: list[Index]) -> list[Term | None]:

@@ -1,12 +1,12 @@
 """Norms of matrices, and extreme eigenvalues and singular values."""
 
 from verifiedml.derivations.reading.advice import letters_of
-from verifiedml.derivations.reading.algebra import describe, negative
+from verifiedml.derivations.reading.algebra import negative
 from verifiedml.derivations.reading.nodes import Nodes, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
-from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
+from verifiedml.derivations.refusals import ShapeMismatch
 from verifiedml.derivations.terms import Term
 from verifiedml.derivations.vocabulary import GROUPING
 
@@ -61,12 +61,7 @@ def extreme_value(parser: Parser, base: str) -> Term | None:
         value = negative(algebra.apply("λmax", negative(matrix), role))
     elif words == ["max"]:
         value = algebra.apply("σmax", matrix)
-    elif algebra.same_size(*matrix.shape):
-        value = algebra.least_singular_value(matrix)
     else:
-        raise Unreadable(
-            rf"\sigma_\min of {describe(matrix.shape)} depends on which size is less; "
-            r"write \sqrt{\lambda_\min(A^\top A)}"
-        )
+        value = algebra.least_singular_value(matrix)
     powers = [node for node in scripts if node.text != "_"]
     return apply_scripts(parser, apply_scripts(parser, value, powers), parser.scripts())

@@ -27,6 +27,7 @@ def read_in(scope: Scope, reading: Callable[[Parser], Result]) -> tuple[Result, 
     result = reading(TermParser(context))
     algebra = context.algebra
     if algebra.unknowns:
+        algebra.settle_zeros(map(t.Index, algebra.unknowns))
         sizes = [algebra.resolved(t.Index(unknown)) for unknown in algebra.unknowns]
         if not any(map(algebra.is_open, sizes)):
             context = Context(scope, sizes)
