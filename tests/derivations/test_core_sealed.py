@@ -15,6 +15,8 @@ from random_steps import read
 from verifiedml.derivations import tactics
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.core.kernel import Definite, Theorem, Theory
+from verifiedml.derivations.core.matrices import Array
+from verifiedml.derivations.core.matrix_rules import MatrixRules
 from verifiedml.derivations.core.polynomials import ONE, OutOfReach, Polynomial, constant
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.steps import Assumption
@@ -263,6 +265,9 @@ class Setting:
         self.theory.definite.append(Definite(entry, row, column, is_strict, frozenset()))
         return self.theory.definite[-1]
 
+    def array(self, entry):
+        return Array(entry, self.i, self.indices.like(self.i))
+
     def bound(self):
         return self.algebra.sum([self.i], self.x(self.i)).lone_atom.bound[0]
 
@@ -300,6 +305,31 @@ MISUSES = {
     "a strict tangent at the point": lambda s: s.kernel.tangent(ONE, ONE, s.fact(s.i, "≠")),
     "a telescope that skips": lambda s: s.kernel.telescope(s.i, s.x(s.i), s.x(s.i, 2)),
     "the maximum of a variable": lambda s: s.kernel.maximum(s.x(s.i).lone_atom),
+    "the determinant of a diagonal": lambda s: MatrixRules(s.theory).determinant(
+        Array(ONE, s.i, s.i)
+    ),
+    "the determinant of an oblong matrix": lambda s: MatrixRules(s.theory).determinant(
+        Array(ONE, s.i, s.algebra.new_index((("", 1), (s.n, 1))))
+    ),
+    "a matrix with a fixed row": lambda s: MatrixRules(s.theory).determinant(Array(ONE, s.k, s.i)),
+    "equal determinants from an inequality": lambda s: MatrixRules(s.theory).equal_determinants(
+        s.array(ONE), s.fact(s.i)
+    ),
+    "the determinant of a copied matrix": lambda s: MatrixRules(s.theory).sign_of_determinant(
+        copy.copy(s.matrix(is_strict=True))
+    ),
+    "a member of a copied matrix": lambda s: MatrixRules(s.theory).instance(
+        copy.copy(s.matrix(is_strict=True)), {}
+    ),
+    "strictness from another fact": lambda s: MatrixRules(s.theory).strict(
+        s.matrix(is_strict=False), s.fact(s.k, "≠")
+    ),
+    "a sum of inequalities as an equation": lambda s: MatrixRules(s.theory).sum_of([s.fact(s.i)]),
+    "a sum with a forged equation": lambda s: MatrixRules(s.theory).sum_of([forged(ONE, "=")]),
+    "the inverse of a variable": lambda s: MatrixRules(s.theory).inverse(s.x(s.i).lone_atom),
+    "the eigenvector of a determinant": lambda s: MatrixRules(s.theory).eigenvector(
+        MatrixRules(s.theory).determinant(s.array(s.x(s.i))).lone_atom
+    ),
     "a range that may be empty": lambda s: s.algebra.new_index((("", 2), (s.n, 0))),
     "a range with a running end": lambda s: s.algebra.new_index((("", 1), (s.i, 0))),
     "a range with a fractional end": lambda s: s.algebra.new_index((("", 1), (s.n, HALF))),
@@ -333,6 +363,15 @@ ENTRANCES = {
     "at": lambda s, p: s.algebra.at(p, {}),
     "without_common_factor": lambda s, p: s.algebra.without_common_factor(p),
     "square": lambda s, p: s.kernel.square(p),
+    "determinant": lambda s, p: MatrixRules(s.theory).determinant(s.array(p)),
+    "determinant_of_product": lambda s, p: MatrixRules(s.theory).determinant_of_product(
+        s.array(ONE), s.array(p)
+    ),
+    "sylvester": lambda s, p: MatrixRules(s.theory).sylvester(s.array(p), s.array(ONE)),
+    "determinant_of_diagonal": lambda s, p: MatrixRules(s.theory).determinant_of_diagonal(s.i, p),
+    "equal_determinants": lambda s, p: MatrixRules(s.theory).equal_determinants(
+        s.array(p), s.fact(s.i, "=")
+    ),
     "whole": lambda s, p: s.kernel.whole(p),
     "multiple": lambda s, p: s.kernel.multiple(s.fact(s.i, "="), p),
     "tangent": lambda s, p: s.kernel.tangent(p, p),

@@ -59,9 +59,6 @@ class MatrixRules:
             matrices.determinant(self._theory.algebra, self.square(a))
         )
 
-    def spectral_norm(self, a: Array) -> Polynomial:
-        return self._atom("norm", self.copy(a))
-
     def sum_of(self, equations: Sequence[Theorem]) -> Theorem:
         """If each pᵢ = 0, then Σ pᵢ = 0."""
         equations = tuple(equations)

@@ -100,6 +100,7 @@ class Proof:
         # Matrices by their keys: what makes each invertible, and which are positive definite.
         self._invertible: dict[str, str] = {}
         self._positive: set[str] = set()
+        self._semidefinite: set[str] = set()
         self._inverted: set[str] = set()
         self._probes = count()
         self._laws: list[Law] = []
@@ -215,8 +216,10 @@ class Proof:
         if kind in ("eigenvalue", "root"):
             asymmetry = self._asymmetry(matrix.row, matrix.column, matrix.entry)
             self.lowering.require(asymmetry, "=", "a matrix is symmetric")
-        if kind == "root":
+        key = self._key(matrix.row, matrix.column, matrix.entry)
+        if kind == "root" and key not in self._semidefinite:
             self._require_definite(matrix.row, matrix.column, matrix.entry, is_strict=False)
+            self._semidefinite.add(key)
         return matrices.atom_of(self._algebra, kind, matrix, places)
 
     def _determinant(self, matrix: Array) -> Polynomial:
@@ -293,21 +296,18 @@ class Proof:
             raise OutOfReach("no proof was found")
 
     def _require_invertible(self, row: str, column: str, matrix: Polynomial) -> None:
-        """A is invertible if A ≻ 0, or if det A ≠ 0. The likelier is tried first."""
+        """A is invertible if A ≻ 0, or if det A ≠ 0."""
         key = self._key(row, column, matrix)
         if key not in self._invertible:
-            ways = ["definiteness", DETERMINANTS]
-            for way in ways[::-1] if self._asymmetry(row, column, matrix).terms else ways:
-                if way == DETERMINANTS:
-                    value = self._determinant(Array(matrix, row, column))
-                    if self.holds(value, "≠", needed=True):
-                        break
-                elif self._is_definite(row, column, matrix, is_strict=True):
-                    self._positive.add(key)
-                    break
+            a = Array(matrix, row, column)
+            is_positive = self._is_definite(a, is_strict=True, needed=False)
+            if not is_positive and self.holds(self._determinant(a), "≠", needed=True):
+                self._invertible[key] = DETERMINANTS
+            elif is_positive or self._is_definite(a, is_strict=True, needed=True):
+                self._invertible[key] = "definiteness"
+                self._positive.add(key)
             else:
                 raise OutOfReach("it was not proved that a matrix is invertible")
-            self._invertible[key] = way
         self.uses.add(self._invertible[key])
 
     def _key(self, row: str, column: str, matrix: Polynomial) -> str:
@@ -318,20 +318,20 @@ class Proof:
     def _require_definite(
         self, row: str, column: str, matrix: Polynomial, *, is_strict: bool
     ) -> None:
-        if not self._is_definite(row, column, matrix, is_strict=is_strict):
+        if not self._is_definite(Array(matrix, row, column), is_strict=is_strict, needed=True):
             raise OutOfReach("it was not proved that a matrix is definite")
 
-    def _is_definite(self, row: str, column: str, matrix: Polynomial, *, is_strict: bool) -> bool:
+    def _is_definite(self, a: Array, *, is_strict: bool, needed: bool) -> bool:
         """A ≻ 0 if vᵀAv > 0 for a new symbol v, and A ⪰ 0 if vᵀAv ≥ 0, given only ‖v‖² > 0.
 
         Such a v exists and occurs in no step, so the hypothesis may stay in force afterwards.
         """
         algebra, label = self._algebra, (f"probe{next(self._probes)}",)
-        left, right = (algebra.variable(label, [(name, 0)]) for name in (row, column))
-        length = algebra.sum([row], algebra.times(left, left))
+        left, right = (algebra.variable(label, [(name, 0)]) for name in (a.row, a.column))
+        length = algebra.sum([a.row], algebra.times(left, left))
         nonzero = self.theory.record(length, ">", [], "squares")
-        form = algebra.sum([row, column], algebra.times(left, matrix, right))
-        return self.holds(form, ">" if is_strict else "≥", needed=True, given=[nonzero])
+        form = algebra.sum([a.row, a.column], algebra.times(left, a.entry, right))
+        return self.holds(form, ">" if is_strict else "≥", needed=needed, given=[nonzero])
 
     def _matrix(self, relation: t.Relation, scope: Scope) -> tuple[str, str, Polynomial]:
         row, column = (self._running_index(size) for size in relation.left.shape)

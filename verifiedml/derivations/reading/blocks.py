@@ -54,7 +54,8 @@ def _assembled(algebra: TermBuilder, cells: list[list[Term]]) -> Term:
     for row, height, left in zip(cells, heights, down, strict=True):
         for cell, width, right in zip(row, widths, across, strict=True):
             if is_zero(cell):
-                algebra.fitted(cell, (height, width))
+                if cell.shape != SCALAR:  # which settles its open size
+                    algebra.fitted(cell, (height, width))
                 continue
             cell = algebra.times(left, cell) if left else cell
             placed.append(algebra.times(cell, algebra.apply("transpose", right)) if right else cell)

@@ -99,9 +99,13 @@ class Search(Prover):
 
         numerator = self.algebra.without_common_factor(goal)
         yield rewrites(kernel, [goal, numerator], widely=False), True
+        by_words = self._matrix_tactics.takes_forms(goal) and any(
+            a.kind == "sum" for a in goal.atoms
+        )
         if order != "=":
             yield squares.nonzero_vectors(self, goal, given), False
-            yield squares.quadratic_forms(self, so_far(), given), True
+            if not by_words:
+                yield squares.quadratic_forms(self, so_far(), given), True
         if any(atom.kind == "floor" for atom in goal.atoms):
             yield [kernel.whole(goal.scaled(sign)) for sign in (1, -1)], True
         yield sequences.closed_forms(self, so_far()), True
@@ -127,6 +131,7 @@ class Search(Prover):
             yield convexity.tangents(self, [goal], pairwise=True), False
             yield from each(subgoals.as_a_norm(self, goal, given))
         else:
+            yield squares.quadratic_forms(self, so_far(), given) if by_words else [], True
             yield list(subgoals.terms_of_sums(self, so_far())), True
             yield convexity.tangents(self, [goal], pairwise=False), False
             yield squares.cauchy_schwarz(self, [goal]), False

@@ -100,19 +100,28 @@ class MatrixTactics:
                 bounds = instances(self._kernel, bounds, statements(bounds)) or bounds
                 for laws in self._spectra.lemmas(goal, [*known, *bounds]):
                     yield self._with_forms(goal, laws, [*given, *laws], is_spectral=True)
-        elif (
-            order != "="
-            and "sum" in kinds
-            and (self._may_be_invertible(goal) or self._has_family())
-        ):
+        elif order != "=" and "sum" in kinds and self.takes_forms(goal):
+            yield self._in_normal_form(goal, order, given)
             yield self._with_forms(goal, [], given, is_spectral=False)
+
+    def takes_forms(self, goal: Polynomial) -> bool:
+        """Whether to choose quadratic forms by words. By entries is quicker only for one matrix."""
+        sizes = [len(self._algebra.generic(each.entry)) for each in self._kernel.definite]
+        return sum(sizes) > 2 or self._may_be_invertible(goal)
+
+    def _in_normal_form(
+        self, goal: Polynomial, order: str, given: Sequence[Theorem]
+    ) -> list[Theorem]:
+        if self._algebra.generic(goal) or not self._has_rules(goal):
+            return []
+        equation = self._rewriter.lemmas(self._rewriter.words.around(goal))[0]
+        rest = goal - equation.polynomial
+        theorem = self._prover.prove(rest, order, given, quickly=True) if rest != goal else None
+        return [equation, theorem] if theorem else []
 
     def _may_be_invertible(self, goal: Polynomial) -> bool:
         facts = statements(self._kernel.facts)
         return self._has_rules(goal) or any(a.kind == "determinant" for f in facts for a in f.atoms)
-
-    def _has_family(self) -> bool:
-        return any(len(self._algebra.generic(each.entry)) > 2 for each in self._kernel.definite)
 
     def _with_forms(
         self, goal: Polynomial, laws: list[Theorem], given: Sequence[Theorem], *, is_spectral: bool

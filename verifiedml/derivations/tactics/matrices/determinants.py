@@ -151,15 +151,19 @@ class Determinants:
             self._value(reduced, lemmas)
         return lemmas
 
-    def signs(self, goals: Sequence[Polynomial]) -> Iterator[list[Theorem]]:
+    def signs(
+        self, goals: Sequence[Polynomial], strictness: Sequence[bool] = (True, False)
+    ) -> Iterator[list[Theorem]]:
         """det A > 0 where A is proved definite, and then ≥ 0 where it is proved semidefinite."""
         atoms = _determinants(goals)
-        for is_strict in (True, False):
+        for is_strict in strictness:
             for atom in atoms:
                 if (atom, is_strict) not in self._signs and not self._signs.get((atom, True)):
                     self._signs[atom, is_strict] = []
                     a = self._rules.argument(atom, "determinant")
-                    if matrix := self._definite(a, is_strict=is_strict):
+                    whole = self._words.read(a)
+                    is_symmetric = whole == self._words.transposed(whole)
+                    if is_symmetric and (matrix := self._definite(a, is_strict=is_strict)):
                         self._signs[atom, is_strict] = [self._rules.sign_of_determinant(matrix)]
                         yield self._signs[atom, is_strict]
 
@@ -266,6 +270,26 @@ class Determinants:
         for cycle, scale in ratio.terms.items() if len(ratio.terms) == 1 else ():
             for cut in words.junctions(cycle, UNIT)[:1] or range(1, len(cycle)):
                 self._swapped(words.single(cycle[:cut], scale), words.single(cycle[cut:]), lemmas)
+            if base == identity(span):
+                self._symmetrised(cycle, scale, lemmas)
+
+    def _symmetrised(self, cycle: Word, scale: Polynomial, lemmas: list[Theorem]) -> None:
+        """det(I + N⁻¹W) = det(N + W) / det N, where a rotation makes N + W symmetric."""
+        words, inverses = self._words, self._rewriter.inverses
+        undone: dict[Word, WordSum] = {(x,): m for x, (m, _) in inverses.items()}
+        undone |= {
+            w: words.single(x) for x, m in undone.items() for w in m.terms if m.terms == {w: ONE}
+        }
+        for cut in range(len(cycle) if len(cycle) > 1 else 0):
+            word = cycle[cut:] + cycle[:cut]
+            if base := undone.get(word[:1]):
+                whole = base + words.single(word[1:], scale)
+                if whole == words.transposed(whole) and (value := self._of(whole)).lone_atom:
+                    factors = [base, identity(base.rows) + words.single(word, scale)]
+                    lemmas += self._of_product(factors, whole)
+                    lemmas += next(
+                        self.signs([value], strictness=[True]), self.known_signs([value])
+                    )
 
     def _inverse(self, matrix: WordSum, lemmas: list[Theorem]) -> WordSum | None:
         """If it is cheaply shown to exist."""

@@ -229,7 +229,8 @@ class Forms:
             if is_pair:
                 fits = used and all(word in self._present for word in used)
             elif _is_spectral(matrix) and used:
-                fits = max(used, key=len) in self._present or self._has_entry(form)
+                longest = (word for word in used if len(word) == max(map(len, used)))
+                fits = any(word in self._present for word in longest) or self._has_entry(form)
             else:
                 fits = any(word in self._present for word in used) or self._has_entry(form)
             if fits or (form.terms and not used and not is_pair):

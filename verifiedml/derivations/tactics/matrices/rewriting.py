@@ -232,9 +232,9 @@ class Rewriter:
             return
         terms = {w: self._algebra.times(c, scale) for w, c in remainder.terms.items()} | {lead: ONE}
         steps = [*steps, *(replace(step, scale=-step.scale) for step in used)]
+        zero = WordSum(remainder.rows, remainder.columns, terms)
         rule = WordEquation(
-            WordSum(remainder.rows, remainder.columns, terms),
-            lambda: self._kernel.multiple(self.theorem(steps), scale),
+            zero, lambda: self._tidied(self._kernel.multiple(self.theorem(steps), scale), zero)
         )
         outdated = [self._rules.pop(old) for old in list(self._rules) if _contains(old, lead)]
         self._rules[lead] = rule
@@ -246,6 +246,13 @@ class Rewriter:
             self._add([Multiple(ONE, (), equation, ())], turn=False)
         if turn:
             self._add([Multiple(ONE, (), self._transposed(rule), ())], turn=False)
+
+    def _tidied(self, theorem: Theorem, zero: WordSum) -> Theorem:
+        """Without the terms that cancel only over a common denominator."""
+        if not any(atom.kind == "group" for atom in theorem.polynomial.atoms):
+            return theorem
+        gap = self._kernel.by_signs(self.words.array(zero).entry - theorem.polynomial, "=", [])
+        return self.prover.matrices.sum_of([theorem, gap]) if gap else theorem
 
     def reciprocal(self, scale: Polynomial) -> Polynomial | None:
         """If it is cheaply shown to exist."""
