@@ -60,6 +60,13 @@ MakeAtom: TypeAlias = Callable[[Polynomial], Polynomial]
 ValueOf: TypeAlias = Callable[[str], str]
 
 
+def as_odd(a: Polynomial, atom: MakeAtom) -> Polynomial:
+    """f(0) = 0, and f(−a) = −f(a). Comparing keys lets a and −a share one atom."""
+    if not a.terms:
+        return a
+    return atom(a) if a.key > (-a).key else -atom(-a)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScalarFunction:
     """A function f of one scalar a. To leave out an optional field can only lose proofs.

@@ -1,23 +1,14 @@
 """The sine, of an angle in radians."""
 
 from verifiedml.derivations.core.expressions import Apply
-from verifiedml.derivations.core.polynomials import ZERO, Polynomial
-from verifiedml.derivations.operators import MakeAtom, Notation, ScalarFunction
-
-
-def _simplify(a: Polynomial, atom: MakeAtom) -> Polynomial:
-    """sin 0 = 0, and sin(−a) = −sin a. Comparing keys lets a and −a share one atom."""
-    if a == ZERO:
-        return ZERO
-    return atom(a) if a.key > (-a).key else -atom(-a)
-
+from verifiedml.derivations.operators import Notation, ScalarFunction, as_odd
 
 OPERATOR = ScalarFunction(
     name="sin",
     notation=Notation(r"\sin", words=("sin",), ambiguous_before=("factor",)),
     derivative=lambda a: Apply("cos", a),
     lower=lambda a, lowering: lowering.apply_unchecked("sin", a),
-    simplify=_simplify,
+    simplify=as_odd,
     # |sin a| ≤ 1, and |sin a| < |a| unless both are 0.
     axioms=lambda y, a, _: [
         f"(<= (- 1.0) {y} 1.0)",
