@@ -119,7 +119,7 @@ assume t \geq 0; \frac{d}{dt} (\sqrt{t})^2 = 1
 assume t \geq 0; \frac{d}{dt} t^{3/2} \geq 0
 \nabla_x \|x\| = \nabla_x \|x\|
 assume t = 0; \frac{d}{dt} t = 0
-assume a = t; \frac{d}{dt} a = 1
+assume a = t; \frac{d}{dt} (a + t) = 2
 \frac{\partial}{\partial p_k} \max_{i=1}^n p_i = 0
 \frac{\partial}{\partial p_k} p_l = 0
 \nabla_x (x^\top A x) = 2 A x
