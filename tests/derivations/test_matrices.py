@@ -16,6 +16,8 @@ MORE = (
 )
 
 PROVED = r"""
+assume a > 0; assume A \succeq 0; assume D \succ 0; (I + a X^\top D^{-1} X A)^{-1}
+    = I - a X^\top (D + a X A X^\top)^{-1} X A
 assume A, B invertible; (A B)^{-1} = B^{-1} A^{-1}
 assume A invertible; (A^{-1})^{-1} = A
 assume A, B invertible; A^{-1} - B^{-1} = A^{-1} (B - A) B^{-1}

@@ -244,6 +244,10 @@ class Proof:
         a = self._matrices.square(matrix)
         self._require_definite(a.row, a.column, a.entry, is_strict=is_strict)
         self._add_definite(a.row, a.column, a.entry, "definiteness", is_strict=is_strict)
+        if is_strict:
+            key = self._key(a.row, a.column, a.entry)
+            self._invertible.setdefault(key, "definiteness")
+            self._positive.add(key)
         return self.theory.definite[-1]
 
     def antiderivative(
@@ -300,7 +304,8 @@ class Proof:
         key = self._key(row, column, matrix)
         if key not in self._invertible:
             a = Array(matrix, row, column)
-            is_positive = self._is_definite(a, is_strict=True, needed=False)
+            is_symmetric = not self._asymmetry(row, column, matrix).terms
+            is_positive = is_symmetric and self._is_definite(a, is_strict=True, needed=False)
             if not is_positive and self.holds(self._determinant(a), "≠", needed=True):
                 self._invertible[key] = DETERMINANTS
             elif is_positive or self._is_definite(a, is_strict=True, needed=True):

@@ -202,6 +202,8 @@ class _Parser:
             return _bracketed(opening, inside, self._delimiter())
         if token.startswith(r"\begin") and (name := token[7:-1]) in s.TABLES:
             sides = s.TABLES[name]
+            if name == "array" and self._accept("{"):  # the alignment of its columns
+                self._enclosed({"}"})
             return _bracketed(sides[0], self._table(rf"\end{{{name}}}", name), sides[1])
         if token == r"\substack" and self._accept("{"):
             return self._table("}", "stack")

@@ -59,6 +59,7 @@ SIZES = {
 }
 # What stands to the left and the right of each environment.
 TABLES = {"cases": "{.", "matrix": "..", "pmatrix": "()", "bmatrix": "[]", "vmatrix": "||"}
+TABLES |= {"array": "..", "smallmatrix": ".."}
 # As Unicode names them.
 FONTS = {
     **dict.fromkeys(_commands("mathbf boldsymbol bm"), "BOLD"),
