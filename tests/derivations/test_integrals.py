@@ -127,6 +127,12 @@ TWINS = {
         ),
     ],
     "density p(y, z)": [
+        (r"\mathbb{E}[Z | Y = y] =", r"\int z \, p(z | y) dz", r"\mathbb{E}[Z]"),
+    ],
+    "density p(x, y, z)": [
+        (r"\mathbb{E}[\mathbb{E}[Z | Y]] =", r"\mathbb{E}[Z]", r"1"),
+    ],
+    "density p(y), p(z | y)": [
         (r"H(Y, Z) =", r"H(Y) + H(Z | Y)", r"H(Y) + H(Z)"),
         (r"I(y; z) =", r"H(z) - H(z | y)", r"0"),
     ],

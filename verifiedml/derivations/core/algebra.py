@@ -7,7 +7,7 @@ Each operation keeps the value and the invariant of `polynomials`. Those whose n
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from itertools import groupby, islice, permutations, product
+from itertools import combinations, groupby, islice, permutations, product
 
 from verifiedml.derivations import operators
 from verifiedml.derivations.core.indices import NO_END, Indices
@@ -357,15 +357,17 @@ class Algebra:
             if values := self.indices.listed(name):
                 terms = [self.substitute_unchecked(whole, {name: value}) for value in values]
                 return self.sum([other for other in names if other != name], total(terms))
-        # An index is summed first if that cancels a divisor, as in a softmax.
+        # Indices are summed first if that cancels a divisor, as in a softmax or a conditional.
         divisors = [atom for atom, exponent in monomial if atom.kind == "sum" and exponent < 0]
-        for name in names if divisors and len(names) > 1 else ():
-            inner = self.sum(
-                [name], Polynomial({tuple(p for p in monomial if name in p[0].free): 1})
-            )
+        counts = sorted({1, *(len(atom.bound) for atom in divisors)}) if divisors else []
+        for first in (c for n in counts if n < len(names) for c in combinations(names, n)):
+            powers = tuple(p for p in monomial if not p[0].free.isdisjoint(first))
+            if len(first) > 1 and any(atom in divisors for atom, _ in powers):
+                continue
+            inner = self.sum(first, Polynomial({powers: 1}))
             if inner.lone_atom in divisors:
-                others = Polynomial({tuple(p for p in monomial if name not in p[0].free): 1})
-                return self.sum([n for n in names if n != name], self.times(others, inner))
+                others = Polynomial({tuple(p for p in monomial if p not in powers): 1})
+                return self.sum([n for n in names if n not in first], self.times(others, inner))
 
         def role(name: str) -> str:
             """What the index does, whatever the indices are called."""

@@ -14,7 +14,7 @@ from verifiedml.derivations.reading.densities import Arguments, find_density
 from verifiedml.derivations.reading.integrals import all_nodes, over_all_values
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.scope import Definition
+from verifiedml.derivations.reading.scope import Definition, DensityName
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.supports import (
     declared_densities,
@@ -139,15 +139,18 @@ def _law_of_subscript(
         return _law_of_variables(parser, split(front), given)
     everything = [joint for _, joint in declared_densities(parser)]
     variables = list(everything[0].variables) if len(everything) == 1 else []
-    fixed = [named_by(name, variables) for name in given]
+    fixed = [named_by(split(name, ("=",))[0], variables) for name in given]
     names = [parser.context.scope.spellings[each] for each in variables if each not in fixed]
+    written = set(texts(tuple(all_nodes(operand))))
     # In E[(X − x)²], it is X that varies.
     capitals = [in_case(name, str.upper) for name in names]
-    letters = set(texts(tuple(all_nodes(operand)))) - set(parser.context.names)
-    is_in_capitals = any(name[0].text in letters for name in capitals)
-    return (
-        _law_of_variables(parser, capitals if is_in_capitals else names, given) if names else None
-    )
+    if any(name[0].text in written - set(parser.context.names) for name in capitals):
+        names = capitals
+    # A marginal is less work, but a definition may hide a variable.
+    meanings = [each.meaning for text in written for each in parser.context.candidates(text)]
+    if not any(isinstance(each, Definition | DensityName) for each in meanings):
+        names = [name for name in names if name[0].text in written] or names
+    return _law_of_variables(parser, names, given) if names else None
 
 
 def _listed(nodes: Nodes) -> list[Nodes]:
@@ -164,8 +167,9 @@ def _law_of_variables(
     for head, joint in declared_densities(parser):
         supports = [*joint.variables, *joint.conditions]
         names = [*values, *given]
-        named = [named_by(name, supports) for name in names]
-        is_known = all(named) and all(support_of(parser, name) for name in names)
+        letters = [*values, *(split(name, ("=",))[0] for name in given)]
+        named = [named_by(name, supports) for name in letters]
+        is_known = all(named) and all(support_of(parser, name) for name in letters)
         if is_known and all(each in joint.variables for each in named[: len(values)]):
             names += [spelled[each] for each in joint.conditions if each not in named]
             found.append(

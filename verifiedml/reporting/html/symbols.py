@@ -29,13 +29,14 @@ RELATIONS = _table(
     "leq:≤ le:≤ geq:≥ ge:≥ neq:≠ ne:≠ lt:< gt:> succ:≻ succeq:⪰ prec:≺ preceq:⪯ approx:≈ propto:∝ "
     "sim:∼ simeq:≃ cong:≅ equiv:≡ ll:≪ gg:≫ lesssim:≲ gtrsim:≳ in:∈ notin:∉ subset:⊂ subseteq:⊆ "
     "supset:⊃ supseteq:⊇ to:→ rightarrow:→ leftarrow:← gets:← mapsto:↦ perp:⊥ mid:∣ implies:⟹ "
+    "parallel:∥ "
     "impliedby:⟸ iff:⟺ Rightarrow:⇒ Leftrightarrow:⇔ colon::"
 ) | {"=": "="}
 SIGNS = _table("pm:± mp:∓") | {"+": "+", "-": "−"}
 PRODUCTS = _table(
     "cdot:⋅ times:× div:÷ odot:⊙ otimes:⊗ oplus:⊕ circ:∘ ast:∗ star:⋆ cup:∪ cap:∩ setminus:∖"
 ) | {"*": "∗"}
-LARGE = _table("sum:∑ prod:∏ bigcup:⋃ bigcap:⋂ int:∫ iint:∬ oint:∮")
+LARGE = _table("sum:∑ prod:∏ bigcup:⋃ bigcap:⋂ int:∫ iint:∬ iiint:∭ oint:∮")
 OPENING = _table("{:{ langle:⟨ lfloor:⌊ lceil:⌈") | {"(": "(", "[": "["}
 CLOSING = _table("}:} rangle:⟩ rfloor:⌋ rceil:⌉") | {")": ")", "]": "]"}
 OPENING |= {r"\lvert": "|", r"\lVert": "‖"}
