@@ -6,9 +6,12 @@ from random import Random
 import mpmath
 import pytest
 
+from verifiedml.derivations.core import expressions as e
+from verifiedml.derivations.core.polynomials import FIRST, ONE
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import read_text
 from verifiedml.derivations.refuter import Refuter
+from verifiedml.derivations.tactics import Search
 
 INFINITY = mpmath.inf
 POWERS = [Fraction(n, 2) for n in (-1, 0, 1, 2, 3, 4, 6)]
@@ -104,3 +107,36 @@ def test_no_proof_about_densities_has_a_counterexample(form):
             proved += 1
             assert Refuter().spot_check(step).counterexample is None, step.text
     assert proved >= 2
+
+
+def variable(integral):
+    return e.SymbolEntry(integral.variable, (FIRST, FIRST))
+
+
+@pytest.mark.parametrize(
+    ("display", "proposal"),
+    [
+        # Its derivative is not the integrand.
+        (r"\int_0^1 e^{x^2} dx = 1", lambda integral, body: [(ONE, variable(integral))]),
+        # Its constant varies with x.
+        (
+            r"\int_0^1 e^{x^2} dx - \int_0^1 e^{t^2} dt \neq 0",
+            lambda i, body: [(body, variable(i))],
+        ),
+        # The core takes the radicand of a `Root` on trust.
+        (
+            r"\int_0^1 e^{x^2} dx = 5",
+            lambda integral, body: [(ONE, e.times(e.Root(e.Literal(-1)), variable(integral)))],
+        ),
+    ],
+)
+def test_the_core_checks_a_proposed_antiderivative(monkeypatch, display, proposal):
+    asked = []
+
+    def antiderivative(self, integral, body, x, slope):
+        asked.append(integral)
+        return proposal(integral, body)
+
+    monkeypatch.setattr(Search, "antiderivative", antiderivative)
+    assert not is_proved(step_of(display))
+    assert asked
