@@ -102,6 +102,9 @@ def _smooth(f: _TwoPoints, lipschitz: Term) -> Laws:
     yield "the quadratic lower bound", f.for_all(Relation(f.above_tangent, "≥", b.negated(bound)))
     reach = b.scaled(b.squared(lipschitz), b.squared(b.norm(f.step)))
     yield "the Lipschitz gradient", f.for_all(Relation(b.squared(b.norm(f.turn)), "≤", reach))
+    landing = b.at(f.body, f.symbol, b.minus(f.x, b.over(f.gradient(f.x), lipschitz)))
+    gain = _half_square(b.over(b.constant(1), lipschitz), f.gradient(f.x))
+    yield "the descent lemma", f.for_all(Relation(landing, "≤", b.minus(f.value(f.x), gain)))
     yield from f.hessian_between(b.negated(lipschitz), lipschitz)
 
 
@@ -120,6 +123,8 @@ def _smooth_and_convex(f: _TwoPoints, lipschitz: Term, mu: Term) -> Laws:
 def _lipschitz(f: _TwoPoints, lipschitz: Term) -> Laws:
     reach = b.scaled(lipschitz, b.norm(f.step))
     yield "the Lipschitz bound", f.for_all(Relation(f.rise, "≤", reach))
+    bound = b.scaled(b.squared(lipschitz), b.squared(b.norm(f.step)))
+    yield "the Lipschitz bound", f.for_all(Relation(b.squared(f.rise), "≤", bound))
     yield "the bound on the slope", f.for_all(_no_longer(f.gradient(f.x), lipschitz))
 
 

@@ -472,6 +472,8 @@ def _operands(relation: t.Relation) -> dict[int, t.IndexVariable | None]:
             found[id(term)] = index
             if isinstance(term, t.Binary | t.Unary):
                 waiting += [(child, index) for child in t.children(term)]
+            elif isinstance(term, t.At) and index is None:
+                waiting.append((term.value, None))
             elif isinstance(term, t.Reduction) and index is None:
                 waiting.append((term.body, term.binder.variable))
     return found

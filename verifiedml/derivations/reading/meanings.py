@@ -18,6 +18,7 @@ from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.relations import read_in, read_relation
 from verifiedml.derivations.reading.remarks import Remark, Role
 from verifiedml.derivations.reading.scope import Declaration, Fact, Scope
+from verifiedml.derivations.reading.sets import declared_set, fitted_point, membership
 from verifiedml.derivations.reading.walking import mentions_index
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.steps import Assumption, Proviso, Step
@@ -191,6 +192,8 @@ class ClaimReader:
             if id(side) not in self._nodes:
                 self._nodes[id(side)] = structure(side)
         operator, shape = chain.relations[number].text, self._shapes.get(id(chain))
+        if operator == r"\in" and (projector := declared_set(parser, self._nodes[id(right)])):
+            return membership(projector, fitted_point(parser, projector, self._nodes[id(left)]))
         names_optimisers = OPTIMISERS.intersection(texts(self._nodes[id(right)][:1]))
         if operator not in RELATIONS and not (operator == r"\in" and names_optimisers):
             raise Unreadable(

@@ -1,6 +1,7 @@
 """Declared sets, the projections onto convex ones, and subdifferentials."""
 
 from collections.abc import Callable
+from functools import partial
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import describe
@@ -9,6 +10,7 @@ from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, text
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.scripts import apply_scripts
+from verifiedml.derivations.reading.walking import check_size
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.vocabulary import GROUPING
 
@@ -26,7 +28,7 @@ _PLACEHOLDER = Node(r"\ argument")
 def read_set(parser: Parser, nodes: Nodes) -> tuple[t.Shape, Membership] | None:
     """The shape of the members and what makes one, if it is a declared set or such as ∂f(x)."""
     if projector := declared_set(parser, nodes):
-        return projector.shape, lambda x: t.Relation(t.Call(x.shape, projector, (x,)), "=", x)
+        return projector.shape, partial(membership, projector)
     if len(nodes) < 3 or nodes[0].text != r"\partial" or nodes[-1].text not in GROUPING:
         return None
     point, value = parser.read(nodes[-1].children), parser.read(nodes[1:])
@@ -66,14 +68,24 @@ def projection(parser: Parser, base: str, scripts: list[Node]) -> t.Term | None:
         return None
     if parser.peek() not in GROUPING or len(split(parser.nodes[parser.place].children)) > 1:
         raise Unreadable(f"a projection needs one argument in brackets, as in {base}_C(x)")
-    written = parser.read(parser.take().children)
+    point = fitted_point(parser, projector, parser.take().children)
+    return apply_scripts(parser, t.Call(point.shape, projector, (point,)), parser.scripts())
+
+
+def membership(projector: t.Projector, point: t.Term) -> t.Relation:
+    return t.Relation(t.Call(point.shape, projector, (point,)), "=", point)
+
+
+def fitted_point(parser: Parser, projector: t.Projector, nodes: Nodes) -> t.Term:
+    written = parser.read(nodes)
+    check_size(written)
     point = parser.algebra.fitted(written, projector.shape)
     if point is None:
         raise ShapeMismatch(
             f"shape mismatch: a member of {projector.name} is {describe(projector.shape)}, "
             f"not {describe(written.shape)}"
         )
-    return apply_scripts(parser, t.Call(point.shape, projector, (point,)), parser.scripts())
+    return point
 
 
 def declared_set(parser: Parser, nodes: Nodes) -> t.DeclaredSet | None:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from verifiedml.derivations.building import subterms
 from verifiedml.derivations.core.kernel import Theorem
-from verifiedml.derivations.core.polynomials import Atom, OutOfReach, Polynomial, Span
+from verifiedml.derivations.core.polynomials import FIRST, Atom, OutOfReach, Polynomial, Span
 from verifiedml.derivations.core.proof import Toolkit
 from verifiedml.derivations.tactics import relevance
 from verifiedml.derivations.tactics.instances import instances, statements
 from verifiedml.derivations.tactics.shapes import atoms_of, unfoldings
-from verifiedml.derivations.terms import Relation
+from verifiedml.derivations.terms import SCALAR, At, Relation
 
 _MAX_DEPTH = 4
 
@@ -55,6 +56,17 @@ class Prover(ABC):
         for name, vector in self._vectors:
             over = self.index_over(self.algebra.span(name))
             yield over, self.algebra.at(vector, {name: (over, 0)})
+
+    def arguments(self) -> Iterator[tuple[str, Polynomial]]:
+        """The same for the arguments of its defined functions. A scalar has the empty index."""
+        for part in subterms(self._relation.left, self._relation.right):
+            if isinstance(part, At) and part.value.shape[1] == SCALAR[1]:
+                with suppress(OutOfReach):
+                    name, entry = self._vector(part.value)
+                    is_scalar = part.value.shape == SCALAR
+                    yield (
+                        ("", self.algebra.at(entry, {name: FIRST})) if is_scalar else (name, entry)
+                    )
 
     def prove(
         self, goal: Polynomial, order: str, given: Sequence[Theorem] = (), *, quickly: bool = False

@@ -1,6 +1,6 @@
 """The lemmas that the laws give for a goal, the cheapest first."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,8 +9,14 @@ from verifiedml.derivations.core.polynomials import ONE, ZERO, Atom, Monomial, P
 from verifiedml.derivations.core.universals import UniversalRules
 from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
 from verifiedml.derivations.tactics.points.combination import Program, sign_of
-from verifiedml.derivations.tactics.points.gram import Gram, vectors_in, without_root
+from verifiedml.derivations.tactics.points.gram import (
+    Gram,
+    subtracted_root,
+    vectors_in,
+    without_root,
+)
 from verifiedml.derivations.tactics.points.laws import Instantiation
+from verifiedml.derivations.tactics.points.semidefinite import proposed_squares
 from verifiedml.derivations.tactics.points.survey import Survey
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import alone, smallest_coefficient
@@ -37,6 +43,7 @@ class _Stage(NamedTuple):
 
 
 _JENSEN, _SUMMED = _Stage(missing=1, new_vectors=-1), _Stage(missing=1, new_vectors=1)
+_SEMIDEFINITE = _Stage(missing=1, new_vectors=2)
 _STAGES = _Stage(0, 1), _Stage(1, 1, completes_squares=True), _Stage(3, 2, completes_squares=True)
 
 
@@ -47,7 +54,7 @@ class Points:
         self._prover, self._rules = prover, rules
         self._laws = Instantiation(prover, rules)
         self._surveyor = self._laws.surveyor
-        self._programs_left = _MAX_PROGRAMS
+        self._programs_left, self._may_solve_semidefinite = _MAX_PROGRAMS, True
         self._signs: dict[tuple[Atom, int], Theorem | None] = {}
 
     def prove(self, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Theorem | None:
@@ -67,6 +74,8 @@ class Points:
             return theorem
         if order == "=" or any(atom.kind == "max" for atom in goal.atoms):
             return None
+        if theorem := self._by_squaring(goal, order, given):
+            return theorem
         if not own.running:
             return self._combined(goal, order, known, _STAGES)
         return (
@@ -80,10 +89,34 @@ class Points:
     ) -> Theorem | None:
         for stage in stages[: self._programs_left]:
             self._programs_left -= 1
-            if chosen := self._program(goal, self._pool(goal, known, stage)).solution():
+            chosen = self._program(goal, self._pool(goal, known, stage)).solution()
+            if not chosen and stage is _STAGES[-1] and self._may_solve_semidefinite:
+                self._may_solve_semidefinite = False
+                chosen = self._with_further_squares(goal, known)
+            if chosen:
                 answer = self._prover.kernel.by_arithmetic(goal, order, chosen)
                 return answer if isinstance(answer, Theorem) else None
         return None
+
+    def _with_further_squares(self, goal: Polynomial, known: Sequence[Theorem]) -> list[Theorem]:
+        pool = self._pool(goal, known, _SEMIDEFINITE)
+        vectors = self._surveyor([goal, *statements(pool)]).vectors
+        gram = Gram(self._prover, vectors if len(vectors) <= _MAX_VECTORS else (), ())
+        squares = gram.squares(proposed_squares(self._prover, self._program(goal, pool), gram))
+        return self._program(goal, pool + squares).solution() if squares else []
+
+    def _by_squaring(
+        self, goal: Polynomial, order: str, given: Sequence[Theorem]
+    ) -> Theorem | None:
+        """a ≥ r for a norm r, if a ≥ 0 and a² ≥ r²."""
+        prover, root = self._prover, subtracted_root(goal)
+        if root is None or not (sign := prover.prove(goal + root, "≥", quickly=True)):
+            return None
+        squared = prover.algebra.times(goal, goal + root.scaled(2))
+        if not (theorem := self.prove(squared, order, given)):
+            return None
+        answer = prover.kernel.by_arithmetic(goal, order, [sign, theorem])
+        return answer if isinstance(answer, Theorem) else None
 
     def _termwise(self, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Theorem | None:
         """For one sum, and a rest with no member of the families that the sum runs over."""
@@ -128,6 +161,8 @@ class Points:
             is_new = len(kernel.facts) > count or self._rules.laws
             yield adopted + rewrites(kernel, goals, widely=False) if is_new else []
             yield self._laws.inequalities(self._surveyor([goal]), [goal], missing=0)[:_FEW]
+            if any(atom.kind in ("abs", "max") for atom in goal.atoms):
+                yield self._laws.inequalities(self._surveyor([goal]), [goal], missing=1)[: 2 * _FEW]
 
     def _adopted(self, goal: Polynomial, known: Sequence[Theorem]) -> list[Theorem]:
         """Equations from the laws and from congruence. They are facts from now on."""
@@ -162,6 +197,12 @@ class Points:
         if stage.missing:
             survey.include(self._surveyor(statements(known)))
         lemmas = [*known, *laws.inequalities(survey, [goal], missing=stage.missing)]
+        if stage.missing > 1:  # Such as a lower bound, at the points that the others brought in.
+            added = self._surveyor(statements(lemmas))
+            added.labels = {
+                site: own for site, own in added.labels.items() if site not in survey.labels
+            }
+            lemmas += laws.inequalities(added, [goal], missing=0, single_points=True)
         lemmas = _distinct(lemmas + self._facts_on(goal, *statements(lemmas)))
         lemmas += [squared for each in lemmas if (squared := without_root(self._prover, each))]
         whole, equations = self._survey([goal, *statements(lemmas)], stage.new_vectors)
@@ -182,6 +223,7 @@ class Points:
     def _program(self, goal: Polynomial, pool: list[Theorem]) -> Program:
         pool = [each for each in _distinct(pool) if each.order != "≠" and each.polynomial.terms]
         atoms = {atom: None for each in [goal, *statements(pool)] for atom in each.atoms}
+        atoms |= {a: None for atom in atoms if atom.kind == "group" for a in atom.parts[0].atoms}
         plain = {atom: None for atom in atoms if self._is_constant(atom)}
         about_constants = [each for each in pool if plain.keys() >= set(each.polynomial.atoms)]
         for atom in plain:
@@ -200,9 +242,27 @@ class Points:
         slacks += self._coefficients(goal, constants)
         columns: list[tuple[Theorem, ...]] = [(each,) for each in pool]
         columns += [(slack, each) for slack in slacks for each in pool if each.order != "="]
+        columns += [(each,) for each in self._cancellations(constants, [goal, *statements(pool)])]
         return Program(self._prover, constants, goal, [(), *columns])
 
-    def _coefficients(self, goal: Polynomial, constants: Container[Atom]) -> list[Theorem]:
+    def _cancellations(
+        self, constants: Collection[Atom], pool: list[Polynomial]
+    ) -> Iterator[Theorem]:
+        """m·a/a = m for each divisor a that is a sum, which the normal form leaves as it is."""
+        kernel, algebra = self._prover.kernel, self._prover.algebra
+        monomials = {monomial: None for each in pool for monomial in each.terms}
+        divisors = {
+            a: None for m in monomials for a, times in m if times == -1 and a.kind == "group"
+        }
+        rests = {
+            alone(*(p for p in m if p[0] not in constants)): None for m in monomials if divisors
+        }
+        for atom in divisors:
+            gap = algebra.times(alone((atom, -1)), atom.parts[0]) - ONE
+            if atom in constants and (equation := kernel.by_signs(gap, "=", [])):
+                yield from (kernel.multiple(equation, rest) for rest in rests)
+
+    def _coefficients(self, goal: Polynomial, constants: Collection[Atom]) -> list[Theorem]:
         """The signs of the goal's own factors, such as 1 − ημ."""
         factors: dict[Monomial, Polynomial] = {}
         for monomial, factor in goal.terms.items():

@@ -107,13 +107,17 @@ class Program:
     def _allows(self, powers: Powers) -> bool:
         pairs = zip(powers, self._constants.values(), strict=True)
         is_defined = all(times >= 0 or sign.order == ">" for times, sign in pairs)
+        # A whole power of a sum would be multiplied out.
+        is_defined &= all(
+            t < 1 or a.kind != "group" for t, a in zip(powers, self._constants, strict=True)
+        )
         return is_defined and sum(abs(float(times)) for times in powers) <= _MAX_DEGREE
 
-    def matrices(self) -> tuple[dict[Row, int], Any, np.ndarray]:
+    def matrices(self, others: Sequence[Row] = ()) -> tuple[dict[Row, int], Any, np.ndarray]:
         """The place of each row, the columns as a sparse matrix, and the goal."""
         from scipy.sparse import csc_array
 
-        rows = {row: place for place, row in enumerate(self.goal)}
+        rows = {row: place for place, row in enumerate(dict.fromkeys([*self.goal, *others]))}
         entries = [
             (float(c), rows.setdefault(row, len(rows)), j)
             for j, column in enumerate(self.columns)

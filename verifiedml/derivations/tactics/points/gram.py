@@ -86,17 +86,22 @@ def vectors_in(surveyor: Surveyor, equations: Iterable[Theorem]) -> Iterator[Sit
             yield Site(row, lone(atom))
 
 
-def without_root(prover: Prover, bound: Theorem) -> Theorem | None:
-    """a² − r² ≥ 0 from a − r ≥ 0, where r is a multiple of a root such as a norm."""
-    terms = bound.polynomial.terms
+def subtracted_root(polynomial: Polynomial) -> Polynomial | None:
+    """The r of a − r, where a is one term, and r a multiple of a root such as a norm."""
     roots = {
-        m: c
-        for m, c in terms.items()
-        if c < 0 and any(e.denominator == 2 and a.kind in ("sum", "group") for a, e in m)
+        monomial: -factor
+        for monomial, factor in polynomial.terms.items()
+        if factor < 0
+        and any(e.denominator == 2 and a.kind in ("sum", "group") for a, e in monomial)
     }
-    if len(roots) != 1 or len(terms) != 2 or bound.order not in "≥>":
+    return Polynomial(roots) if len(roots) == 1 and len(polynomial.terms) == 2 else None
+
+
+def without_root(prover: Prover, bound: Theorem) -> Theorem | None:
+    """a² − r² ≥ 0, from a − r ≥ 0."""
+    root = subtracted_root(bound.polynomial)
+    if root is None or bound.order not in "≥>":
         return None
-    root = -Polynomial(roots)
     sign = prover.prove(root, "≥", quickly=True)
     mirrored = sign and prover.kernel.by_arithmetic(
         bound.polynomial + root.scaled(2), "≥", [bound, sign]

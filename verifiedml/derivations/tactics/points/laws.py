@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, islice, permutations, product
 
 from verifiedml.derivations.core.kernel import Theorem
@@ -22,13 +23,26 @@ _INSTANCE_WORK, _SUM_WORK = 150, 40
 
 @dataclass
 class _Pattern:
-    """For each symbol of a law, its row and the calls that have it. Then the law's other points."""
+    """What a law speaks of.
+
+    Attributes:
+        slots: for each of its symbols, the row and the labels of the calls that take it.
+        fixed: the other arguments of calls, where they depend on no symbol or index of the law.
+        moves: whether it has calls at its symbols, and also at points that are made from those.
+    """
 
     slots: list[tuple[str, set[tuple[str, ...]]]]
-    fixed: Survey
-    indices: frozenset[str]
+    fixed: list[Site]
     atoms: list[Atom]
     has_root: bool
+    has_calls: bool
+    moves: bool
+
+    def doubt(self, goals: Sequence[Polynomial]) -> int:
+        """Counts as so many missing calls. Roots are costly, and without calls any points fit."""
+        is_idle = not self.has_calls and set(atoms_of(goals)).isdisjoint(self.atoms)
+        is_costly = self.has_root and not any(map(_has_root, goals))
+        return 2 * (is_idle + is_costly + self.moves)
 
 
 class Instantiation:
@@ -53,17 +67,21 @@ class Instantiation:
         sites = [self.surveyor.site(*point) for point in points]
         whole, own = self.surveyor(sides), {site.entry.atoms[0].label for site in sites}
 
-        def is_fixed(site: Site) -> bool:
-            return own.isdisjoint(a.label for a in site.entry.all_atoms(under_binders=True))
-
-        fixed = Survey(labels={s: labels for s, labels in whole.labels.items() if is_fixed(s)})
-        indices = frozenset(name for _, (name, _) in law.scope if name)
+        indices = {name for _, (name, _) in law.scope}
+        others = [site for site in whole.labels if site not in sites]
+        moving = [
+            site
+            for site in others
+            if any(atom.label in own for atom in site.entry.all_atoms(under_binders=True))
+        ]
+        slots = [(site.row, whole.labels.get(site, set())) for site in sites]
         return _Pattern(
-            [(s.row, whole.labels.get(s, set())) for s in sites],
-            fixed,
-            indices,
-            atoms_of(sides),
-            any(map(_has_root, sides)),
+            slots,
+            fixed=[s for s in others if s not in moving and s.entry.free.isdisjoint(indices)],
+            atoms=atoms_of(sides),
+            has_root=any(map(_has_root, sides)),
+            has_calls=bool(whole.calls),
+            moves=bool(moving) and any(need for _, need in slots),
         )
 
     def _attempt(self) -> suppress:
@@ -72,14 +90,19 @@ class Instantiation:
 
     def points(self, survey: Survey) -> list[Site]:
         """The arguments of calls, then the values of projections and the plain vectors."""
-        fixed = [
-            s
-            for p in self.patterns().values()
-            for s in p.fixed.labels
-            if s.entry.free.isdisjoint(p.indices)
-        ]
+        fixed = [site for pattern in self.patterns().values() for site in pattern.fixed]
         nearest = [v for v in survey.vectors if len(v.entry.atoms[0].label) == 1]
-        return list(dict.fromkeys([*survey.labels, *fixed, *nearest]))[:_MAX_POINTS]
+        return list(dict.fromkeys([*survey.labels, *self._arguments, *fixed, *nearest]))[
+            :_MAX_POINTS
+        ]
+
+    @cached_property
+    def _arguments(self) -> list[Site]:
+        """Those of the step's defined functions, if a law may be about one. No call shows them."""
+        is_needed = any(
+            p.has_calls and not any(n for _, n in p.slots) for p in self.patterns().values()
+        )
+        return [self.surveyor.site(*each) for each in self._prover.arguments()] if is_needed else []
 
     def adopt_equations(self, survey: Survey) -> None:
         """Adds the equations and the laws on matrices to the facts, where they bear on a call."""
@@ -108,19 +131,22 @@ class Instantiation:
                     self._rules.adopt(found)
 
     def inequalities(
-        self, survey: Survey, goals: Sequence[Polynomial], *, missing: int
+        self,
+        survey: Survey,
+        goals: Sequence[Polynomial],
+        *,
+        missing: int,
+        single_points: bool = False,
     ) -> list[Theorem]:
         """The instances that bring in at most that many calls which the survey lacks."""
-        has_root, atoms = any(map(_has_root, goals)), set(atoms_of(goals))
-        choices = []
-        for law, pattern in self.patterns().items():
-            if law.statement.claim.operator not in "=⪰≻":
-                # Roots are costly, and a law without calls fits any points.
-                is_idle = not any(need for _, need in pattern.slots) and atoms.isdisjoint(
-                    pattern.atoms
-                )
-                doubt = 2 * (pattern.has_root and not has_root) + 2 * is_idle
-                choices += [(n + doubt, law, sites) for sites, n in self._choices(pattern, survey)]
+        choices = [
+            (count + doubt, law, sites)
+            for law, pattern in self.patterns().items()
+            if law.statement.claim.operator not in "=⪰≻"
+            and (doubt := pattern.doubt(goals)) <= missing
+            if not (single_points and (doubt or len(pattern.slots) > 1))
+            for sites, count in self._choices(pattern, survey)
+        ]
         likely = sorted((each for each in choices if each[0] <= missing), key=lambda each: each[0])
         places = [*places_in(goals), *((name, 0) for name in survey.running)]
         members = (
