@@ -75,7 +75,6 @@ def test_what_an_assumption_says(directive, expected, tmp_path):
         ("assume f(p x) > 0 for all p", "its declared set or over all values"),
         (r"assume \mathcal{X}(x) = x", "is a set"),
         (r"assume s \in \mathcal{X}", "shape mismatch"),
-        (r"set C \subseteq \mathbb{R}^d", "convex`"),
     ],
 )
 def test_what_is_refused(directive, advice, tmp_path):

@@ -72,11 +72,11 @@ def projection(parser: Parser, base: str, scripts: list[Node]) -> t.Term | None:
     return apply_scripts(parser, t.Call(point.shape, projector, (point,)), parser.scripts())
 
 
-def membership(projector: t.Projector, point: t.Term) -> t.Relation:
+def membership(projector: t.DeclaredSet, point: t.Term) -> t.Relation:
     return t.Relation(t.Call(point.shape, projector, (point,)), "=", point)
 
 
-def fitted_point(parser: Parser, projector: t.Projector, nodes: Nodes) -> t.Term:
+def fitted_point(parser: Parser, projector: t.DeclaredSet, nodes: Nodes) -> t.Term:
     written = parser.read(nodes)
     check_size(written)
     point = parser.algebra.fitted(written, projector.shape)

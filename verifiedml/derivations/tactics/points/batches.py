@@ -43,7 +43,7 @@ class _Stage(NamedTuple):
 
 
 _JENSEN, _SUMMED = _Stage(missing=1, new_vectors=-1), _Stage(missing=1, new_vectors=1)
-_SEMIDEFINITE = _Stage(missing=1, new_vectors=2)
+_SEMIDEFINITE = _Stage(missing=2, new_vectors=2)
 _STAGES = _Stage(0, 1), _Stage(1, 1, completes_squares=True), _Stage(3, 2, completes_squares=True)
 
 
@@ -197,7 +197,7 @@ class Points:
         if stage.missing:
             survey.include(self._surveyor(statements(known)))
         lemmas = [*known, *laws.inequalities(survey, [goal], missing=stage.missing)]
-        if stage.missing > 1:  # Such as a lower bound, at the points that the others brought in.
+        if stage.missing > 2:  # Such as a lower bound, at the points that the others brought in.
             added = self._surveyor(statements(lemmas))
             added.labels = {
                 site: own for site, own in added.labels.items() if site not in survey.labels

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verifiedml.derivations.core.polynomials import total
+from verifiedml.derivations.core.polynomials import Monomial, total
 from verifiedml.derivations.tactics.points.combination import Powers, Program, Row, added
 from verifiedml.derivations.tactics.points.gram import Gram
 from verifiedml.derivations.tactics.points.survey import Site
@@ -47,7 +47,9 @@ def proposed_squares(prover: Prover, program: Program, gram: Gram) -> Iterator[S
 
 def _blocks(program: Program, gram: Gram) -> dict[tuple[Powers, str], list[_Multiple]]:
     """For each weight w, the multiples m·v for which w·m²·‖v‖² is a row. The goal's come first."""
-    squared = {((atom, 1),): u for atom, (u, v) in gram.products.items() if u == v}
+    squared: dict[Monomial, Site] = {
+        ((atom, 1),): u for atom, (u, v) in gram.products.items() if u == v
+    }
     blocks: dict[tuple[Powers, str], dict[_Multiple, None]] = {}
     for powers, rest in [*program.goal, *(row for c in program.columns for row in c.terms)]:
         if (vector := squared.get(rest)) is not None:
