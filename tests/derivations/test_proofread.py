@@ -61,6 +61,15 @@ def test_an_erratum_is_told_from_its_correction_without_directives(erratum, tmp_
         ("Let $A$ be positive definite.", r"x^\top A x \geq 0", r"x^\top A y \geq 0"),
         ("Put $z = a + b$.", "z^2 - b^2 = a^2 + 2ab", "z^2 - b^2 = a^2"),
         (r"We use $x_{t+1} = x_t - g_t$.", "x_k - x_{k+1} = g_k", "x_k - x_{k+1} = g_{k+1}"),
+        ("", r"\mathbb{E}[aX + Y] = a\mathbb{E}[X] + \mathbb{E}[Y]", "E[XY] = E[X] E[Y]"),
+        ("", r"E[(x - \mu)^2] = E[x^2] - 2\mu E[x] + \mu^2", "E[x^2] = E[x]^2"),
+        ("", r"(Ax)'y = x'A'y", r"(Ax)'y = x'Ay"),
+        ("", r"p(x \mid z) p(z) = p(z \mid x) p(x)", r"p(x \mid z) = p(z \mid x) p(z)"),
+        (
+            r"Let $X_1, \dots, X_n$ be i.i.d. with variance $v$.",
+            r"\mathrm{Var}[\sum_{i=1}^n X_i] = n v",
+            r"\mathrm{Var}[\sum_{i=1}^n X_i] = n^2 v",
+        ),
         (r"Let $t \in (0, 1]$.", r"t^2 \leq t", r"t^2 < t"),
     ],
 )
@@ -87,6 +96,12 @@ def test_a_proof_has_the_hypotheses_of_its_theorem_but_not_its_conclusion(holds)
     theorem = r"\begin{theorem} Let $a > 0$. Then \[ b = a^2 \] \end{theorem}"
     proof = r"\begin{proof} We have \[ 2a > a \] Also \[ b + 1 = a^2 + 1 \] \end{proof}"
     assert holds(theorem + proof) == [False, True, False]
+
+
+def test_a_distant_proof_has_the_hypotheses_of_the_theorem_that_it_names(holds):
+    text = r"\begin{theorem} \label{t} Let $a > 0$. \end{theorem} \section{Proofs} \begin{proof}"
+    assert holds(text + r"[Proof of \ref{t}] We have \[ 2a > a \] \end{proof}") == [True]
+    assert holds(text + r"We have \[ 2a > a \] \end{proof}") == [False]
 
 
 def test_a_step_does_not_hold_by_being_assumed(holds):

@@ -145,6 +145,8 @@ class Text:
                 yield Include(self._part(*mark.span()), mark["included"])
             elif piece := self._piece(mark):
                 yield piece
+            elif mark["command"]:
+                yield Words(self._source, *mark.span())
         yield Words(self._source, self._at, end)
 
     def _piece(self, mark: re.Match[str]) -> Content:

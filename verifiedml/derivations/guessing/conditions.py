@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from verifiedml.derivations.guessing import conventions
 from verifiedml.derivations.guessing.mentions import every_node
 from verifiedml.derivations.guessing.sayings import letters_in
 from verifiedml.derivations.guessing.shapes import Shapes
@@ -19,6 +20,7 @@ def domain_assumptions(
 ) -> Iterator[str]:
     """`counts` are the names of whole numbers from 1 up."""
     positive = set()
+    conditions = [*conditions, *(found for each in conditions for found in _by_convention(each))]
     for need, written in _NEEDS.items():
         for condition in (each for each in conditions if each.need == need):
             kind = shapes.solver.kind(condition.subject)
@@ -37,6 +39,15 @@ def domain_assumptions(
                 yield f"{latex(term)} {written}{for_clause(ranges)}"
             elif need == "nonzero":
                 yield f"{latex(term)} invertible{for_clause(ranges)}"
+
+
+def _by_convention(condition: DomainCondition) -> Iterator[DomainCondition]:
+    term = condition.term
+    if condition.need == "nonzero" and SIGNS.isdisjoint(texts(term)):
+        for at, node in enumerate(term):
+            name = term[at : at + 1 + (texts(term[at + 1 : at + 2]) == ["_"])]
+            if node.text in conventions.POSITIVE and "(" not in texts(term[at:][len(name) :][:1]):
+                yield condition._replace(term=name, need="positive")
 
 
 def for_clause(ranges: dict[str, IndexRange]) -> str:
@@ -61,7 +72,7 @@ def _is_evident(term: Nodes, counts: set[str]) -> bool:
     """Whether it is positive as it stands."""
     if "-" in texts(term):
         return not letters_in(term)
-    if letters_in(term) <= counts | {r"\pi", "e"}:
+    if letters_in(term) <= counts | (set() if "_" in texts(term) else {r"\pi", "e"}):
         return Node("-") not in every_node(term) or not letters_in(term)
     return all(_is_exponential(part) or not letters_in(part) for part in split(term, ("+",)))
 

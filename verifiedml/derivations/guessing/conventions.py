@@ -25,7 +25,9 @@ COEFFICIENTS = _letters(
 RANDOM = _letters("UVWXYZ", "xi")
 # Within an expectation these are constants, if something else there is random.
 PARAMETERS = _letters("abcdkmnstKNT", "alpha beta gamma eta lambda mu theta Sigma")
-POSITIVE = _letters("", "eta sigma")
+# Where they divide, these are positive and not just nonzero.
+POSITIVE = _letters("L", "eta sigma epsilon varepsilon delta")
+MATRICES = _letters("", "Sigma Lambda")
 # For the sizes that the author leaves unnamed.
 SPARE_SIZES = "dnmpqrNMDKJHGQRSUVW"
 

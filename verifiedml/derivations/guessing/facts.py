@@ -98,7 +98,8 @@ class FactChooser:
         if saying.trait or saying.relation == r"\sim":
             return any(known[: None if saying.trait else 1])
         is_bounded = is_recent and saying.relation != "=" and self._has_side_of(saying)
-        return bool(known) and (all(known) or is_bounded)
+        is_live = is_recent or saying.is_property or self._has_side_of(saying)
+        return bool(known) and ((all(known) and is_live) or is_bounded)
 
     def _usage(self, saying: Saying) -> Usage:
         habits = habits_of([saying.nodes], self._habits)
@@ -156,7 +157,8 @@ class FactChooser:
             yield saying
             return
         letters = {conventions.family_of(each.name.base) for each, _, _ in free}
-        if any(
+        is_sample = saying.trait in ("iid", "independent") and len(free) == 1
+        if is_sample or any(
             conventions.family_of(each.name.base) in letters and each.is_running
             for each in self._at_hand
         ):
@@ -166,6 +168,8 @@ class FactChooser:
         relatives = [each for each in self._at_hand if each.name.stem == first.name.stem]
         for value in dict.fromkeys(each.name.positions[at] for each in relatives):
             value = value.plus(-place.offset)
+            if value.letter in {other.letter for _, _, other in free} - {place.letter}:
+                continue
             instance = replace(saying, nodes=shifted(saying.nodes, place.letter, value))
             if value == Position(place.letter) or (
                 (value.letter or value.offset >= 0) and self._stays_among(instance, relatives)

@@ -116,7 +116,9 @@ def mention(
         indices = _positions(content[0].children if is_bracketed else content)
         if script.text == "_" and indices and not is_bracketed:
             name = replace(name, lower=indices)
-        elif script.text == "^" and indices and (is_bracketed or _counts(indices, is_iterate)):
+        elif (
+            script.text == "^" and indices and (is_bracketed or _counts(indices, is_iterate, name))
+        ):
             name = replace(name, upper=indices, is_bracketed=is_bracketed)
         elif script.text != "^" or _is_label(content) or (is_called and content[-1].is_name):
             name = replace(name, labels=(*name.labels, script))
@@ -132,9 +134,10 @@ def _positions(script: Nodes) -> tuple[Position, ...]:
     return tuple(filter(None, found)) if all(found) and len(found) <= 3 else ()
 
 
-def _counts(indices: tuple[Position, ...], is_iterate: bool) -> bool:
+def _counts(indices: tuple[Position, ...], is_iterate: bool, name: Mention) -> bool:
     letter, offset = indices[0]
     is_index = letter in conventions.INDICES or (not letter and offset == 0)
+    is_iterate |= bool(name.lower) and letter in ("s", "t") and name.base != r"\lambda"
     return is_iterate and len(indices) == 1 and is_index
 
 

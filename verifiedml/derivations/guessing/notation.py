@@ -10,7 +10,7 @@ from verifiedml.derivations.guessing import conventions
 from verifiedml.derivations.guessing.mentions import Position, is_letter, lone_name, position
 from verifiedml.derivations.reading.advice import is_word, letters_of
 from verifiedml.derivations.reading.indices import ORDERS
-from verifiedml.derivations.reading.nodes import Node, Nodes, split, split_at, texts
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
 from verifiedml.derivations.vocabulary import (
     BARS,
     FUNCTIONS,
@@ -37,8 +37,17 @@ _OPERATORS = {
         "of a matrix": r"tr Tr trace \det det",
         "diagonal": "diag",
         "of laws": "KL",
+        "of a vector": "softmax",
     }.items()
     for name in names.split()
+}
+_SUBSCRIPTED = {
+    **{
+        rf"\{name}_{{\{end}}}": "of a matrix"
+        for name in ("lambda", "sigma")
+        for end in ("min", "max")
+    },
+    **dict.fromkeys([r"D_{\mathrm{KL}}", "D_{KL}"], "of laws"),
 }
 
 
@@ -70,7 +79,8 @@ class Habits:
             return False
         is_named = letters_of(base) in conventions.FUNCTIONS or r"\mathcal" in base or is_word(base)
         groups = not SIGNS.isdisjoint(texts(following[0].children)) or _is_raised(following)
-        return base in self.called or is_named or not groups
+        is_number = base in conventions.COEFFICIENTS
+        return base in self.called or is_named or not (groups or is_number)
 
     def is_iterate(self, base: str) -> bool:
         is_usual = letters_of(base) in conventions.ITERATES and base not in self.unraised
@@ -120,6 +130,11 @@ def operator_at(nodes: Nodes, at: int, habits: Habits) -> str:
     operator = _OPERATORS.get(letters, "")
     if operator and len(letters) > 1:
         return operator
+    if (
+        texts(nodes[at + 1 : at + 3]) in (["_", "("], ["_", "["])
+        and latex(nodes[at : at + 2]) in _SUBSCRIPTED
+    ):
+        return _SUBSCRIPTED[latex(nodes[at : at + 2])]
     if text == r"\mathcal{N}":
         return "normal"
     if text in FUNCTIONS:

@@ -36,6 +36,11 @@ _NEIGHBOURS = 4
 
 _GOES_ON = re.compile(r"[ ,]*(where|with|for|since|because|as|in which|here|using|when|provided)\b")
 _INTRODUCES = re.compile(r"\b(let|consider|suppose|given|fix)\b")
+_STATES = re.compile(
+    r"\b(let|assum\w+|suppose|consider|given|fix|where|with|for|since|because|recall|note|is|are"
+    r"|satisf\w+|such|choose|take|have)\b"
+)
+_LABEL = re.compile(r"\\label ?\{([^{}]*)\}")
 _PASSING = re.compile(r"\b(if|when|whenever|case|example|instance|e\.g)\b")
 
 
@@ -122,8 +127,11 @@ class _Memory:
         self._before: list[Passage] = []
         self._previous: list[Saying] = []
         self._leading: list[Sentence] = []
-        self._is_ended = False
+        self._is_ended = self._is_at_start = False
+        self._labels: list[str] = []
+        self._theorems: dict[str, tuple[list[Saying], dict[str, tuple[Typing, ...]]]] = {}
         self._passing: list[Saying] = []
+        self._supposed: list[Saying] = []
         self._division: Division = "section"
         self._section = self._displays = 0
         self._replaced: dict[str, Saying] = {}
@@ -133,9 +141,15 @@ class _Memory:
     def enter(self, division: Division) -> None:
         # What a theorem assumes lasts through its proof.
         ends_all = division != "proof" and (division, self._division) != ("end", "theorem")
+        if self._division == "theorem":
+            own = [each.saying for each in self._sayings.values() if each.division == "theorem"]
+            self._theorems |= dict.fromkeys(self._labels, (own, dict(self._typings)))
+        self._labels, self._is_at_start = [], True
         self._section += division in ("chapter", "section")
         for topic, each in list(self._sayings.items()):
-            is_local = each.division in ("theorem", "proof", "example")
+            is_local = each.division == "example" or (
+                each.division in ("theorem", "proof") and not each.saying.defined
+            )
             is_lasting = each.saying.relation in ("=", "") or each.division == "definition"
             if (is_local and ends_all) or (division == "chapter" and not is_lasting):
                 del self._sayings[topic]
@@ -151,22 +165,40 @@ class _Memory:
         sentences = sentences_of(prose)
         if not any(each.words or each.references for each in sentences):
             return
-        self._is_ended = not sentences[-1].words
+        self._labels += _LABEL.findall(prose.text)
+        if self._is_at_start and (self._division == "proof" or "proof" in sentences[0].words):
+            self._recall([x for each in sentences[:2] for x in each.references])
+        self._is_ended, self._is_at_start = not sentences[-1].words, False
         sentences = [each for each in sentences if each.words or each.references]
         for sentence in sentences:
-            self._passing = []
+            # What was supposed for a moment holds for one more sentence.
+            self._passing = [each for each in self._passing if each in self._supposed]
+            self._supposed = []
             self._hear(sentence)
         self._leading = [*self._leading, *sentences][-2:]
 
+    def _recall(self, labels: list[str]) -> None:
+        """A proof may stand far from the theorem that it names."""
+        for sayings, typings in filter(None, map(self._theorems.get, labels)):
+            self._typings |= typings
+            for saying in sayings:
+                self._note(saying)
+
     def _hear(self, sentence: Sentence) -> None:
-        is_passing = self._division != "theorem" and bool(_PASSING.search(sentence.words))
         for statement in statements_in(sentence):
             if isinstance(statement, Typing) and _INTRODUCES.search(sentence.words):
                 self._forget(statement.name)
-            if isinstance(statement, Saying) and is_passing and not statement.trait:
+            if isinstance(statement, Saying) and self._is_passing(statement, sentence.words):
                 self._passing.append(statement)
+                self._supposed.append(statement)
             else:
                 self._note(statement)
+
+    def _is_passing(self, saying: Saying, words: str) -> bool:
+        if saying.trait or self._division == "theorem":
+            return False
+        is_stated = saying.relation in ("=", r"\sim", r"\in") or _STATES.search(words)
+        return bool(_PASSING.search(words)) or not is_stated
 
     def _note(self, statement: Typing | Saying) -> None:
         if isinstance(statement, Typing):
@@ -248,7 +280,7 @@ class _Memory:
             tuple(self._replaced.values()),
             self._primes > 0,
         )
-        self._learn(passage)
+        self._learn(passage, re.findall(r"^\s*:eqlabel:`([^`]*)`", after.text))
         return passage
 
     def _lasts(self, remembered: _Remembered) -> bool:
@@ -260,14 +292,19 @@ class _Memory:
     def _role(self, step: WrittenStep, words: str) -> str:
         if any(mark.keyword == "given" for mark in self._marks) and step.claim.number == 0:
             return "given, as its author says"
+        if step.saying and any(
+            step.saying.restates(each.saying)
+            for each in self._sayings.values()
+            if self._lasts(each)
+        ):
+            return "a repetition"
         name = step.subject
         known = self._sayings.get(name.spelling) if name else None
         is_known = bool(known and known.section == self._section)
-        is_repeated = bool(known and step.saying and known.saying.text == step.saying.text)
         is_assumed = roles.assumes(words) or self._division == "definition"
-        return roles.role(step, words, is_assumed=is_assumed, is_known=is_known and not is_repeated)
+        return roles.role(step, words, is_assumed=is_assumed, is_known=is_known)
 
-    def _learn(self, passage: Passage) -> None:
+    def _learn(self, passage: Passage, labels: list[str]) -> None:
         stated = list(roles.conclusions(passage.steps))
         # A proof must not lean on the theorem that it proves.
         is_result = self._division == "theorem" and not roles.assumes(passage.words)
@@ -280,7 +317,7 @@ class _Memory:
             if step.sign in (r"\in", r"\sim") and step.left and step.right:
                 for statement in statements_of(step.nodes, step.claim.place):
                     self._note(statement)
-        for label in re.findall(r"\\label ?\{([^{}]*)\}", spelled(passage.display.tokens)):
+        for label in labels + _LABEL.findall(spelled(passage.display.tokens)):
             self._labelled[label] = stated
         self._previous = stated if self._division != "theorem" else []
         self._before = [*self._before[1 - _NEIGHBOURS :], replace(passage, neighbours=())]

@@ -19,7 +19,7 @@ from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.claims import WrittenClaim, claims_of
 from verifiedml.derivations.reading.cleaning import clean, words_of
 from verifiedml.derivations.reading.layout import lay_out
-from verifiedml.derivations.reading.nodes import Node, Nodes, structure, texts, upright_name
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, structure, texts, upright_name
 from verifiedml.derivations.reading.scope import Broken, Declaration, Name, Scope
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.vocabulary import OPERATORS, RELATIONS, SCRIPTS
@@ -177,9 +177,11 @@ def role(step: WrittenStep, words: str, *, is_assumed: bool, is_known: bool) -> 
         is_derived = _SOLVES.search(words) or (is_known and concludes(words))
         if is_assumed or not is_derived:
             return "a definition"
+    if is_first and is_quantity(step.left) and re.fullmatch(r"\d*\.\d+", latex(step.right)):
+        return "a value"
     if _CONSTRAINS.search(claim.problem + "".join(remark.text for remark in claim.nearby)):
         return "a constraint"
-    return "an assumption" if is_assumed and is_first else ""
+    return "an assumption" if is_assumed and (is_first or is_quantity(step.right)) else ""
 
 
 def assumes(words: str) -> bool:

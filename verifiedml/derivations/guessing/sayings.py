@@ -10,7 +10,6 @@ from verifiedml.derivations.guessing.kinds import ANY, Kinds
 from verifiedml.derivations.guessing.mentions import (
     Mention,
     Position,
-    every_node,
     is_letter,
     lone_name,
 )
@@ -76,6 +75,10 @@ class Saying:
         trait = self.trait.replace("#", latex(self.constant))
         return f"{f' {sign} '.join(map(latex, self.sides))} {trait}".strip()
 
+    def restates(self, other: Saying) -> bool:
+        is_mirrored = self.relation == other.relation == "=" and self.sides == other.sides[::-1]
+        return self.nodes == other.nodes or is_mirrored
+
     @cached_property
     def letters(self) -> frozenset[str]:
         return letters_in(self.nodes)
@@ -95,7 +98,7 @@ class Saying:
         is_call = self.sides[0][-1].text == "("
         body = self.sides[1]
         # A recurrence has the same letter at another index.
-        is_circular = name.base in texts(tuple(every_node(body))) if is_call else _holds(body, name)
+        is_circular = _holds(body, name)
         # Such as F(w) = 0.
         is_equation = is_call and not letters_in(body)
         return None if is_circular or is_equation else name

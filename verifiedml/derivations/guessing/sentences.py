@@ -11,7 +11,7 @@ from typing import NamedTuple
 from verifiedml.derivations.documents.prose import FORMULA, Prose
 from verifiedml.derivations.documents.tokens import Source, Token, tokenize
 from verifiedml.derivations.guessing.kinds import ANY, COLUMN, MATRIX, SCALAR, Kinds
-from verifiedml.derivations.guessing.mentions import Mention, lone_name, position
+from verifiedml.derivations.guessing.mentions import Mention, Position, lone_name, position, shifted
 from verifiedml.derivations.guessing.sayings import Saying, Typing
 from verifiedml.derivations.guessing.spelling import with_long_names
 from verifiedml.derivations.reading.cleaning import clean_directive
@@ -41,7 +41,7 @@ _OF = r"(?: of| is| equal to)? #"
 _TRAITS = [
     Trait(r"positive[- ]semi-? ?definite|\bpsd\b", MATRIX, says=(r"@ \succeq 0",)),
     Trait(r"positive[- ]definite", MATRIX, says=(r"@ \succ 0",)),
-    Trait(r"(?<!-)symmetric(?! (about|around|function))", says=(r"@^\top = @",)),
+    Trait(r"(?<!-)symmetr(y|ic)(?! (about|around|function))", says=(r"@^\top = @",)),
     Trait(
         r"orthogonal( matri|$)|orthonormal matri", MATRIX, says=(r"@^\top @ = I", r"@ @^\top = I")
     ),
@@ -50,11 +50,13 @@ _TRAITS = [
     Trait(r"#-smooth", role="function", says=("#-smooth",)),
     Trait(r"#-lipschitz", role="function", says=("#-Lipschitz",)),
     Trait(
-        r"(?<!-)convex(?! (set|comb|hull|domain|subset|body))", role="function", says=("convex",)
+        r"(?<!-)convex(?!( set| comb| hull| domain| subset| body))",
+        role="function",
+        says=("convex",),
     ),
-    Trait(r"concave", role="function", says=("concave",)),
+    Trait(r"concav(e|ity)", role="function", says=("concave",)),
     Trait(r"i\.?i\.?d|independent,? (and )?identically", role="random", says=("iid",)),
-    Trait(r"(?<!linearly )independent(?! of)", role="random", says=("independent",)),
+    Trait(r"(?<!linearly )independen(ce|t(?! of))", role="random", says=("independent",)),
     Trait(r"(zero[- ]mean|mean[- ]zero|centered)", role="random", says=(r"\mathbb{E}[@] = 0",)),
     Trait(rf"(with|has|have|and) (mean|expectation){_OF}", says=(r"\mathbb{E}[@] = #",)),
     Trait(rf"(with|has|have|and) (finite )?variance{_OF}", says=(r"\mathrm{Var}[@] = #",)),
@@ -87,6 +89,7 @@ _DESCRIBED = re.compile(
 )
 _ATTRIBUTES = re.compile(
     rf"(?<!\S)(?:(?!(?:of|for|on|in|to|is|are|and|if|then|by|with)\b)(?:{_F})?[\w.-]+,? ){{1,4}}$"
+    r"|(convexity|concavity|symmetry|independence) of $"
 )
 _NEGATION = re.compile(r"\bnot\b|n't|\bnon-?(?!negative|singular)|\bno longer")
 # After these, a formula is a goal or a case that is ruled out.
@@ -125,7 +128,7 @@ def statements_in(sentence: Sentence) -> Iterator[Typing | Saying]:
         names: list[Nodes] = []
         for number in FORMULA.findall(subjects[0]):
             tokens = sentence.formulas[int(number)]
-            nodes = nodes_of(tokens)
+            nodes = _with_running_index(nodes_of(tokens))
             is_asserted = not _NOT_ASSERTED.search(
                 words, max(0, subjects.start() - 40), subjects.start()
             )
@@ -153,6 +156,18 @@ def nodes_of(tokens: list[Token]) -> Nodes:
             return (*structure(cleaned[: cut + 1]), Node(marks[cut + 1] + marks[-1], ends))
         return with_long_names(structure(cleaned))
     return ()
+
+
+def _with_running_index(nodes: Nodes) -> Nodes:
+    """Writes x_1, …, x_n as x_i."""
+    items = split(nodes)
+    if (Node(r"\dots"),) not in items[1:-1]:
+        return nodes
+    first, last = items[0], items[items.index((Node(r"\dots"),)) + 1]
+    if not lone_name(first) or texts(last[: len(first)]) != texts(first):
+        return nodes
+    rest = nodes[nodes.index(Node(r"\dots")) + 2 + len(first) :]
+    return (*shifted(shifted(first, "0", Position("i")), "1", Position("i")), *rest)
 
 
 def _subjects_of(nodes: Nodes) -> list[Nodes]:

@@ -279,7 +279,10 @@ class _UsageWalker:
         elif node.text == r"\sqrt":
             value = self._scalar(node.children[-1].children, "nonnegative")
         elif node.text == r"\lvert":
-            self.usage.likely.append((self.formula(node.children), SCALAR))
+            # Around a matrix, bars are its determinant.
+            names = {letters_of(each.text) for each in node.children}
+            kinds = SCALAR if conventions.MATRICES.isdisjoint(names) else MATRIX
+            self.usage.likely.append((self._link("square", self.formula(node.children)), kinds))
             value = self._new(SCALAR)
         elif node.text == r"\cases":
             rows = [split(row, ("&",)) for row in split(node.children, ("\\\\",)) if row]
@@ -425,6 +428,8 @@ class _UsageWalker:
         if operator == "of a matrix":
             self._link("square", argument)
             self.usage.likely.append((argument, MATRIX))
+        elif operator == "of a vector":
+            value = self._must(argument, COLUMN)
         elif operator == "diagonal":
             value = self._link("outer", self._must(argument, COLUMN), self._new())
         elif operator == "of a scalar":
@@ -457,7 +462,7 @@ class _UsageWalker:
             self.formula(lower)
         with self._bound(spans):
             body = self._product(factors.rest())
-        if name == r"\sum":
+        if name in (r"\sum", r"\lim"):
             return body
         self._must(body, SCALAR)
         return (variable.stem if variable and not spans else self._new()) if is_optimiser else body

@@ -153,6 +153,11 @@ class DirectiveWriter:
         subject, typings = each.subject, typings_of(each.name, self._typings)[:1]
         is_usual = subject in conventions.SIZES and not any(t.kinds == {"s"} for t in typings)
         is_said = any(typing.role == "size" for typing in typings) and not each.name.positions
+        is_usual |= subject in conventions.INDICES and any(
+            place.letter == subject
+            for other in self._shapes.occurrences
+            for place in other.name.positions
+        )
         is_fixed = subject not in {*self._variables, *self._random, *each.spans}
         return (is_usual or is_said) and is_fixed and self._shapes.may_be_number(subject)
 

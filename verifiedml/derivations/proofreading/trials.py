@@ -19,6 +19,8 @@ from verifiedml.derivations.steps import Step
 # A step is "plausible" if it has no proof, but held at the few points that were tried.
 TrialOutcome: TypeAlias = Literal["proved", "plausible", "refuted", "undecided", "unread"]
 
+_ADMISSION_WORK = 250_000
+
 
 @dataclass(frozen=True)
 class StepTrial:
@@ -103,7 +105,7 @@ def _with_fewer_guesses(
         dropped = {each.text for each in guesses.guesses} & idle
         left = tuple(each for each in step.assumptions if f"assume {each.text}" not in dropped)
         return try_step(replace(step, assumptions=left), replace(guesses, guesses=kept), seed)
-    evidence = Refuter(seed).spot_check(step)
+    evidence = Refuter(seed, work=_ADMISSION_WORK).spot_check(step)
     if evidence.admissible and not (evidence.counterexample or step.other_readings):
         return StepTrial(step, guesses, "proved", uses=uses)
     return StepTrial(step, guesses, "undecided", "no values were found that meet the guesses")

@@ -36,7 +36,7 @@ _BITS = 512
 # Each stage has a limit of its own, and together they stay below this.
 _GLANCE_WORK = 30_000
 _WORK = 26_000_000
-_BRIEF_WORK = 300_000
+_BRIEF_WORK = 50_000
 _MODELS_SEARCHED = 2
 
 
@@ -74,9 +74,10 @@ class Refuter:
     the assumptions are hard to meet.
     """
 
-    def __init__(self, seed: int = 0, *, brief: bool = False) -> None:
+    def __init__(self, seed: int = 0, *, brief: bool = False, work: int = _WORK) -> None:
         self._seed, self._brief = seed, brief
-        self._premises = Premises(seed)
+        self._work = _BRIEF_WORK if brief else work
+        self._premises = Premises(seed, self._work // 2)
         self._translation = cache(Translation)
         self._variants = Variants()
 
@@ -128,13 +129,15 @@ class Refuter:
             if found := evidence.counterexample:
                 found = replace(found, witness=written.described(found.witness))
                 return Evidence(found, sum(instances), True)
+            if self._brief and not any(admitted):
+                break
             if not thorough and (sum(admitted) == _MODELS_SEARCHED or len(admitted) == 4):
                 break
         return Evidence(None, sum(instances), any(admitted))
 
     def _examine_as_written(self, step: Step, thorough: bool) -> Evidence:
         def attempt() -> Evidence:
-            budget = Budget(_BRIEF_WORK if self._brief else _WORK)
+            budget = Budget(self._work)
             with ctx.workprec(_BITS), budget.portion(_WORK):
                 if step.relation is not None:
                     models = self._translation(step.assumptions, differentiated(step.relation))

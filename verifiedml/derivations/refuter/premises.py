@@ -37,6 +37,7 @@ class AssumptionGroup:
     assumptions: tuple[Assumption, ...]
     scope: Mentions
     seed: int
+    most_work: int
     _points: dict[object, PointSearch] = field(default_factory=dict)
 
     @cached_property
@@ -52,7 +53,7 @@ class AssumptionGroup:
         own = {variable: indices[variable] for variable in self.scope.variables}
         key = (*own.values(), variant, thorough)
         if key not in self._points:
-            work = _THOROUGH_WORK if thorough else _QUICK_WORK
+            work = min(self.most_work, _THOROUGH_WORK if thorough else _QUICK_WORK)
             allowance, point = Budget(work), None
             rng = Random(repr((self.seed, key, [a.text for a in self.assumptions])))
             with allowance.portion(work):
@@ -95,8 +96,8 @@ def _thoroughly(region: Region, rng: Random) -> Valuation | None:
 class Premises:
     """Steps under the same assumptions share their groups, and so their points."""
 
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, seed: int, most_work: int = _THOROUGH_WORK) -> None:
+        self._seed, self._most_work = seed, most_work
         self._groups: dict[tuple[Assumption, ...], AssumptionGroup] = {}
         self._scopes: dict[Assumption, Mentions] = {}
         self._partitions: dict[tuple[Assumption, ...], list[AssumptionGroup]] = {}
@@ -117,7 +118,9 @@ class Premises:
     def _group(self, assumptions: tuple[Assumption, ...]) -> AssumptionGroup:
         if assumptions not in self._groups:
             scope = Mentions().include(*(self._scopes[a] for a in assumptions))
-            self._groups[assumptions] = AssumptionGroup(assumptions, scope, self._seed)
+            self._groups[assumptions] = AssumptionGroup(
+                assumptions, scope, self._seed, self._most_work
+            )
         return self._groups[assumptions]
 
 
