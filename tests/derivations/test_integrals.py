@@ -136,6 +136,9 @@ TWINS = {
         (r"H(Y, Z) =", r"H(Y) + H(Z | Y)", r"H(Y) + H(Z)"),
         (r"I(y; z) =", r"H(z) - H(z | y)", r"0"),
     ],
+    "density q(z)\nfunction f: \\mathbb{R} \\to \\mathbb{R}\nassume f convex": [
+        (r"\mathbb{E}_q[f(z)] \geq", r"f(\mathbb{E}_q[z])", r"f(0)"),
+    ],
     INDEPENDENT: [
         (r"p(x | y) =", r"p(x)", r"2 p(x)"),
         (r"\iint x y \, p(x, y) dx dy =", r"\int x p(x) dx \int y p(y) dy", r"1"),

@@ -121,6 +121,10 @@ class GuardedAlgebra:
         """The generic indices that occur free."""
         return within.free & self._algebra.indices.generic
 
+    def is_density(self, atom: Atom) -> bool:
+        """Whether it is the positive function of which a density is made."""
+        return atom.kind == "call" and atom.label in self._algebra.positive
+
     def is_continuous(self, name: str) -> bool:
         """Whether the index stands for the points of an integral."""
         return self._algebra.indices.is_continuous(name)

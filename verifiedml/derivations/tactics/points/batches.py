@@ -287,9 +287,9 @@ class Points:
         algebra, rows = self._prover.algebra, self._surveyor.rows
         inside = list(lone(atom).all_atoms(under_binders=True))
         names = (name for each in inside for name in each.bound)
-        return all(a.kind != "call" for a in inside) and rows.keys().isdisjoint(
-            map(algebra.span, names)
-        )
+        return all(
+            a.kind != "call" or algebra.is_density(a) for a in inside
+        ) and rows.keys().isdisjoint(map(algebra.span, names))
 
 
 def _distinct(theorems: Sequence[Theorem]) -> list[Theorem]:

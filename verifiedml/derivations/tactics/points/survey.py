@@ -105,7 +105,9 @@ class Surveyor:
             for monomial in body.terms:
                 own = [(a, times) for a, times in monomial if name in a.free]
                 if self._algebra.span(name) not in self.rows:
-                    weight = alone(*(p for p in own if p[0].kind != "call" and len(p[0].free) == 1))
+                    densities = [p for p in own if self._algebra.is_density(p[0])]
+                    plain = (p for p in own if p[0].kind != "call" and len(p[0].free) == 1)
+                    weight = alone(*(densities or plain))
                     found.running.setdefault(name, {})[weight] = None
                 elif sum(times for _, times in own) == 2:
                     found.vectors.update((self.site(name, lone(a)), None) for a, _ in own)
