@@ -20,7 +20,7 @@ PROVER = """
     derivations.core.intervals
     derivations.core.densities derivations.core.integration derivations.core.known_integrals
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
-    derivations.core.optima
+    derivations.core.moves derivations.core.optima derivations.core.problems
     derivations.core.expectations derivations.core.independence derivations.core.moments
     derivations.core.outcomes derivations.core.probability
     derivations.operators.* derivations.steps derivations.terms
@@ -125,5 +125,5 @@ def test_tactics_import_only_the_sealed_interface():
     paths = {path for name in modules_in("derivations.tactics") for path in imported_names(name)}
     taken = {path.removeprefix(ours) for path in paths if path.startswith("verifiedml")}
     unrestricted = "core.expressions", "core.polynomials.", "steps.", "tactics.", "terms"
-    unrestricted += ("building", "core.optima")  # Terms and moves are plain data.
+    unrestricted += ("building", "core.moves", "core.problems")  # Terms and moves are plain data.
     assert {path for path in taken if not path.startswith(unrestricted)} == allowed

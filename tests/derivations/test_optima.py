@@ -98,6 +98,8 @@ assume a > 0; \arg\max_{s > 0} -\frac{n}{2} \log s - \frac{a}{2s} = \frac{a}{n}
 \min_x \|x - y\|^2 + \|x - v\|^2 = \frac{1}{2} \|y - v\|^2
 \min_{t} \frac{1}{2} (t - a)^2 + |t| \leq |a|
 \inf_t (t^2 + 1) > 0
+random r_i \in \mathbb{R} for i = 1..n; \mathbb{E}_{r_1, \dots, r_n}[\sup_{t \in U} 2 t r_k]
+    = 2 \mathbb{E}[\sup_{t \in U} t r_k]
 assume A \succ 0; \arg\min_x \frac{1}{2} x^\top A x - y^\top x = A^{-1} y
 \max_{\|x\| = 1} x^\top A x \geq \min_{\|x\| = 1} x^\top A x
 \sup_{x \in S} f(x)^2 \geq (\sup_{x \in S} |f(x)|)^2
@@ -159,6 +161,7 @@ assume s > 0; \arg\max_t \prod_{i=1}^n \mathcal{N}(p_i \mid t, s^2) = \sum_i p_i
 NOT_REFUTED = r"""
 \min_{t > 0} t = 0
 \sup_t t = \sup_t 2 t
+assume a = 0; \sup_t (a \log t - t) = 0
 \inf_t e^t \leq 0
 \sup_{t : t^2 < 0} t \leq a
 \sup_t (t - t^3) \geq a

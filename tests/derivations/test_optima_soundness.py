@@ -9,7 +9,7 @@ from random_steps import lines
 
 from verifiedml.derivations import building as b
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.core import optima
+from verifiedml.derivations.core import optima, problems
 from verifiedml.derivations.core.induction import Sequent
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.refuter import Refuter
@@ -92,18 +92,18 @@ def test_no_random_step_is_both_proved_and_refuted():
 
 
 def _one_point_for_all_terms(monkeypatch):
-    arbitrary = optima._arbitrary
-    monkeypatch.setattr(optima, "_arbitrary", lambda problem, around: arbitrary(problem, []))
+    arbitrary = optima.arbitrary
+    monkeypatch.setattr(optima, "arbitrary", lambda problem, around: arbitrary(problem, []))
 
 
 FAULTS = {
     1: _one_point_for_all_terms,
-    2: lambda patch: patch.setattr(optima, "_is_random", lambda relation: False),
+    2: lambda patch: patch.setattr(problems, "is_random", lambda relation: False),
     4: lambda patch: patch.setattr(optima._Rules, "_require_member", lambda *_: None),
     7: lambda patch: patch.setattr(optima._Rules, "_slope", lambda *_: 1),
     9: lambda patch: patch.setattr(optima, "some_member", lambda optimum: b.constant(0)),
-    14: lambda patch: patch.setitem(optima._DUAL, "norm1", "norm1"),
-    25: lambda patch: patch.setattr(optima, "_is_box", lambda *_: True),
+    14: lambda patch: patch.setitem(optima.DUAL, "norm1", "norm1"),
+    25: lambda patch: patch.setattr(optima, "is_box", lambda *_: True),
 }
 
 

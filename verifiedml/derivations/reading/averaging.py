@@ -117,7 +117,7 @@ def held_fixed(
         return (now,)
     present = [v for term in inside for v in t.random_variables(term) if v not in given]
     named: list[t.Variable | t.Symbol] = []
-    for draw in draws(script):
+    for draw in draws(_with_whole_families(parser, script)):
         own = [_named(parser, name) for name in draw.names]
         if None in own:
             symbols = {variable.symbol for variable in present}
@@ -138,6 +138,24 @@ def held_fixed(
             r"independent, or write a condition with \mid"
         )
     return others
+
+
+def _with_whole_families(parser: Parser, script: Nodes) -> Nodes:
+    """Writes σ_1, …, σ_n as σ, if those are all of its members."""
+    items = split(script)
+    for at in reversed(range(1, len(items) - 1)):
+        if texts(items[at]) == [r"\dots"]:
+            first, last = (random_variable(parser, items[at + way]) for way in (-1, 1))
+            if first and last and first.symbol is last.symbol:
+                spans = tuple(map(t.Range, first.indices, last.indices))
+                if len(spans) == 1 and spans == first.symbol.family:
+                    items[at - 1 : at + 2] = [items[at - 1][:1]]
+                    return _with_whole_families(parser, _joined(items))
+    return script
+
+
+def _joined(items: list[Nodes]) -> Nodes:
+    return tuple(node for item in items for node in (Node(","), *item))[1:]
 
 
 def _filtration_at(parser: Parser, script: Nodes) -> t.Variable | None:

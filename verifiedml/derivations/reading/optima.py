@@ -28,7 +28,15 @@ from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.walking import check_size, mentions
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
-from verifiedml.derivations.vocabulary import OPERATORS, OPTIMISERS, SCRIPTS, SIGNS, TIMES
+from verifiedml.derivations.vocabulary import (
+    EXTREMES,
+    GROUPING,
+    OPERATORS,
+    OPTIMISERS,
+    SCRIPTS,
+    SIGNS,
+    TIMES,
+)
 
 _SUCH_THAT = (":", r"\mid", r"\mathrm{s.t.}")
 _AND = (",", ";", r"\mathrm{and}")
@@ -61,6 +69,8 @@ def optimum(parser: Parser, name: str) -> Term:
             subscript = tuple(node for part in rest for node in (Node(","), *part))[1:]
             term = parser.read((Node(name), Node("_", subscript), Node("(", body)))
             return apply_scripts(parser, term, parser.scripts())
+    if lower is None and parser.peek() not in GROUPING:
+        raise Unreadable(f"{name} needs an index or a variable, as in {name}_x")
     if lower is None or upper or _is_over_indices(parser, lower):
         parser.place = start
         return functions.reduction(parser, extreme)
@@ -141,9 +151,8 @@ def _body(parser: Parser, name: str, variables: list[_Variable]) -> Term:
         check_size(term)
         return any(_is_free_in(term, variable.symbol) for variable in variables)
 
-    start = max(at for at in range(parser.place) if parser.nodes[at].text not in SCRIPTS)
-    has_coefficient = start > 0 and parser.nodes[start - 1].text not in SIGNS
-    is_negated = start > 0 and parser.nodes[start - 1].text == "-"
+    before = [text for text in texts(parser.nodes[: parser.place]) if text not in SCRIPTS][-2:-1]
+    has_coefficient = not {"+", *EXTREMES}.issuperset(before)
     begin = parser.place
     body = longer = parser.signed_product()
     first_end = end = parser.place
@@ -157,7 +166,7 @@ def _body(parser: Parser, name: str, variables: list[_Variable]) -> Term:
     # A factor is inside, unless it follows a sign for times or is a second optimum.
     is_apart = isinstance(last, t.Optimum) or not TIMES.isdisjoint(texts(parser.nodes[begin:end]))
     is_loose = leading and is_apart and last.shape == SCALAR and not is_bound(last)
-    if (has_tail and (has_coefficient or is_negated)) if end > first_end else is_loose:
+    if (has_tail and has_coefficient) if end > first_end else is_loose:
         raise Unreadable(f"it is unclear where {name} ends; put it, or its body, in brackets")
     parser.has_loose_end = False
     return body

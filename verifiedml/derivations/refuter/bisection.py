@@ -15,7 +15,7 @@ from verifiedml.derivations.refuter.scalars import UNIT, Dual, Indeterminate, Pe
 _SPLITS = 24
 _SPLITS_WITHOUT_BOUND = 6
 _ENOUGH = 2.0**-24
-# Deeper than that of any derivative around it. One within the function meets it as a constant.
+# Less than that of any derivative within the function.
 _DEPTH = 0
 
 

@@ -124,7 +124,8 @@ class Maximisation:
         ring = Ring(self._size, self._budget)
         found = function([ring.variable(j) for j in range(self._size)])
         polynomials = [ring.lift(x) for x in found]
-        if not all(p.is_plain and all(map(is_real, p.terms.values())) for p in polynomials):
+        # A logarithm limits the set even if its coefficient is 0.
+        if ring.definitions or not all(is_real(x) for p in polynomials for x in p.terms.values()):
             raise Indeterminate
         return polynomials
 
@@ -142,7 +143,11 @@ class Maximisation:
         x = terms.Variable(self._optimum.symbol.shape, self._optimum.symbol)
         match self._conditions:
             case [Relation(terms.Unary(operator=kind, argument=inside), "≤" | "=", right)]:
-                if inside == x and kind in ("norm", "norm1", "norm∞", "abs"):
+                if (
+                    inside == x
+                    and right.shape == SCALAR
+                    and kind in ("norm", "norm1", "norm∞", "abs")
+                ):
                     [radius] = self._polynomials(lambda point: self._evaluate(right, point))
                     if radius.degree == 0 and sign(radius.coefficient()) >= 0:
                         return kind, radius.coefficient()

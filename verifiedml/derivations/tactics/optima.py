@@ -6,9 +6,11 @@ from itertools import chain, islice
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import has_symbol, subterms
-from verifiedml.derivations.core import optima as rules
+from verifiedml.derivations.core import moves as rules
 from verifiedml.derivations.core.induction import Sequent
+from verifiedml.derivations.core.moves import Direction
 from verifiedml.derivations.core.polynomials import OutOfReach
+from verifiedml.derivations.core.problems import ball_of, some_member, trail_of
 from verifiedml.derivations.tactics import optimisers
 from verifiedml.derivations.tactics.relevance import relevant
 from verifiedml.derivations.terms import Relation, Term
@@ -33,14 +35,14 @@ class Moves:
     def __init__(self) -> None:
         self._goals = 0
 
-    def __call__(self, goal: Sequent, direction: rules.Direction) -> Iterator[rules.Move | None]:
+    def __call__(self, goal: Sequent, direction: Direction) -> Iterator[rules.Move | None]:
         self._goals += 1
         for move in self._moves(goal, direction):
             if self._goals > _MAX_GOALS:
                 return
             yield move
 
-    def _moves(self, goal: Sequent, direction: rules.Direction) -> Iterator[rules.Move | None]:
+    def _moves(self, goal: Sequent, direction: Direction) -> Iterator[rules.Move | None]:
         relation = goal.relation
         for given in relevant(relation, goal.assumptions):
             sides = given.relation.left, given.relation.right
@@ -64,7 +66,7 @@ class Moves:
             yield rules.Split()
 
 
-def _eliminations(goal: Sequent, direction: rules.Direction) -> Iterator[rules.Move]:
+def _eliminations(goal: Sequent, direction: Direction) -> Iterator[rules.Move]:
     relation = goal.relation
     paths = list(_paths(relation))
     yield from islice(_linear(relation, paths), 1)
@@ -78,14 +80,14 @@ def _eliminations(goal: Sequent, direction: rules.Direction) -> Iterator[rules.M
         yield rules.Split()
         return
     for path in paths:
-        for depth, term in enumerate(rules.trail_of(relation, path), 1):
+        for depth, term in enumerate(trail_of(relation, path), 1):
             if isinstance(term, t.Unary) and term.operator == "abs":
                 yield rules.Split(path[:depth])
                 return
     gains = {path: _gain(relation, path, direction) for path in paths}
     for path in (path for path in paths if gains[path] < 0):
         yield rules.Generalise(path)
-        if not rules.some_member(optimum := _optimum(relation, path)):
+        if not some_member(optimum := _optimum(relation, path)):
             yield from (rules.Generalise(path, p) for p in optimisers.plain_members(optimum))
         return
     # One whose body has another goes first, since that may bring a new point to choose from.
@@ -123,12 +125,12 @@ def _has_optimum(relation: Relation) -> bool:
 
 
 def _optimum(relation: Relation, path: rules.Path) -> t.Optimum:
-    found = rules.trail_of(relation, path)[-1]
+    found = trail_of(relation, path)[-1]
     assert isinstance(found, t.Optimum)
     return found
 
 
-def _gain(relation: Relation, path: rules.Path, direction: rules.Direction) -> int:
+def _gain(relation: Relation, path: rules.Path, direction: Direction) -> int:
     return direction(relation, path) * (1 if _optimum(relation, path).operator == "sup" else -1)
 
 
@@ -136,7 +138,7 @@ def _paths(relation: Relation, path: rules.Path = ()) -> Iterator[rules.Path]:
     """To the optima that the rules can reach."""
     for field in ("left", "right", "argument", "body"):
         with suppress(OutOfReach):
-            term = rules.trail_of(relation, (*path, field))[-1]
+            term = trail_of(relation, (*path, field))[-1]
             if isinstance(term, t.Optimum):
                 yield *path, field
             elif _has_part(term):
@@ -146,14 +148,14 @@ def _paths(relation: Relation, path: rules.Path = ()) -> Iterator[rules.Path]:
 def _linear(relation: Relation, paths: list[rules.Path]) -> Iterator[rules.Move]:
     for path in paths:
         optimum = _optimum(relation, path)
-        is_simple = rules.ball_of(optimum) or [c.operator for c in optimum.conditions] == ["≥", "="]
+        is_simple = ball_of(optimum) or [c.operator for c in optimum.conditions] == ["≥", "="]
         if is_simple and (slope := optimisers.slope(optimum)):
             yield rules.LinearOptimum(path, *slope)
 
 
 def _points(goal: Sequent, relation: Relation, path: rules.Path) -> Iterator[Term]:
     """Those that the goal names, and then formulas for the optimiser."""
-    optimum, around = _optimum(relation, path), rules.trail_of(relation, path)[:-1]
+    optimum, around = _optimum(relation, path), trail_of(relation, path)[:-1]
     named = _named_points(goal, optimum, around)
     turned = [t.Unary(point.shape, "-", point) for point in named[:1]]
     solved = optimisers.stationary_points(optimum)
@@ -200,7 +202,7 @@ def _citations(goal: Sequent) -> Iterator[rules.Move]:
     ]
     paths: list[rules.Path] = [("left",), ("right",)] if optimal else []
     for path in paths:
-        part = rules.trail_of(goal.relation, path)[-1]
+        part = trail_of(goal.relation, path)[-1]
         if isinstance(part, t.Binary | t.Unary):
             fields = ("left", "right") if isinstance(part, t.Binary) else ("argument",)
             paths += [(*path, field) for field in fields]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import constant, has_symbol, subterms
-from verifiedml.derivations.core.optima import ball_of, some_member
+from verifiedml.derivations.core.problems import ball_of, some_member
 from verifiedml.derivations.terms import SCALAR, Term
 
 
