@@ -223,5 +223,10 @@ class Instantiation:
 
 
 def _has_root(polynomial: Polynomial) -> bool:
+    """The absolute value of a call is none: it is how a function is said to be bounded."""
+
+    def is_length(atom: Atom) -> bool:
+        return atom.kind == "abs" and all(part.kind != "call" for part in atom.parts[0].atoms)
+
     powers = (power for monomial in polynomial.terms for power in monomial)
-    return any(atom.kind == "abs" or times.denominator == 2 for atom, times in powers)
+    return any(is_length(atom) or times.denominator == 2 for atom, times in powers)
