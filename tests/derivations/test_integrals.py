@@ -8,6 +8,7 @@ import verifiedml as vml
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import read_text, show
 from verifiedml.derivations.refuter import Refuter
+from verifiedml.derivations.terms import children
 
 REALS = r"""size n, d
 let a, b, c, m, \mu, y \in \mathbb{R}
@@ -293,6 +294,12 @@ def test_a_witness_is_a_table_of_total_mass_one(tmp_path):
     widths = {"x in [-5, 0)": 5, "x in [0, 1/2)": Fraction(1, 2), "x in [1/2, 5)": Fraction(9, 2)}
     masses = [Fraction(table[f"{x}, z = {z}"]) * widths[x] for x in widths for z in range(3)]
     assert sum(masses) == 1
+
+
+def test_the_parts_of_a_density_outlive_a_walk_through_it():
+    [step] = read_text(document("density p(x)", "p(x) > 0")).steps
+    first, second = (children(step.relation.left) for _ in range(2))
+    assert [*map(id, first)] == [*map(id, second)]
 
 
 def test_the_reading_shows_the_ends_and_the_marginals():

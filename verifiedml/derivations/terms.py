@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal, TypeAlias, assert_never
 
 
@@ -163,6 +164,11 @@ class JointDensity(Symbol):
     variables: tuple[Support, ...] = ()
     conditions: tuple[Support, ...] = ()
     parameters: tuple[Shape, ...] = ()
+
+    @cached_property
+    def variable(self) -> Variable:
+        """It as a term. There is just one, since walkers remember a term by its `id`."""
+        return Variable(self.shape, self)
 
     @staticmethod
     def of(
@@ -560,7 +566,7 @@ def children(term: Term) -> tuple[Term, ...]:
         case Integral():
             return term.body, *filter(None, (term.low, term.high))
         case Density():
-            return Variable(term.joint.shape, term.joint), *filter(None, term.point), *term.fixed
+            return term.joint.variable, *filter(None, term.point), *term.fixed
         case Derivative():
             return term.body, term.variable
         case At():
