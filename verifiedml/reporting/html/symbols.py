@@ -49,7 +49,7 @@ ACCENTS = _table(
 FUNCTIONS = _commands(
     "exp log ln sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh det dim ker arg Pr"
 )
-WITH_LIMITS = _commands("max min sup inf lim limsup liminf")
+WITH_LIMITS = _commands("max min argmax argmin sup inf lim limsup liminf")
 TEXTS = _commands("text textrm textit textbf mbox")
 INVISIBLE = _commands("\\ ! displaystyle textstyle limits nolimits") | {"&"}
 SPACES = {r"\,": 0.17, r"\:": 0.22, r"\;": 0.28, r"\ ": 0.33, "~": 0.33, r"\quad": 1, r"\qquad": 2}
