@@ -1,5 +1,6 @@
 """Events, each read as its indicator: the term that is 1 where it happens and 0 elsewhere."""
 
+from dataclasses import replace
 from functools import reduce
 
 from verifiedml.derivations import terms as t
@@ -111,6 +112,13 @@ def _any(event: Term, binders: tuple[t.Binder, ...]) -> Term:
 
 
 def _comparison(test: t.Relation) -> Term:
+    """That the largest of n terms is above a bound is a union, which the union bound is about."""
+    side = test.left
+    if isinstance(side, t.Reduction) and side.operator == "max" and test.operator in (">", "≥"):
+        span = side.binder.variable.range
+        is_size = span and span.low == t.ONE and span.high.variable and not span.high.variable.range
+        if span and is_size and span.high.offset >= 0 and not side.binder.conditions:
+            return _any(_comparison(replace(test, left=side.body)), (side.binder,))
     return t.Cases(SCALAR, ((test, number(1)),), number(0))
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import combinations, islice
 
 from verifiedml.derivations.core.kernel import Theorem
-from verifiedml.derivations.core.polynomials import Atom, OutOfReach, Polynomial, lone, total
+from verifiedml.derivations.core.polynomials import ONE, Atom, OutOfReach, Polynomial, lone, total
 from verifiedml.derivations.tactics.instances import instances, matches, rewrites
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import alone, atoms_of, flattened, unfoldings, without
@@ -13,6 +13,8 @@ from verifiedml.derivations.tactics.subgoals import Batches
 
 _MAX_WAYS = 4
 _MAX_LEMMAS = 40
+# An equation among these is settled by the normal form, or by multiples of assumed ones.
+_ALGEBRAIC = {"var", "sum", "delta", "index", "conditional"}
 
 
 def _outcome_of(prover: Prover, whole: Polynomial) -> str | None:
@@ -80,22 +82,26 @@ def _inside(prover: Prover, goal: Polynomial, like: Atom | None, name: str) -> l
             for each in inner
         )
 
-    def opened(whole: Polynomial, way: int) -> Polynomial:
-        terms = []
+    def deviation(atom: Atom, tangent: bool) -> Polynomial:
+        if fits(atom):
+            return _body(prover, atom, name) - lone(atom)
+        names, (part,) = algebra.opened(atom)
+        return algebra.sum(names, opened(part, tangent)) - lone(atom)
+
+    def opened(whole: Polynomial, tangent: bool) -> Polynomial:
+        """Adds deviations, whose mean is 0: of one factor of each term, or the whole tangent."""
+        terms = [whole]
         for monomial, factor in whole.terms.items():
-            term = alone(*monomial)
-            if means := [a for a, times in monomial if times >= 1 and (fits(a) or holds_one(a))]:
-                atom = means[way % len(means)]
-                if fits(atom):
-                    body = _body(prover, atom, name)
-                else:
-                    names, (part,) = algebra.opened(atom)
-                    body = algebra.sum(names, opened(part, way))
-                term = algebra.times(without(monomial, atom), body)
-            terms.append(term.scaled(factor))
+            means = [
+                (a, times) for a, times in monomial if times >= 1 and (fits(a) or holds_one(a))
+            ]
+            for atom, times in means if tangent else means[:1]:
+                term = algebra.times(without(monomial, atom), deviation(atom, tangent))
+                terms.append(term.scaled(factor * times if tangent else factor))
         return total(terms)
 
-    return [each for each in dict.fromkeys(opened(goal, way) for way in (0, 1)) if each != goal]
+    ways = dict.fromkeys(opened(goal, tangent) for tangent in (True, False))
+    return [each for each in ways if each != goal]
 
 
 def _openings(prover: Prover, goal: Polynomial) -> Iterator[tuple[Atom | None, str, Polynomial]]:
@@ -120,6 +126,8 @@ def from_outcomes(prover: Prover, goal: Polynomial) -> list[Theorem]:
     kernel, lemmas = prover.kernel, []
     for like, name, body in islice(_openings(prover, goal), _MAX_WAYS):
         near = instances(kernel, kernel.facts, [body]) + rewrites(kernel, [body], widely=False)
+        bounds = [x for x in near if x.order == "≥" and len(x.polynomial.terms) <= 2][:_MAX_WAYS]
+        near += [kernel.product(*pair) for pair in combinations(bounds, 2)]
         lemmas += _means(prover, near[:_MAX_LEMMAS], like)
         lemmas += _means(prover, list(_by_known_means(prover, body, name)), like)
     return lemmas
@@ -150,9 +158,26 @@ def _by_known_means(prover: Prover, body: Polynomial, name: str) -> Iterator[The
 def pointwise(prover: Prover, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Batches:
     """Proves what the goal averages at every outcome."""
     for like, _, body in islice(_openings(prover, goal), _MAX_WAYS):
+        if order == "=" and {atom.kind for atom in atoms_of([body])} <= _ALGEBRAIC:
+            continue
         orders = (">", "≥") if order == ">" else (order,)
         if theorem := next(filter(None, (prover.prove(body, o, given) for o in orders)), None):
             yield [theorem, *_means(prover, [theorem], like)]
+
+
+def markov(prover: Prover, goal: Polynomial) -> list[Theorem]:
+    """c·Pr(U ≥ c) ≤ E U and c²·Pr(U ≥ c) ≤ E U², for each such event of the goal."""
+    lemmas, times = [], prover.algebra.times
+    for like, name, body in islice(_openings(prover, goal), 1):
+        for step in [atom for atom in body.atoms if atom.kind == "step" and name in atom.free][:2]:
+            [gap] = step.parts
+            fixed = Polynomial({m: c for m, c in gap.terms.items() if name not in alone(*m).free})
+            for event, sign in ((lone(step), 1), (ONE - lone(step), -1)):
+                u, c = (gap - fixed).scaled(sign), fixed.scaled(-sign)
+                bounds = u - times(c, event), times(u, u) - times(c, c, event)
+                proved = [prover.prove(each, "≥", quickly=True) for each in bounds]
+                lemmas += _means(prover, list(filter(None, proved)), like)
+    return lemmas
 
 
 def variances(prover: Prover, goal: Polynomial) -> list[Theorem]:

@@ -102,7 +102,11 @@ class Prover(ABC):
                 known = instances(self.kernel, self.kernel.facts, [term])
                 known += [s for a in term.atoms if a.kind == "sum" for s in self.sign_of_sum(a)]
                 sign = self.kernel.by_signs(term, "≥", known)
-                if not sign and not has_free_sign(term, known):
+                is_random = any(map(self.algebra.is_outcome, term.free))
+                if is_random:  # Most facts about its factors only tie them to other unknowns.
+                    own = set(term.all_atoms())
+                    known = [each for each in known if own.issuperset(each.polynomial.atoms)]
+                if not sign and (known or not is_random) and not has_free_sign(term, known):
                     answers = (self.kernel.by_arithmetic(term, order, known) for order in ">≥")
                     sign = next((each for each in answers if isinstance(each, Theorem)), None)
                 if sign:

@@ -117,6 +117,7 @@ class Search(Prover):
         if order != "≠":
             yield expectations.variances(self, goal), False
             yield from each(expectations.pointwise(self, goal, order, given))
+            yield expectations.markov(self, goal), False
         yield shifts(kernel, so_far()), True
         yield sequences.shifted_series(self, goal), True
         yield sequences.compared_series(self, so_far()), True
