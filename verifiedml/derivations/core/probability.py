@@ -125,19 +125,22 @@ class Probability:
             case _:
                 require(law.name == "Rademacher")
 
-    def monotone(self, theorem: Theorem, outcome: str, like: Atom | None) -> Theorem:
-        """If p is = 0, ≥ 0 or > 0 at every outcome, then so is E p.
-
-        With `like`, a conditional expectation, it is E[p | 𝒢] for the 𝒢 and outcome of that.
-        """
-        theory, algebra, body = self._theory, self._algebra, theorem.polynomial
-        require(theorem in theory.theorems and theorem.order != "≠")
+    def mean_of(self, body: Polynomial, outcome: str, like: Atom | None) -> Polynomial:
+        """E body. With `like`, a conditional mean, it is E[body | 𝒢] for its 𝒢 and its outcome."""
+        algebra, invariant = self._algebra, self._theory.invariant
         require(algebra.indices.is_place((outcome, 0)) and algebra.indices.is_outcome(outcome))
-        require(is_random_variable(algebra, body, outcome))
-        inner = algebra.indices.like(outcome)
-        how = Averaging(inner)
+        require(is_random_variable(algebra, invariant.check(body), outcome))
+        how = Averaging(algebra.indices.like(outcome))
         if like:
-            require(theory.invariant.check(lone(like)).atoms[0].kind == "conditional")
-            how = Averaging(inner, conditions(like), like.indices[0])
-        mean = self._expectations.of(algebra.substitute_unchecked(body, {outcome: (inner, 0)}), how)
-        return theory.record(mean, theorem.order, [theorem], "the monotonicity of expectation")
+            require(invariant.check(lone(like)).atoms[0].kind == "conditional")
+            how = Averaging(how.outcome, conditions(like), like.indices[0])
+        moved = algebra.substitute_unchecked(body, {outcome: (how.outcome, 0)})
+        return invariant.admit(self._expectations.of(moved, how))
+
+    def monotone(self, theorem: Theorem, outcome: str, like: Atom | None) -> Theorem:
+        """If p is = 0, ≥ 0 or > 0 at every outcome, then so is its mean, as `mean_of` takes it."""
+        require(theorem in self._theory.theorems and theorem.order != "≠")
+        mean = self.mean_of(theorem.polynomial, outcome, like)
+        return self._theory.record(
+            mean, theorem.order, [theorem], "the monotonicity of expectation"
+        )

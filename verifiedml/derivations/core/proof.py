@@ -54,6 +54,7 @@ class Toolkit:
     vector: Callable[[t.Term], tuple[str, Polynomial]]
     series: SeriesRules
     universals: UniversalRules
+    mean: Callable[[Polynomial, str, Atom | None], Polynomial]
     expectation: Callable[[Theorem, str, Atom | None], Theorem]
     matrices: MatrixRules
     inverse: Callable[[Array], Array]
@@ -123,6 +124,7 @@ class Proof:
                 self._statements,
                 self._assume_at,
             ),
+            mean=self._probability.mean_of,
             expectation=self._probability.monotone,
             matrices=self._matrices,
             inverse=self._inverse,

@@ -13,10 +13,11 @@ from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GROUPING, SCRIPTS, commands
 
-_OR = commands("cup lor vee") | {r"\mathrm{or}"}
+_OR = commands("cup sqcup uplus lor vee") | {r"\mathrm{or}", r"\dot{\cup}"}
 _AND = commands("cap land wedge") | {",", r"\mathrm{and}"}
 _NOT = commands("neg lnot") | {r"\mathrm{not}"}
 _COMPLEMENTS = ("^c", "^C", r"^{\mathrm{c}}", r"^{\mathsf{c}}", r"^{\complement}")
+_CHANCES = {r"\Omega": 1, r"\emptyset": 0, r"\varnothing": 0}
 _UNIONS = commands("bigcup cup bigvee exists")
 _INTERSECTIONS = commands("bigcap cap bigwedge forall")
 _CONNECTIVES = _OR | _AND | _NOT | _UNIONS | _INTERSECTIONS | {r"\setminus"}
@@ -70,6 +71,8 @@ def _event(parser: Parser, nodes: Nodes) -> Term:
 
 def _named(parser: Parser, nodes: Nodes) -> Term:
     base, scripts = nodes[0].text, list(nodes[1:])
+    if base in _CHANCES and not scripts and not parser.context.candidates(base):
+        return number(_CHANCES[base])
     if base.startswith(r"\bar{") and not parser.context.candidates(base):
         return _complement(_named(parser, (Node(base[len(r"\bar{") : -1]), *scripts)))
     match = look_up(parser, base, scripts) if SCRIPTS.issuperset(texts(nodes[1:])) else None

@@ -37,7 +37,9 @@ _BITS = 512
 _GLANCE_WORK = 30_000
 _WORK = 26_000_000
 _BRIEF_WORK = 50_000
-_MODELS_SEARCHED = 2
+# For the probability spaces of one step together: the quick looks, and the thorough searches.
+_MODELS_LOOK_WORK, _MODELS_SEARCH_WORK = 60_000, 1_500_000
+_MODELS_SPOTTED = 3
 
 
 @dataclass(frozen=True)
@@ -113,31 +115,32 @@ class Refuter:
     def _examine(self, step: Step, thorough: bool) -> Evidence:
         if step.relation and self._variants.are_needed(step.relation, step.assumptions):
             return self._examine_models(step, step.relation, thorough)
-        return self._examine_as_written(step, thorough)
+        return self._examine_as_written(step, thorough, Budget(self._work))
 
     def _examine_models(self, step: Step, relation: Relation, thorough: bool) -> Evidence:
         """Looks quickly at several probability spaces, and then thoroughly at the first few."""
-        instances: list[int] = []
-        admitted: list[bool] = []
+        instances = admitted = looked = searched = 0
         for written in self._variants.of(relation, step.assumptions):
             plain = replace(step, relation=written.relation, assumptions=written.assumptions)
-            evidence = self._examine_as_written(plain, False)
-            if thorough and not evidence.counterexample and len(instances) < _MODELS_SEARCHED:
-                evidence = self._examine_as_written(plain, True)
-            instances.append(evidence.instances)
-            admitted.append(evidence.admissible)
+            evidence = self._examine_as_written(plain, False, budget := Budget(self._work))
+            looked += self._work - budget.left
+            if thorough and not evidence.counterexample and searched < _MODELS_SEARCH_WORK:
+                evidence = self._examine_as_written(plain, True, budget := Budget(self._work))
+                searched += self._work - budget.left
+            instances, admitted = instances + evidence.instances, admitted + evidence.admissible
             if found := evidence.counterexample:
                 found = replace(found, witness=written.described(found.witness))
-                return Evidence(found, sum(instances), True)
-            if self._brief and not any(admitted):
+                return Evidence(found, instances, True)
+            if self._brief and not admitted:
                 break
-            if not thorough and (sum(admitted) == _MODELS_SEARCHED or len(admitted) == 4):
+            # A proof needs one space that meets the assumptions, which is worth more work.
+            limit = _MODELS_LOOK_WORK * (10 if thorough else 1) * (1 if admitted else 10)
+            if looked > limit or (admitted == _MODELS_SPOTTED and not thorough):
                 break
-        return Evidence(None, sum(instances), any(admitted))
+        return Evidence(None, instances, admitted > 0)
 
-    def _examine_as_written(self, step: Step, thorough: bool) -> Evidence:
+    def _examine_as_written(self, step: Step, thorough: bool, budget: Budget) -> Evidence:
         def attempt() -> Evidence:
-            budget = Budget(self._work)
             with ctx.workprec(_BITS), budget.portion(_WORK):
                 if step.relation is not None:
                     models = self._translation(step.assumptions, differentiated(step.relation))

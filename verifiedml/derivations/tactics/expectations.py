@@ -6,7 +6,7 @@ from itertools import combinations, islice
 
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import ONE, Atom, OutOfReach, Polynomial, lone, total
-from verifiedml.derivations.tactics.instances import instances, matches, rewrites
+from verifiedml.derivations.tactics.instances import instances, matches, rewrites, statements
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import alone, atoms_of, flattened, unfoldings, without
 from verifiedml.derivations.tactics.subgoals import Batches
@@ -15,6 +15,18 @@ _MAX_WAYS = 4
 _MAX_LEMMAS = 40
 # An equation among these is settled by the normal form, or by multiples of assumed ones.
 _ALGEBRAIC = {"var", "sum", "delta", "index", "conditional"}
+
+
+def batches(
+    prover: Prover, goal: Polynomial, order: str, given: Sequence[Theorem], *, is_random: bool
+) -> Iterator[tuple[list[Theorem], bool]]:
+    """Each with whether to keep it. With `is_random`, they are for a goal with a free outcome."""
+    if order == "≠" or is_random != any(map(prover.algebra.is_outcome, goal.free)):
+        return
+    yield _from_outcomes(prover, goal), True
+    yield _variances(prover, goal), False
+    yield from ((batch, False) for batch in _pointwise(prover, goal, order, given))
+    yield _markov(prover, goal), False
 
 
 def _outcome_of(prover: Prover, whole: Polynomial) -> str | None:
@@ -92,9 +104,7 @@ def _inside(prover: Prover, goal: Polynomial, like: Atom | None, name: str) -> l
         """Adds deviations, whose mean is 0: of one factor of each term, or the whole tangent."""
         terms = [whole]
         for monomial, factor in whole.terms.items():
-            means = [
-                (a, times) for a, times in monomial if times >= 1 and (fits(a) or holds_one(a))
-            ]
+            means = [(a, n) for a, n in monomial if n >= 1 and (fits(a) or holds_one(a))]
             for atom, times in means if tangent else means[:1]:
                 term = algebra.times(without(monomial, atom), deviation(atom, tangent))
                 terms.append(term.scaled(factor * times if tangent else factor))
@@ -121,7 +131,7 @@ def _openings(prover: Prover, goal: Polynomial) -> Iterator[tuple[Atom | None, s
             yield from ((like, outcome, body) for body in _inside(prover, goal, like, outcome))
 
 
-def from_outcomes(prover: Prover, goal: Polynomial) -> list[Theorem]:
+def _from_outcomes(prover: Prover, goal: Polynomial) -> list[Theorem]:
     """Expectations of the facts about what the goal averages, and of their multiples."""
     kernel, lemmas = prover.kernel, []
     for like, name, body in islice(_openings(prover, goal), _MAX_WAYS):
@@ -155,9 +165,20 @@ def _by_known_means(prover: Prover, body: Polynomial, name: str) -> Iterator[The
                         yield kernel.summed(multiple, names)
 
 
-def pointwise(prover: Prover, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Batches:
+def _given_the_past(prover: Prover, body: Polynomial, name: str) -> Polynomial:
+    """E[body | 𝒢], which has the same mean, if something is assumed of its terms given 𝒢."""
+    multiples = statements(list(_by_known_means(prover, body, name)))
+    flat = [flattened(prover.algebra, monomial)[1] for each in multiples for monomial in each.terms]
+    for like in _conditionals(flat):
+        if all(index in body.free or not index for index, _ in like.indices):
+            return prover.mean(body, name, like)
+    return body
+
+
+def _pointwise(prover: Prover, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Batches:
     """Proves what the goal averages at every outcome."""
-    for like, _, body in islice(_openings(prover, goal), _MAX_WAYS):
+    for like, name, body in islice(_openings(prover, goal), _MAX_WAYS):
+        body = body if like else _given_the_past(prover, body, name)
         if order == "=" and {atom.kind for atom in atoms_of([body])} <= _ALGEBRAIC:
             continue
         orders = (">", "≥") if order == ">" else (order,)
@@ -165,7 +186,7 @@ def pointwise(prover: Prover, goal: Polynomial, order: str, given: Sequence[Theo
             yield [theorem, *_means(prover, [theorem], like)]
 
 
-def markov(prover: Prover, goal: Polynomial) -> list[Theorem]:
+def _markov(prover: Prover, goal: Polynomial) -> list[Theorem]:
     """c·Pr(U ≥ c) ≤ E U and c²·Pr(U ≥ c) ≤ E U², for each such event of the goal."""
     lemmas, times = [], prover.algebra.times
     for like, name, body in islice(_openings(prover, goal), 1):
@@ -180,7 +201,7 @@ def markov(prover: Prover, goal: Polynomial) -> list[Theorem]:
     return lemmas
 
 
-def variances(prover: Prover, goal: Polynomial) -> list[Theorem]:
+def _variances(prover: Prover, goal: Polynomial) -> list[Theorem]:
     """E[(Y − E[Y | 𝒢])²] ≥ 0 for each E[Y | 𝒢] of the goal, and the same given 𝒢."""
     kernel, algebra, lemmas = prover.kernel, prover.algebra, []
     openings = list(islice(_openings(prover, goal), _MAX_WAYS))

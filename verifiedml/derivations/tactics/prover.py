@@ -22,7 +22,7 @@ class Prover(ABC):
         self.kernel, self.algebra = toolkit.kernel, toolkit.kernel.algebra
         self.reciprocal, self.log = toolkit.reciprocal, toolkit.log
         self.universals = toolkit.universals
-        self.expectation = toolkit.expectation
+        self.mean, self.expectation = toolkit.mean, toolkit.expectation
         # The expectation of each theorem so far, given what the atom is given.
         self.means: dict[tuple[Theorem, Atom | None], Theorem | None] = {}
         self.matrices, self.inverse = toolkit.matrices, toolkit.inverse
@@ -102,9 +102,11 @@ class Prover(ABC):
                 known = instances(self.kernel, self.kernel.facts, [term])
                 known += [s for a in term.atoms if a.kind == "sum" for s in self.sign_of_sum(a)]
                 sign = self.kernel.by_signs(term, "≥", known)
-                is_random = any(map(self.algebra.is_outcome, term.free))
+                is_random = any(map(self.algebra.is_outcome, term.free)) or any(
+                    self.algebra.is_outcome(name) for each in term.atoms for name in each.bound
+                )
                 if is_random:  # Most facts about its factors only tie them to other unknowns.
-                    own = set(term.all_atoms())
+                    own = {each for each in term.all_atoms() if each.kind != "sum"}
                     known = [each for each in known if own.issuperset(each.polynomial.atoms)]
                 if not sign and (known or not is_random) and not has_free_sign(term, known):
                     answers = (self.kernel.by_arithmetic(term, order, known) for order in ">≥")

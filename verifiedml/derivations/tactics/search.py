@@ -111,13 +111,10 @@ class Search(Prover):
         yield sequences.closed_forms(self, so_far()), True
         if quickly:
             return
+        yield from expectations.batches(self, goal, order, given, is_random=False)
         yield from ((batch, True) for batch in self._points.lemmas(goal, known))
         yield self._far_facts(goal, known), False
-        yield expectations.from_outcomes(self, goal), True
-        if order != "≠":
-            yield expectations.variances(self, goal), False
-            yield from each(expectations.pointwise(self, goal, order, given))
-            yield expectations.markov(self, goal), False
+        yield from expectations.batches(self, goal, order, given, is_random=True)
         yield shifts(kernel, so_far()), True
         yield sequences.shifted_series(self, goal), True
         yield sequences.compared_series(self, so_far()), True

@@ -22,6 +22,7 @@ from verifiedml.derivations.steps import Assumption
 
 # Sizes in turn; where the free indices lie in their ranges; the outcomes of a source.
 _PLANS = (
+    ((1,), (0,), 2),
     ((2,), (-1, 0), 2),
     ((1,), (0,), 3),
     ((3, 2), (0, -1), 2),
