@@ -20,6 +20,7 @@ from verifiedml.derivations.refuter.probability.spaces import (
     ProbabilitySpace,
     RandomMember,
     RandomSource,
+    SpaceStyle,
     members_of,
     outcomes_of,
     random_symbols,
@@ -56,9 +57,7 @@ class ProbabilityModel:
         assumptions: Sequence[Assumption],
         symbols: Sequence[t.Symbol],
         conditioners: frozenset[t.Symbol],
-        size: int,
-        *,
-        is_entangled: bool,
+        style: SpaceStyle,
     ) -> None:
         demands = Demands([m for symbol in symbols for m in members_of(symbol)], conditioners)
         if len(demands.members) > _MAX_MEMBERS:
@@ -72,7 +71,7 @@ class ProbabilityModel:
         ]
         laws_first = sorted(instances, key=lambda each: each.relation.operator == "=")
         remaining = [each for each in laws_first if not _is_demand(each.relation, demands)]
-        self.space = ProbabilitySpace(demands, size, is_entangled=is_entangled)
+        self.space = ProbabilitySpace(demands, style)
         self._continuous = {s.symbol: s.law for s in self.space.sources if s.symbol and s.law}
         self._written: dict[object, tuple[Term, Term]] = {}
         self._dependencies: dict[int, tuple[Term, list[RandomSource]]] = {}
@@ -80,7 +79,9 @@ class ProbabilityModel:
         written = [
             Assumption(relation, each.text)
             for each in remaining
-            for relation in self._almost_surely(each.relation)
+            for relation in self._almost_surely(
+                _tightened(each.relation) if style == "least" else each.relation
+            )
         ]
         own = [Assumption(relation, "the model") for relation in self._own_conditions()]
         self.assumptions = (*plain, *own, *written)
@@ -292,6 +293,13 @@ def _defines(member: Term, value: Term, demands: Demands) -> bool:
                 waiting += [x for x in inputs if x and not any(x is old for old in waiting)]
     demands.definitions[member] = value
     return True
+
+
+def _tightened(relation: Relation) -> Relation:
+    """E[Y | 𝒢] ≤ c as an equation, which the search can solve for c. Steps mostly fail there."""
+    is_conditional = isinstance(relation.left, t.Expectation) and relation.left.given
+    is_bound = is_conditional and relation.operator == "≤" and _symbols_in(relation.right)
+    return replace(relation, operator="=") if is_bound else relation
 
 
 def _symbols_in(term: Term) -> list[t.Symbol]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
 from itertools import combinations, product
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import constant, minus, plus, subterms, unknown
@@ -20,6 +20,10 @@ from verifiedml.derivations.terms import ONE, SCALAR, Term
 
 # A random symbol, or one member of a random family, with constant indices.
 RandomMember: TypeAlias = t.Variable
+
+# A source without a named law has two outcomes. In an "entangled" space it has three, and what is
+# given may be dependent. In a "least" one, what is known from the start is not random.
+SpaceStyle: TypeAlias = Literal["least", "plain", "entangled"]
 
 _MAX_CELLS = 9
 
@@ -98,13 +102,8 @@ def source_with(law: t.Law, name: str) -> RandomSource:
 
 
 class ProbabilitySpace:
-    """Each source without a named law has `size` outcomes.
-
-    With `is_entangled`, the symbols that are given may depend on one another.
-    """
-
-    def __init__(self, demands: Demands, size: int, *, is_entangled: bool) -> None:
-        self.demands, self._size, self._is_entangled = demands, size, is_entangled
+    def __init__(self, demands: Demands, style: SpaceStyle) -> None:
+        self.demands, self._style, self._size = demands, style, 3 if style == "entangled" else 2
         self.named = {m: source_with(law, name_of(m)) for m, law in demands.laws.items()}
         self.sources = list(self.named.values())
         self.tables: dict[RandomMember, ValueTable] = {}
@@ -207,18 +206,19 @@ class ProbabilitySpace:
         if member.symbol.kind == "filtration":
             earlier = [each for each in self._parts(member) if each.symbol is member.symbol]
             has_grown = self.sources_of([member]) != self.sources_of(earlier)
-            self._own[member] = () if has_grown else (self._new_source(),)
+            self._own[member] = () if has_grown or self._style == "least" else (self._new_source(),)
             return
         is_given = member.symbol in self.demands.conditioners
         allowed: list[RandomSource] = []
-        for source in reversed(self.sources if self._is_entangled or not is_given else ()):
+        for source in reversed(self.sources if self._style == "entangled" or not is_given else ()):
             self._own[member] = (source, *allowed)
             cells = math.prod(len(each.chances) for each in self._own[member])
             if 0 < cells <= _MAX_CELLS and self._are_independent():
                 allowed.insert(0, source)
         self._own[member] = ()
         is_early = any(each == member for each, _ in self.demands.measurable)
-        if not allowed or not (is_early or set(allowed) - self._known(self._time(member))):
+        is_varied = bool(allowed) or self._style == "least"
+        if not (is_varied if is_early else set(allowed) - self._known(self._time(member))):
             while math.prod(len(each.chances) for each in allowed) * self._size > _MAX_CELLS:
                 allowed.pop(0)
             allowed.append(self._new_source())

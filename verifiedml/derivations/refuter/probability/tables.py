@@ -38,8 +38,10 @@ def described(
         return 1 + outcomes_of(known).index({source: outcome[source] for source in known})
 
     algebras = [member for member in space.demands.members if member.symbol.kind == "filtration"]
+    result |= {name_of(each): value(each, {}) for each in shown if not space.tables[each].sources}
+    shown = [member for member in shown if space.tables[member].sources]
     for sources in _components([space.tables[member].sources for member in shown]):
-        members = [member for member in shown if space.tables[member].sources[0] in sources]
+        members = [member for member in shown if {*space.tables[member].sources} <= {*sources}]
         members += [member for member, source in space.named.items() if source in sources]
         chances = [_chances(source, witness) for source in sources]
         if all(chances):

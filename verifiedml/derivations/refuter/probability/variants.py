@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import subterms
@@ -15,21 +15,26 @@ from verifiedml.derivations.refuter.indices import HORIZON, Indices, span
 from verifiedml.derivations.refuter.probability import tables
 from verifiedml.derivations.refuter.probability.fixing import Fixing, NoModel
 from verifiedml.derivations.refuter.probability.models import ProbabilityModel, is_probabilistic
-from verifiedml.derivations.refuter.probability.spaces import RandomSource, random_symbols
+from verifiedml.derivations.refuter.probability.spaces import (
+    RandomSource,
+    SpaceStyle,
+    random_symbols,
+)
 from verifiedml.derivations.refuter.relations import Truth, judge
 from verifiedml.derivations.refuter.structure import Mentions, mentions
 from verifiedml.derivations.steps import Assumption
 
-# Sizes in turn; where the free indices lie in their ranges; the outcomes of a source.
-_PLANS = (
-    ((1,), (0,), 2),
-    ((2,), (-1, 0), 2),
-    ((1,), (0,), 3),
-    ((3, 2), (0, -1), 2),
-    ((2,), (0,), 3),
-    ((2, 3), (-1,), 2),
-    ((3,), (1, 0, -1), 2),
-    ((4, 1), (-1, 1), 2),
+# The sizes in turn, where the free indices lie in their ranges, and the style.
+_Plan: TypeAlias = tuple[tuple[int, ...], tuple[int, ...], SpaceStyle]
+_PLANS: tuple[_Plan, ...] = (
+    ((1,), (0,), "least"),
+    ((2,), (-1, 0), "plain"),
+    ((1,), (0,), "entangled"),
+    ((3, 2), (0, -1), "plain"),
+    ((2,), (0,), "entangled"),
+    ((2, 3), (-1,), "plain"),
+    ((3,), (1, 0, -1), "plain"),
+    ((4, 1), (-1, 1), "plain"),
 )
 _MAX_SIZE = 12
 _CHECK_WORK = 10_000
@@ -81,16 +86,21 @@ class Variants:
                 return
             # The sequences are cut off past every index, so all of those must be known.
             scope = Mentions().include(scope, everything, mentions(relation))
-        larger = [((n,), (-1, 0), 2) for n in sizes.landmarks(everything) if 4 < n <= _MAX_SIZE]
+        larger: list[_Plan] = [
+            ((n,), (-1, 0), "plain") for n in sizes.landmarks(everything) if 4 < n <= _MAX_SIZE
+        ]
         tried = set()
-        for pattern, places, count in (*_PLANS, *larger):
+        for pattern, places, wanted in (*_PLANS, *larger):
+            style = (
+                "plain" if wanted == "least" and not any(each.family for each in given) else wanted
+            )
             values = _values(scope, pattern, places)
-            if values is None or (plan := (*values.items(), count)) in tried:
+            if values is None or (plan := (*values.items(), style)) in tried:
                 continue
             tried.add(plan)
             key = assumptions, symbols, given, plan
             if key not in self._models:
-                self._models[key] = _model(assumptions, symbols, given, values, count)
+                self._models[key] = _model(assumptions, symbols, given, values, style)
             if found := self._models[key]:
                 fix, model = found
                 with suppress(NoModel):
@@ -135,7 +145,7 @@ def _model(
     symbols: tuple[t.Symbol, ...],
     given: frozenset[t.Symbol],
     values: Indices,
-    count: int,
+    style: SpaceStyle,
 ) -> tuple[Fixing, ProbabilityModel] | None:
     fix = Fixing(values)
     fixed = fix(tuple(map(up_to_the_horizon, assumptions)) if HORIZON in values else assumptions)
@@ -146,8 +156,6 @@ def _model(
             return None
     try:
         conditioners = frozenset(map(fix, given))
-        return fix, ProbabilityModel(
-            fixed, fix(symbols), conditioners, count, is_entangled=count > 2
-        )
+        return fix, ProbabilityModel(fixed, fix(symbols), conditioners, style)
     except NoModel:
         return None
