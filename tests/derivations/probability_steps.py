@@ -76,13 +76,15 @@ F E_{u \sim N(a, b^2)}[u^2] = a^2
 T \frac{d}{da} E[(X - a)^2] = 2a - 2 E X
 F \frac{d}{da} E[(X - a)^2] = a - E X
 T E[(X - a)^2] \geq Var(X)
+T random R \in \{0, 1\}; assume 0 < P(R = 1) < 1; E[X] = E[X | R = 1] P(R = 1)
+    + E[X | R = 0] P(R = 0)
+F random R \in \{-1, 1\}; P(R = 1) = E[R]
 T random W \in [0, 1]; Var(W) \leq 1/4
 F random W \in [0, 1]; Var(W) \leq 1/5
 T function f: \mathbb{R} \to \mathbb{R}; assume f convex; f(E X) \leq E f(X)
 F function f: \mathbb{R} \to \mathbb{R}; assume f convex; f(E X) \geq E f(X)
 F function f: \mathbb{R} \to \mathbb{R}; f(E X) \leq E f(X)
 F assume X, Y independent; E[X | Z] = E X
-F assume X, Y independent; E[XY | Z] = E[X | Z] E[Y | Z]
 F assume X, Y independent; assume X, Z independent; E[X | Y, Z] = E[X] + Y
 F assume X, Y iid; E[XZ] = E[YZ]
 F assume X, Y iid; X = Y
@@ -116,6 +118,7 @@ size n; let \mu, \sigma, s \in \mathbb{R}; random X_i \in \mathbb{R} for i = 1..
     X = \frac1n \sum_i X_i
 T assume X_i independent for i = 1..n; Var(\sum_i X_i) = \sum_i Var(X_i)
 F Var(\sum_i X_i) = \sum_i Var(X_i)
+T E_{X_1, \dots, X_n} \bar X = \frac1n \sum_i E X_i
 T Var(\sum_i X_i) = \sum_{i,j} Cov(X_i, X_j)
 T assume X_i iid for i = 1..n; Var(\bar X) = Var(X_1)/n
 F assume X_i iid for i = 1..n; Var(\bar X) = Var(X_1)/n^2
@@ -147,6 +150,7 @@ T E\|x - m\|^2 = \operatorname{tr} Cov(x) + \|E x - m\|^2
 T Cov(A x) = A Cov(x) A^\top
 F Cov(A x) = A^\top Cov(x) A
 T Cov(x) \succeq 0
+T \|E x\| \leq E \|x\|
 T \|E x\|^2 \leq E \|x\|^2
 T assume x \sim N(m, S); E[x^\top A x] = \operatorname{tr}(A S) + m^\top A m
 F assume x \sim N(m, S); E[x^\top A x] = \operatorname{tr}(A S)

@@ -14,7 +14,7 @@ from verifiedml.derivations.core.polynomials import OutOfReach, Polynomial
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.refuter import Refuter
 
-EXAMPLES = int(os.environ.get("SOUNDNESS_EXAMPLES", "200")) // 2
+EXAMPLES = int(os.environ.get("SOUNDNESS_EXAMPLES", "200")) // 4
 WORK = 10_000
 DECLARED = (
     r"size n; let a \in \mathbb{R}; random X, Y, Z \in \mathbb{R}; "

@@ -6,7 +6,7 @@ have the same expectations on some finite set of outcomes, which avoids any give
 each expectation to be over one outcome, and to depend on no other.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from verifiedml.derivations.core.algebra import Algebra
@@ -71,12 +71,16 @@ def is_random_variable(algebra: Algebra, whole: Polynomial, outcome: str) -> boo
     """Whether it means something on every space, as a function of that outcome alone."""
     outcomes = algebra.indices.outcomes
 
-    def is_proper(part: Polynomial, own: str, weights: int) -> bool:
+    def is_proper(part: Polynomial, own: list[str], weighted: Sequence[str] = ()) -> bool:
+        """Each term has the weight of each `weighted` outcome, and no factor has two outcomes."""
         for monomial in part.terms:
-            found = [power for power in monomial if power[0].kind == "weight"]
-            if [(atom.indices, times) for atom, times in found] != [(((own, 0),), 1)] * weights:
+            weights = [
+                (atom.indices[0], times) for atom, times in monomial if atom.kind == "weight"
+            ]
+            if sorted(weights) != sorted(((name, 0), 1) for name in weighted):
                 return False
-        return all(is_allowed(atom, own) for atom in part.atoms if atom.kind != "weight")
+        factors = (atom for atom in part.atoms if atom.kind != "weight")
+        return all(any(is_allowed(atom, name) for name in own) for atom in factors)
 
     def is_allowed(atom: Atom, own: str) -> bool:
         algebra.spend(1)
@@ -85,17 +89,20 @@ def is_random_variable(algebra: Algebra, whole: Polynomial, outcome: str) -> boo
             return False
         if any(map(is_about_outcomes, atom.indices[is_random:])):
             return False
-        bound = [name for name in atom.bound if algebra.indices.spans[name] == outcomes]
-        if len(bound) > 1 or (bound and atom.kind not in ("sum", "conditional")):
+        bound = [name for name in atom.bound if is_about_outcomes((name, 0))]
+        if not all(map(algebra.indices.is_outcome, bound)):
             return False
-        weights = len(bound) if atom.kind == "sum" else 0
-        return all(is_proper(part, bound[0] if bound else own, weights) for part in atom.parts)
+        if atom.kind == "sum":
+            return is_proper(atom.parts[0], [own, *bound], bound)
+        if atom.kind == "conditional":
+            return is_proper(atom.parts[0], bound)
+        return not bound and all(is_proper(part, [own]) for part in atom.parts)
 
     def is_about_outcomes(place: Place) -> bool:
         span = algebra.indices.spans.get(place[0], (place,))
         return outcomes is not None and any(end[0] == outcomes[1][0] for end in span)
 
-    return is_proper(whole, outcome, 0)
+    return is_proper(whole, [outcome])
 
 
 def flattened(

@@ -115,9 +115,10 @@ def held_fixed(
     """What the subscript does not average over, besides what is `given`."""
     if now := _filtration_at(parser, script):
         return (now,)
+    script = _with_whole_families(parser, script)
     present = [v for term in inside for v in t.random_variables(term) if v not in given]
     named: list[t.Variable | t.Symbol] = []
-    for draw in draws(_with_whole_families(parser, script)):
+    for draw in draws(script):
         own = [_named(parser, name) for name in draw.names]
         if None in own:
             symbols = {variable.symbol for variable in present}
@@ -141,20 +142,22 @@ def held_fixed(
 
 
 def _with_whole_families(parser: Parser, script: Nodes) -> Nodes:
-    """Writes σ_1, …, σ_n as σ, if those are all of its members."""
+    """Writes σ_1, …, σ_n as σ, if those are all of its members. A law may follow."""
     items = split(script)
     for at in reversed(range(1, len(items) - 1)):
         if texts(items[at]) == [r"\dots"]:
-            first, last = (random_variable(parser, items[at + way]) for way in (-1, 1))
+            end = split(items[at + 1], (r"\sim",))[0]
+            first, last = (random_variable(parser, nodes) for nodes in (items[at - 1], end))
             if first and last and first.symbol is last.symbol:
                 spans = tuple(map(t.Range, first.indices, last.indices))
                 if len(spans) == 1 and spans == first.symbol.family:
-                    items[at - 1 : at + 2] = [items[at - 1][:1]]
-                    return _with_whole_families(parser, _joined(items))
+                    items[at - 1 : at + 2] = [(end[0], *items[at + 1][len(end) :])]
+                    return _with_whole_families(parser, joined(items))
     return script
 
 
-def _joined(items: list[Nodes]) -> Nodes:
+def joined(items: list[Nodes]) -> Nodes:
+    """With commas between them."""
     return tuple(node for item in items for node in (Node(","), *item))[1:]
 
 

@@ -152,6 +152,8 @@ def _let(scope: Scope, tokens: list[Token], text: str, kind: t.SymbolKind = "fix
         symbol = t.Symbol(str(name), domain.shape, tuple(map(_range_of, binders)), kind)
         if symbol.is_random and (choices or domain.members):
             scope.discrete[symbol] = choices
+            if pair := domain.two_numbers():
+                scope.two_valued[symbol] = pair
         if domain.uses_index([b.variable for b in family.values() if b not in binders]):
             raise Unreadable(f"the set of {name} depends on an index that {name} does not have")
         variable = t.Variable(symbol.shape, symbol, tuple(t.Index(b.variable) for b in binders))

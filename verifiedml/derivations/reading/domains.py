@@ -49,6 +49,15 @@ class Domain:
     membership: Membership | None = None
     labelled: t.Function | None = None
 
+    def two_numbers(self) -> tuple[int, int] | None:
+        """Its members, if they are just two whole numbers."""
+        ends = [end for _, end in self.bounds] if self.is_whole else self.members
+        found = [index.offset for x in ends if (index := t.as_index(x)) and not index.variable]
+        if len(found) != 2 or len(ends) != 2 or found[0] == found[1]:
+            return None
+        is_pair = not self.is_whole or found[1] == found[0] + 1
+        return (found[0], found[1]) if is_pair else None
+
     def uses_index(self, variables: list[t.IndexVariable]) -> bool:
         terms = [bound for _, bound in self.bounds] + self.members
         terms += [self.membership(number(0, self.shape)).left] if self.membership else []

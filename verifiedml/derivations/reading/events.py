@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import reduce
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.reading.algebra import number
+from verifiedml.derivations.reading.algebra import divide, number
 from verifiedml.derivations.reading.indices import ORDERS, Binding
 from verifiedml.derivations.reading.names import look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
@@ -61,7 +61,7 @@ def _event(parser: Parser, nodes: Nodes) -> Term:
     if head in _NOT:
         return _complement(read_event(parser, nodes[1:]))
     if not ORDERS.isdisjoint(texts(nodes)):
-        return reduce(_both, map(_comparison, parser.tests(nodes)))
+        return reduce(_both, (_of_two(parser, x) or _comparison(x) for x in parser.tests(nodes)))
     if latex(nodes[-1:]) in _COMPLEMENTS:
         return _complement(read_event(parser, nodes[:-1]))
     if len(nodes) == 1 and head in GROUPING:
@@ -112,6 +112,17 @@ def _any(event: Term, binders: tuple[t.Binder, ...]) -> Term:
     for binder in reversed(binders):
         event = t.Reduction(SCALAR, "sum", binder, event)
     return t.Binary(SCALAR, "min", number(1), event)
+
+
+def _of_two(parser: Parser, test: t.Relation) -> Term | None:
+    """If X is a or b, then [X = a] is (X − b)/(a − b), which the normal form relates to [X = b]."""
+    symbol = test.left.symbol if isinstance(test.left, t.Variable) else None
+    pair = parser.context.scope.two_valued.get(symbol) if symbol else None
+    value = t.as_index(test.right)
+    if not (pair and value and test.operator == "=") or value.variable or value.offset not in pair:
+        return None
+    other = sum(pair) - value.offset
+    return divide(t.Binary(SCALAR, "-", test.left, number(other)), number(value.offset - other))
 
 
 def _comparison(test: t.Relation) -> Term:

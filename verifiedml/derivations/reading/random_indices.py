@@ -2,8 +2,8 @@
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.algebra import number
-from verifiedml.derivations.reading.averaging import random_variable
-from verifiedml.derivations.reading.nodes import Node, Nodes, split, texts
+from verifiedml.derivations.reading.averaging import joined, random_variable
+from verifiedml.derivations.reading.nodes import Node, split, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.terms import SCALAR, Term
@@ -25,7 +25,7 @@ def read_at_random_index(parser: Parser) -> Term | None:
             if chosen and span:
                 stand_in = Node(rf"\%{id(script)}")
                 items[position] = (stand_in,)
-                content = _joined(items)
+                content = joined(items)
                 script = Node(script.text, (Node("(", content),) if is_bracketed else content)
                 parser.nodes = (*nodes[:place], script, *nodes[place + 1 :])
                 try:
@@ -33,10 +33,6 @@ def read_at_random_index(parser: Parser) -> Term | None:
                 finally:
                     parser.nodes = nodes
     return None
-
-
-def _joined(items: list[Nodes]) -> Nodes:
-    return tuple(node for item in items for node in (Node(","), *item))[1:]
 
 
 def _by_cases(parser: Parser, chosen: t.Variable, span: t.Range, name: Name) -> Term:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import combinations, islice
 
 from verifiedml.derivations.core.kernel import Theorem
@@ -27,6 +28,10 @@ def batches(
     yield _variances(prover, goal), False
     yield from ((batch, False) for batch in _pointwise(prover, goal, order, given))
     yield _markov(prover, goal), False
+    for root in (alone(power) for m in goal.terms for power in m if power[1] == Fraction(1, 2)):
+        # As for ‖E X‖ ≤ E‖X‖, which is Cauchy–Schwarz once it is multiplied by ‖E X‖.
+        product = prover.algebra.times(root, goal)
+        yield from ((batch, False) for batch in _pointwise(prover, product, order, given))
 
 
 def _outcome_of(prover: Prover, whole: Polynomial) -> str | None:
