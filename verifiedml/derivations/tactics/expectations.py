@@ -34,6 +34,12 @@ def batches(
         yield from ((batch, False) for batch in _pointwise(prover, product, order, given))
 
 
+def is_about_means(prover: Prover, goal: Polynomial) -> bool:
+    """Whether it has an expectation as a factor, and is not itself random."""
+    is_random = any(map(prover.algebra.is_outcome, goal.free))
+    return not is_random and any(_is_mean(prover, atom) for atom in goal.atoms)
+
+
 def _outcome_of(prover: Prover, whole: Polynomial) -> str | None:
     names = [name for name in prover.algebra.generic(whole) if prover.algebra.is_outcome(name)]
     return names[0] if len(names) == 1 else None

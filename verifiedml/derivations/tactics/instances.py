@@ -130,6 +130,8 @@ def shifts(kernel: Kernel, goals: Sequence[Polynomial]) -> list[Theorem]:
     for first, second in permutations(sums, 2):
         if _offsets(first) != _offsets(second) and len(first.bound) == len(second.bound):
             for name, term in unfoldings(algebra, first):
+                if algebra.is_outcome(name):
+                    continue
                 for _, following in unfoldings(algebra, second, name):
                     try:
                         lemmas.append(kernel.telescope(name, term, following))

@@ -41,7 +41,8 @@ class Search(Prover):
             return theorem
         if order == "=" and (theorem := self._matrix_tactics.identity(goal)):
             return theorem
-        if not quickly and (theorem := self._points.prove(goal, order, given)):
+        is_direct = not quickly and not expectations.is_about_means(self, goal)
+        if is_direct and (theorem := self._points.prove(goal, order, given)):
             return theorem
         known = self._near_facts([goal], given)
         if theorem := self.kernel.by_signs(goal, order, known):
@@ -112,6 +113,8 @@ class Search(Prover):
         if quickly:
             return
         yield from expectations.batches(self, goal, order, given, is_random=False)
+        if expectations.is_about_means(self, goal):
+            yield list(filter(None, [self._points.prove(goal, order, given)])), False
         yield from ((batch, True) for batch in self._points.lemmas(goal, known))
         yield self._far_facts(goal, known), False
         yield from expectations.batches(self, goal, order, given, is_random=True)

@@ -60,7 +60,8 @@ def terms_of_sums(prover: Prover, goals: Sequence[Polynomial]) -> Iterator[Theor
             continue
         for name, term in unfoldings(algebra, atom):
             inside = [place for place in places if algebra.may_set({name: place})][:3]
-            if inside and (sign := prover.prove(term, "≥", quickly=True)):
+            is_index = inside and not algebra.is_outcome(name)
+            if is_index and (sign := prover.prove(term, "≥", quickly=True)):
                 pairs = [inside[:2]] if len(inside) > 1 else []
                 for left_out in [[place] for place in inside] + pairs:
                     others = algebra.times(*(ONE - algebra.delta((name, 0), at) for at in left_out))
