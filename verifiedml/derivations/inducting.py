@@ -36,8 +36,9 @@ def attempt_in_parts(claim: Sequent, direct: Direct, work: int) -> Attempt:
     proposals = list(islice(sequences.inductions(claim), _MAX_INDUCTIONS))
     # What needs induction is hopeless without, so that is tried briefly first and fully last.
     brief = work // 12 if proposals and not sequences.is_one_step(claim.relation) else work
-    if any(map(statement_of, claim.assumptions)):  # Their instances cost more.
-        brief = max(brief, work // 2)
+    # Instances of laws cost more time for their work, and a brief try would be wasted on them.
+    if any(map(statement_of, claim.assumptions)):
+        brief = work = work * 2 // 3
     first = direct(claim, (), brief)
     if first.uses is not None:
         return first

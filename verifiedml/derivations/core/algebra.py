@@ -31,6 +31,8 @@ from verifiedml.derivations.core.polynomials import (
 MAX_WORK = 120_000
 MAX_POWER = 40
 _MAX_KEY_LENGTH = 20_000
+# Each level of binders within a call's arguments is renamed whenever the call is rebuilt.
+_NESTED_CALL_WORK = 8
 _MAX_NAMINGS = 24
 
 
@@ -191,6 +193,7 @@ class Algebra:
         renaming = {old: (name, 0) for old, name in zip(names, bound, strict=True)}
         parts = [self.substitute_unchecked(part, renaming) for part in parts]
         if kind == "call":
+            self.spend(_NESTED_CALL_WORK * (height - 1))
             label, places = _with_sorted_partials(label, places)
         if label == ("symmetric",):
             places = sorted(places)

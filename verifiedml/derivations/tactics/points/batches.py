@@ -33,7 +33,7 @@ class _Stage(NamedTuple):
 
     Attributes:
         missing: how many calls an instance may bring in that the goal lacks.
-        new_vectors: the same for the vectors of an equation. With −1 no equation is used.
+        new_vectors: the same for the vectors of an equation. With −1, no equations or squares.
         completes_squares: whether to try squares with the constants in them.
     """
 
@@ -43,6 +43,7 @@ class _Stage(NamedTuple):
 
 
 _JENSEN, _SUMMED = _Stage(missing=1, new_vectors=-1), _Stage(missing=1, new_vectors=1)
+_FACTS = _Stage(missing=0, new_vectors=-1)
 _SEMIDEFINITE = _Stage(missing=2, new_vectors=2)
 _STAGES = _Stage(0, 1), _Stage(1, 1, completes_squares=True), _Stage(3, 2, completes_squares=True)
 
@@ -79,7 +80,7 @@ class Points:
         if not own.running:
             return self._combined(goal, order, known, _STAGES)
         return (
-            self._combined(goal, order, known, [_JENSEN])
+            self._combined(goal, order, known, [_FACTS, _JENSEN])
             or self._termwise(goal, order, given)
             or self._combined(goal, order, known, [_SUMMED])
         )
@@ -206,7 +207,7 @@ class Points:
         lemmas = _distinct(lemmas + self._facts_on(goal, *statements(lemmas)))
         lemmas += [squared for each in lemmas if (squared := without_root(self._prover, each))]
         whole, equations = self._survey([goal, *statements(lemmas)], stage.new_vectors)
-        if stage is not _JENSEN:
+        if stage.new_vectors >= 0:
             gram = Gram(self._prover, islice(whole.vectors, _MAX_VECTORS), whole.running)
             sides = [*gram.vectors, *gram.differences(laws.points(survey))]
             for form in [goal, *statements(lemmas)] if stage.completes_squares else ():
@@ -216,7 +217,13 @@ class Points:
             return lemmas
         lemmas = [summed for each in lemmas for summed in laws.summed(each, whole)]
         sums = [goal, *statements(lemmas)]
-        lemmas += shifts(kernel, [goal] if stage is _JENSEN else sums)
+        # Each pair of sums is tried, so gradients, which seldom telescope, are left out.
+        terms = {
+            atom: None
+            for each in sums[: 1 if stage.new_vectors < 0 else None]
+            for atom in each.atoms
+        }
+        lemmas += shifts(kernel, [lone(a) for a in terms if a in goal.atoms or _is_plain_sum(a)])
         is_weighted = any(set(weights) - {ONE} for weights in whole.running.values())
         return lemmas + (rewrites(kernel, sums, widely=False) if is_weighted else [])
 
@@ -290,6 +297,12 @@ class Points:
         return all(
             a.kind != "call" or algebra.is_density(a) for a in inside
         ) and rows.keys().isdisjoint(map(algebra.span, names))
+
+
+def _is_plain_sum(atom: Atom) -> bool:
+    inside = atom.parts[0].all_atoms(under_binders=True) if atom.kind == "sum" else ()
+    calls = sum(each.kind == "call" for each in inside)
+    return atom.kind == "sum" and (not calls or calls == len(atom.bound) == 1)
 
 
 def _distinct(theorems: Sequence[Theorem]) -> list[Theorem]:

@@ -87,7 +87,7 @@ class Program:
                 {row: None for column in found for row in column.terms if row not in seen}
             )
             seen.update(wanted)
-        algebra.spend(sum(len(column.terms) for column in columns.values()) // 4)
+        algebra.spend(sum(len(column.terms) for column in columns.values()) // 2)
         return list(columns.values())
 
     def _meeting(

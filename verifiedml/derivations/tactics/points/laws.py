@@ -52,6 +52,7 @@ class Instantiation:
         self.surveyor = Surveyor(prover)
         self._patterns: dict[Law, _Pattern | None] = {}
         self._instances: dict[tuple[Law, tuple[Site, ...]], list[Theorem]] = {}
+        self._equations: dict[tuple[Polynomial, int], Theorem | None] = {}
         self._compared: set[object] = set()
 
     def patterns(self) -> dict[Law, _Pattern]:
@@ -111,7 +112,8 @@ class Instantiation:
                 # Conditions leave few points, so those may bring in a call.
                 allowed = 2 if law.statement.conditions else 0
                 for sites, missing in self._choices(pattern, survey):
-                    if missing <= allowed and (law, sites) not in self._instances:
+                    is_argument = len(sites) == 1 or sites[0] in survey.labels
+                    if missing <= allowed and is_argument and (law, sites) not in self._instances:
                         for theorem in self._instance(law, sites):
                             self._rules.adopt(theorem)
 
@@ -178,13 +180,32 @@ class Instantiation:
             return theorem
         if order != "=":
             return self._prover.prove(goal, order, quickly=True)
+        # At the usual row, the facts need no new instances, and the answer can be remembered.
+        rows, algebra = self.surveyor.rows, self._algebra
+        usual = {
+            name: rows[algebra.span(name)]
+            for name in algebra.generic(goal)
+            if algebra.span(name) in rows and rows[algebra.span(name)] not in goal.free
+        }
+        if len(set(usual.values())) < len(usual):
+            usual = {}
+        key = (
+            algebra.at(goal, {old: (new, 0) for old, new in usual.items()}),
+            len(self._kernel.facts),
+        )
+        if key not in self._equations:
+            self._equations[key] = self._from_equations(key[0])
+        found = self._equations[key]
+        return found and self._kernel.instance(found, {new: (old, 0) for old, new in usual.items()})
+
+    def _from_equations(self, goal: Polynomial) -> Theorem | None:
         equations = [fact for fact in self._kernel.facts if fact.order == "="]
         near = instances(self._kernel, equations, [goal])
         spoken_of = {atom for each in near for atom in each.polynomial.all_atoms()}
         if not spoken_of.issuperset(goal.atoms):
             return None
-        answer = self._kernel.by_signs(goal, order, near) or self._kernel.by_arithmetic(
-            goal, order, near
+        answer = self._kernel.by_signs(goal, "=", near) or self._kernel.by_arithmetic(
+            goal, "=", near
         )
         return answer if isinstance(answer, Theorem) else None
 
