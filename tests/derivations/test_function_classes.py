@@ -117,6 +117,12 @@ CASES = [
         r"D \geq 0",
         r"D \leq 0",
     ),
+    (
+        r"function q: \mathbb{R} \times \mathbb{R} \to \mathbb{R}; "
+        r"assume q(\cdot, u) convex for all u \in \mathbb{R}",
+        r"2 q(\frac{a + b}{2}, c) \leq q(a, c) + q(b, c)",
+        r"2 q(\frac{a + b}{2}, c) \geq q(a, c) + q(b, c)",
+    ),
     (r"assume x - y = z", r"\nabla f(x) = \nabla f(y + z)", r"\nabla f(x) = \nabla f(z)"),
 ]
 

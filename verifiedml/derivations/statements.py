@@ -14,6 +14,12 @@ def statement_of(assumption: Assumption) -> t.ForAll | t.InClass | None:
     return None
 
 
+def class_for_all(statement: t.ForAll) -> t.InClass | None:
+    """The class, if the statement is such as `ℓ(·, z) convex for all z`."""
+    inner = statement_of(Assumption(statement.claim, ""))
+    return inner if isinstance(inner, t.InClass) else None
+
+
 def as_bare_call(body: t.Term, symbol: t.Symbol) -> t.Call | None:
     """The body, if it is an unknown function of the symbol and of nothing else."""
     return body if isinstance(body, t.Call) and body.arguments == (unknown(symbol),) else None
@@ -44,6 +50,8 @@ def may_have_kinks(assumptions: Sequence[Assumption]) -> set[t.Function]:
                 call = as_bare_call(statement.body, statement.symbol)
                 smooth.update([call.function] if call and covers(assumption, call) else [])
             case t.InClass() | t.ForAll(subgradient=(_, _)) as statement:
+                rough.update(functions_in(statement))
+            case t.ForAll() as statement if class_for_all(statement):
                 rough.update(functions_in(statement))
     return rough - smooth
 

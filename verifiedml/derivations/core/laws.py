@@ -18,6 +18,7 @@ from verifiedml.derivations import building as b
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.statements import (
     as_bare_call,
+    class_for_all,
     constant_for,
     differentiated,
     functions_in,
@@ -159,6 +160,8 @@ def consequences(relation: Relation, assumptions: Sequence[Assumption]) -> list[
         statement = statement_of(given)
         if isinstance(statement, t.InClass):
             laws = _of_class(statement, given, assumptions)
+        elif statement and (inner := class_for_all(statement)):
+            laws = _for_each(statement, _of_class(inner, given, ()))
         elif statement:
             laws = _of_inequality(statement, given, relation, assumptions)
         else:
@@ -174,6 +177,13 @@ def _of_class(statement: t.InClass, given: Assumption, assumptions: Sequence[Ass
         moduli = [*_constants("convex", statement.symbol, statement.body, given, assumptions)]
         for mu in dict.fromkeys([b.constant(0), *moduli] if moduli else []):
             yield from _smooth_and_convex(f, statement.constant, mu)
+
+
+def _for_each(outer: t.ForAll, laws: Laws) -> Laws:
+    for name, law in laws:
+        if isinstance(inner := law.left, t.ForAll):
+            symbols, conditions = inner.symbols + outer.symbols, inner.conditions + outer.conditions
+            yield name, t.asserted(t.ForAll(SCALAR, symbols, conditions, inner.claim))
 
 
 def _constants(

@@ -9,6 +9,7 @@ from functools import partial
 from typing import cast
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import has_symbol
 from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.classes import names_a_class, read_classes
@@ -403,7 +404,13 @@ def _quantified(
     symbols, conditions = bind_reals(parser, reals)
     relations = reader(parser)
     if symbols:
-        relations = [t.asserted(t.ForAll(t.SCALAR, symbols, conditions, r)) for r in relations]
+        # What does not speak of the variables, such as L > 0, holds as it is if they are free.
+        relations = [
+            t.asserted(t.ForAll(t.SCALAR, symbols, conditions, each))
+            if conditions or has_symbol(each.left, symbols) or has_symbol(each.right, symbols)
+            else each
+            for each in relations
+        ]
     binders = binding.binders() if binding else ()
     return [Assumption(relation, text, binders) for relation in relations]
 

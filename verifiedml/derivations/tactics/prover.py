@@ -1,7 +1,7 @@
 """What every tactic may call on: the kernel, and proofs of subgoals, which are remembered."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -12,7 +12,7 @@ from verifiedml.derivations.core.proof import Toolkit
 from verifiedml.derivations.tactics import relevance
 from verifiedml.derivations.tactics.instances import instances, statements
 from verifiedml.derivations.tactics.shapes import atoms_of, unfoldings
-from verifiedml.derivations.terms import SCALAR, At, Relation
+from verifiedml.derivations.terms import SCALAR, Relation, Term
 
 _MAX_DEPTH = 4
 
@@ -57,13 +57,13 @@ class Prover(ABC):
             over = self.index_over(self.algebra.span(name))
             yield over, self.algebra.at(vector, {name: (over, 0)})
 
-    def arguments(self) -> Iterator[tuple[str, Polynomial]]:
-        """The same for the arguments of its defined functions. A scalar has the empty index."""
-        for part in subterms(self._relation.left, self._relation.right):
-            if isinstance(part, At) and part.value.shape[1] == SCALAR[1]:
+    def points(self, choose: Callable[[Term], Term | None]) -> Iterator[tuple[str, Polynomial]]:
+        """The same for what `choose` finds in its parts. A scalar has the empty index."""
+        for term in map(choose, subterms(self._relation.left, self._relation.right)):
+            if term and term.shape[1] == SCALAR[1]:
                 with suppress(OutOfReach):
-                    name, entry = self._vector(part.value)
-                    is_scalar = part.value.shape == SCALAR
+                    name, entry = self._vector(term)
+                    is_scalar = term.shape == SCALAR
                     yield (
                         ("", self.algebra.at(entry, {name: FIRST})) if is_scalar else (name, entry)
                     )

@@ -146,7 +146,8 @@ def _by_coordinate(x: Scalar, point: Entries) -> Iterator[tuple[list[int], Terms
     """The components, and one with no terms if a coordinate is in none."""
     found = list(components(x))
     yield from found
-    if sum(len(variables) for variables, _ in found) < len(point):
+    present = {variable for variables, _ in found for variable in variables}
+    if any(factor.variable not in present for u in point for (factor,) in terms_of(u)):
         yield [0], {}
 
 

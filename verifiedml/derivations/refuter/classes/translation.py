@@ -17,6 +17,7 @@ from verifiedml.derivations.refuter.integrals.rewriting import on_every_cell
 from verifiedml.derivations.refuter.quantifiers import for_models
 from verifiedml.derivations.statements import (
     as_bare_call,
+    class_for_all,
     differentiated,
     functions_in,
     may_have_kinks,
@@ -86,6 +87,10 @@ class Translation:
             yield from self._in_class(statement)
         elif statement is None:
             yield from self._without_sets(given.relation)
+        elif (inner := class_for_all(statement)) and not b.has_symbol(
+            inner.constant, statement.symbols
+        ):
+            yield from self._in_class(inner, statement.symbols)
         elif chosen := self._subgradient(statement, given) or on_every_cell(statement):
             yield from chosen
         else:
@@ -111,18 +116,26 @@ class Translation:
         chosen = hints.has_slope(self._parameters[call.function], call, point, slope, given)
         return [*chosen, *self._in_class(convex)]
 
-    def _in_class(self, statement: t.InClass) -> Iterator[Relation]:
+    def _in_class(
+        self, statement: t.InClass, others: Sequence[t.Symbol] = ()
+    ) -> Iterator[Relation]:
+        """It is in the class at all values of the `others`, if it is so in them jointly."""
         symbol, body, constant = statement.symbol, statement.body, statement.constant
         call = as_bare_call(body, symbol)
         if statement.kind == "projection":
             return
         if statement.kind == "Lipschitz":
-            square = known(extremes.greatest_squared_slope, SCALAR, _everywhere(body, [symbol]))
+            square = known(
+                extremes.greatest_squared_slope, SCALAR, _everywhere(body, [symbol, *others])
+            )
             yield Relation(constant, "≥", _root(square))
         elif call and call.function in self._parameters:
             yield from _curvatures(self._parameters[call.function], call, statement)
         else:
-            value, point = _everywhere(body, [symbol]), _everywhere(b.unknown(symbol), [symbol])
+            value, point = (
+                _everywhere(body, [symbol, *others]),
+                _everywhere(b.unknown(symbol), [symbol]),
+            )
             if statement.kind in ("convex", "concave"):
                 value = value if statement.kind == "convex" else b.negated(value)
                 yield Relation(known(extremes.least_curvature, SCALAR, value, point), "≥", constant)

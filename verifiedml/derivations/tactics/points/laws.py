@@ -13,6 +13,7 @@ from verifiedml.derivations.tactics.instances import instances
 from verifiedml.derivations.tactics.points.survey import Site, Survey, Surveyor
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import atoms_of, places_in
+from verifiedml.derivations.terms import At, Term, Variable
 
 _MAX_POINTS = 7
 _MAX_INSTANCES = 40
@@ -92,8 +93,9 @@ class Instantiation:
     def points(self, survey: Survey) -> list[Site]:
         """The arguments of calls, then the values of projections and the plain vectors."""
         fixed = [site for pattern in self.patterns().values() for site in pattern.fixed]
+        plain = [] if survey.vectors else self._symbols
         nearest = [v for v in survey.vectors if len(v.entry.atoms[0].label) == 1]
-        return list(dict.fromkeys([*survey.labels, *self._arguments, *fixed, *nearest]))[
+        return list(dict.fromkeys([*survey.labels, *self._arguments, *fixed, *nearest, *plain]))[
             :_MAX_POINTS
         ]
 
@@ -103,7 +105,19 @@ class Instantiation:
         is_needed = any(
             p.has_calls and not any(n for _, n in p.slots) for p in self.patterns().values()
         )
-        return [self.surveyor.site(*each) for each in self._prover.arguments()] if is_needed else []
+        return (
+            [self.surveyor.site(*each) for each in self._prover.points(_argument)]
+            if is_needed
+            else []
+        )
+
+    @cached_property
+    def _symbols(self) -> list[Site]:
+        """The step's own, for where sums are so short that they are written out."""
+        slots = [slot for pattern in self.patterns().values() for slot in pattern.slots]
+        rows = {row for row, need in slots if not need}
+        sites = (self.surveyor.site(*each) for each in self._prover.points(_symbol))
+        return [site for site in sites if site.row in rows] if rows else []
 
     def adopt_equations(self, survey: Survey) -> None:
         """Adds the equations and the laws on matrices to the facts, where they bear on a call."""
@@ -241,6 +255,14 @@ class Instantiation:
                 ]
                 found = [self._kernel.summed(each, [name]) for each in products]
         return found
+
+
+def _argument(part: Term) -> Term | None:
+    return part.value if isinstance(part, At) else None
+
+
+def _symbol(part: Term) -> Term | None:
+    return part if isinstance(part, Variable) else None
 
 
 def _has_root(polynomial: Polynomial) -> bool:
