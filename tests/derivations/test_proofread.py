@@ -108,6 +108,12 @@ def test_a_step_does_not_hold_by_being_assumed(holds):
     assert holds(r"Note that $a^2 \leq b$. Hence \[ a^2 \leq b \] Hence \[ b \geq a^2 \]") == [0, 0]
 
 
+def test_a_step_does_not_hold_because_both_sides_were_guessed_to_be_zero(holds):
+    assert holds(r"We have \[ \frac{d}{dw} (p + y) = \frac{d}{dw} (p - y) \]") == [False]
+    assert holds(r"Note that $2x = 0$. We have \[ 3 x y = x y^2 \]") == [False]
+    assert holds(r"Note that $2x = 0$. We have \[ 3 x y = 0 \]") == [True]
+
+
 def test_contradictory_prose_proves_nothing(holds):
     assert holds(r"Let $a > 1$ and $a < 0$. Then \[ 2a \geq a + 5 \]") == [False]
 

@@ -15,7 +15,8 @@ from verifiedml.derivations.guessing.notation import Habits, habits_of
 from verifiedml.derivations.guessing.passages import Passage
 from verifiedml.derivations.guessing.roles import WrittenStep, conclusions
 from verifiedml.derivations.guessing.shapes import Shapes, solver_for
-from verifiedml.derivations.guessing.usage import Usage, usage_of
+from verifiedml.derivations.guessing.survey import usage_of
+from verifiedml.derivations.guessing.usage import Usage
 from verifiedml.derivations.guessing.writing import DirectiveWriter, Guess
 from verifiedml.derivations.reading.declarations import declare
 from verifiedml.derivations.reading.nodes import Nodes

@@ -11,7 +11,8 @@ from verifiedml.derivations.guessing.mentions import Position, shifted
 from verifiedml.derivations.guessing.notation import Habits, Span, habits_of
 from verifiedml.derivations.guessing.sayings import Saying
 from verifiedml.derivations.guessing.shapes import add_usage, solver_for
-from verifiedml.derivations.guessing.usage import Occurrence, Usage, usage_of
+from verifiedml.derivations.guessing.survey import usage_of
+from verifiedml.derivations.guessing.usage import Occurrence, Usage
 from verifiedml.derivations.reading.nodes import Nodes, latex
 
 _MOST_FACTS = 12

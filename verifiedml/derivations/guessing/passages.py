@@ -24,7 +24,7 @@ from verifiedml.derivations.guessing.sentences import (
 )
 from verifiedml.derivations.guessing.spelling import shows_primes_as_transposes
 from verifiedml.derivations.reading.declarations import DECLARING
-from verifiedml.derivations.reading.nodes import Nodes
+from verifiedml.derivations.reading.nodes import Nodes, texts
 from verifiedml.derivations.refusals import Unreadable
 
 # These keep the work for one display bounded, however long the document is.
@@ -284,10 +284,11 @@ class _Memory:
         return passage
 
     def _lasts(self, remembered: _Remembered) -> bool:
-        """A value such as t = 1 is mostly given for the moment."""
+        """A value such as t = 1 is mostly given for the moment, and 0 makes too much hold."""
         saying, age = remembered.saying, self._displays - remembered.display
         is_value = saying.defined and len(saying.letters) == 1 and len(saying.sides[1]) <= 2
-        return remembered.division == "definition" or age <= (2 if is_value else _OLDEST)
+        longest = (0 if texts(saying.sides[1]) == ["0"] else 2) if is_value else _OLDEST
+        return remembered.division == "definition" or age <= longest
 
     def _role(self, step: WrittenStep, words: str) -> str:
         if any(mark.keyword == "given" for mark in self._marks) and step.claim.number == 0:
@@ -302,6 +303,7 @@ class _Memory:
         known = self._sayings.get(name.spelling) if name else None
         is_known = bool(known and known.section == self._section)
         is_assumed = roles.assumes(words) or self._division == "definition"
+        is_known |= self._division == "theorem"
         return roles.role(step, words, is_assumed=is_assumed, is_known=is_known)
 
     def _learn(self, passage: Passage, labels: list[str]) -> None:

@@ -28,7 +28,8 @@ _DEFINING_SIGN = re.compile(r":=|=:|\\(coloneq|eqqcolon|triangle|doteq)|(def|\\D
 _ASSUMES = re.compile(
     r"\b(assum(e|es|ing)|suppose|if|iff|whenever|provided|such that|so that|s\.t|subject to"
     r"|satisf(y|ies|ying)|let|(?<!by )(?<!by the )defin(e|es|ed|ing)|denote|consider|constraints?"
-    r"|conditions?|requires?|solves?|solutions? (to|of)|equations?:?$|system|model|to (zero|0))\b"
+    r"|conditions?|requires?|solves?|solutions? (to|of)|equations?:?$|system|model|to (zero|0)"
+    r"|where$)\b"
 )
 _CONCLUDES = re.compile(
     r"\b(then|thus|hence|therefore|get|obtain|gives?|yields?|implies|follows|find|becomes?|see"
@@ -37,6 +38,7 @@ _CONCLUDES = re.compile(
     r"|reduces)\b"
 )
 _SOLVES = re.compile(r"\b(solving|rearrang\w+|substituting|plugging)\b")
+_SHOWS = re.compile(r"\b(shows?|shown|proved?|implies|follows) that$")
 _CONSTRAINS = re.compile(r"s\.t\b|subject to|subj\.")
 _REACH_OF_A_CUE = 14
 _TO_ZERO = re.compile(r"\bto (zero|0|\$\d+\$)|first[- ]order|optimality condition|stationar")
@@ -158,7 +160,7 @@ def _is_marked(display: Display, sign: Token) -> bool:
 def role(step: WrittenStep, words: str, *, is_assumed: bool, is_known: bool) -> str:
     """What the step is if it is not a claim. It may still turn out to hold.
 
-    It `is_known` if its section has another formula for its subject.
+    It `is_known` if its section has another formula for its subject, or it stands in a theorem.
     """
     claim = step.claim
     is_first = claim.number == 0 and bool(claim.chain.sides[0])
@@ -174,7 +176,9 @@ def role(step: WrittenStep, words: str, *, is_assumed: bool, is_known: bool) -> 
     if ["0"] in sides and _TO_ZERO.search(words):
         return "an equation to solve"
     if is_first and step.subject:
-        is_derived = _SOLVES.search(words) or (is_known and concludes(words))
+        is_derived = (
+            _SOLVES.search(words) or (is_known and concludes(words)) or _SHOWS.search(words)
+        )
         if is_assumed or not is_derived:
             return "a definition"
     if is_first and is_quantity(step.left) and re.fullmatch(r"\d*\.\d+", latex(step.right)):

@@ -62,6 +62,8 @@ class Sizes:
         self._taken = {letters_of(each.name.base) for each in shapes.occurrences}
         self._taken |= {p.letter for each in shapes.occurrences for p in each.name.positions}
         self._taken |= {*ends, *self._bound}
+        if any(usage.variables for usage in shapes.usages):
+            self._taken.add("d")
         self._axes: Partition[SubjectAxis] = Partition()
         for first, second in [*equal_axes(shapes.solver), *self._indexed_together()]:
             self._axes.join(first, second)
