@@ -1,5 +1,4 @@
 import pickle
-import re
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ from verifiedml.derivations.proofreading.running import passages_in
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.reporting import Report
 
-ERRATA = sorted((Path(__file__).parent / "errata").glob("*.tex"))
+ERRATA = sorted((Path(__file__).parent / "unannotated").glob("*.tex"))
 
 
 @pytest.fixture
@@ -29,12 +28,8 @@ def holds(proofread):
 
 
 @pytest.mark.parametrize("erratum", ERRATA, ids=lambda path: path.stem)
-def test_an_erratum_is_told_from_its_correction_without_directives(erratum, tmp_path):
-    path = tmp_path / erratum.name
-    path.write_text(
-        re.sub(r"% vml:.*\n", "", erratum.read_text(encoding="utf-8")), encoding="utf-8"
-    )
-    right, wrong = passages_in(path)
+def test_an_erratum_is_told_from_its_correction(erratum):
+    right, wrong = passages_in(erratum)
     assert [result.verdict for result in proofread_display(right, 0)] == ["holds"]
     assert proofread_display(wrong, 0)[0].verdict in ("suspect", "open")
     [trials] = trials_of(wrong, 0).values()

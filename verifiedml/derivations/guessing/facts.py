@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from verifiedml.derivations.guessing import conventions
@@ -23,6 +24,11 @@ _DEPTH = 3
 class ChosenFact(NamedTuple):
     saying: Saying
     usage: Usage
+
+
+@lru_cache(maxsize=256)
+def _usage_of(nodes: Nodes, constant: Nodes, indices: tuple[str, ...], around: Habits) -> Usage:
+    return usage_of([nodes, constant], habits_of([nodes], around), dict.fromkeys(indices, Span()))
 
 
 class FactChooser:
@@ -103,10 +109,7 @@ class FactChooser:
         return bool(known) and ((all(known) and is_live) or is_bounded)
 
     def _usage(self, saying: Saying) -> Usage:
-        habits = habits_of([saying.nodes], self._habits)
-        if saying.trait:
-            return usage_of([saying.nodes, saying.constant], habits, saying.spans)
-        return usage_of([saying.nodes], habits, saying.spans)
+        return _usage_of(saying.nodes, saying.constant, tuple(saying.spans), self._habits)
 
     def _add(self, saying: Saying) -> None:
         saying = self._as_it_is_used(saying)
@@ -119,7 +122,7 @@ class FactChooser:
             )
         ):
             return
-        usage = self._usage(saying)
+        usage = replace(self._usage(saying))
         if saying.trait and not saying.constant:
             # It adds no name, and the f of `f convex` is no value.
             subjects = {each.subject for each in self._at_hand}

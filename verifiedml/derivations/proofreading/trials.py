@@ -85,8 +85,8 @@ def try_step(step: Step, guesses: Guesses, seed: int) -> StepTrial:
     evidence = Refuter(seed, brief=True).spot_check(step)
     if found := evidence.counterexample:
         return StepTrial(step, guesses, "refuted", found.message, found.witness)
-    # Most steps of a paper cannot be proved, so only one that looks true gets the full effort.
-    work = MAX_WORK // 2 if evidence.instances else judging.BRIEF_WORK
+    # Most steps of a paper cannot be proved, so only one that looks true gets much effort.
+    work = MAX_WORK // (3 if evidence.instances else 8)
     attempt = judging.attempt_proof(step.relation, step.assumptions, work)
     if attempt.uses is None:
         outcome: TrialOutcome = "plausible" if evidence.instances else "undecided"
@@ -116,7 +116,7 @@ def _is_vacuous(step: Step, guesses: Guesses, seed: int) -> bool:
         return False
     claims = (replace(step, relation=t.Relation(s, "=", number(0, s.shape))) for s in (left, right))
     found = (Refuter(seed, brief=True).spot_check(claim) for claim in claims)
-    return all(each.instances > 1 and not each.counterexample for each in found)
+    return all(each.instances and not each.counterexample for each in found)
 
 
 def _with_fewer_guesses(
