@@ -13,6 +13,8 @@ class Budget:
 
     def __init__(self, work: int) -> None:
         self.left = work
+        # What `reuse` knows of the relations that were evaluated at its expense.
+        self.usage: dict[int, object] = {}
 
     def spend(self, work: int) -> None:
         if work > self.left:

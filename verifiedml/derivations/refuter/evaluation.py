@@ -92,8 +92,11 @@ class Evaluator:
         return Integrator(self._budget, lambda: self._depth > 0)
 
     def value(self, term: Term, indices: Indices) -> Entries:
+        # This is the refuter's inner loop, so `locate` and `_spend` are written out.
         rows, columns = term.shape
-        self._spend(2 + locate(rows, indices) * locate(columns, indices))
+        height = rows.offset if rows.variable is None else indices[rows.variable] + rows.offset
+        width = columns.offset if columns.variable is None else locate(columns, indices)
+        self._budget.spend((2 + height * width) << self._depth)
         return _RULES[type(term)](self, term, indices)
 
     def _spend(self, operations: int) -> None:
@@ -112,7 +115,9 @@ class Evaluator:
         return [value] * (rows * columns)
 
     def _number(self, term: terms.Number, indices: Indices) -> Entries:
-        return self._filled(term, indices, fmpq(*term.value.as_integer_ratio()))
+        rows, columns = term.shape
+        count = locate(rows, indices) * locate(columns, indices)
+        return [fmpq(*term.value.as_integer_ratio())] * count
 
     def _index_value(self, term: terms.IndexValue, indices: Indices) -> Entries:
         value = locate(term.index, indices)
@@ -454,6 +459,8 @@ def _is_like(unknown: Unknown, symbol: Symbol) -> bool:
 
 
 def member_of(variable: terms.Variable, indices: Indices) -> Member:
+    if not variable.indices:
+        return variable.symbol, ()
     return variable.symbol, tuple([locate(index, indices) for index in variable.indices])
 
 

@@ -16,6 +16,7 @@ from verifiedml.derivations.refuter.evaluation import Evaluator, ExactEvaluator,
 from verifiedml.derivations.refuter.indices import ORDERS, Indices
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.optima import OnlyBounded
+from verifiedml.derivations.refuter.reuse import evaluator_for
 from verifiedml.derivations.refuter.scalars import (
     ZERO,
     Indeterminate,
@@ -91,7 +92,7 @@ def clipped(x: Scalar) -> float:
 def judge(
     relation: Relation, indices: Indices, values: Mapping[Member, Entries], budget: Budget
 ) -> Outcome:
-    evaluator, operator = Evaluator(values, budget), relation.operator
+    evaluator, operator = evaluator_for(relation, values, budget), relation.operator
     budget.spend(10)
     if isinstance(relation.left, Optimisers) or isinstance(relation.right, Optimisers):
         return _by_bounds(bounds.of_optimisers, relation, evaluator, indices)

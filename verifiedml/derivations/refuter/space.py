@@ -13,7 +13,7 @@ from flint import fmpq
 from verifiedml.derivations.refuter import finite_sets, functions
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.endless import is_later
-from verifiedml.derivations.refuter.evaluation import Evaluator, Member, Undefined, Unknown
+from verifiedml.derivations.refuter.evaluation import Member, Undefined, Unknown
 from verifiedml.derivations.refuter.indices import (
     HORIZON,
     Indices,
@@ -25,6 +25,7 @@ from verifiedml.derivations.refuter.indices import (
 from verifiedml.derivations.refuter.matrices import Entries
 from verifiedml.derivations.refuter.polynomials import CellPolynomial, Ring
 from verifiedml.derivations.refuter.relations import Outcome, Truth, judge
+from verifiedml.derivations.refuter.reuse import evaluator_for
 from verifiedml.derivations.refuter.scalars import Indeterminate, Scalar, subtract
 from verifiedml.derivations.refuter.structure import members_read
 from verifiedml.derivations.refuter.symmetry import symmetric_symbols
@@ -193,7 +194,8 @@ class Space:
 
     def gaps(self, constraint: Constraint, point: Valuation) -> list[Scalar]:
         """left − right. Raises `Indeterminate` if that cannot be computed."""
-        evaluator, relation = Evaluator(point.values, self.budget), constraint.relation
+        relation = constraint.relation
+        evaluator = evaluator_for(relation, point.values, self.budget)
         try:
             left = evaluator.value(relation.left, constraint.indices)
             right = evaluator.value(relation.right, constraint.indices)
