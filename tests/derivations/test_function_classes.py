@@ -1,5 +1,7 @@
 """Steps about classes of functions, sets and assumptions for all points, with their verdicts."""
 
+import re
+
 import pytest
 
 from verifiedml.derivations.judging import attempt_proof
@@ -149,3 +151,11 @@ def test_a_wrong_step_is_refuted_and_not_proved(directives, _, wrong, tmp_path):
     step = step_of(directives, wrong, tmp_path)
     assert Refuter().search(step).counterexample
     assert attempt_proof(step.relation, step.assumptions, 30_000).uses is None
+
+
+def test_a_witness_shows_the_function_and_the_set_and_nothing_behind_them(tmp_path):
+    directives = rf"{SET}; assume f convex; assume g, h \in \partial f(\Pi_C(x))"
+    witness = Refuter().search(step_of(directives, "g = h", tmp_path)).counterexample.witness
+    assert set(witness) == {"d", "x", "g", "h", "f", "C"}
+    assert re.fullmatch(r"\(u\) ↦ .*\|u.*\|", witness["f"])
+    assert re.fullmatch(r"\[\S+, \S+\]", witness["C"])

@@ -15,7 +15,7 @@ from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import read
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.refuter.classes import extremes, shapes
-from verifiedml.derivations.refuter.scalars import Indeterminate
+from verifiedml.derivations.refuter.scalars import Dual, Indeterminate, Perturbation
 from verifiedml.derivations.statements import statement_of
 from verifiedml.derivations.steps import Assumption
 
@@ -183,3 +183,12 @@ def test_the_bounds_of_an_explicit_function_hold_on_a_grid(seed):
         (bound(extremes.greatest_squared_slope, whole), max(slopes)),
     ]:
         assert found is None or found >= seen
+
+
+@pytest.mark.parametrize(("point", "slope"), [(3, 3), (fmpq(1, 2), fmpq(1, 2))])
+def test_a_derivative_goes_through_the_width_too(point, slope):
+    """H = wu − w²/2 beyond the width w, and u²/2 within it. Here u and w = 1 move together."""
+    epsilon, zero, one = Perturbation(1), [fmpq(0)], fmpq(1)
+    u, width = ([Dual(epsilon, fmpq(x), one)] for x in (point, 1))
+    [value] = shapes.value(u, zero, width, zero, zero, [one], zero, zero)
+    assert value.slope == slope

@@ -28,6 +28,10 @@ def statements(theorems: Sequence[Theorem]) -> list[Polynomial]:
     return [theorem.polynomial for theorem in theorems]
 
 
+def distinct(theorems: Sequence[Theorem]) -> list[Theorem]:
+    return list({(each.polynomial, each.order): each for each in theorems}.values())
+
+
 def instances(
     kernel: Kernel,
     facts: Sequence[Theorem],

@@ -8,7 +8,13 @@ from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import Polynomial
 from verifiedml.derivations.tactics import convexity, expectations, sequences, squares, subgoals
 from verifiedml.derivations.tactics.antiderivatives import antiderivative
-from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
+from verifiedml.derivations.tactics.instances import (
+    distinct,
+    instances,
+    rewrites,
+    shifts,
+    statements,
+)
 from verifiedml.derivations.tactics.matrices import MatrixTactics
 from verifiedml.derivations.tactics.points.batches import Points
 from verifiedml.derivations.tactics.prover import Prover, has_free_sign
@@ -58,7 +64,7 @@ class Search(Prover):
         for batch, keep in self._batches(goal, order, given, known, quickly):
             if batch:
                 batch = batch + self._near_facts([goal, *statements(batch)], given)
-                result = self.kernel.by_arithmetic(goal, order, _distinct([*known, *batch]))
+                result = self.kernel.by_arithmetic(goal, order, distinct([*known, *batch]))
                 if isinstance(result, Theorem):
                     return result
                 known += batch if keep else []
@@ -73,7 +79,7 @@ class Search(Prover):
         found = instances(self.kernel, [*self.kernel.facts, *laws], goals) + list(given)
         sums = [atom for atom in atoms_of([*goals, *statements(found)]) if atom.kind == "sum"]
         found += sequences.bounds_on_products(self, [*goals, *statements(found)])
-        return _distinct(found + [lemma for atom in sums for lemma in self.sign_of_sum(atom)])
+        return distinct(found + [lemma for atom in sums for lemma in self.sign_of_sum(atom)])
 
     def _far_facts(self, goal: Polynomial, known: list[Theorem]) -> list[Theorem]:
         """The rest of a long chain of assumptions, of which `_near_facts` follows a few links."""
@@ -150,17 +156,13 @@ class Search(Prover):
 
     def _refine(self, goal: Polynomial, order: str, known: list[Theorem]) -> Theorem | None:
         """Adds tangents wherever z3 thinks that the goal fails."""
-        lemmas = _distinct(known + convexity.tangents(self, [goal], pairwise=False))
+        lemmas = distinct(known + convexity.tangents(self, [goal], pairwise=False))
         for _ in range(_MAX_REFINEMENTS if convexity.exponents([goal]) else 0):
             result = self.kernel.by_arithmetic(goal, order, lemmas)
             if isinstance(result, Theorem):
                 return result
-            more = _distinct(lemmas + convexity.tangents_near(self, [goal], result))
+            more = distinct(lemmas + convexity.tangents_near(self, [goal], result))
             if len(more) == len(lemmas):
                 break
             lemmas = more
         return None
-
-
-def _distinct(theorems: Sequence[Theorem]) -> list[Theorem]:
-    return list({(each.polynomial, each.order): each for each in theorems}.values())

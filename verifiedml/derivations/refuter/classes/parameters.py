@@ -52,7 +52,8 @@ class Parameters:
         return known(shapes.value, SCALAR, *call.arguments, *parts)
 
     def slope_less_linear(self, member: tuple[t.Index, ...], point: Term, lean: Term) -> Term:
-        parts = (self.get(name, member) for name in ("width", *_VECTORS[1:]))
+        """It is handed `level` too, so that a witness has the whole formula."""
+        parts = (self.get(name, member) for name in (*_SCALARS, *_VECTORS[1:]))
         return known(shapes.slope_less_linear, self.shape, point, lean, *parts)
 
     def described(self, witness: dict[str, Any]) -> dict[str, Any]:

@@ -23,9 +23,9 @@ from verifiedml.derivations.refuter.scalars import (
 
 
 def clip(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
-    """For low ≤ high, neither of which is differentiated."""
+    """For low ≤ high."""
     below, above = known_sign(subtract(x, low)), known_sign(subtract(x, high))
-    if type(x) is Dual and not (below and above):
+    if Dual in map(type, (x, low, high)) and not (below and above):
         raise Indeterminate
     if below is None or above is None:
         return (low + high + absolute(x - low) - absolute(x - high)) * HALF
@@ -34,7 +34,7 @@ def clip(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
 
 def _huber(z: Scalar, width: Scalar) -> Scalar:
     """z²/2 within `width` of 0, and straight beyond."""
-    if type(z) is Dual:
+    if type(z) is Dual and type(width) is not Dual:  # which is smooth at the knots too
         return Dual(z.epsilon, _huber(z.value, width), z.slope * clip(z.value, -width, width))
     slope = clip(z, -width, width)
     return slope * (z - slope * HALF)
@@ -57,7 +57,9 @@ def value(point: Entries, level: Entries, width: Entries, *coordinates: Entries)
     return [bounded(total(terms))]
 
 
-def slope_less_linear(point: Entries, lean: Entries, width: Entries, *others: Entries) -> Entries:
+def slope_less_linear(
+    point: Entries, lean: Entries, _: Entries, width: Entries, *others: Entries
+) -> Entries:
     """The gradient, less `linear`. At a kink, `lean` in [−1, 1] chooses between the two slopes."""
     entries = []
     for u, side, outer, inner, centre, kink in zip(point, lean, *others, strict=True):

@@ -1,14 +1,19 @@
 """The lemmas that the laws give for a goal, the cheapest first."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from verifiedml.derivations.core.kernel import Theorem
-from verifiedml.derivations.core.polynomials import ONE, ZERO, Atom, Monomial, Polynomial, lone
+from verifiedml.derivations.core.polynomials import ONE, Atom, OutOfReach, Polynomial, lone
 from verifiedml.derivations.core.universals import UniversalRules
-from verifiedml.derivations.tactics.instances import instances, rewrites, shifts, statements
-from verifiedml.derivations.tactics.points.combination import Program, sign_of
+from verifiedml.derivations.tactics.instances import (
+    distinct,
+    instances,
+    rewrites,
+    shifts,
+    statements,
+)
 from verifiedml.derivations.tactics.points.gram import (
     Gram,
     subtracted_root,
@@ -16,15 +21,14 @@ from verifiedml.derivations.tactics.points.gram import (
     without_root,
 )
 from verifiedml.derivations.tactics.points.laws import Instantiation
+from verifiedml.derivations.tactics.points.multipliers import Multipliers
 from verifiedml.derivations.tactics.points.semidefinite import proposed_squares
 from verifiedml.derivations.tactics.points.survey import Survey
 from verifiedml.derivations.tactics.prover import Prover
-from verifiedml.derivations.tactics.shapes import alone, smallest_coefficient
 from verifiedml.derivations.tactics.subgoals import as_one_sum
 
 _FEW = 8
 _MAX_VECTORS = 10
-_MAX_SLACKS = 4
 _MAX_PROGRAMS = 12
 
 
@@ -56,13 +60,20 @@ class Points:
         self._laws = Instantiation(prover, rules)
         self._surveyor = self._laws.surveyor
         self._programs_left, self._may_solve_semidefinite = _MAX_PROGRAMS, True
-        self._signs: dict[tuple[Atom, int], Theorem | None] = {}
+        self._program = Multipliers(prover, self._surveyor).program
 
     def prove(self, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Theorem | None:
         """As a linear combination, first of lemmas on the calls that it has, and then of more."""
-        kernel, laws = self._prover.kernel, self._laws
         if not self._rules.laws or order == "≠":
             return None
+        try:
+            return self._prove(goal, order, given)
+        except (OutOfReach, OverflowError):  # Such as a number that no float holds.
+            self._prover.algebra.spend(0)  # raises again if the cause was the work limit
+            return None
+
+    def _prove(self, goal: Polynomial, order: str, given: Sequence[Theorem]) -> Theorem | None:
+        kernel, laws = self._prover.kernel, self._laws
         laws.patterns()
         own = self._surveyor([goal])
         if not (own.labels or own.vectors):
@@ -204,7 +215,7 @@ class Points:
                 site: own for site, own in added.labels.items() if site not in survey.labels
             }
             lemmas += laws.inequalities(added, [goal], missing=0, single_points=True)
-        lemmas = _distinct(lemmas + self._facts_on(goal, *statements(lemmas)))
+        lemmas = distinct(lemmas + self._facts_on(goal, *statements(lemmas)))
         lemmas += [squared for each in lemmas if (squared := without_root(self._prover, each))]
         whole, equations = self._survey([goal, *statements(lemmas)], stage.new_vectors)
         if stage.new_vectors >= 0:
@@ -227,83 +238,8 @@ class Points:
         is_weighted = any(set(weights) - {ONE} for weights in whole.running.values())
         return lemmas + (rewrites(kernel, sums, widely=False) if is_weighted else [])
 
-    def _program(self, goal: Polynomial, pool: list[Theorem]) -> Program:
-        pool = [each for each in _distinct(pool) if each.order != "≠" and each.polynomial.terms]
-        atoms = {atom: None for each in [goal, *statements(pool)] for atom in each.atoms}
-        atoms |= {a: None for atom in atoms if atom.kind == "group" for a in atom.parts[0].atoms}
-        plain = {atom: None for atom in atoms if self._is_constant(atom)}
-        about_constants = [each for each in pool if plain.keys() >= set(each.polynomial.atoms)]
-        for atom in plain:
-            if (atom, len(about_constants)) not in self._signs:
-                sign = sign_of(self._prover, lone(atom), about_constants)
-                self._signs[atom, len(about_constants)] = sign
-        signs = {atom: self._signs[atom, len(about_constants)] for atom in plain}
-        constants = {atom: sign for atom, sign in signs.items() if sign}
-        slacks = [
-            each
-            for each in pool
-            if each.order != "="
-            and len(each.polynomial.terms) > 1
-            and constants.keys() >= set(each.polynomial.atoms)
-        ][:_MAX_SLACKS]
-        slacks += self._coefficients(goal, constants)
-        columns: list[tuple[Theorem, ...]] = [(each,) for each in pool]
-        columns += [(slack, each) for slack in slacks for each in pool if each.order != "="]
-        columns += [(each,) for each in self._cancellations(constants, [goal, *statements(pool)])]
-        return Program(self._prover, constants, goal, [(), *columns])
-
-    def _cancellations(
-        self, constants: Collection[Atom], pool: list[Polynomial]
-    ) -> Iterator[Theorem]:
-        """m·a/a = m for each divisor a that is a sum, which the normal form leaves as it is."""
-        kernel, algebra = self._prover.kernel, self._prover.algebra
-        monomials = {monomial: None for each in pool for monomial in each.terms}
-        divisors = {
-            a: None for m in monomials for a, times in m if times == -1 and a.kind == "group"
-        }
-        rests = {
-            alone(*(p for p in m if p[0] not in constants)): None for m in monomials if divisors
-        }
-        for atom in divisors:
-            gap = algebra.times(alone((atom, -1)), atom.parts[0]) - ONE
-            if atom in constants and (equation := kernel.by_signs(gap, "=", [])):
-                yield from (kernel.multiple(equation, rest) for rest in rests)
-
-    def _coefficients(self, goal: Polynomial, constants: Collection[Atom]) -> list[Theorem]:
-        """The signs of the goal's own factors, such as 1 − ημ."""
-        factors: dict[Monomial, Polynomial] = {}
-        for monomial, factor in goal.terms.items():
-            rest = tuple(power for power in monomial if power[0] not in constants)
-            own = alone(*(power for power in monomial if power[0] in constants)).scaled(factor)
-            factors[rest] = factors.get(rest, ZERO) + own
-        mixed = [
-            self._prover.algebra.without_common_factor(each)
-            for rest, each in factors.items()
-            if rest and min(each.terms.values()) < 0 < max(each.terms.values())
-        ]
-        distinct = {
-            each.scaled(s / smallest_coefficient(each)): None for each in mixed for s in (1, -1)
-        }
-        signs = (
-            self._prover.prove(each, "≥", quickly=True) for each in islice(distinct, _MAX_SLACKS)
-        )
-        return list(filter(None, signs))
-
-    def _is_constant(self, atom: Atom) -> bool:
-        """Whether it holds no call and no entry of a point."""
-        algebra, rows = self._prover.algebra, self._surveyor.rows
-        inside = list(lone(atom).all_atoms(under_binders=True))
-        names = (name for each in inside for name in each.bound)
-        return all(
-            a.kind != "call" or algebra.is_density(a) for a in inside
-        ) and rows.keys().isdisjoint(map(algebra.span, names))
-
 
 def _is_plain_sum(atom: Atom) -> bool:
     inside = atom.parts[0].all_atoms(under_binders=True) if atom.kind == "sum" else ()
     calls = sum(each.kind == "call" for each in inside)
     return atom.kind == "sum" and (not calls or calls == len(atom.bound) == 1)
-
-
-def _distinct(theorems: Sequence[Theorem]) -> list[Theorem]:
-    return list({(each.polynomial, each.order): each for each in theorems}.values())

@@ -168,17 +168,3 @@ class Program:
 
 def added(first: Powers, second: Powers) -> Powers:
     return tuple(a + b for a, b in zip(first, second, strict=True))
-
-
-def sign_of(prover: Prover, constant: Polynomial, known: Sequence[Theorem]) -> Theorem | None:
-    """That it is positive, or else not negative, by those lemmas that are about constants alone."""
-    kernel = prover.kernel
-    found = kernel.by_signs(constant, ">", known)
-    spoken_of = {atom for each in known for atom in each.polynomial.atoms}
-    for order in () if found else ">≥":
-        if any(atom.kind not in ("var", "index") for atom in constant.atoms):
-            found = found or prover.prove(constant, order, quickly=True)
-        elif not found and all(a in spoken_of or a.kind == "index" for a in constant.atoms):
-            answer = kernel.by_arithmetic(constant, order, known)
-            found = answer if isinstance(answer, Theorem) else None
-    return found
