@@ -49,7 +49,7 @@ def test_shell_examples(page, cli):
     for example in "".join(blocks(page, "console")).split("$ verifiedml ")[1:]:
         line, _, expected = example.partition("\n")
         done = cli(*shlex.split(line))
-        status = 1 if "FAILED" in expected else 0
+        status = 1 if "FAILED" in expected or ": suspect" in expected else 0
         assert done.returncode == status, done.stdout + done.stderr
         assert doctest.OutputChecker().check_output(
             expected or "...", done.stdout, doctest.ELLIPSIS

@@ -10,6 +10,7 @@ from verifiedml import VerifiedMLError, __version__
 from verifiedml.cli.audit import audit
 from verifiedml.cli.certify import certify
 from verifiedml.cli.check import check
+from verifiedml.cli.proofread import proofread
 from verifiedml.cli.teach import teach
 from verifiedml.cli.verify import verify
 
@@ -22,6 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(proofread)
 app.command()(verify)
 app.command()(check)
 app.command()(audit)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import sys
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verifiedml.cli import outputs
+from verifiedml.cli import outputs, steps
 from verifiedml.cli.interruption import Interruption
 from verifiedml.cli.progress import progress
 
 if TYPE_CHECKING:
     from verifiedml.derivations.checking import CheckedFile
+    from verifiedml.reporting.undeclared import UndeclaredSymbols
 
 
 def check(
@@ -29,8 +29,9 @@ def check(
     require: Annotated[
         str, typer.Option(metavar="tested|proved", help="The least verdict that passes.")
     ] = "tested",
-    seed: Annotated[int, typer.Option(help="Seed for the points that are tried.")] = 0,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: every core.")] = None,
+    seed: steps.Seed = 0,
+    jobs: steps.Jobs = None,
+    github: steps.Github = False,
     json: outputs.Json = None,
     junit: outputs.Junit = None,
     markdown: outputs.Markdown = None,
@@ -40,43 +41,42 @@ def check(
     from verifiedml.derivations.checking import Checker, read_or_error, report_of
     from verifiedml.derivations.steps import Document
     from verifiedml.reporting import wording
+    from verifiedml.reporting.undeclared import UndeclaredSymbols
 
     outputs.protect(files, json, junit, markdown, html)
     checker = Checker(require=require, seed=seed, jobs=jobs)
-    checked = []
+    checked, undeclared = [], UndeclaredSymbols()
     with Interruption() as interruption, suppress(KeyboardInterrupt):
         read = [(path, read_or_error(path)) for path in files]
-        steps = sum(len(each.steps) for _, each in read if isinstance(each, Document))
-        with closing(checker.check_in_parts(read)) as parts, progress("Checking", steps) as advance:
-            for part in parts:
-                # z3's bindings may turn the interruption into an error, and so spoil this part.
-                if interruption.signal:
-                    break
+        total = sum(len(each.steps) for _, each in read if isinstance(each, Document))
+        with closing(checker.check_in_parts(read)) as parts, progress("Checking", total) as advance:
+            for part in interruption.until_it_comes(parts):
                 checked.append(part)
-                _print_findings(part, explain)
+                _print_findings(part, undeclared, explain=explain, github=github)
                 advance(len(part.results))
     interruption.disarm()
-    report = report_of(checked, seed)
+    report = steps.as_far_as_it_got(report_of(checked, seed), interruption)
+    for line in undeclared.summary():
+        print(line)
     print(f"{wording.tally(report.results) or 'No step'} (seed {seed}).")
     if interruption.signal:
-        note = "The run was interrupted."
-        report = replace(report, complete=False, notes=(*report.notes, note))
-        print(note)
+        print(steps.INTERRUPTED)
     outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
-    if interruption.signal:
-        raise typer.Exit(interruption.exit_status)
-    raise typer.Exit(2 if any(file.error for file in checked) else 0 if report.ok else 1)
+    has_errors = any(file.error for file in checked)
+    raise typer.Exit(steps.exit_status(report, interruption, has_errors=has_errors))
 
 
-def _print_findings(checked: CheckedFile, explain: bool) -> None:
-    from verifiedml.reporting.wording import deserves_mention, finding, printable
+def _print_findings(
+    checked: CheckedFile, undeclared: UndeclaredSymbols, *, explain: bool, github: bool
+) -> None:
+    from verifiedml.reporting.wording import deserves_mention, printable
 
     if checked.error:
-        print(printable(f"error: {checked.error}"), file=sys.stderr)
+        steps.print_error(checked.error)
         return
     for step in checked.results:
-        if explain or deserves_mention(step):
-            print(finding(step, explain=explain))
+        is_held_back = undeclared.holds_back(step)
+        if explain or (deserves_mention(step) and not is_held_back):
+            steps.print_step(step, sys.stdout, explain=explain, github=github)
     for note in checked.notes if explain else ():
         print(printable(note))
-    sys.stdout.flush()

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import signal
 import sys
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import TypeVar
+
+_Part = TypeVar("_Part")
 
 
 class Interruption:
@@ -30,6 +35,10 @@ class Interruption:
     def exit_status(self) -> int:
         """As a shell reports the signal."""
         return 128 + (self.signal or signal.SIGINT)
+
+    def until_it_comes(self, parts: Iterable[_Part]) -> Iterator[_Part]:
+        """z3's bindings may turn the interruption into an error, and so spoil the last part."""
+        return takewhile(lambda _: not self.signal, parts)
 
     def disarm(self) -> None:
         """From now on a signal raises nothing."""

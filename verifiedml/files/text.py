@@ -18,7 +18,7 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @contextmanager
-def errors_naming(path: Path) -> Iterator[None]:
+def errors_naming(path: Path | str) -> Iterator[None]:
     """Turns what goes wrong in reading `path` into one message that starts with it."""
     try:
         yield

@@ -21,7 +21,7 @@ _BY_SUFFIX: dict[str, Format] = {
 _OPENINGS = (
     r'\{\s*"format": ?\d+,\s*"ok": ?(true|false),\s*"(complete|seed)":',
     r'<\?xml [^>]*>\s*<testsuites name="verifiedml" ',
-    r"# (Verification|Derivation check|Solver audit|Certificate|Errata)\n\n"
+    r"# (Verification|Derivation check|Solver audit|Certificate|Errata|Proofreading)\n\n"
     r".*\. Written by `verifiedml( verify --reports)?`(, with |\.\n)",
     r"<!doctype html>[\s\S]*?<title>.* · verifiedml</title>",
 )

@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from verifiedml.reporting import audits, wording
+from verifiedml.reporting import audits, proofreading, wording
 from verifiedml.reporting.report import Report
 from verifiedml.reporting.results import ClaimResult, ModelResult, Result, StepResult
 
@@ -14,6 +14,8 @@ _MOST_COLUMNS = 16
 
 def page(report: Report) -> str:
     """Any report: its summary and notes, then its claims, steps, audits and models."""
+    if wording.is_proofreading(report):
+        return _page(*_opening(report, "verifiedml"), *_proofreading(report))
     return _page(
         *_opening(report, "verifiedml"),
         *_claims(report, with_errata=True),
@@ -117,6 +119,21 @@ def _steps(steps: Sequence[StepResult]) -> str:
 def _derivations(steps: Sequence[StepResult]) -> Iterator[str]:
     for file, own in wording.by_file(steps).items():
         yield from (f"## {_text(file)}", f"{wording.tally(own)}.", _steps(own))
+
+
+def _proofreading(report: Report) -> Iterator[str]:
+    """The suspects and the reasons for open steps. Only a count of the rest, for each file."""
+    results = proofreading.results_of(report)
+    yield proofreading.MEANING
+    if suspects := proofreading.suspects(results):
+        yield "## Suspects"
+        yield from (_code([wording.finding(suspect, explain=True)]) for suspect in suspects)
+    if reasons := proofreading.reasons(results):
+        rows = [(str(len(r.steps)), r.text, wording.place(r.steps[0])) for r in reasons]
+        yield from ("## Open steps", _table(("steps", "reason", "first at"), "rll", rows))
+    files = [(file, wording.coverage(own)) for file, own in wording.by_file(results).items()]
+    if len(files) > 1:
+        yield from ("## Files", _table(("file", "result"), "ll", files))
 
 
 def _audits(report: Report) -> Iterator[str]:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from verifiedml.reporting import audits, wording
+from verifiedml.reporting import audits, proofreading, wording
 from verifiedml.reporting.report import Report
 from verifiedml.reporting.results import AuditResult
 
@@ -80,6 +80,7 @@ def _blocks(report: Report) -> Iterator[Table | Text]:
     if steps := wording.steps_summary(report):
         yield _text(steps)
     yield _text(wording.summary(report), _GOOD if report.ok else _BAD)
+    yield from map(_text, proofreading.reason_lines(proofreading.results_of(report)))
 
 
 def _audit(audit: audits.Audit) -> Iterator[Text]:

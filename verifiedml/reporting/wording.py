@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TypeVar, assert_never
 
 from verifiedml.reporting.report import Report
-from verifiedml.reporting.results import AuditResult, ClaimResult, ModelResult, Result, StepResult
+from verifiedml.reporting.results import (
+    AuditResult,
+    ClaimResult,
+    ModelResult,
+    ProofreadResult,
+    Result,
+    StepResult,
+)
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -33,8 +40,15 @@ _ERRORS = {"w": "w", "b": "b", "objective": "the objective"}
 
 def title(report: Report) -> str:
     """What kind of run it was."""
+    if is_proofreading(report):
+        return "Proofreading"
     kinds = {result.kind for result in report.results}
     return _TITLES[kinds.pop()] if len(kinds) == 1 else _TITLES["claim"]
+
+
+def is_proofreading(report: Report) -> bool:
+    """Whether `proofread` made it."""
+    return bool(report.results) and all(isinstance(r, ProofreadResult) for r in report.results)
 
 
 def citation(result: Result) -> str:
@@ -107,8 +121,22 @@ def summary(report: Report) -> str:
     others = [result for result in report.results if result.kind != "claim"]
     counts = Counter(_outcome(claim) if claim.ok else "FAILED" for claim in report.claims)
     listed = "; ".join(filter(None, (_listed(counts), tally(others)))) or "Nothing was checked"
+    if is_proofreading(report):
+        listed = coverage(report.steps)
     seed = "" if report.seed is None else f" (seed {report.seed})"
     return " ".join([f"{listed}{seed}.", *other_failures(report)])
+
+
+def coverage(steps: Iterable[StepResult]) -> str:
+    """Of proofreading, such as `Checked 3 of 4 claims (75%): 2 hold, 1 suspect; 1 open`."""
+    counts = Counter("skipped" if step.skipped else step.verdict for step in steps if step.line)
+    checked = counts["holds"] + counts["suspect"]
+    claims = checked + counts["open"]
+    share = f" ({100 * checked // claims}%)" if claims else ""
+    decided = f"{counted(counts['holds'], 'holds', 'hold')}, {counts['suspect']:,} suspect"
+    rest = [f"{counts[name]:,} {name}" for name in ("open", "given", "skipped") if counts[name]]
+    listed = "; ".join(filter(None, (decided, ", ".join(rest))))
+    return f"Checked {checked:,} of {counted(claims, 'claim')}{share}: {listed}"
 
 
 def other_failures(report: Report) -> list[str]:
@@ -143,7 +171,9 @@ def claims_steps(report: Report) -> list[StepResult]:
 def _outcome(result: Result) -> str:
     if result.skipped:
         return "given" if isinstance(result, StepResult) and result.given else "skipped"
-    return "refuted as expected" if result.expect_refuted and result.ok else result.verdict
+    return (
+        f"{result.verdict} as expected" if result.expect_refuted and result.ok else result.verdict
+    )
 
 
 def _listed(counts: Counter[str]) -> str:
@@ -206,10 +236,16 @@ def position(step: StepResult) -> str:
     return f"{cell[1] if cell else ''}{step.line or ''}"
 
 
+def place(step: StepResult) -> str:
+    """Its file and position."""
+    return ":".join(filter(None, (step.file, position(step))))
+
+
 def finding(step: StepResult, *, explain: bool = False) -> str:
     """`file:line: verdict: message`, then the step and its witness."""
-    place = ":".join(filter(None, (step.file, position(step))))
     details = [("step", step.statement)]
+    if isinstance(step, ProofreadResult):
+        details += [("edit", step.suggestion), *(("guess", g) for g in step.guesses if explain)]
     if explain:
         details += [("read as", step.reading), *(("uses", fact) for fact in step.uses)]
     # A step's numbers are strings only to keep them exact.
@@ -219,7 +255,7 @@ def finding(step: StepResult, *, explain: bool = False) -> str:
             ", ".join(shortened(line, 1_000) for line in witness_lines(step)).replace('"', ""),
         )
     ]
-    lines = [": ".join(filter(None, (place, verdict(step), step.message)))]
+    lines = [": ".join(filter(None, (place(step), verdict(step), step.message)))]
     lines += [f"  {heading}: {text}" for heading, text in details if text]
     return "\n".join(map(printable, lines))
 

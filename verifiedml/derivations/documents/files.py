@@ -48,6 +48,10 @@ class Files:
     def current(self) -> OpenFile:
         return self.being_read[-1]
 
+    def name_of(self, path: Path) -> str:
+        """What places and messages call it."""
+        return str(path)
+
     def from_text(self, name: str, text: str, cell: int | None = None) -> Source:
         self._characters += len(text)
         if self._characters > MAX_DOCUMENT_CHARACTERS:
@@ -59,13 +63,14 @@ class Files:
 
     def open(self, path: Path) -> Source:
         self._count += 1
+        name = self.name_of(path)
         if self._count > MAX_FILES:
-            raise TooLarge(f"{path}: the document includes more than {MAX_FILES} files")
-        with errors_naming(path), open_text(path) as file:
+            raise TooLarge(f"{name}: the document includes more than {MAX_FILES} files")
+        with errors_naming(name), open_text(path) as file:
             text = file.read(MAX_DOCUMENT_CHARACTERS + 1)
             if "\0" in text:
                 raise InvalidInput("it is not a text file")
-        return self.from_text(str(path), text)
+        return self.from_text(name, text)
 
     def enter(self, file: OpenFile, call: Token) -> Source:
         """A file may come back once, since a guard at its top may then end it."""

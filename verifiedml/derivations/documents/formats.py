@@ -16,26 +16,29 @@ from verifiedml.derivations.suffixes import LATEX, MARKDOWN, NOTEBOOK, RESTRUCTU
 from verifiedml.errors import InvalidInput
 
 
-def scan(path: Path) -> Iterator[Directive | Display]:
-    return _scan(*_opened(path))
+def scan(path: Path, files: Files | None = None) -> Iterator[Directive | Display]:
+    return _scan(*_opened(path, files))
 
 
-def scan_with_prose(path: Path) -> Iterator[Directive | Display | Prose | Boundary]:
+def scan_with_prose(
+    path: Path, files: Files | None = None
+) -> Iterator[Directive | Display | Prose | Boundary]:
     collector = ProseCollector()
-    for item in _scan(*_opened(path), collector):
+    for item in _scan(*_opened(path, files), collector):
         yield from collector.take()
         yield item
     yield from collector.take()
 
 
-def _opened(path: Path) -> tuple[list[Source], str, Files]:
-    files, suffix = Files(path), path.suffix.lower()
+def _opened(path: Path, files: Files | None) -> tuple[list[Source], str, Files]:
+    files, suffix = files or Files(path), path.suffix.lower()
     if suffix not in SUFFIXES:
         kind = f"a {suffix} file" if suffix else "a file with no suffix"
         kind = "a folder" if os.path.isdir(path) else kind  # noqa: PTH112 - never raises
         raise InvalidInput(f"{path}: {kind} is not read; give one of {', '.join(SUFFIXES)}")
     if suffix in NOTEBOOK:
-        sources = [files.from_text(str(path), text, cell) for cell, text in typeset_cells(path)]
+        name = files.name_of(path)
+        sources = [files.from_text(name, text, cell) for cell, text in typeset_cells(path, name)]
     else:
         sources = [files.open(path)]
     return sources, suffix, files

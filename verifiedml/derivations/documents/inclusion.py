@@ -114,7 +114,7 @@ class Inclusion:
             file = OpenFile(path, folders, is_package)
             self._stream.put_back(self._files.enter_latex(file, call))
         elif not (is_package or _is_installed(name)):
-            folder = (*folders, self._files.folder)[0]
+            folder = self._files.name_of((*folders, self._files.folder)[0])
             missing = f"{call.text}{{{name}}}: there is no such file in {folder}"
             if call.doubt or "\\" in name:
                 raise PastLimit(f"{missing}; {call.doubt or 'its name is not known'}")

@@ -13,9 +13,9 @@ _TYPESET_BY_MAGIC = re.compile(r"\s*%%(markdown|latex|html)\b")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 
 
-def typeset_cells(path: Path) -> Iterator[tuple[int, str]]:
+def typeset_cells(path: Path, name: str) -> Iterator[tuple[int, str]]:
     """Each one's number, counting all cells from 1, and its text. Outputs are left out."""
-    with errors_naming(path), open_text(path) as file:
+    with errors_naming(name), open_text(path) as file:
         text = file.read(MAX_NOTEBOOK_CHARACTERS + 1)
         if len(text) > MAX_NOTEBOOK_CHARACTERS:
             raise TooLarge(f"it has more than {MAX_NOTEBOOK_CHARACTERS:,} characters")

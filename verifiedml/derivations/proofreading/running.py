@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,12 @@ from verifiedml.derivations.documents.formats import scan_with_prose
 from verifiedml.derivations.guessing import Passage, passages
 from verifiedml.derivations.judging import INTERNAL_ERROR
 from verifiedml.derivations.proofreading.displays import proofread_display, unjudged
+from verifiedml.derivations.proofreading.manuscripts import (
+    Manuscript,
+    ManuscriptFiles,
+    manuscripts_in,
+)
+from verifiedml.errors import InvalidInput
 from verifiedml.reporting import ProofreadResult, Report
 from verifiedml.workers import Lost, results_in_order
 
@@ -25,21 +31,90 @@ def proofread(*paths: str | os.PathLike[str], seed: int = 0, jobs: int | None = 
     none is suspect.
 
     Args:
+        paths: documents, folders, or archives as arXiv and Overleaf make them.
         seed: for the points at which steps are evaluated.
         jobs: the most processes; by default one for each core. No result depends on it.
 
     Raises:
         InvalidInput: a file cannot be read, or an argument is wrong.
-        TooLarge: a document is past a limit of size.
+        TooLarge: a document or an archive is past a limit of size.
     """
     check_arguments(paths, seed, jobs)
-    found = [passage for path in paths for passage in passages_in(Path(path))]
-    results = (result for part in proofread_in_parts(found, seed, jobs) for result in part)
-    return Report(tuple(results), seed)
+    inputs = Inputs([Path(path) for path in paths])
+    with ExitStack() as stack:
+        inputs.find(stack)
+        inputs.read()
+    if inputs.errors:
+        raise inputs.errors[0]
+    parts = proofread_in_parts(inputs.passages, seed, jobs)
+    return inputs.report((result for part in parts for result in part), seed)
 
 
 def passages_in(path: Path) -> list[Passage]:
     return list(passages(scan_with_prose(path)))
+
+
+class Inputs:
+    """The documents of one run.
+
+    Attributes:
+        displays: for each manuscript, its passages by their number in it. One that two
+            manuscripts share belongs to the first.
+        errors: why the others could not be read.
+    """
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.displays: dict[Manuscript, dict[int, Passage]] = {}
+        self.errors: list[InvalidInput] = []
+        self.manuscripts: list[Manuscript] = []
+        self._paths = paths
+        self._unread: list[ProofreadResult] = []
+        self._seen: set[tuple[Path, int | None, int]] = set()
+
+    def find(self, stack: ExitStack) -> None:
+        """Archives stay unpacked as long as `stack` is open."""
+        for path in dict.fromkeys(self._paths):
+            try:
+                found = manuscripts_in(path, is_one_of_many=len(self._paths) > 1)
+                self.manuscripts += stack.enter_context(found)
+            except InvalidInput as error:
+                self._give_up(str(path), error)
+
+    def read(self, advance: Callable[[int], None] = lambda _: None) -> None:
+        for manuscript in dict.fromkeys(self.manuscripts):
+            try:
+                self.displays[manuscript] = self._new_passages(manuscript)
+            except InvalidInput as error:
+                self._give_up(manuscript.name_of(manuscript.path), error)
+            advance(1)
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [passage for own in self.displays.values() for passage in own.values()]
+
+    def report(self, results: Iterable[ProofreadResult], seed: int) -> Report:
+        """It is incomplete if a file could not be read."""
+        found = (*results, *self._unread)
+        blank = (_on_file(str(path), "no step was found") for path in self._paths)
+        return Report(found or tuple(blank), seed, complete=not self.errors)
+
+    def _new_passages(self, manuscript: Manuscript) -> dict[int, Passage]:
+        files = ManuscriptFiles(manuscript)
+        found = list(passages(scan_with_prose(manuscript.path, files)))
+        real = {name: path.resolve() for name, path in files.paths.items()}
+        starts = (passage.display.place for passage in found)
+        places = [(real.get(at.source.name, Path()), at.source.cell, at.line) for at in starts]
+        new = {number: found[number] for number, at in enumerate(places) if at not in self._seen}
+        self._seen.update(places)
+        return new
+
+    def _give_up(self, name: str, error: InvalidInput) -> None:
+        self.errors.append(error)
+        self._unread.append(_on_file(name, str(error)))
+
+
+def _on_file(name: str, message: str) -> ProofreadResult:
+    return ProofreadResult(id=name, file=name, verdict="open", message=message)
 
 
 def proofread_in_parts(

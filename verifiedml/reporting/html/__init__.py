@@ -6,7 +6,7 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
-from verifiedml.reporting import audits, wording
+from verifiedml.reporting import audits, proofreading, wording
 from verifiedml.reporting.drawing import Picture
 from verifiedml.reporting.html import plots, views
 from verifiedml.reporting.report import Report
@@ -28,7 +28,9 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(audits=audits, plots=plots, views=views, wording=wording)
+    environment.globals.update(
+        audits=audits, plots=plots, proofreading=proofreading, views=views, wording=wording
+    )
     return environment
 
 

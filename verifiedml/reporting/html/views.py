@@ -4,11 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
-from verifiedml.reporting import audits, wording
+from verifiedml.reporting import audits, proofreading, wording
 from verifiedml.reporting.drawing import Picture
 from verifiedml.reporting.html.mathml import typeset
 from verifiedml.reporting.report import Report
@@ -18,6 +19,7 @@ MOST_ROWS, MOST_COLUMNS = 20, 12
 MOST_CHARACTERS = 5_000
 
 _SIGNS = {**audits.MARKS, "pass": "✓", "proved": "✓", "tested": "○", "refuted": "✗"}
+_PROOFREAD = {"holds": ("good", "✓"), "given": ("tested", "≔"), "open": ("skipped", "?")}
 _TONES = ("bad", "good", "tested", "expected", "doubtful", "skipped")
 # As in Markdown, "$5 and $6" is no formula.
 _INLINE = re.compile(r"(\$\$[^$]+\$\$|\$(?!\s)[^$]+(?<!\s)\$(?!\d))")
@@ -43,6 +45,8 @@ def badge(result: Result) -> Badge:
         return Badge("skipped", "–", label)
     if result.expect_refuted:
         return Badge("expected", "†", label)
+    if result.verdict in _PROOFREAD:
+        return Badge(*_PROOFREAD[result.verdict], label)
     tone = "doubtful" if result.declined else "tested" if result.verdict == "tested" else "good"
     return Badge(tone, sign, label)
 
@@ -54,6 +58,10 @@ def badge_counts(results: Iterable[Result]) -> list[tuple[Badge, int]]:
 
 
 def status(report: Report) -> Badge:
+    if suspects := proofreading.suspects(proofreading.results_of(report)):
+        return Badge("bad", "?", wording.counted(len(suspects), "suspect"))
+    if report.ok and wording.is_proofreading(report):
+        return Badge("good", "✓", "No suspect")
     if report.ok:
         return Badge("good", "✓", "Passed")
     if not all(result.ok for result in report.results):
@@ -139,6 +147,11 @@ def formulas(steps: Iterable[StepResult]) -> Iterator[tuple[StepResult, Markup, 
         continues = len(parts) == 3 and parts[0] == last_side and step.ok and not step.witness
         yield step, Markup("".join(parts[continues:])), continues
         last_side = parts[-1] if len(parts) == 3 else ""
+
+
+def in_order(steps: Iterable[StepResult]) -> list[tuple[str, list[StepResult]]]:
+    """The runs of steps that stand in one file."""
+    return [(file, list(run)) for file, run in groupby(steps, lambda step: step.file)]
 
 
 class Value(NamedTuple):
