@@ -75,6 +75,7 @@ may or may not average == define m(u) = E[u^2]; m(X) = 0
 derivative in the random == \frac{d}{dX} E[X] = 0
 random parameter == assume X \sim N(Y, 1); X = 0
 is not read == assume X \sim \mathrm{Poisson}(a); X = 0
+declare it with `random` == assume a = X + Y; X = 0
 not declared with == assume a, X independent; X = 0
 what is independent of what == random U_i, V_i \in \mathbb{R} for i = 1..n;
     assume U_i, V_i independent for i = 1..n; X = 0

@@ -27,7 +27,12 @@ from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
 from verifiedml.derivations.reading.optima import names_optimisers, optimisers
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.randomness import is_about_laws, read_about_laws
+from verifiedml.derivations.reading.randomness import (
+    is_about_laws,
+    kind_of,
+    read_about_laws,
+    refuse_fixed_name,
+)
 from verifiedml.derivations.reading.recursions import declare_family, recursive_name
 from verifiedml.derivations.reading.relations import (
     comparisons,
@@ -290,9 +295,9 @@ def _define_optimiser(scope: Scope, left: Nodes, body: Nodes, clause: Nodes) -> 
         assert optimal
         if isinstance(optimal.problem, t.Optimum):
             ranges = tuple(_range_of(family[index]) for index in indices)
-            return Declaration(name, t.Symbol(str(name), optimal.shape, ranges))
-        if family:
-            raise Unreadable("a family of indices is not read")
+            return Declaration(name, t.Symbol(str(name), optimal.shape, ranges, kind_of(optimal)))
+        if family or kind_of(optimal) == "random":
+            raise Unreadable("an index that is random, or one of a family, is not defined so")
         return Declaration(
             name, t.Index(t.IndexVariable(str(name), _range_of(optimal.problem.binder)))
         )
@@ -323,6 +328,8 @@ def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
     facts = []
     for reader in _readers(head):
         found, used = read_in(scope, partial(_quantified, reader, structure(indices), reals, text))
+        for assumption in found:
+            refuse_fixed_name(assumption.relation)
         facts += [Fact(assumption, frozenset(used)) for assumption in found]
     if len(facts) == 1 and signs_in(head) == ["="] and not reals:
         with suppress(Unreadable):

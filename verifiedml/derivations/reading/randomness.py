@@ -131,6 +131,20 @@ def _measurability(parser: Parser, nodes: Nodes) -> list[t.Relation]:
     ]
 
 
+def kind_of(formula: t.Term) -> t.SymbolKind:
+    """That of a new symbol which the formula defines."""
+    return "random" if any(t.random_variables(formula)) else "fixed"
+
+
+def refuse_fixed_name(assumed: t.Relation) -> None:
+    """`z = X + Y` with a fixed z would make X + Y constant, which is hardly ever meant."""
+    name, formula = assumed.left, assumed.right
+    if assumed.operator != "=" or isinstance(formula, t.Expectation):
+        return
+    if isinstance(name, t.Variable) and not name.symbol.is_random and kind_of(formula) == "random":
+        raise Unreadable(f"{name.symbol.name} equals what is random; declare it with `random`")
+
+
 def refuse_unclear_randomness(side: t.Term) -> None:
     """Where a random value is put into an expectation, or is itself varied."""
     for part in parts(side):

@@ -8,6 +8,7 @@ from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.indices import Binding
 from verifiedml.derivations.reading.nodes import Nodes, texts
+from verifiedml.derivations.reading.randomness import kind_of
 from verifiedml.derivations.reading.scope import Declaration, Name, Scope, Script
 from verifiedml.derivations.reading.walking import parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
@@ -58,7 +59,9 @@ def declare_family(scope: Scope, name: Name, left: Nodes, body: Nodes, clause: N
         except ShapeMismatch:
             continue
         if parser.algebra.same_shape(*(side.shape for side in sides)):
-            family = t.Symbol(str(name), shape, (_members(symbol, binders, sides),))
+            family = t.Symbol(
+                str(name), shape, (_members(symbol, binders, sides),), kind_of(sides[1])
+            )
             scope.declare(Declaration(name, family))
             return
     raise Unreadable(f"the shape of {name} is unclear; declare it first, with `let`")
