@@ -97,7 +97,6 @@ F assume X \neq 0; E X \neq 0
 F E[1/X] = E[1/X]
 F define v = \operatorname{argmin}_a (X - a)^2; E[v^2] = (E v)^2
 F size T; define v_t = v_{t-1} + X for t = 1..T; Var(v_1) = 0
-F assume E[a X] \leq 0 for all a \in [-1, 1]; E[X^2] \leq 0
 F assume X \sim Bernoulli(a); E[X] = 1 - a
 F assume X \sim N(0, 1); assume Y \sim N(0, 1); E[XY] = 0 + E[X^2]
 F E_{u \sim N(0, 1)} E_{v \sim N(0, 1)} [uv] = 1

@@ -13,7 +13,7 @@ from verifiedml.derivations.core import outcomes
 from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.independence import Dependencies, Independence, Seat, moved
 from verifiedml.derivations.core.moments import LoweredLaw, moment
-from verifiedml.derivations.core.outcomes import Source, conditions, flattened, sources
+from verifiedml.derivations.core.outcomes import RandomInput, conditions, flattened, sources
 from verifiedml.derivations.core.polynomials import (
     ONE,
     Atom,
@@ -46,7 +46,7 @@ class Averaging:
     """
 
     outcome: str
-    given: tuple[Source, ...] = ()
+    given: tuple[RandomInput, ...] = ()
     at: Place = ("", 0)
     simplifies: bool = True
     distinct: frozenset[frozenset[Place]] = frozenset()
@@ -57,7 +57,7 @@ class Expectations:
         self._algebra, self._domains, self._uses = algebra, domains, uses
         self.dependencies = Dependencies(algebra.indices, uses)
         # Each source with its law, and the name of the assumption.
-        self.laws: list[tuple[Source, LoweredLaw, str]] = []
+        self.laws: list[tuple[RandomInput, LoweredLaw, str]] = []
         # The labels of bound variables whose law may vary, so that no atom may hold them.
         self.transient: set[str] = set()
         # If set, a result is not simplified, and this is told the equation that would do so.
@@ -86,7 +86,7 @@ class Expectations:
     def _is_known(self, atom: Atom, how: Averaging) -> bool:
         return bool(how.given) and self._are_known(sources(atom, how.outcome), how.given)
 
-    def _are_known(self, found: Iterable[Source], given: Sequence[Source]) -> bool:
+    def _are_known(self, found: Iterable[RandomInput], given: Sequence[RandomInput]) -> bool:
         return all(self.dependencies.is_known(source, given) for source in found)
 
     def _of_monomial(self, monomial: Monomial, how: Averaging) -> Polynomial:
@@ -111,7 +111,7 @@ class Expectations:
         return algebra.sum([how.outcome], weighted)
 
     def _by_tower(
-        self, monomial: Monomial, found: list[Source], how: Averaging
+        self, monomial: Monomial, found: list[RandomInput], how: Averaging
     ) -> Polynomial | None:
         """If 𝒢 ⊆ ℋ, then E[Y | 𝒢] = E[E[Y | ℋ] | 𝒢].
 
@@ -142,7 +142,7 @@ class Expectations:
         return None
 
     def _without_condition(
-        self, monomial: Monomial, found: list[Source], how: Averaging
+        self, monomial: Monomial, found: list[RandomInput], how: Averaging
     ) -> Polynomial | None:
         """E[Y | 𝒢] = E Y if Y is independent of 𝒢. Of E[YZ | 𝒢], a Y independent of both leaves."""
         for statement, seats in self.dependencies.seatings([*found, *how.given]):
@@ -157,7 +157,7 @@ class Expectations:
         return None
 
     def _by_independence(
-        self, monomial: Monomial, found: list[Source], how: Averaging
+        self, monomial: Monomial, found: list[RandomInput], how: Averaging
     ) -> Polynomial | None:
         """E[YZ] = E Y·E Z for independent Y and Z. Members of a family may be one, or two."""
         for statement, seats in self.dependencies.seatings(found):
@@ -186,7 +186,7 @@ class Expectations:
         return all(differ(a, b) for a in first for b in second)
 
     def _blocks(
-        self, monomial: Monomial, seats: dict[Source, Seat], how: Averaging
+        self, monomial: Monomial, seats: dict[RandomInput, Seat], how: Averaging
     ) -> list[tuple[Monomial, list[Seat]]]:
         """Its factors in independent parts, each with its seats."""
         blocks: list[tuple[Monomial, list[Seat]]] = []
@@ -200,7 +200,7 @@ class Expectations:
         return blocks
 
     def _undecided(
-        self, monomial: Monomial, seats: dict[Source, Seat], how: Averaging
+        self, monomial: Monomial, seats: dict[RandomInput, Seat], how: Averaging
     ) -> tuple[Place, Place] | None:
         """Two values of the running index that may or may not be equal."""
         for a, b in combinations(seats.values(), 2) if len(monomial) > 1 else ():
@@ -253,7 +253,9 @@ class Expectations:
                 return self._domains.running_product(k, self._linear(factor, how), ONE)
         return None
 
-    def _by_law(self, monomial: Monomial, found: list[Source], how: Averaging) -> Polynomial | None:
+    def _by_law(
+        self, monomial: Monomial, found: list[RandomInput], how: Averaging
+    ) -> Polynomial | None:
         for pattern, law, name in self.laws if len(found) == 1 and not found[0].is_bound else ():
             if (values := self.dependencies.match(pattern, found[0])) is not None:
                 own = law.at(self._algebra, values)
@@ -267,7 +269,7 @@ class Expectations:
         return self._domains.power(base, -1)
 
     def _by_identical_laws(
-        self, monomial: Monomial, found: list[Source], how: Averaging
+        self, monomial: Monomial, found: list[RandomInput], how: Averaging
     ) -> Polynomial | None:
         """A function of one of several groups with the same law has its mean at the first."""
         algebra = self._algebra
@@ -284,7 +286,7 @@ class Expectations:
             if all(source == twin for source, twin in twins.items()):
                 continue
 
-            def at_first(entry: Atom, twins: dict[Source, Source] = twins) -> Polynomial:
+            def at_first(entry: Atom, twins: dict[RandomInput, RandomInput] = twins) -> Polynomial:
                 label, places = twins[next(sources(entry, how.outcome))]
                 return algebra.variable((label,), [entry.indices[0], *places, *entry.indices[-2:]])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from verifiedml.derivations.core.indices import Indices
-from verifiedml.derivations.core.outcomes import Source
+from verifiedml.derivations.core.outcomes import RandomInput
 from verifiedml.derivations.core.polynomials import Place, shifted
 
 
@@ -16,7 +16,7 @@ class Independence:
     But a group with the index `running` stands for one for each value of that.
     """
 
-    groups: tuple[tuple[Source, ...], ...]
+    groups: tuple[tuple[RandomInput, ...], ...]
     running: str | None
     is_identical: bool
     name: str
@@ -42,11 +42,11 @@ class Dependencies:
         self._indices, self._uses = indices, uses
         self.independent: list[Independence] = []
         # Each source with a σ-algebra in which it is measurable, and the assumption's name.
-        self.measurable: list[tuple[Source, Source, str]] = []
+        self.measurable: list[tuple[RandomInput, RandomInput, str]] = []
         self.filtrations: set[str] = set()
 
     def match(
-        self, pattern: Source, source: Source, names: Iterable[str] | None = None
+        self, pattern: RandomInput, source: RandomInput, names: Iterable[str] | None = None
     ) -> dict[str, Place] | None:
         """Values of the pattern's generic indices, or of `names`, that make it the source."""
         if pattern.label != source.label:
@@ -54,7 +54,7 @@ class Dependencies:
         names = self._indices.generic if names is None else names
         return self._indices.match(pattern.places, source.places, frozenset(names))
 
-    def is_known(self, source: Source, given: Sequence[Source]) -> bool:
+    def is_known(self, source: RandomInput, given: Sequence[RandomInput]) -> bool:
         """Whether the source is measurable in what is given."""
         if any(self._is_within(source, each) for each in given):
             return True
@@ -65,14 +65,14 @@ class Dependencies:
                 return True
         return False
 
-    def _is_within(self, source: Source, other: Source) -> bool:
+    def _is_within(self, source: RandomInput, other: RandomInput) -> bool:
         if source.label == other.label and source.label in self.filtrations:
             return self._indices.at_most(source.places[0], other.places[0])
         return source == other
 
     def seatings(
-        self, sources: Iterable[Source]
-    ) -> Iterator[tuple[Independence, dict[Source, Seat]]]:
+        self, sources: Iterable[RandomInput]
+    ) -> Iterator[tuple[Independence, dict[RandomInput, Seat]]]:
         """Each instance of an assumed independence that has a seat for every source."""
         wanted = list(dict.fromkeys(sources))
         for statement in self.independent:
@@ -81,7 +81,9 @@ class Dependencies:
                 if len(seats) == len(wanted):
                     yield instance, seats
 
-    def _instances(self, statement: Independence, sources: list[Source]) -> Iterator[Independence]:
+    def _instances(
+        self, statement: Independence, sources: list[RandomInput]
+    ) -> Iterator[Independence]:
         listed = [each for group in statement.groups for each in group]
         names = {name for each in listed for name, _ in each.places} & self._indices.generic
         names -= {statement.running}
@@ -96,7 +98,7 @@ class Dependencies:
                     groups, statement.running, statement.is_identical, statement.name
                 )
 
-    def _seat(self, statement: Independence, source: Source) -> Seat | None:
+    def _seat(self, statement: Independence, source: RandomInput) -> Seat | None:
         running = [statement.running] if statement.running else []
         for number, group in enumerate(statement.groups):
             for position, listed in enumerate(group):
@@ -108,6 +110,6 @@ class Dependencies:
         return None
 
 
-def moved(source: Source, values: dict[str, Place]) -> Source:
+def moved(source: RandomInput, values: dict[str, Place]) -> RandomInput:
     places = (shifted(values.get(name, (name, 0)), offset) for name, offset in source.places)
-    return Source(source.label, tuple(places))
+    return RandomInput(source.label, tuple(places))

@@ -19,7 +19,7 @@ from verifiedml.derivations.core.polynomials import (
 )
 
 
-class Source(NamedTuple):
+class RandomInput(NamedTuple):
     """A random symbol, a member of a random family, or a σ-algebra of a filtration."""
 
     label: str
@@ -40,7 +40,7 @@ def weight(algebra: Algebra, outcome: str) -> Polynomial:
 
 
 def conditional(
-    algebra: Algebra, outcome: str, body: Polynomial, given: tuple[Source, ...], at: Place
+    algebra: Algebra, outcome: str, body: Polynomial, given: tuple[RandomInput, ...], at: Place
 ) -> Polynomial:
     """E[body | given] at the outcome `at`. Each label is followed by its number of indices."""
     label = tuple(text for each in given for text in (each.label, str(len(each.places))))
@@ -48,18 +48,20 @@ def conditional(
     return algebra.bind_unchecked("conditional", [outcome], [body], label, places)
 
 
-def conditions(atom: Atom) -> tuple[Source, ...]:
+def conditions(atom: Atom) -> tuple[RandomInput, ...]:
     """What a conditional expectation is given."""
     places, pairs = iter(atom.indices[1:]), zip(atom.label[::2], atom.label[1::2], strict=True)
-    return tuple(Source(label, tuple(next(places) for _ in range(int(n)))) for label, n in pairs)
+    return tuple(
+        RandomInput(label, tuple(next(places) for _ in range(int(n)))) for label, n in pairs
+    )
 
 
-def sources(atom: Atom, outcome: str) -> Iterator[Source]:
+def sources(atom: Atom, outcome: str) -> Iterator[RandomInput]:
     """All that the atom's value at the outcome is a function of."""
     if outcome not in atom.free:
         return
     if atom.kind == "var":  # at the outcome, the member, the row and the column
-        yield Source(atom.label[0], atom.indices[1:-2])
+        yield RandomInput(atom.label[0], atom.indices[1:-2])
     elif atom.kind == "conditional":
         yield from conditions(atom)
     else:

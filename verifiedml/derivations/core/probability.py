@@ -12,7 +12,7 @@ from verifiedml.derivations.core.kernel import Theorem, Theory
 from verifiedml.derivations.core.lowering import Judge, Lowering
 from verifiedml.derivations.core.matrices import Array
 from verifiedml.derivations.core.moments import LoweredLaw, support
-from verifiedml.derivations.core.outcomes import Source, conditions, is_random_variable
+from verifiedml.derivations.core.outcomes import RandomInput, conditions, is_random_variable
 from verifiedml.derivations.core.polynomials import FIRST, ONE, Atom, Polynomial, lone
 
 
@@ -69,9 +69,9 @@ class Probability:
         for polynomial, order in support(self._algebra, lowered, value):
             self._theory.facts.append(self._theory.record(polynomial, order, [], name))
 
-    def _source(self, variable: t.Variable, scope: Scope) -> Source:
+    def _source(self, variable: t.Variable, scope: Scope) -> RandomInput:
         places = tuple(self._components.place(index, scope) for index in variable.indices)
-        return Source(self._label(variable.symbol), places)
+        return RandomInput(self._label(variable.symbol), places)
 
     def _label(self, symbol: t.Symbol) -> str:
         label = self._lowering.label(symbol)
@@ -91,7 +91,9 @@ class Probability:
             self._judge.uses.add(INTERCHANGE)
         if node.draw:
             self._draw(*node.draw)
-        given = sorted(Source(self._label(each.symbol), each.places[1:-2]) for each in node.given)
+        given = sorted(
+            RandomInput(self._label(each.symbol), each.places[1:-2]) for each in node.given
+        )
         at = node.given[0].places[0] if node.given else FIRST
         how = Averaging(node.outcome, tuple(given), at)
         return self._expectations.of(self._lowering(node.body), how)
@@ -107,7 +109,9 @@ class Probability:
         else:
             self._expectations.transient.add(label)
         self._lowering.set_label(symbol, label)
-        self._expectations.laws.append((Source(label, ()), law, f"the moments of a {law.name} law"))
+        self._expectations.laws.append(
+            (RandomInput(label, ()), law, f"the moments of a {law.name} law")
+        )
 
     def _require_parameters(self, law: LoweredLaw) -> None:
         need, what = self._lowering.require, f"there is such a {law.name} law"

@@ -22,6 +22,7 @@ LETTERS = _table(
 )
 UPRIGHT = _table(
     "Gamma:Γ Delta:Δ Theta:Θ Lambda:Λ Xi:Ξ Pi:Π Sigma:Σ Upsilon:Υ Phi:Φ Psi:Ψ Omega:Ω nabla:∇ "
+    "varnothing:∅ complement:∁ "
     "infty:∞ top:⊤ intercal:⊤ prime:′ dagger:† forall:∀ exists:∃ emptyset:∅ dots:… ldots:… "
     "cdots:⋯ %:%"
 ) | {"/": "/", ".": ".", "!": "!"}
@@ -34,7 +35,8 @@ RELATIONS = _table(
 ) | {"=": "="}
 SIGNS = _table("pm:± mp:∓") | {"+": "+", "-": "−"}
 PRODUCTS = _table(
-    "cdot:⋅ times:× div:÷ odot:⊙ otimes:⊗ oplus:⊕ circ:∘ ast:∗ star:⋆ cup:∪ cap:∩ setminus:∖"
+    "cdot:⋅ times:× div:÷ odot:⊙ otimes:⊗ oplus:⊕ circ:∘ ast:∗ star:⋆ cup:∪ cap:∩ setminus:∖ "
+    "sqcup:⊔ uplus:⊎ land:∧ wedge:∧ lor:∨ vee:∨ neg:¬ lnot:¬"
 ) | {"*": "∗"}
 LARGE = _table("sum:∑ prod:∏ bigcup:⋃ bigcap:⋂ int:∫ iint:∬ iiint:∭ oint:∮")
 OPENING = _table("{:{ langle:⟨ lfloor:⌊ lceil:⌈") | {"(": "(", "[": "["}
