@@ -65,6 +65,9 @@ def test_an_erratum_is_told_from_its_correction(erratum):
             r"\mathrm{Var}[\sum_{i=1}^n X_i] = n v",
             r"\mathrm{Var}[\sum_{i=1}^n X_i] = n^2 v",
         ),
+        ("", r"\|Ax\| \leq \|A\| \|x\|", r"\|Ax\| \geq \|A\| \|x\|"),
+        ("", r"p(x \lvert z) p(z) = p(x, z)", r"p(x \lvert z) p(x) = p(x, z)"),
+        ("", r"\sum_{i=1}^{n_0} 2 a_i = 2 \sum_{i=1}^{n_0} a_i", r"\sum_{i=1}^{n_0} a_i = n_0 a_1"),
         (r"Let $t \in (0, 1]$.", r"t^2 \leq t", r"t^2 < t"),
     ],
 )

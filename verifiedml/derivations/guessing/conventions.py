@@ -24,7 +24,7 @@ COEFFICIENTS = _letters(
 )
 RANDOM = _letters("UVWXYZ", "xi")
 # Within an expectation these are constants, if something else there is random.
-PARAMETERS = _letters("abcdkmnstKNT", "alpha beta gamma eta lambda mu theta Sigma")
+PARAMETERS = _letters("abcdijklmnstKNT", "alpha beta gamma eta lambda mu theta Sigma")
 # Where they divide, these are positive and not just nonzero.
 POSITIVE = _letters("L", "eta sigma epsilon varepsilon delta")
 MATRICES = _letters("", "Sigma Lambda")

@@ -181,6 +181,13 @@ def with_paired_bars(nodes: Nodes) -> Nodes:
     return tuple(result)
 
 
+def _limit(nodes: Nodes) -> Position | None:
+    """It may have a subscript, as n_0 does."""
+    name = lone_name(nodes)
+    is_named = name and texts(nodes[1:]) == ["_"] and not any(p.letter for p in name.positions)
+    return Position(latex(nodes)) if is_named else position(nodes)
+
+
 def spans_of(lower: Nodes, upper: Nodes = (), *, counts: bool = True) -> dict[str, Span]:
     """The indices that the limits of a sum or a quantifier bind.
 
@@ -191,10 +198,10 @@ def spans_of(lower: Nodes, upper: Nodes = (), *, counts: bool = True) -> dict[st
     last = position(items[-1]) if {r"\dots", ".."} & set(texts(lower)) else None
     for item in items[:-1] if last else items:
         sides, orders = split_at(item, ORDERS | {r"\in"})
-        ends = [position(side) for side in sides]
-        span, names = Span(None, position(upper)), ends[:1]
+        ends = [position(sides[0]), *map(_limit, sides[1:])]
+        span, names = Span(None, _limit(upper)), ends[:1]
         if orders == ["="]:
-            span = Span(ends[1], position(upper) or last)
+            span = Span(ends[1], _limit(upper) or last)
         elif orders == [r"\in"] and texts(sides[1]) in (["["], [r"\{"]):
             members = split(sides[1][0].children, (",", r"\dots"))
             is_range = len(members) != 2

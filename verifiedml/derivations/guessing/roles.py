@@ -10,7 +10,7 @@ from functools import cached_property
 
 from verifiedml.derivations.documents.items import Display
 from verifiedml.derivations.documents.tokens import Token
-from verifiedml.derivations.guessing.mentions import Mention, mention
+from verifiedml.derivations.guessing.mentions import Mention, lone_name, mention, position
 from verifiedml.derivations.guessing.notation import Habits, Span, operator_at, spans_of
 from verifiedml.derivations.guessing.sayings import Saying, is_quantity, letters_in
 from verifiedml.derivations.guessing.spelling import with_long_names
@@ -183,6 +183,9 @@ def role(step: WrittenStep, words: str, *, is_assumed: bool, is_known: bool) -> 
             return "a definition"
     if is_first and is_quantity(step.left) and re.fullmatch(r"\d*\.\d+", latex(step.right)):
         return "a value"
+    is_plain = all(lone_name(side) or position(side) for side in (step.left, step.right))
+    if step.chain and is_plain and step.sign != "=":
+        return "a condition"
     if _CONSTRAINS.search(claim.problem + "".join(remark.text for remark in claim.nearby)):
         return "a constraint"
     return "an assumption" if is_assumed and (is_first or is_quantity(step.right)) else ""

@@ -88,7 +88,8 @@ _DESCRIBED = re.compile(
     rf"|{_F}-|(?<=mean ){_F}|(?<=variance ){_F})*"
 )
 _ATTRIBUTES = re.compile(
-    rf"(?<!\S)(?:(?!(?:of|for|on|in|to|is|are|and|if|then|by|with)\b)(?:{_F})?[\w.-]+,? ){{1,4}}$"
+    r"(?<!\S)(?:(?!(?:of|for|on|in|to|at|as|from|over|is|are|and|if|then|that|when|by|with)\b)"
+    rf"(?:{_F})?[\w.-]+,? ){{1,4}}$"
     r"|(convexity|concavity|symmetry|independence) of $"
 )
 _NEGATION = re.compile(r"\bnot\b|n't|\bnon-?(?!negative|singular)|\bno longer")

@@ -80,6 +80,8 @@ class Shapes:
         for subject, each in self._names.items():
             if conventions.is_bold(each.name.base) and not conventions.is_capital(each.name.base):
                 solver.restrict(subject, NOT_SCALAR)
+            if subject in conventions.INDICES - {"s"}:
+                solver.restrict(subject, SCALAR)
         for subject, typing in self.declared():
             if not solver.restrict(subject, typing.kinds):
                 self.overruled.append(typing.name.written)

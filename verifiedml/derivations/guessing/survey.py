@@ -138,6 +138,9 @@ class _UsageWalker:
             member, space = self._sum(sides[0]), sides[1]
             if texts(space) == [r"\mathbb{R}", "^"]:
                 self._sized(member, split(space[1].children, (r"\times",))[:2])
+            elif named := lone_name(space):
+                kind = "indices" if member in self._spans else ""
+                self.usage.sets.append(SetUse(named, member, kind))
             return member
         if relations == [r"\sim"]:
             return self._law(self._sum(sides[0]), sides[1])
@@ -256,7 +259,9 @@ class _UsageWalker:
 
     def _norm(self, node: Node, script: Nodes) -> Subject:
         vector = self._alike([self.formula(part) for part in split(node.children)])
-        if texts(script) in (["F"], [r"\mathrm{F}"], [r"\mathrm{op}"]):
+        if not script and node.text == r"\lVert":
+            self.usage.measured.append(vector)
+        if [letters_of(text) for text in texts(script)] in (["F"], ["op"]):
             self.usage.likely.append((vector, MATRIX))
         elif script and is_letter(script[0]) and conventions.is_capital(script[0].text):
             self._link("outer", vector, self._must(self.formula(script), MATRIX))

@@ -69,6 +69,7 @@ class Usage:
         entries: a part in brackets, with the indices that choose its entry.
         spans: each bound index with its range.
         variables: what derivatives are taken in.
+        measured: what stands in a norm that has no subscript.
     """
 
     occurrences: list[Occurrence] = field(default_factory=list)
@@ -81,4 +82,5 @@ class Usage:
     spans: list[tuple[str, Span]] = field(default_factory=list)
     conditions: list[DomainCondition] = field(default_factory=list)
     variables: list[Subject] = field(default_factory=list)
+    measured: list[Subject] = field(default_factory=list)
     sets: list[SetUse] = field(default_factory=list)

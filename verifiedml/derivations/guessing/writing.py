@@ -65,7 +65,7 @@ class DirectiveWriter:
         return True
 
     def write(self, facts: list[ChosenFact]) -> None:
-        sets = {use.name.written: use for usage in self._shapes.usages for use in usage.sets}
+        sets = {use.name.written: use for usage in self._shapes.usages[::-1] for use in usage.sets}
         uses: dict[str, list[Occurrence]] = {}
         for each in self._shapes.occurrences:
             if each.name.base not in self._authors and each.name.written not in sets:
@@ -87,6 +87,8 @@ class DirectiveWriter:
         for name in sorted(uses, key=lambda name: uses[name][0].arguments is not None):
             if name not in {*whole_numbers, *definitions}:
                 self._declare(declarations[name])
+        if any(self._shapes.solver.kind(s) == "m" for u in self._shapes.usages for s in u.measured):
+            self.add(Guess(r"define \|A\| = \|A\|_2"))
         for text in [*entries, *of_sets]:
             self.add(Guess(text))
         defined = self._define(definitions, declarations)

@@ -77,6 +77,11 @@ def clean(tokens: list[Token]) -> tuple[list[Token], list[Note]]:
     written = {token.text for token in cleaned}
     if r"\equiv" in written and written.isdisjoint(_STATEMENTS):
         cleaned = [token.reading("=") if token.text == r"\equiv" else token for token in cleaned]
+    # With nothing to close it, as in p(x \lvert z), it stands before a condition.
+    if r"\lvert" in written and written.isdisjoint({r"\rvert", "|"}):
+        cleaned = [
+            token.reading(r"\mid") if token.text == r"\lvert" else token for token in cleaned
+        ]
     return cleaned, notes
 
 
