@@ -79,6 +79,11 @@ CASES = [
         r"\|x - \frac12 \nabla f(x) - z\|^2 \leq \frac14 \|x - z\|^2",
         r"\|x - \frac12 \nabla f(x) - z\|^2 \leq \frac15 \|x - z\|^2",
     ),
+    (
+        rf"assume f convex and 1-smooth; {LEAST}",
+        r"f(x - \nabla f(x)) - f(z) \leq \frac16 \|x - z\|^2",
+        r"f(x - \nabla f(x)) - f(z) \leq \frac{2}{13} \|x - z\|^2",
+    ),
     (LEAST, r"\nabla f(z) = 0", r"\nabla f(x) = 0"),
     (
         rf"{SET}; assume z, y \in C; assume f(u) \geq f(z) for all u \in C",

@@ -33,6 +33,7 @@ _MOVES = 10
 _SAMPLES = 450
 _EDGE_SAMPLES = 150
 _DESCENTS = 16
+_CLIMBS, _CLIMB_STEPS = 3, 80
 _MODELS = 5
 _PLAIN_STYLES: tuple[Style, ...] = ("whole", "special", "generic", "sparse", "special")
 _NON_STRICT = ("≤", "≥", "⪰")
@@ -69,6 +70,7 @@ class Hunt:
         stages = (
             self._choose_sites,
             self._sample_in_one_dimension,
+            self._approach_the_worst_case,
             self._sample,
             self._try_boundaries,
             growth.try_moderate_sizes,
@@ -148,6 +150,19 @@ class Hunt:
             with self._budget.portion(_TRIAL_WORK):
                 if point := site.region.find(style, self._rng, 0):
                     site.points.append((point, self._inquiry.examine(site.indices, point)))
+
+    def _approach_the_worst_case(self) -> None:
+        """Climbs from the points that are nearest to failing, without being tight."""
+        sites = [site for site in self._by_size()[:1] if site.region.has_explicit_functions]
+        for site in sites:
+            starts = [each for each in site.points if each[1].relative_slack() > 0]
+            starts.sort(key=lambda each: each[1].relative_slack())
+            for best, outcome in starts[:_CLIMBS]:
+                least = outcome.relative_slack()
+                for _ in range(_CLIMB_STEPS):
+                    if point := site.region.varied(best, self._rng):
+                        slack = self._inquiry.examine(site.indices, point).relative_slack()
+                        best, least = (point, slack) if 0 < slack <= least else (best, least)
 
     def _gather_instances(self) -> None:
         """Under long chains of assumptions, one point is costlier than the other stages allow."""

@@ -39,6 +39,7 @@ _BOUND_WORK = 20_000
 _FEW_VIOLATIONS = 3
 _NEARNESS = (1, 4, 64, 4096)
 _SCALES = [fmpq(-1), *(fmpq(f) ** way for f in (2, 2, 4, 4, 10, 100) for way in (1, -1))]
+_NUDGES = [fmpq(1, 2), fmpq(3, 4), fmpq(4, 3), fmpq(2)]
 _OVERSHOOTS = [UNIT, fmpq(101, 100), fmpq(9, 8), fmpq(5, 4), fmpq(3, 2), fmpq(2)]
 
 
@@ -155,6 +156,17 @@ class Region:
                 if self.admits(moved := self.complete(moved, plan, rng)):
                     return moved
         return None
+
+    def varied(self, point: Valuation, rng: Random) -> Valuation | None:
+        """An admissible point with one member drawn anew or scaled, and the others following it."""
+        member = rng.choice(list(self.space.members))
+        if rng.random() < 0.5:
+            point = point.joined(self._sampler.point([member], "special", rng))
+        else:
+            scale = rng.choice(_NUDGES)
+            point = point.updated({member: [x * scale for x in point.values[member]]})
+        point = self._settle(point, rng)
+        return point if self.admits(point) else None
 
     def _violations(self, point: Valuation) -> dict[Constraint, float]:
         outcomes = ((c, self.space.violation(c, point)) for c in self.constraints)
