@@ -45,11 +45,11 @@ def steps_after(directive, tmp_path, display="x = x"):
         (r"assume f(s x) > 0 for s > 0", "(for all s, s > 0: f((s * x)) > 0)"),
         (
             r"assume f_i(y) > 0 for all y \in \mathcal{X}, i = 1..n",
-            r"(for all y, \mathcal{X}(y) = y: f[i](y) > 0)",
+            r"(for all y, projection(\mathcal{X}, y) = y: f[i](y) > 0)",
         ),
-        (r"assume x \in \mathcal{X}", r"\mathcal{X}(x) = x"),
-        (r"assume x = \Pi_{\mathcal{X}}(g)", r"x = \mathcal{X}(g)"),
-        (r"assume x = \operatorname{proj}_\mathcal{X}(g)", r"x = \mathcal{X}(g)"),
+        (r"assume x \in \mathcal{X}", r"projection(\mathcal{X}, x) = x"),
+        (r"assume x = \Pi_{\mathcal{X}}(g)", r"x = projection(\mathcal{X}, g)"),
+        (r"assume x = \operatorname{proj}_\mathcal{X}(g)", r"x = projection(\mathcal{X}, g)"),
         (
             r"assume g \in \partial f(x)",
             "(for all u: f(u) ≥ (f(x) + (transpose(g) * (u - x))))",

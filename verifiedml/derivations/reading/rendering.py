@@ -124,6 +124,8 @@ class _Renderer:
                 return self._integral(term)
             case t.Density():
                 return self._density(term)
+            case t.Call(function=t.Projector()):
+                return f"projection({term.function.name}, {self.term(term.arguments[0])})"
             case t.Call():
                 member = f"[{self._indices(*term.indices)}]" if term.indices else ""
                 return f"{term.function.name}{member}({', '.join(map(self.term, term.arguments))})"
