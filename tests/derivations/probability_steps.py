@@ -67,6 +67,7 @@ F assume X \sim N(0, 1); assume a > 0; P(X \geq a) \leq e^{-a^2}
 F assume X \sim N(0, 1); X^2 \leq 1
 T assume X \sim Bernoulli(a); Var(X) = a(1 - a)
 F assume X \sim Bernoulli(a); Var(X) = a
+F assume X \sim Bernoulli(a); E[X Y] = a E[Y]
 T assume X \sim \mathrm{Ber}(a); P(X = 1) = a
 T assume X \sim Rademacher; E e^{aX} = \cosh a
 T assume X \sim U(a, b); Var(X) = (b - a)^2/12

@@ -14,7 +14,7 @@ from verifiedml.derivations.core.polynomials import OutOfReach, Polynomial
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.refuter import Refuter
 
-EXAMPLES = int(os.environ.get("SOUNDNESS_EXAMPLES", "200")) // 4
+EXAMPLES = int(os.environ.get("SOUNDNESS_EXAMPLES", "200")) // 2
 WORK = 10_000
 DECLARED = (
     r"size n; let a \in \mathbb{R}; random X, Y, Z \in \mathbb{R}; "
@@ -79,7 +79,7 @@ def random_line(random):
     fillings = {hole: f"({random.choice(TERMS)} + 0)" for hole in "uv"}
     fillings |= {hole: random.choice(CONDITIONS) for hole in "GH"}
     formula = re.sub("#(.)", lambda hole: fillings[hole[1]], random.choice(lines(RULES)))
-    assumptions = [f"assume {each}" for each in random.sample(ASSUMPTIONS, random.randint(0, 4))]
+    assumptions = [f"assume {each}" for each in random.sample(ASSUMPTIONS, random.randint(1, 5))]
     return "; ".join([DECLARED, *assumptions, formula])
 
 

@@ -39,7 +39,7 @@ _WORK = 26_000_000
 _BRIEF_WORK = 50_000
 # For the probability spaces of one step together: the quick looks, and the thorough searches.
 _MODELS_LOOK_WORK, _MODELS_SEARCH_WORK = 60_000, 1_500_000
-_MODELS_SPOTTED = 3
+_MODELS_SPOTTED = 4
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """A counterexample's law, as tables that a reader can follow."""
 
-import math
 from fractions import Fraction
 from typing import Any
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.reading import show
 from verifiedml.derivations.refuter.probability.models import OUTCOME
 from verifiedml.derivations.refuter.probability.spaces import (
     ProbabilitySpace,
@@ -43,16 +43,12 @@ def described(
     for sources in _components([space.tables[member].sources for member in shown]):
         members = [member for member in shown if {*space.tables[member].sources} <= {*sources}]
         members += [member for member, source in space.named.items() if source in sources]
-        chances = [_chances(source, witness) for source in sources]
-        if all(chances):
-            outcomes = outcomes_of(sources)
-            products = (
-                math.prod(c[at[s]] for s, c in zip(sources, chances, strict=True))
-                for at in outcomes
-            )
-            result[f"Pr({', '.join(map(name_of, members))})"] = [_text(p) for p in products]
-            members += [each for each in algebras if set(space.sources_of([each])) & {*sources}]
-            result |= {name_of(each): [value(each, at) for at in outcomes] for each in members}
+        outcomes = outcomes_of(sources)
+        result[f"Pr({', '.join(map(name_of, members))})"] = [
+            _chance(at, witness) for at in outcomes
+        ]
+        members += [each for each in algebras if set(space.sources_of([each])) & {*sources}]
+        result |= {name_of(each): [value(each, at) for at in outcomes] for each in members}
     if failing:
         outcome = outcomes_of(failing)[witness[OUTCOME] - 1]
         present = [m for m in (*shown, *space.named) if outcome.keys() >= {*space.sources_of([m])}]
@@ -74,14 +70,20 @@ def _number(term: t.Term) -> Fraction:
     return term.value
 
 
-def _chances(source: RandomSource, witness: dict[str, Any]) -> list[Any]:
-    """Empty if the step does not depend on them."""
-    if source.weights:
-        written = witness.get(source.weights.name, [])
-        first = [float(x[1:]) if str(x).startswith("≈") else Fraction(x) for x in written]
-        return first and [*first, 1 - sum(first)]
-    return [_number(each) for each in source.chances]
-
-
-def _text(chance: Fraction | float) -> str:
-    return str(chance) if isinstance(chance, Fraction) else f"≈{chance:.12g}"
+def _chance(outcome: dict[RandomSource, int], witness: dict[str, Any]) -> str:
+    """A factor on which the step does not depend is named, as p1 or q2."""
+    product: Fraction | float = Fraction(1)
+    names, letters = [], iter("pqrstuvw")
+    for source, place in outcome.items():
+        chance = source.chances[place]
+        if isinstance(chance, t.Number):
+            product *= chance.value
+        elif source.weights is None:  # the parameter of a Bernoulli law
+            names.append(show(chance))
+        elif written := witness.get(source.weights.name):
+            first = [float(x[1:]) if str(x).startswith("≈") else Fraction(x) for x in written]
+            product *= [*first, 1 - sum(first)][place]
+        else:
+            names.append(f"{next(letters)}{place + 1}")
+    number = str(product) if isinstance(product, Fraction) else f"≈{product:.12g}"
+    return "·".join(names if names and product == 1 else [number, *names])
