@@ -68,6 +68,17 @@ def test_an_erratum_is_told_from_its_correction(erratum):
         ("", r"\|Ax\| \leq \|A\| \|x\|", r"\|Ax\| \geq \|A\| \|x\|"),
         ("", r"p(x \lvert z) p(z) = p(x, z)", r"p(x \lvert z) p(x) = p(x, z)"),
         ("", r"\sum_{i=1}^{n_0} 2 a_i = 2 \sum_{i=1}^{n_0} a_i", r"\sum_{i=1}^{n_0} a_i = n_0 a_1"),
+        (
+            "",
+            r"\sum_{x \in S} \log \frac{f(x)}{g(x)} = \sum_{x \in S} (\log f(x) - \log g(x))",
+            r"\sum_{x \in S} \log \frac{f(x)}{g(x)} = \sum_{x \in S} (\log f(x) + \log g(x))",
+        ),
+        (
+            "",
+            r"\log \prod_{i=1}^n p(x_i | w) = \sum_{i=1}^n \log p(x_i | w)",
+            r"\log \prod_{i=1}^n p(x_i | w) = n \log p(x_1 | w)",
+        ),
+        ("", r"\|x - 0_d\| = \|x\|", r"\|x - 1_d\| = \|x\|"),
         (r"Let $t \in (0, 1]$.", r"t^2 \leq t", r"t^2 < t"),
     ],
 )
@@ -94,6 +105,11 @@ def test_a_proof_has_the_hypotheses_of_its_theorem_but_not_its_conclusion(holds)
     theorem = r"\begin{theorem} Let $a > 0$. Then \[ b = a^2 \] \end{theorem}"
     proof = r"\begin{proof} We have \[ 2a > a \] Also \[ b + 1 = a^2 + 1 \] \end{proof}"
     assert holds(theorem + proof) == [False, True, False]
+
+
+def test_a_proof_does_not_lean_on_an_inline_conclusion(holds):
+    theorem = r"\begin{lemma} If $c > 0$, then $a \leq b$. \end{lemma} \begin{proof}"
+    assert holds(theorem + r"We have \[ a - c \leq a \leq b + c \] \end{proof}") == [True, False]
 
 
 def test_a_distant_proof_has_the_hypotheses_of_the_theorem_that_it_names(holds):
@@ -140,6 +156,7 @@ def test_a_cited_equation_is_used(holds):
 
 def test_the_authors_directives_win(holds):
     assert holds("% vml: let A, B \\in \\mathbb{R}\n\\[ A B C = B A C \\]") == [True]
+    assert holds("% vml: assume a > 0\n\\[ 2a > a \\]") == [True]
 
 
 def test_the_guesses_make_check_prove_the_step(proofread, tmp_path):

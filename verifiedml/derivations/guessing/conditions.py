@@ -16,9 +16,13 @@ _NEEDS = {"positive": "> 0", "nonzero": r"\neq 0", "nonnegative": r"\geq 0"}
 
 
 def domain_assumptions(
-    conditions: list[DomainCondition], shapes: Shapes, sizes: Sizes, counts: set[str]
+    conditions: list[DomainCondition],
+    shapes: Shapes,
+    sizes: Sizes,
+    counts: set[str],
+    densities: set[str],
 ) -> Iterator[str]:
-    """`counts` are the names of whole numbers from 1 up."""
+    """`counts` are the names of whole numbers from 1 up. The `densities` are positive as it is."""
     positive = set()
     conditions = [*conditions, *(found for each in conditions for found in _by_convention(each))]
     for need, written in _NEEDS.items():
@@ -35,7 +39,10 @@ def domain_assumptions(
                 for letter, (low, high) in condition.spans.items()
                 if letter in used
             }
-            if kind != "m":
+            if condition.variables:
+                if not (ranges or term[0].text in densities):
+                    yield f"{latex(term)} {written} for all {', '.join(condition.variables)}"
+            elif kind != "m":
                 yield f"{latex(term)} {written}{for_clause(ranges)}"
             elif need == "nonzero":
                 yield f"{latex(term)} invertible{for_clause(ranges)}"

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from verifiedml.derivations.guessing import conventions
 from verifiedml.derivations.guessing.mentions import Position, shifted
-from verifiedml.derivations.guessing.notation import Habits, Span, habits_of
+from verifiedml.derivations.guessing.notation import SEPARATORS, Habits, Span, habits_of
 from verifiedml.derivations.guessing.sayings import Saying
 from verifiedml.derivations.guessing.shapes import add_usage, solver_for
 from verifiedml.derivations.guessing.survey import usage_of
 from verifiedml.derivations.guessing.usage import Occurrence, Usage
-from verifiedml.derivations.reading.nodes import Nodes, latex
+from verifiedml.derivations.reading.nodes import Nodes, latex, split
 
 _MOST_FACTS = 12
 # Of definitions within definitions.
@@ -89,6 +89,11 @@ class FactChooser:
         name = saying.defined
         if name is None:
             return True
+        last = saying.sides[0][-1]
+        count = len(split(last.children, SEPARATORS)) if last.text == "(" else 0
+        calls = [e.arguments for e in self._at_hand if e.name.stem == name.stem and e.arguments]
+        if count and calls and len(calls[0]) != count:
+            return False
         if saying.spans:
             return any(each.name.stem == name.stem for each in self._at_hand)
         return any(each.name.spelling == name.spelling for each in self._at_hand)

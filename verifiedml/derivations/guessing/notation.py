@@ -12,6 +12,7 @@ from verifiedml.derivations.reading.advice import is_word, letters_of
 from verifiedml.derivations.reading.indices import ORDERS
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
 from verifiedml.derivations.vocabulary import (
+    ANY_RELATION,
     BARS,
     FUNCTIONS,
     GROUPING,
@@ -143,7 +144,7 @@ def operator_at(nodes: Nodes, at: int, habits: Habits) -> str:
         return ""
     operand = next((node for node in nodes[at + 1 :] if node.text not in SCRIPTS), Node(""))
     bracket = operand.text
-    if text == "P" and _are_arguments_of_a_density(operand.children):
+    if text == "P" and _are_arguments(operand.children):
         return ""
     if text.startswith(r"\mathbb"):
         return operator
@@ -154,12 +155,14 @@ def operator_at(nodes: Nodes, at: int, habits: Habits) -> str:
     return ""
 
 
-def _are_arguments_of_a_density(content: Nodes) -> bool:
-    """As in P(x) and P(X | Y = y), but not P(A | B), P(X = 1) or P(X > t)."""
+def _are_arguments(content: Nodes) -> bool:
+    """As in P(x), P(M - N) and P(X | Y = y), but not P(A | B), P(X = 1) or P(X > t)."""
     names = split(content, SEPARATORS | {"="})
     is_one_event = len(names) == 2 and "=" in texts(content)
     are_names = all(lone_name(name) or position(name) for name in names)
-    return are_names and not is_one_event and conventions.EVENTS.isdisjoint(texts(content))
+    is_term = ANY_RELATION.isdisjoint(texts(content)) and not SIGNS.isdisjoint(texts(content))
+    is_plain = are_names and not is_one_event and conventions.EVENTS.isdisjoint(texts(content))
+    return is_term or is_plain
 
 
 def is_transposed(power: Nodes) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from verifiedml.derivations.documents.items import Directive, Display
@@ -23,8 +23,9 @@ from verifiedml.derivations.guessing.sentences import (
     statements_of,
 )
 from verifiedml.derivations.guessing.spelling import shows_primes_as_transposes
-from verifiedml.derivations.reading.declarations import DECLARING
+from verifiedml.derivations.reading.declarations import DECLARING, declare
 from verifiedml.derivations.reading.nodes import Nodes, texts
+from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.refusals import Unreadable
 
 # These keep the work for one display bounded, however long the document is.
@@ -40,6 +41,8 @@ _STATES = re.compile(
     r"\b(let|assum\w+|suppose|consider|given|fix|where|with|for|since|because|recall|note|is|are"
     r"|satisf\w+|such|choose|take|have)\b"
 )
+# Of a theorem. Its proof must not lean on that.
+_CONCLUSION = re.compile(r"\bthen\b(?!,? (for|if|with|when)\b).*?(?=\b(where|for|with)\b|$)")
 _LABEL = re.compile(r"\\label ?\{([^{}]*)\}")
 _PASSING = re.compile(r"\b(if|when|whenever|case|example|instance|e\.g)\b")
 
@@ -123,6 +126,7 @@ class _Memory:
         self._sayings: dict[str, _Remembered] = {}
         self._labelled: dict[str, list[Saying]] = {}
         self._directives: list[Directive] = []
+        self._authors = Scope()
         self._marks: list[Directive] = []
         self._before: list[Passage] = []
         self._previous: list[Saying] = []
@@ -185,6 +189,8 @@ class _Memory:
                 self._note(saying)
 
     def _hear(self, sentence: Sentence) -> None:
+        if self._division == "theorem":
+            sentence = sentence._replace(words=_CONCLUSION.sub("", sentence.words))
         for statement in statements_in(sentence):
             if isinstance(statement, Typing) and _INTRODUCES.search(sentence.words):
                 self._forget(statement.name)
@@ -227,18 +233,28 @@ class _Memory:
 
     def obey(self, directive: Directive) -> None:
         if directive.keyword == "reset":
-            self._directives = []
-        elif directive.keyword in DECLARING or directive.keyword == "forget":
-            self._directives = [*self._directives[-_MOST_DIRECTIVES:], directive]
-            letters = "".join(token.text[0] for token in directive.tokens)
-            head = (
-                directive.tokens[: letters.index("for")] if "for" in letters else directive.tokens
-            )
-            for statement in statements_of(nodes_of(head), directive.place):
-                if isinstance(statement, Typing):
-                    self._note(statement)
+            self._directives, self._authors = [], Scope()
+        elif directive.keyword == "forget":
+            self._directives.append(directive)
+        elif directive.keyword in DECLARING:
+            self._declare(directive)
         elif directive.keyword in ("skip", "given", "expect"):
             self._marks.append(directive)
+
+    def _declare(self, directive: Directive) -> None:
+        """One that needs a declaration which the author left out counts as if the prose said it."""
+        letters = "".join(token.text[0] for token in directive.tokens)
+        head = directive.tokens[: letters.index("for")] if "for" in letters else directive.tokens
+        statements = list(statements_of(nodes_of(head), directive.place))
+        try:
+            declare(self._authors, directive)
+        except Unreadable:
+            pass
+        else:
+            self._directives = [*self._directives[-_MOST_DIRECTIVES:], directive]
+            statements = [each for each in statements if isinstance(each, Typing)]
+        for statement in statements:
+            self._note(statement)
 
     def passage(self, display: Display, after: Prose) -> Passage:
         last = self._before[-1] if self._before else None
@@ -322,7 +338,7 @@ class _Memory:
         for label in labels + _LABEL.findall(spelled(passage.display.tokens)):
             self._labelled[label] = stated
         self._previous = stated if self._division != "theorem" else []
-        self._before = [*self._before[1 - _NEIGHBOURS :], replace(passage, neighbours=())]
+        self._before = [*self._before[1 - _NEIGHBOURS :], passage]
         self._leading, self._marks = [], []
         self._displays += 1
         self._primes -= 1

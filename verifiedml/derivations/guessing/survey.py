@@ -37,6 +37,7 @@ from verifiedml.derivations.guessing.notation import (
     spans_of,
     with_paired_bars,
 )
+from verifiedml.derivations.guessing.sayings import is_quantity
 from verifiedml.derivations.guessing.spelling import with_transposes
 from verifiedml.derivations.guessing.usage import DomainCondition, Occurrence, SetUse, Usage
 from verifiedml.derivations.reading.advice import letters_of
@@ -118,9 +119,11 @@ class _UsageWalker:
         return subjects[0] if subjects else self._new()
 
     def _needs(self, term: Nodes, subject: Subject, need: str) -> None:
-        # Within an integral or a supremum, it is for the prover to show.
-        if self._varying.isdisjoint(node.text for node in every_node(term)):
-            self.usage.conditions.append(DomainCondition(term, subject, need, self._spans))
+        varying = self._varying.intersection(node.text for node in every_node(term))
+        condition = DomainCondition(term, subject, need, self._spans, tuple(sorted(varying)))
+        # Of the variable of an integral or a supremum, only a function's values can be assumed.
+        if not varying or (is_quantity(term) and term[-1].text == "("):
+            self.usage.conditions.append(condition)
 
     def _scalar(self, nodes: Nodes, need: str = "") -> Subject:
         subject = self._must(self.formula(nodes), SCALAR)
@@ -199,7 +202,7 @@ class _UsageWalker:
         node = factors.take()
         if operator:
             return self._operator(operator, node, factors)
-        if is_letter(node):
+        if is_letter(node) or (node.text in ("0", "1") and factors.peek() == "_"):
             return self._name(node.text, factors)
         scripts = factors.scripts()
         if node.text == r"\frac":

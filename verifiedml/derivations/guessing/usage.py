@@ -44,12 +44,16 @@ class Occurrence(NamedTuple):
 
 
 class DomainCondition(NamedTuple):
-    """`term`, whose value is `subject`, must be "nonzero", "positive" or "nonnegative"."""
+    """`term`, whose value is `subject`, must be "nonzero", "positive" or "nonnegative".
+
+    That is for all values of the `variables`, which an integral or the like binds.
+    """
 
     term: Nodes
     subject: Subject
     need: str
     spans: dict[str, Span]
+    variables: tuple[str, ...]
 
 
 class SetUse(NamedTuple):

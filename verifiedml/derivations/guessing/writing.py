@@ -18,7 +18,7 @@ from verifiedml.derivations.guessing.shapes import Shapes, Typings, typings_of
 from verifiedml.derivations.guessing.sizes import IndexRange, Sizes
 from verifiedml.derivations.guessing.usage import Occurrence, SetUse, Usage
 from verifiedml.derivations.reading.declarations import declare
-from verifiedml.derivations.reading.nodes import latex, split
+from verifiedml.derivations.reading.nodes import split
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.refusals import Unreadable
 
@@ -65,7 +65,8 @@ class DirectiveWriter:
         return True
 
     def write(self, facts: list[ChosenFact]) -> None:
-        sets = {use.name.written: use for usage in self._shapes.usages[::-1] for use in usage.sets}
+        found_sets = [use for usage in self._shapes.usages for use in usage.sets]
+        sets = {use.name.written: use for use in sorted(found_sets, key=lambda use: use.kind)}
         uses: dict[str, list[Occurrence]] = {}
         for each in self._shapes.occurrences:
             if each.name.base not in self._authors and each.name.written not in sets:
@@ -97,7 +98,9 @@ class DirectiveWriter:
                 text = f"assume {saying.text}{self._quantifier(saying, usage)}"
                 self.add(Guess(text, "text", saying.place))
         conditions = [each for usage in self._shapes.usages for each in usage.conditions]
-        for text in domain_assumptions(conditions, self._shapes, self._sizes, set(whole_numbers)):
+        densities = {g.directive.tokens[0].text for g in self.guesses if g.text[:7] == "density"}
+        counts = set(whole_numbers)
+        for text in domain_assumptions(conditions, self._shapes, self._sizes, counts, densities):
             self.add(Guess(f"assume {text}", "domain"))
         self._drop_idle_sizes()
 
@@ -126,7 +129,8 @@ class DirectiveWriter:
 
     def _declare(self, ways: list[list[Guess]]) -> None:
         for way in ways:
-            if any([self.add(guess) for guess in way]):  # noqa: C419 - each is written
+            accepted = [guess for guess in way if self.add(guess)]
+            if way and way[-1] in accepted:
                 return
 
     def _declare_whole_numbers(self, names: list[Occurrence]) -> list[str]:
@@ -181,10 +185,30 @@ class DirectiveWriter:
             for domain in [*(typing.domain for typing in typings[:1] if typing.domain), ""]:
                 yield [Guess(rf"{keyword} {name} \in {space(subject, domain)}{clause}")]
             return
-        if is_density(uses, typings):
-            yield [Guess(f"density {text}") for text in dict.fromkeys(map(_as_density, uses))]
+        if is_density(uses, typings) and self._are_variables(uses):
+            yield [Guess(text) for call in uses for text in self._density(call)]
         arguments = r" \times ".join(map(space, each.parameters))
         yield [Guess(rf"function {name}: {arguments} \to {space(subject)}{clause}")]
+
+    def _density(self, call: Occurrence) -> Iterator[str]:
+        """Such as p(x | z) for p(x_i | z = 1), where x_i is a member of a family."""
+        names = [lone_name(split(argument, ("=",))[0]) for argument in call.arguments or ()]
+        marks = [f"{mark} " if mark in ",;" else " | " for mark in call.separators]
+        listed = ""
+        for mark, name in zip(["", *marks], names, strict=True):
+            if name is None:
+                return
+            is_member = name.stem in self._shapes.families
+            if is_member and all(each.subject != name.base for each in self._shapes.occurrences):
+                yield rf"let {name.base} \in {self._sizes.space(name.stem)}"
+            listed += mark + (name.base if is_member else name.written)
+        yield f"density {call.name.written}({listed})"
+
+    def _are_variables(self, calls: list[Occurrence]) -> bool:
+        """A density takes its variables, and p(j) or q(2x) is some other function."""
+        firsts = [split(each.arguments[0], ("=",))[0] for each in calls if each.arguments]
+        names = [name for name in map(lone_name, firsts) if name]
+        return bool(names) and not any(name.written in calls[0].spans for name in names)
 
     def _entry_definitions(self, each: Occurrence) -> Iterator[str]:
         """Such as x_i for the entries of a bold x."""
@@ -255,13 +279,3 @@ class DirectiveWriter:
 
 def _dummies(name: Mention) -> list[str]:
     return [letter for letter in "ijkl" if letter != name.base][: len(name.positions)]
-
-
-def _as_density(call: Occurrence) -> str:
-    """Such as p(x | z) for p(x | z = 1)."""
-    parts = [split(argument, ("=",))[0] for argument in call.arguments or ()]
-    if not all(map(lone_name, parts)):
-        return ""
-    marks = [", " if mark == "," else "; " if mark == ";" else " | " for mark in call.separators]
-    listed = "".join(mark + latex(part) for mark, part in zip(["", *marks], parts, strict=True))
-    return f"{call.name.written}({listed})"
