@@ -14,6 +14,7 @@ from verifiedml.cli.interruption import Interruption
 from verifiedml.cli.progress import progress
 
 if TYPE_CHECKING:
+    from verifiedml.derivations.proofreading.running import Inputs
     from verifiedml.reporting import ProofreadResult
 
 
@@ -29,6 +30,10 @@ def proofread(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show every step, and what was guessed for it.")
     ] = False,
+    annotate: Annotated[
+        bool,
+        typer.Option("--annotate", help="Print the guesses as a patch of directives, for `check`."),
+    ] = False,
     seed: steps.Seed = 0,
     jobs: steps.Jobs = None,
     github: steps.Github = False,
@@ -42,7 +47,9 @@ def proofread(
     from verifiedml.reporting import proofreading, wording
 
     outputs.protect(files, json, junit, markdown, html)
-    results: list[ProofreadResult] = []
+    # Standard output then holds nothing but the patch.
+    out = sys.stderr if annotate else sys.stdout
+    done: list[list[ProofreadResult]] = []
     inputs = Inputs(files)
     with ExitStack() as stack:
         with Interruption() as interruption, suppress(KeyboardInterrupt):
@@ -53,18 +60,35 @@ def proofread(
             parts = closing(proofread_in_parts(found, seed, jobs))
             with parts as each_part, progress("Proofreading", len(found)) as advance:
                 for part in interruption.until_it_comes(each_part):
-                    results += part
+                    done.append(part)
                     for suspect in proofreading.suspects(part):
-                        steps.print_step(suspect, sys.stdout, explain=explain, github=github)
+                        steps.print_step(suspect, out, explain=explain, github=github)
                     advance(1)
+            if annotate and not interruption.signal:
+                _print_patch(inputs, done, seed, jobs)
         interruption.disarm()
+    results = [result for part in done for result in part]
     report = steps.as_far_as_it_got(inputs.report(results, seed), interruption)
     for result in results:
         if explain and result.ok:
-            print(wording.finding(result, explain=True))
+            print(wording.finding(result, explain=True), file=out)
     for error in inputs.errors:
         steps.print_error(error)
     if results or interruption.signal or not inputs.errors:
-        print(wording.summary(report), *proofreading.reason_lines(results), sep="\n")
+        print(wording.summary(report), *proofreading.reason_lines(results), sep="\n", file=out)
     outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
     raise typer.Exit(steps.exit_status(report, interruption, has_errors=bool(inputs.errors)))
+
+
+def _print_patch(
+    inputs: Inputs, results: list[list[ProofreadResult]], seed: int, jobs: int | None
+) -> None:
+    from verifiedml.derivations.proofreading.annotating import annotate
+    from verifiedml.reporting.wording import printable
+
+    with progress("Annotating", len(results)) as advance:
+        patch, notes = annotate(inputs, results, seed, jobs, advance)
+    sys.stdout.buffer.write(patch)
+    sys.stdout.flush()
+    for note in notes:
+        print(printable(note), file=sys.stderr)

@@ -15,6 +15,7 @@ from verifiedml.derivations.proofreading.trials import (
 from verifiedml.derivations.proofreading.verdicts import verdict_on_failure
 from verifiedml.derivations.reading.formulas import formula
 from verifiedml.derivations.reading.rendering import show_step
+from verifiedml.derivations.reading.skipping import reason_to_skip, skips_some_steps
 from verifiedml.derivations.steps import location
 from verifiedml.reporting import ProofreadResult
 from verifiedml.reporting.wording import crash
@@ -28,6 +29,9 @@ def proofread_display(passage: Passage, seed: int) -> list[ProofreadResult]:
         results = _results(passage, seed)
     except Exception as error:
         results = unjudged(passage, f"{INTERNAL_ERROR}: {crash('proofreading', error)}")
+    for at, step in enumerate(passage.steps):
+        if reason := reason_to_skip(passage.marks, at + 1):
+            results[at] = replace(_blank(step), message=reason, skipped=True)
     seconds = round((time.perf_counter() - started) / len(results), 6)
     return [replace(result, seconds=seconds) for result in results]
 
@@ -52,7 +56,7 @@ def trials_of(passage: Passage, seed: int) -> dict[WrittenStep, list[StepTrial]]
 
 
 def _results(passage: Passage, seed: int) -> list[ProofreadResult]:
-    marks = {mark.keyword: mark.argument for mark in passage.marks}
+    marks = {mark.keyword: mark.argument for mark in passage.marks if not skips_some_steps(mark)}
     if "skip" in marks:
         return [replace(each, skipped=True) for each in unjudged(passage, marks["skip"])]
     results, trials = [], trials_of(passage, seed)

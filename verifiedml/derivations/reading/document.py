@@ -17,6 +17,7 @@ from verifiedml.derivations.reading.layout import Layout, lay_out
 from verifiedml.derivations.reading.meanings import NO_RELATION, ClaimReader
 from verifiedml.derivations.reading.remarks import Remark, Role
 from verifiedml.derivations.reading.scope import Scope
+from verifiedml.derivations.reading.skipping import reason_to_skip
 from verifiedml.derivations.refusals import MAX_IN_FORCE, Unreadable
 from verifiedml.derivations.steps import Document, Step
 from verifiedml.errors import TooLarge
@@ -186,7 +187,8 @@ class _Reader:
         label: str | None,
         given: list[WrittenClaim],
     ) -> Step:
-        marks = {directive.keyword: directive.argument for directive in self._waiting}
+        marks = {directive.keyword for directive in self._waiting}
+        skip = reason_to_skip(self._waiting, len(self._previous) + 1)
         place = claim.place if claim else display.place
         remarks = [remark.text for remark in claim.remarks] if claim else []
         blank = Step(
@@ -199,11 +201,11 @@ class _Reader:
             remarks=tuple(dict.fromkeys(remarks)),
             uses=tuple(dict.fromkeys(self._uses)),
             expect_refuted="expect" in marks,
-            skipped="skip" in marks,
+            skipped=bool(skip),
             display=self._displays,
             latex=formula(claim) if claim else "",
         )
-        reason = marks.get("skip") or self._problem
+        reason = skip or self._problem
         if claim is None or blank.skipped:
             return replace(blank, reason=reason or NO_RELATION)
         try:
