@@ -67,9 +67,9 @@ def data_for(name, rows, features, seed=0):
 
 def test_every_file_is_a_listed_loss_with_an_oracle():
     files = {file.stem for file in Path(losses.__file__).parent.glob("*.py")} - {"__init__", "base"}
-    every = list(map(function_of, oracles.EVERY_LOSS))
+    every = list(map(function_of, [*oracles.EVERY_LOSS, "multinomial"]))
     assert files == {type(loss).__module__.rpartition(".")[2] for loss in every}
-    assert set(LOSSES) == set(get_args(LossName)) == set(oracles.LOSSES)
+    assert set(LOSSES) == set(get_args(LossName)) == {*oracles.LOSSES, "multinomial"}
     assert len({loss.formula for loss in every}) == len(every)
 
 
@@ -186,7 +186,7 @@ def test_teaching_refuses_a_loss_that_it_has_no_theory_for(name):
         (teaching.rank_bound, plain),
         (teaching.homogeneous_bound, plain),
         (teaching.intercept_bound, with_b),
-        (teaching.plant, plain, [[1.0]], [1]),
+        (teaching.plant, plain, [[1.0], [2.0]], [1, int(name == "gamma")]),
     ]:
         with pytest.raises(vml.InvalidInput, match=f"no theory for the loss {name}"):
             function(*arguments, [1])

@@ -162,16 +162,14 @@ class TestSingularPenalties:
         assert best.certificate.distance[1] < 1e-9
         assert_allclose(best.w, point(vml.solve(vml.Learner(loss, intercept=True), X, y)))
 
-    def test_a_flat_direction_is_reported_with_wide_bounds(self):
-        learner = vml.Learner("ridge", penalty=[0, 0])
-        with pytest.warns(UserWarning, match="undecided"):
-            best = vml.solve(learner, [[1, 1], [2, 2], [3, 3]], [1, 2, 3])
+    def test_a_flat_direction_gives_a_line_of_minimisers(self):
+        best = vml.solve(vml.Learner("ridge", penalty=[0, 0]), [[1, 1], [2, 2], [3, 3]], [1, 2, 3])
         assert best.w.sum() == pytest.approx(1)
-        assert (best.certificate.distance, best.certificate.unique) == ((0, np.inf), False)
+        assert (best.certificate.distance[1] < 1e-12, best.certificate.unique) == (True, False)
 
-    def test_separable_data_is_not_certified(self):
+    def test_separable_data_has_no_minimiser(self):
         certificate = vml.certify(vml.Learner("logistic", penalty=[0]), [[1], [-1]], [1, -1], [50])
-        assert (certificate.distance, certificate.exists) == ((0, np.inf), None)
+        assert (certificate.distance, certificate.exists) == ((np.inf, np.inf), False)
 
 
 def test_fractions_in_the_data_are_not_rounded():

@@ -72,7 +72,8 @@ def certificate_for(
     most = float(gap.upper) if gap.upper < math.inf else math.inf
     if problem.separable and not problem.separable.allows(model.w.mid):
         most = math.inf
-    facts = _facts_on_weights(problem, found or Enclosure(model.w.mid))
+    known = found or Enclosure(model.w.mid)
+    facts = facts_on_weights(problem, known.w, known.radii)
     if found is None:
         far, no_b = _NO_SUCH_DISTANCE, (math.inf, -math.inf)
         return Certificate(far, far, far, most, False, False, no_b, kkt, *facts)
@@ -89,9 +90,9 @@ def certificate_for(
     return Certificate(distance, in_w, in_b, most, found.unique, exists, optimal_b, kkt, *facts)
 
 
-def _facts_on_weights(problem: Problem, found: Enclosure) -> tuple[Mask, Mask, Mask, Mask]:
-    """Which are zero, nonzero, at a bound and inside the bounds."""
-    w, radii, box = found.w, found.radii, problem.separable
+def facts_on_weights(problem: Problem, w: Floats, radii: Floats) -> tuple[Mask, Mask, Mask, Mask]:
+    """Which are zero, nonzero, at a bound and off the bounds, given how near w they all are."""
+    box = problem.separable
     to_bounds = np.minimum(w - box.lower, box.upper - w) if box else np.full(w.shape, np.inf)
     is_fixed = radii == 0
     at_bound, inside = is_fixed & (to_bounds == 0), below(to_bounds) > radii

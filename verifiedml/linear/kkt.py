@@ -55,6 +55,8 @@ def kkt_residuals(
     w, b = problem.model(w, b)
     if kink_width is not None and not kink_width >= 0:
         raise InvalidInput(f"kink_width must not be negative, but is {kink_width}")
+    if w.ndim == 2:
+        return class_residuals(problem, w, (problem.X @ w.T + b).T)
     scores = problem.X @ w + b
     rounding = gamma(len(w) + 2) * (abs(problem.X) @ np.abs(w) + abs(b))
     low, high = problem.loss.slopes(
@@ -88,6 +90,22 @@ def residuals_for(problem: Problem, w: Floats, scores: Floats, multipliers: Floa
         feasibility=abs(float(feasibility)),
         complementarity=abs(float(complementarity)),
         multipliers=multipliers,
+    )
+
+
+def class_residuals(problem: Problem, w: Floats, scores: Floats) -> KKTResiduals:
+    """For the multinomial loss. The multipliers have a row for each class."""
+    multipliers = -problem.weights * problem.loss.slopes(scores, problem.y, 0.0)[0]
+    imbalance = np.array([problem.penalty.gradient(row) for row in w]) - multipliers @ problem.X
+    outside = 0.0
+    if box := problem.separable:
+        imbalance, outside = (
+            box.violations(w, imbalance),
+            np.maximum(box.lower - w, w - box.upper).max(),
+        )
+    in_b = problem.learner.intercept * np.abs(multipliers.sum(axis=1)).max()
+    return KKTResiduals(
+        float(np.abs(imbalance).max()), float(in_b), max(float(outside), 0.0), 0.0, multipliers
     )
 
 

@@ -25,6 +25,7 @@ class Learner:
     Args:
         loss: "ridge" for ½(z − y)², "svm" for max(1 − yz, 0), "logistic" for log(1 + e^(−yz)),
             "squared_hinge" for max(1 − yz, 0)², "poisson" for eᶻ − yz, "gamma" for z + y·e^(−z),
+            "multinomial" for log Σₖ e^(zₖ) − z_y, with a row of w and a b for each class,
             or an object of `verifiedml.losses`.
         lam: λ ≥ 0. A float means its binary value, and a Fraction or Decimal itself.
         intercept: whether there is a b. It is never penalised or bounded.

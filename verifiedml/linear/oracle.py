@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from verifiedml.errors import InvalidInput, NoMinimiser, Undecided
+from verifiedml.linear import several_classes
 from verifiedml.linear.certificate import Certificate, certificate_for
+from verifiedml.linear.degenerate.deciding import degeneracy_of
+from verifiedml.linear.degenerate.separation import why_unbounded
 from verifiedml.linear.estimators import translate
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.locate import Located, locate
+from verifiedml.linear.losses.multinomial import Multinomial
 from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Numbers
@@ -22,10 +26,13 @@ from verifiedml.numerics.exact import Real
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A minimiser and its certificate. Without an intercept, b is 0."""
+    """A minimiser and its certificate. Without an intercept, b is 0.
+
+    For the multinomial loss, w has a row and b an entry for each class.
+    """
 
     w: Floats
-    b: float
+    b: Any
     certificate: Certificate
 
 
@@ -40,19 +47,19 @@ def solve(learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers = Non
         NoMinimiser: if there is provably none, as for logistic regression on one class.
     """
     given = Problem.of(learner, X, y, sample_weight)
-    problem = given.without_unweighted_rows()
-    if reason := _why_no_minimiser(problem):
-        raise NoMinimiser(f"there is no minimiser: {reason}")
-    located = locate(problem)
-    found = located.enclosure
-    point = stack(found.w, _central_b(located) if learner.intercept else 0.0) + 0.0  # no −0
-    if not np.isfinite(point).all():
-        raise Undecided("the solver overflowed: rescale X, y or λ towards 1")
-    model = Point(Ball(point, 0 * point))
-    certificate = certificate_for(problem, model, found, located.multipliers)
+    point, certificate = _judged(given, None)
+    if certificate.exists is False:
+        raise NoMinimiser(f"there is no minimiser: {certificate.reason}")
     if not certificate.distance[1] <= 1e-6 * (1 + norm_above(point)) < math.inf:
         warnings.warn(f"this solution is not proven accurate. {certificate}", stacklevel=3)
-    return Solution(model.w.mid, float(model.b.mid), _for_all_rows(certificate, given))
+    b = point[:, -1] if point.ndim == 2 else float(point[-1])
+    return Solution(Point(point).w, b, certificate)
+
+
+def _finite(point: Floats) -> Floats:
+    if not np.isfinite(point).all():
+        raise Undecided("the solver overflowed: rescale X, y or λ towards 1")
+    return point + 0.0  # no −0
 
 
 @ieee_defaults()
@@ -61,7 +68,7 @@ def certify(
     X: Numbers,
     y: Numbers,
     w: Numbers = None,
-    b: Real | None = None,
+    b: Real | Numbers | None = None,
     sample_weight: Numbers = None,
 ) -> Certificate:
     """Proven bounds on how far (w, b) is from the learner's optimum on this data.
@@ -77,14 +84,53 @@ def certify(
     if w is None or (b is None and learner.intercept):
         raise InvalidInput(f"certify needs the model's {'w' if w is None else 'intercept b'}")
     given = Problem.of(learner, X, y, sample_weight)
-    model = Point(Ball.rounded(stack(*given.model(w, b))))
+    return _judged(given, stack(*given.model(w, b)))[1]
+
+
+def _judged(given: Problem, point: Floats | None) -> tuple[Floats, Certificate]:
+    """The point and its certificate. For None, the point is a minimiser if there is one."""
     problem = given.without_unweighted_rows()
-    if reason := _why_no_minimiser(problem):
-        certificate = replace(certificate_for(problem, model, None, None), reason=reason)
-        return _for_all_rows(certificate, given)
-    located = locate(problem)
-    certificate = certificate_for(problem, model, located.enclosure, located.multipliers)
-    return _for_all_rows(certificate, given)
+    if isinstance(problem.loss, Multinomial):
+        point, certificate = _with_several_classes(problem, given.classes, point)
+    else:
+        point, certificate = _with_one_score(problem, point)
+    return point, _for_all_rows(certificate, given)
+
+
+def _with_one_score(problem: Problem, given: Floats | None) -> tuple[Floats, Certificate]:
+    reason = problem.loss.has_minimiser(problem.y, problem.learner.intercept)
+    if not isinstance(reason, str):
+        located = locate(problem)
+        degeneracy = degeneracy_of(problem, located)
+        if not degeneracy.has_none:
+            point = given
+            if point is None:
+                b = _central_b(located) if problem.learner.intercept else 0.0
+                point = _finite(stack(located.enclosure.w, b))
+                point = (degeneracy.nearest(Ball(point)) or [point])[0]
+            model = Ball(point, 0 * point) if given is None else Ball.rounded(point)
+            certificate = certificate_for(
+                problem, Point(model), located.enclosure, located.multipliers
+            )
+            return point, degeneracy.amended(problem, model, certificate)
+        reason = degeneracy.reason
+    point = np.zeros(problem.X.shape[1] + 1) if given is None else given
+    certificate = certificate_for(problem, Point(Ball.rounded(point)), None, None)
+    return point, replace(certificate, reason=reason)
+
+
+def _with_several_classes(
+    problem: Problem, classes: int, given: Floats | None
+) -> tuple[Floats, Certificate]:
+    if not (reason := several_classes.why_no_class_minimiser(problem, classes)):
+        found = several_classes.locate_classes(problem, classes)
+        if found.w_radius < math.inf or not (reason := why_unbounded(problem, found.point)):
+            point = _finite(found.point) if given is None else given
+            model = Ball(point, 0 * point) if given is None else Ball.rounded(point)
+            return point, several_classes.class_certificate(problem, model, found)
+    point = np.zeros((classes, problem.X.shape[1] + 1)) if given is None else given
+    certificate = several_classes.class_certificate(problem, Ball.rounded(point), None)
+    return point, replace(certificate, reason=reason)
 
 
 def _central_b(located: Located) -> float:
@@ -95,13 +141,8 @@ def _central_b(located: Located) -> float:
     return ends[0] / 2 + ends[-1] / 2 if ends else located.b
 
 
-def _why_no_minimiser(problem: Problem) -> str | None:
-    answer = problem.loss.has_minimiser(problem.y, problem.learner.intercept)
-    return answer if isinstance(answer, str) else None
-
-
 def _for_all_rows(certificate: Certificate, given: Problem) -> Certificate:
     """Puts back the multipliers, all zero, of the rows without weight."""
-    multipliers = np.zeros(len(given.y))
-    multipliers[given.weights > 0] = certificate.kkt.multipliers
+    multipliers = np.zeros((*certificate.kkt.multipliers.shape[:-1], len(given.y)))
+    multipliers[..., given.weights > 0] = certificate.kkt.multipliers
     return replace(certificate, kkt=replace(certificate.kkt, multipliers=multipliers))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -12,14 +13,17 @@ from flint import fmpq
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.learner import Learner, require_learner
 from verifiedml.linear.losses.base import Loss
+from verifiedml.linear.losses.multinomial import Multinomial
 from verifiedml.linear.penalties.matrix import PenaltyMatrix
 from verifiedml.linear.penalties.quadratic import QuadraticPenalty
 from verifiedml.linear.penalties.separable import SeparablePenalty
 from verifiedml.linear.point import Point
 from verifiedml.numerics.arrays import (
     Floats,
+    Integers,
     Matrix,
     Numbers,
+    dense,
     finite_floats,
     first_row,
     floats,
@@ -31,7 +35,7 @@ from verifiedml.numerics.arrays import (
 )
 from verifiedml.numerics.balls import Ball, above, norm_above
 from verifiedml.numerics.environment import ieee_defaults
-from verifiedml.numerics.exact import Rationals, Real, nearest_float, unrounded
+from verifiedml.numerics.exact import Rationals, Real, fraction, nearest_float, rationals, unrounded
 from verifiedml.numerics.factors import narrow_order
 from verifiedml.numerics.products import Design
 
@@ -86,6 +90,43 @@ class Problem:
         fields = self.X, self.y, self.weights, self.exact_X, self.exact_y
         X, y, weights, *exact = (field if field is None else field[kept] for field in fields)
         return Problem(self.learner, X, y, weights, *exact)  # type: ignore[arg-type]
+
+    def on_columns(self, columns: Integers) -> Problem:
+        """The same objective in these weights, with the others held at 0."""
+        learner, A, (l1, lower, upper) = self.learner, self.learner.penalty, self.exact_kinks()
+        if A is not None:
+            A = A[columns] if A.ndim == 1 else A[columns][:, columns]
+        bounds = lower[columns], upper[columns]
+        learner = replace(learner, penalty=A, l1=list(map(fraction, l1[columns])), bounds=bounds)
+        exact_X = None if self.exact_X is None else self.exact_X[:, columns]
+        return replace(self, learner=learner, X=self.X[:, columns], exact_X=exact_X)
+
+    def exact_kinks(self) -> tuple[Rationals, Floats, Floats]:
+        """l1 and the two bounds, for each entry of (w, b). Without an intercept, b's are 0."""
+        features, box = self.X.shape[1], self.separable
+        l1 = np.append(np.full(features, rationals(self.learner.l1, "l1")), fmpq(0))
+        upper = np.append(box.upper if box else np.full(features, np.inf), np.inf)
+        lower = np.append(box.lower if box else np.full(features, -np.inf), -np.inf)
+        if not self.learner.intercept:
+            lower[-1] = upper[-1] = 0.0
+        return l1, lower, upper
+
+    def exact_rows(self, columns: Integers) -> Rationals:
+        """These columns of [X, 1]."""
+        return rationals(
+            self._columns(self.X if self.exact_X is None else self.exact_X, columns), "X"
+        )
+
+    def distinct_exact_rows(self, columns: Integers, *, with_labels: bool = False) -> Rationals:
+        """`exact_rows`, mostly without copies, and perhaps with y as a last column."""
+        table = self._columns(self.X if self.exact_X is None else self.exact_X, columns)
+        table = np.column_stack([table, self.y]) if with_labels else table
+        return rationals(table if table.dtype == object else np.unique(table, axis=0), "X")
+
+    def _columns(self, X: Matrix, columns: Integers) -> Any:
+        table = np.array(dense(X[:, np.minimum(columns, X.shape[1] - 1)]))
+        table[:, columns == X.shape[1]] = 1
+        return table
 
     def fits_square(self, side: int) -> bool:
         """Whether a square matrix with this side is small beside the data."""
@@ -153,17 +194,38 @@ class Problem:
         """Encloses the caller's labels, which `y` may only round."""
         return Ball(self.y) if self.exact_y is None else Ball.rounded(self.y)
 
-    def value(self, w: Floats, b: float) -> float:
+    def value(self, w: Floats, b: Any) -> float:
         """The objective, in plain floating point."""
-        penalty = self.penalty.value(w) + (self.separable.value(w) if self.separable else 0.0)
-        return float(self.weights @ self.loss.value(self.X @ w + b, self.y) + penalty)
+        penalty = sum(map(self.penalty.value, np.atleast_2d(w)))
+        penalty += self.separable.value(w) if self.separable else 0.0
+        return float(self.weights @ self.loss.value((self.X @ w.T + b).T, self.y) + penalty)
 
-    def model(self, w: Numbers, b: Real | None) -> tuple[Floats, float]:
+    def model(self, w: Numbers, b: Real | None) -> tuple[Floats, Any]:
         """Check a caller's coefficients against the data, and round them to doubles."""
+        if isinstance(self.loss, Multinomial):
+            return self._model_by_class(w, b)
         weights = finite_floats(first_row(w), "w", 1)
         if len(weights) != self.X.shape[1]:
             raise InvalidInput(f"w has {len(weights)} entries, but X has {self.X.shape[1]} columns")
         return weights, float(finite_floats(nearest_float(self.learner.exact_intercept(b)), "b"))
+
+    @property
+    def classes(self) -> int:
+        """For the multinomial loss. Ask before the rows without weight are dropped."""
+        return int(self.y.max()) + 1
+
+    def _model_by_class(self, w: Numbers, b: Numbers) -> tuple[Floats, Floats]:
+        shape = self.classes, self.X.shape[1]
+        weights = finite_floats(w, "w", 2)
+        intercepts = finite_floats(np.zeros(shape[0]) if b is None else b, "b", 0, 1)
+        if weights.shape != shape or intercepts.shape not in (shape[:1], ()):
+            raise InvalidInput(
+                f"for {shape[0]} classes and {shape[1]} columns, w must have the shape {shape} "
+                f"and b {shape[0]} entries, but they have {weights.shape}, {intercepts.shape}"
+            )
+        if intercepts.any() and not self.learner.intercept:
+            raise InvalidInput("b is not 0, but the learner has no intercept; set intercept=True")
+        return weights, np.full(shape[0], intercepts)
 
 
 @ieee_defaults()

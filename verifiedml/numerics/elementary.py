@@ -53,6 +53,13 @@ def exponential(t: Ball) -> Ball:
     return Ball(mid, np.where((t.mid <= LARGEST_DECAY) & (t.rad <= 1), error, np.inf))
 
 
+def logarithm(x: Ball) -> Ball:
+    """libm proposes it, and `exponential` measures how wrong it is."""
+    proposal = np.log(x.mid)
+    excess = (x * exponential(Ball(-proposal)) - Ball(1.0)).largest
+    return Ball(proposal, np.where(excess <= 0.5, 2 * excess, np.inf))  # |log r| ≤ 2|r − 1| there
+
+
 def softplus(t: Ball) -> Ball:
     """log(1 + eᵗ). libm proposes the logarithm, and `decay` measures how wrong it is."""
     small = decay(np.abs(t.mid))

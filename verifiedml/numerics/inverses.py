@@ -57,6 +57,27 @@ def sparse_inverse(matrix: Matrix, damping: float = _JITTER) -> LinearMap:
     return lambda right: (scale * factor.solve((scale * right.T).T).T).T
 
 
+def conjugate_gradients(
+    times: LinearMap, precondition: LinearMap, right: Floats, tolerance: float
+) -> Floats:
+    """For arrays of any shape. The tolerance is relative, in the preconditioner's norm."""
+    solution, residual = np.zeros_like(right), right.copy()
+    direction = precondition(residual)
+    size = first_size = np.vdot(residual, direction)
+    for _ in range(_ITERATIONS):
+        product = times(direction)
+        if not (curvature := np.vdot(direction, product)) > 0:
+            break
+        solution += size / curvature * direction
+        residual -= size / curvature * product
+        preconditioned, earlier = precondition(residual), size
+        size = np.vdot(residual, preconditioned)
+        if not size > tolerance**2 * first_size:
+            break
+        direction = preconditioned + size / earlier * direction
+    return solution
+
+
 def iterative_inverse(
     times: LinearMap, diagonal: Floats, matrix: Callable[[], Floats]
 ) -> LinearMap:

@@ -42,7 +42,9 @@ def has_flat_line(problem: Problem) -> bool:
         return True
     if not (A.nullity and is_small(problem) and features <= MAX_RANK):
         return False
-    stacked = np.vstack([_exact_rows(problem), A.exact if A.is_full else np.diag(A.exact)])
+    stacked = np.vstack(
+        [problem.exact_rows(np.arange(features)), A.exact if A.is_full else np.diag(A.exact)]
+    )
     if learner.intercept:
         stacked = np.column_stack([stacked, [1] * rows + [0] * features])
     return bool(exact_matrix(stacked).rank() < stacked.shape[1])
@@ -118,10 +120,6 @@ class ExactSVM:
     @cached_property
     def _matrix(self) -> object:
         return exact_matrix(self.X)
-
-
-def _exact_rows(problem: Problem) -> Rationals:
-    return rationals(dense(problem.X), "X") if problem.exact_X is None else problem.exact_X
 
 
 def _bounds(value: fmpq | None, missing: float) -> Bounds:

@@ -73,22 +73,12 @@ class Minorant:
         margins = np.append(
             np.full(problem.X.shape[1], self.margins), 0.0 if intercept else math.inf
         )
-        is_held = margins > 0
-        has_held = is_held[:-1].any()
-        hessian = _hessian(problem, below(np.sqrt(self.curvatures)), ~is_held[:-1])
-        size = np.count_nonzero(~is_held)
-        floor = diagonal_floor(hessian[:size, :size]) if size else np.zeros(0)
-        if floor is None:
-            return Enclosure(self.point.w.hi)
-        roots = np.full(len(scale), math.inf)
-        roots[~is_held] = below(np.sqrt(floor / 2 if has_held else floor))
-        radius = above(2 * norm_above(above(self.residual.stacked.largest / roots)) + self.slack)
-        if has_held:
-            if not (above(2 * radius * _lengths(problem, self.curvatures)) < margins)[
-                is_held
-            ].all():
-                return Enclosure(self.point.w.hi)
-            roots[is_held] = below(margins[is_held] / (2 * radius))  # M² ≥ Σ mⱼ²Δⱼ²
+        size = np.count_nonzero(margins == 0)
+        hessian = _hessian(problem, below(np.sqrt(self.curvatures)), margins[:-1] == 0)
+        lengths = above(np.sqrt(sum_above(self.curvatures)) * scale + penalty_lengths(problem))
+        radius, roots = radius_by_hessian(
+            hessian[:size, :size], self.residual.stacked.largest, self.slack, margins, lengths
+        )
         b_per_radius = above(1 / roots[-1]) if intercept else 0.0
         return self._enclosure(radius, roots[:-1], b_per_radius, norm_above(above(scale / roots)))
 
@@ -102,13 +92,34 @@ class Minorant:
         return around(self.point, float(np.max(w_radii)), b_radius, least_value, w_radii)
 
 
-def _lengths(problem: Problem, curvatures: Floats) -> Floats:
-    """Bounds the length that the quadratic form gives to a unit step in each weight."""
+def radius_by_hessian(
+    hessian: Ball, residual: Floats, slack: float, margins: Floats, lengths: Floats
+) -> tuple[float, Floats]:
+    """R, which may be infinite, and the √f of its norm.
+
+    Args:
+        hessian: the quadratic form, in the entries whose margin is 0.
+        margins: an infinite one marks an entry that cannot move.
+        lengths: bounds on the length that the whole form gives to a unit step in each entry.
+    """
+    is_free, is_held = margins == 0, (margins > 0) & (margins < math.inf)
+    roots = np.full(margins.shape, math.inf)
+    floor = diagonal_floor(hessian) if is_free.any() else np.zeros(0)
+    if floor is None:
+        return math.inf, roots
+    roots[is_free] = below(np.sqrt(floor / 2 if is_held.any() else floor))
+    radius = above(2 * norm_above(above(residual / roots)) + slack)
+    if not (above(2 * radius * lengths) < margins)[is_held].all():
+        return math.inf, roots
+    roots[is_held] = below(margins[is_held] / (2 * radius))  # M² ≥ Σ mⱼ²Δⱼ²
+    return radius, roots
+
+
+def penalty_lengths(problem: Problem) -> Floats:
+    """About √(λAⱼⱼ) for each weight, and 0 for b. Pass a sum with it through `above`."""
     A, lam = problem.penalty.A, above(problem.penalty.lam)
     diagonal = Ball(A.ball.mid.diagonal(), A.ball.rad.diagonal()) if A.is_full else A.ball
-    of_penalty = np.append(np.full(problem.X.shape[1], np.sqrt(lam) * np.sqrt(diagonal.largest)), 0)
-    lengths: Floats = above(np.sqrt(sum_above(curvatures)) * problem.design.scale + of_penalty)
-    return lengths
+    return np.append(np.full(problem.X.shape[1], np.sqrt(lam) * np.sqrt(diagonal.largest)), 0)
 
 
 def _hessian(problem: Problem, roots: Floats, is_free: Mask) -> Ball:

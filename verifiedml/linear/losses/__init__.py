@@ -10,6 +10,7 @@ from verifiedml.linear.losses.epsilon_insensitive import EpsilonInsensitive
 from verifiedml.linear.losses.hinge import Hinge
 from verifiedml.linear.losses.huber import Huber
 from verifiedml.linear.losses.logistic import Logistic
+from verifiedml.linear.losses.multinomial import Multinomial
 from verifiedml.linear.losses.quantile import Quantile
 from verifiedml.linear.losses.squared import Squared
 from verifiedml.linear.losses.squared_hinge import SquaredHinge
@@ -17,7 +18,9 @@ from verifiedml.linear.losses.tweedie import Tweedie
 
 __all__ = ["LOSSES", "EpsilonInsensitive", "Huber", "Loss", "LossName", "Quantile", "Tweedie"]
 
-LossName: TypeAlias = Literal["ridge", "svm", "logistic", "squared_hinge", "poisson", "gamma"]
+LossName: TypeAlias = Literal[
+    "ridge", "svm", "logistic", "squared_hinge", "poisson", "gamma", "multinomial"
+]
 
 LOSSES: dict[str, Loss] = {
     "ridge": Squared(),
@@ -26,4 +29,5 @@ LOSSES: dict[str, Loss] = {
     "squared_hinge": SquaredHinge(),
     "poisson": Tweedie(1),
     "gamma": Tweedie(2),
+    "multinomial": Multinomial(),
 }

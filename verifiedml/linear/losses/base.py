@@ -58,6 +58,10 @@ class Loss(ABC):
         If it never has one, a sentence that says why. None if that depends on them.
         """
 
+    def falling_sides(self, y: Floats) -> Floats:
+        """For each row, the direction ±1 of z in which its loss strictly falls for ever, or 0."""
+        return np.zeros_like(y)  # which claims nothing
+
 
 @dataclass(frozen=True)
 class DerivativeBounds:

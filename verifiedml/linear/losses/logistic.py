@@ -51,6 +51,9 @@ class Logistic(SmoothLoss):
             np.where(is_accurate & ~is_clipped, odds / (1 + odds) ** 2, 0.0),
         )
 
+    def falling_sides(self, y: Floats) -> Floats:
+        return y
+
     def infimum(self, y: Ball) -> float:
         return 0.0
 

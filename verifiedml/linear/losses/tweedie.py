@@ -88,6 +88,9 @@ class Tweedie(SmoothLoss):
             return "every y is 0, so a smaller b always lowers the objective"
         return None
 
+    def falling_sides(self, y: Floats) -> Floats:
+        return np.where(y == 0, -1.0, 0.0)
+
     @property
     def _rates(self) -> tuple[float, float]:
         return 2 - self.power, 1 - self.power

@@ -52,12 +52,20 @@ class SeparablePenalty:
         mid, rad, lower, upper = (np.full(features, part) for part in parts)
         return SeparablePenalty(Ball(mid, rad), lower, upper)
 
+    def with_intercept(self, intercept: bool) -> SeparablePenalty:
+        """With a last entry for b, which is free, or else held at 0."""
+        l1, end = (
+            Ball(np.append(self.l1.mid, 0), np.append(self.l1.rad, 0)),
+            np.inf if intercept else 0,
+        )
+        return SeparablePenalty(l1, np.append(self.lower, -end), np.append(self.upper, end))
+
     def __getitem__(self, columns: Integers) -> SeparablePenalty:
         return SeparablePenalty(self.l1[columns], self.lower[columns], self.upper[columns])
 
     def value(self, w: Floats) -> float:
         """An estimate in plain floating point."""
-        return float(self.l1.mid @ np.abs(w)) if self.allows(w) else np.inf
+        return float((self.l1.mid * np.abs(w)).sum()) if self.allows(w) else np.inf
 
     def value_bounds(self, w: Ball) -> Ball:
         """Encloses the L1 term."""

@@ -29,9 +29,9 @@ class Centred:
     def point(self, centred_point: Floats) -> Floats:
         """A point or step in the original coordinates."""
         point = Point(centred_point)
-        return stack(point.w, point.b - self.mean @ point.w)
+        return stack(point.w, point.b - point.w @ self.mean)
 
     def row_sum(self, original_sum: Floats) -> Floats:
         """A sum Σ aᵢ·(xᵢ, 1) in the centred coordinates."""
         total = Point(original_sum)
-        return stack(total.w - self.mean * total.b, total.b)
+        return stack(total.w - self.mean * total.b[..., None], total.b)

@@ -28,24 +28,22 @@ class Face:
         if len(columns) == features:
             whole = problem if X is problem.X else replace(problem, X=X, exact_X=None)
             return cls(whole, columns, features)
-        if not len(columns):  # an idle column spares the solvers a special case
-            X, part = np.zeros((X.shape[0], 1)), np.ones(1)
-        elif A.is_full:
+        if A.is_full and len(columns):
             X, part = X[:, columns], dense(A.ball.mid[columns][:, columns])
         else:
-            X, part = X[:, columns], np.broadcast_to(A.entries, features)[columns]
+            X, part = X[:, columns], np.full(features, 1.0 if A.is_full else A.entries)[columns]
         is_singular = bool(A.nullity and (A.is_full or not part.all()))
         penalty = _unchecked(problem.penalty.lam * part, is_singular)
         return cls(replace(problem, X=X, exact_X=None, given_penalty=penalty), columns, features)
 
     def part(self, stacked: Floats) -> Floats:
         """Its entries of a point or a gradient."""
-        return stack(stacked[self.columns] if len(self.columns) else np.zeros(1), stacked[-1])
+        return stack(stacked[self.columns], stacked[-1])
 
     def whole(self, step: Floats) -> Floats:
         """Its step as one of the whole problem."""
         whole = np.zeros(self.features + 1)
-        whole[self.columns], whole[-1] = step[: len(self.columns)], step[-1]
+        whole[self.columns], whole[-1] = step[:-1], step[-1]
         return whole
 
 

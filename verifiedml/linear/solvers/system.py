@@ -60,7 +60,7 @@ def is_direct(problem: Problem, rows: int) -> bool:
 def squared_lengths(problem: Problem, X: Matrix) -> Floats:
     """About xᵀ(λA)⁻¹x for each row, from the diagonal of A."""
     diagonal = _penalty_diagonal(problem)
-    inverse = 1 / np.where(diagonal > 0, diagonal, diagonal.max() or 1.0)
+    inverse = 1 / np.where(diagonal > 0, diagonal, diagonal.max(initial=0.0) or 1.0)
     if is_sparse(X):
         return np.asarray(_squared(X) @ inverse)
     if problem.penalty.A.size is None:
@@ -88,6 +88,13 @@ def hessian(problem: Problem, X: Matrix, curvatures: Floats) -> Floats:
         diagonal[:-1] += _penalty_diagonal(problem)
     matrix.flat[:: len(matrix) + 1] += diagonal
     return matrix
+
+
+def hessian_diagonal(problem: Problem, X: Matrix, curvatures: Floats) -> Floats:
+    """That of `hessian`."""
+    diagonal = row_sum(_squared(X), curvatures) + _least_curvatures(problem, curvatures)
+    diagonal[:-1] += _penalty_diagonal(problem)
+    return diagonal
 
 
 def _least_curvatures(problem: Problem, curvatures: Floats) -> Floats:
@@ -123,9 +130,7 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     elif problem.fits_square(features):
         inverse = direct_inverse(matrix())
     else:
-        diagonal = row_sum(_squared(X), curvatures) + least
-        diagonal[:-1] += _penalty_diagonal(problem)
-        inverse = iterative_inverse(times, diagonal[:size], matrix)
+        inverse = iterative_inverse(times, hessian_diagonal(problem, X, curvatures)[:size], matrix)
 
     def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
         step = np.zeros(features + 1)

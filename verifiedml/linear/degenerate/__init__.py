@@ -1,0 +1,1 @@
+"""Objectives with many minimisers or none. These modules propose; `checker` proves."""
