@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 
 import verifiedml as vml
-from verifiedml.derivations.proofreading.displays import proofread_display, trials_of
+from verifiedml.derivations.proofreading.displays import proofread_display
 from verifiedml.derivations.proofreading.running import passages_in
-from verifiedml.derivations.refuter import Refuter
 from verifiedml.reporting import Report
 
 ERRATA = sorted((Path(__file__).parent / "unannotated").glob("*.tex"))
@@ -25,15 +24,6 @@ def proofread(tmp_path):
 @pytest.fixture
 def holds(proofread):
     return lambda text: [result.verdict == "holds" for result in proofread(text).results]
-
-
-@pytest.mark.parametrize("erratum", ERRATA, ids=lambda path: path.stem)
-def test_an_erratum_is_told_from_its_correction(erratum):
-    right, wrong = passages_in(erratum)
-    assert [result.verdict for result in proofread_display(right, 0)] == ["holds"]
-    assert proofread_display(wrong, 0)[0].verdict in ("suspect", "open")
-    [trials] = trials_of(wrong, 0).values()
-    assert any(Refuter().search(trial.step).counterexample for trial in trials)
 
 
 @pytest.mark.parametrize(

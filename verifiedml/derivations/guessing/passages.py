@@ -31,6 +31,7 @@ from verifiedml.derivations.refusals import Unreadable
 # These keep the work for one display bounded, however long the document is.
 _MOST_SAYINGS = 150
 _MOST_DIRECTIVES = 200
+_SETTING = 8
 # In displays.
 _RECENT, _OLDEST = 15, 100
 _NEIGHBOURS = 4
@@ -62,6 +63,7 @@ class Passage:
         continued: the display that it goes on from, if it starts with a relation.
         words: those that lead to it.
         replaced: for the names that have a newer formula, the one before.
+        setting: the last sentences before it, and `words_after` the rest of its own sentence.
     """
 
     display: Display
@@ -79,6 +81,8 @@ class Passage:
     words: str
     replaced: tuple[Saying, ...]
     transposes_by_prime: bool
+    setting: tuple[Sentence, ...]
+    words_after: str
 
     def is_settled(self, step: WrittenStep) -> bool:
         """Whether it is given, with nothing known from which it could follow."""
@@ -131,6 +135,7 @@ class _Memory:
         self._before: list[Passage] = []
         self._previous: list[Saying] = []
         self._leading: list[Sentence] = []
+        self._setting: list[Sentence] = []
         self._is_ended = self._is_at_start = False
         self._labels: list[str] = []
         self._theorems: dict[str, tuple[list[Saying], dict[str, tuple[Typing, ...]]]] = {}
@@ -180,6 +185,7 @@ class _Memory:
             self._supposed = []
             self._hear(sentence)
         self._leading = [*self._leading, *sentences][-2:]
+        self._setting = [*self._setting, *sentences][-_SETTING:]
 
     def _recall(self, labels: list[str]) -> None:
         """A proof may stand far from the theorem that it names."""
@@ -295,6 +301,8 @@ class _Memory:
             words,
             tuple(self._replaced.values()),
             self._primes > 0,
+            tuple(self._setting),
+            following.words if _GOES_ON.match(following.words) else "",
         )
         self._learn(passage, re.findall(r"^\s*:eqlabel:`([^`]*)`", after.text))
         return passage

@@ -12,7 +12,7 @@ from verifiedml.derivations.proofreading.trials import (
     read_leniently,
     try_step,
 )
-from verifiedml.derivations.proofreading.verdicts import verdict_on_failure
+from verifiedml.derivations.proofreading.verdicts import FailureJudge
 from verifiedml.derivations.reading.formulas import formula
 from verifiedml.derivations.reading.rendering import show_step
 from verifiedml.derivations.reading.skipping import reason_to_skip, skips_some_steps
@@ -60,14 +60,15 @@ def _results(passage: Passage, seed: int) -> list[ProofreadResult]:
     if "skip" in marks:
         return [replace(each, skipped=True) for each in unjudged(passage, marks["skip"])]
     results, trials = [], trials_of(passage, seed)
+    judge = FailureJudge(passage, trials, seed)
     for step in passage.steps:
         blank, own = _blank(step), trials.get(step, [])
         if own and own[-1].outcome == "proved":
             results.append(_holding(own[-1], blank))
-        elif role := passage.given.get(step):
-            results.append(replace(blank, verdict="given", message=f"it is taken as {role}"))
         else:
-            result = verdict_on_failure(passage, own, seed, blank)
+            if role := passage.given.get(step):
+                blank = replace(blank, verdict="given", message=f"it is taken as {role}")
+            result = judge.verdict(step, blank)
             is_known = result.verdict == "suspect" and "expect" in marks
             results.append(replace(result, expect_refuted=is_known))
     return results

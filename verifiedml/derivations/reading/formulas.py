@@ -13,13 +13,16 @@ _MAX_TOKENS = 2_000
 def formula(claim: WrittenClaim) -> str:
     """The claim as LaTeX. Empty if a part of it could not be read, or it is too long to show."""
     given = claim.given
-    links = [_link(chain.link(number)) for chain, number in [*given, (claim.chain, claim.number)]]
+    links = [
+        written_out(chain.link(number)) for chain, number in [*given, (claim.chain, claim.number)]
+    ]
     if claim.problem or not all(links):
         return ""
     return rf"{', '.join(links[:-1])} \implies {links[-1]}" if given else links[-1]
 
 
-def _link(tokens: list[Token]) -> str:
+def written_out(tokens: list[Token]) -> str:
+    """As `formula`, for any cleaned tokens."""
     if len(tokens) > _MAX_TOKENS or any(
         token.text.startswith((FAULT, QUALIFIED)) for token in tokens
     ):

@@ -1,0 +1,132 @@
+"""Reasons to think that a step which is false under the guesses is true as its author means it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import subterms
+from verifiedml.derivations.documents.prose import FORMULA
+from verifiedml.derivations.documents.tokens import Token, as_written
+from verifiedml.derivations.guessing import Passage
+from verifiedml.derivations.guessing.roles import WrittenStep
+from verifiedml.derivations.guessing.sayings import letters_in
+from verifiedml.derivations.guessing.sentences import Sentence, nodes_of
+from verifiedml.derivations.proofreading.trials import StepTrial
+from verifiedml.derivations.reading.nodes import Nodes, texts
+from verifiedml.derivations.refuter.evaluation import Unknown
+from verifiedml.derivations.refuter.structure import mentions, term_mentions
+from verifiedml.derivations.steps import Step
+from verifiedml.derivations.vocabulary import RELATIONS
+
+_DENIES = re.compile(
+    r"\b(not|never|wrong\w*|incorrect\w*|false|mistakes?|contradict\w*|tempt\w+|naive\w*)\b|n't"
+)
+_RESTRICTS = re.compile(
+    r"\b(if|iff|when|whenever|unless|suppos\w+|assum\w+|must|need\w*|want|requir\w+|solv\w+|setting"
+    r"|conditions?|satisf\w+|such that|case|property|called|say|said|means|exists?|constants?"
+    r"|approx\w*|ignor\w+|omit\w*|dropp?\w*|neglect\w*|large|small|optim\w+|equat\w+)\b"
+)
+_SPECIAL = re.compile(
+    r"ortho|eigen|basis|independen|uncorrelat|project|stochastic|one-hot|binary|indicator|symmetr"
+    r"|diagonal|optim|minimi|maximi|stationar|unbiased|martingale|markov|normali[sz]|identical|i\.i\.d"
+)
+
+
+def is_denied(passage: Passage) -> bool:
+    """Whether the text may show the display as something false."""
+    return bool(_DENIES.search(passage.words))
+
+
+def restricting_word(passage: Passage) -> str:
+    """One that hints at a condition, an equation to solve or an approximation."""
+    found = _RESTRICTS.search(" ".join([passage.words, passage.words_after]))
+    return found[0] if found else ""
+
+
+def has_special_objects(passage: Passage) -> bool:
+    """Whether the text nearby speaks of properties that let false-looking steps be true."""
+    is_annotated = any(token.text.endswith("brace") for token in passage.display.tokens)
+    return is_annotated or any(_SPECIAL.search(each.words) for each in passage.setting)
+
+
+def has_loose_index(step: Step) -> bool:
+    """As in Σ aᵢ + bᵢ, whose sum many authors mean to reach over both terms."""
+    assert step.relation
+    parts = subterms(step.relation.left, step.relation.right)
+    bound = {part.binder.variable.name for part in parts if isinstance(part, t.Reduction)}
+    return any(each.range and each.name in bound for each in mentions(step.relation).variables)
+
+
+def stray_names(step: Step, *, may_cancel: bool) -> list[str]:
+    """The unknowns on one side only that no assumption ties to anything: they need a definition.
+
+    If they `may_cancel`, those that stand twice do not count, nor those under a derivative.
+    """
+    relation = step.relation
+    assert relation
+    left, right = (term_mentions(side).unknowns for side in (relation.left, relation.right))
+    explained = set(left) & set(right)
+    for given in step.assumptions:
+        about = mentions(given.relation).unknowns
+        is_bound = given.relation.operator != "=" and isinstance(given.relation.right, t.Number)
+        is_statement = isinstance(given.relation.left, t.InClass | t.LawStatement | t.ForAll)
+        if is_statement or not is_bound or (may_cancel and relation.operator != "="):
+            explained |= set(about)
+    if may_cancel:
+        parts = list(subterms(relation.left, relation.right))
+        explained |= {name for name, count in Counter(_unknowns(parts)).items() if count > 1}
+        explained |= set(_unknowns([*subterms(*(x for x in parts if isinstance(x, t.Derivative)))]))
+    return [unknown.name for unknown in left | right if unknown not in explained]
+
+
+def _unknowns(parts: list[t.Term]) -> Iterator[Unknown]:
+    for part in parts:
+        if isinstance(part, t.Variable):
+            yield part.symbol
+        elif isinstance(part, t.Call):
+            yield part.function
+
+
+def unused_fact(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
+    """A relation between its names that the text states or cites, and that the trial lacks."""
+    letters = letters_in(step.nodes)
+    used = {guess.place for guess in trial.guesses.guesses}
+    for saying in [*passage.cited, *passage.previous, *passage.sayings]:
+        is_near = saying in passage.recent or saying not in passage.sayings
+        subject = letters_in(saying.sides[0])
+        is_about_it = saying.letters <= letters or (saying.defined and subject <= letters)
+        if (
+            is_near
+            and not _is_sign(saying.nodes, step)
+            and saying.letters
+            and is_about_it
+            and saying.place not in used
+        ):
+            return saying.text
+    for formula in (each for sentence in passage.setting for each in _formulas_of(sentence)):
+        nodes = nodes_of(formula)
+        named = letters_in(nodes)
+        is_relation = not RELATIONS.isdisjoint(texts(nodes)) or r"\perp" in texts(nodes)
+        if is_relation and 2 * len(named & letters) > len(named) and used.isdisjoint(formula):
+            return as_written(formula)
+    return ""
+
+
+def _is_sign(fact: Nodes, step: WrittenStep) -> bool:
+    """Whether it is such as p(x) > 0, which is tried as a hypothesis or idle in an equation."""
+    return step.sign == "=" and texts(fact[-2:]) in ([">", "0"], ["≥", "0"])
+
+
+def is_introduced(passage: Passage, step: WrittenStep) -> bool:
+    """Whether the last sentence before it starts afresh with `let`, and names what the step has."""
+    sentence = passage.setting[-1] if passage.setting else Sentence("", [], [])
+    named = {x for formula in _formulas_of(sentence) for x in letters_in(nodes_of(formula))}
+    relation = letters_in(step.nodes)
+    return sentence.words.startswith("let ") and 2 * len(relation & named) >= len(relation) > 0
+
+
+def _formulas_of(sentence: Sentence) -> list[list[Token]]:
+    return [sentence.formulas[int(number)] for number in FORMULA.findall(sentence.words)]

@@ -1,0 +1,103 @@
+"""The hypotheses that authors often leave to the prose, or take for granted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import subterms
+from verifiedml.derivations.proofreading.variations import Variations
+from verifiedml.derivations.reading.advice import letters_of
+from verifiedml.derivations.reading.claims import WrittenClaim
+
+_DECLARATION = re.compile(r"(let|random|event|function) (.+?)(?: \\in |: |$)(.*?)( for .*)?$")
+_MOST_TRIED = 12
+
+
+class _Declared(NamedTuple):
+    """`clause` has the ranges of a family, as in ` for i = 1..n`."""
+
+    keyword: str
+    name: str
+    space: str
+    clause: str
+
+    @property
+    def is_number(self) -> bool:
+        return self.keyword in ("let", "random") and "^" not in self.space
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.keyword == "let" and r"\times" in self.space
+
+    @property
+    def is_vector(self) -> bool:
+        return self.keyword == "let" and not (self.is_number or self.is_matrix)
+
+    def says(self, pattern: str) -> str:
+        name = f"{{{self.name}}}" if "^" in self.name and "@^" in pattern else self.name
+        return pattern.replace("@", name) + self.clause
+
+
+def missing_hypothesis(variations: Variations, claim: WrittenClaim) -> str:
+    """The first under which the step is true at the points tried, as it would follow `assume`."""
+    trial = variations.trial
+    assert trial.step.relation
+    found = (_DECLARATION.match(guess.text) for guess in trial.guesses.guesses)
+    names = [_Declared(*each.groups("")) for each in found if each]
+    candidates = dict.fromkeys(filter(None, _candidates(trial.step.relation, names)))
+    assumed = {each.text for each in trial.step.assumptions}
+    for hypotheses in [each for each in candidates if not assumed >= set(each)][:_MOST_TRIED]:
+        step = variations.read(claim, *hypotheses)
+        if step and variations.is_likely(step):
+            return " and ".join(hypotheses)
+    return ""
+
+
+def _is_rectangular(name: str) -> bool:
+    """By convention: it holds data, weights, features or a basis."""
+    return letters_of(re.split("[_^]", name)[0]) in ("X", "Z", "W", "U", "V", "J", r"\Phi")
+
+
+def _candidates(relation: t.Relation, names: list[_Declared]) -> Iterator[tuple[str, ...]]:
+    """Each for one name alone, and then for all that it may be said of."""
+    parts = list(subterms(relation.left, relation.right))
+    operators = {x.operator for x in parts if isinstance(x, t.Unary | t.Binary | t.Reduction)}
+    is_order = relation.operator != "="
+    numbers = [each for each in names if each.is_number]
+    matrices = [each for each in names if each.is_matrix]
+    vectors = [each for each in names if each.is_vector]
+    random = [each for each in names if each.keyword in ("random", "event")]
+
+    def for_some(pattern: str, subjects: list[_Declared]) -> Iterator[tuple[str, ...]]:
+        said = tuple(each.says(pattern) for each in subjects)
+        yield from ((each,) for each in said[:3])
+        yield said
+
+    if is_order or operators & {"abs", "norm", "max", "min", "^", "sign"}:
+        yield from for_some("@ > 0", numbers)
+    yield from for_some("@ independent", [each for each in random if each.clause])
+    if len(single := [each.name for each in random if not each.clause]) > 1:
+        yield (f"{', '.join(single)} independent",)
+    yield from for_some(r"\mathbb{E}[@] = 0", random)
+    if is_order:
+        yield from for_some("@ positive semidefinite", matrices)
+        yield from for_some("@ convex", [each for each in names if each.keyword == "function"])
+        yield from for_some(r"0 \leq @ \leq 1", numbers)
+    elif "transpose" in operators or any(isinstance(x, t.Derivative | t.Entry) for x in parts):
+        yield from for_some("@ symmetric", [m for m in matrices if not _is_rectangular(m.name)])
+    if operators & {"transpose", "norm"}:
+        yield from for_some(r"@^\top @ = I", matrices)
+        yield from for_some(r"@^\top @ = 1", vectors)
+    for each in numbers if "sum" in operators else ():
+        if each.clause and "," not in each.clause:
+            index, _, ends = each.clause.removeprefix(" for ").partition(" = ")
+            low, _, high = ends.partition("..")
+            total = rf"\sum_{{{index}={low}}}^{{{high}}} {each.name}"
+            yield (f"{total} = 1", *[each.says(r"@ \geq 0")] * is_order)
+            yield (f"{total} = 0",)
+    for first, second in combinations([each for each in vectors if not each.clause][:3], 2):
+        yield (rf"\langle {first.name}, {second.name} \rangle = 0",)
