@@ -46,8 +46,11 @@ def restricting_word(passage: Passage) -> str:
     return found[0] if found else ""
 
 
-def has_special_objects(passage: Passage) -> bool:
-    """Whether the text nearby speaks of properties that let false-looking steps be true."""
+def has_special_objects(passage: Passage, step: Step) -> bool:
+    """Whether it has an unknown function, or the text nearby speaks of helpful properties."""
+    assert step.relation
+    if any(isinstance(each, t.Function) for each in mentions(step.relation).unknowns):
+        return True
     is_annotated = any(token.text.endswith("brace") for token in passage.display.tokens)
     return is_annotated or any(_SPECIAL.search(each.words) for each in passage.setting)
 

@@ -99,5 +99,7 @@ def _candidates(relation: t.Relation, names: list[_Declared]) -> Iterator[tuple[
             total = rf"\sum_{{{index}={low}}}^{{{high}}} {each.name}"
             yield (f"{total} = 1", *[each.says(r"@ \geq 0")] * is_order)
             yield (f"{total} = 0",)
+    if not is_order:
+        yield from for_some("@^2 = @", numbers)
     for first, second in combinations([each for each in vectors if not each.clause][:3], 2):
         yield (rf"\langle {first.name}, {second.name} \rangle = 0",)

@@ -222,7 +222,7 @@ class FailureJudge:
         if doubts.is_introduced(self._passage, step):
             return True
         is_rearrangement = step.sign == "=" and self._has_sound_link(step)
-        return is_rearrangement and not doubts.has_special_objects(self._passage)
+        return is_rearrangement and not doubts.has_special_objects(self._passage, trial.step)
 
     def _claim(self, step: WrittenStep) -> WrittenClaim:
         """With the side that it goes on from, if that is in the display before."""
