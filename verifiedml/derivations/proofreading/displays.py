@@ -64,13 +64,12 @@ def _results(passage: Passage, seed: int) -> list[ProofreadResult]:
     for step in passage.steps:
         blank, own = _blank(step), trials.get(step, [])
         if own and own[-1].outcome == "proved":
-            results.append(_holding(own[-1], blank))
-        else:
-            if role := passage.given.get(step):
-                blank = replace(blank, verdict="given", message=f"it is taken as {role}")
-            result = judge.verdict(step, blank)
-            is_known = result.verdict == "suspect" and "expect" in marks
-            results.append(replace(result, expect_refuted=is_known))
+            blank = _holding(own[-1], blank)
+        elif role := passage.given.get(step):
+            blank = replace(blank, verdict="given", message=f"it is taken as {role}")
+        result = judge.verdict(step, blank)
+        is_known = result.verdict == "suspect" and "expect" in marks
+        results.append(replace(result, expect_refuted=is_known))
     return results
 
 

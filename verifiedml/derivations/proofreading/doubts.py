@@ -22,8 +22,10 @@ from verifiedml.derivations.steps import Step
 from verifiedml.derivations.vocabulary import RELATIONS
 
 _DENIES = re.compile(
-    r"\b(not|never|wrong\w*|incorrect\w*|false|mistakes?|contradict\w*|tempt\w+|naive\w*)\b|n't"
+    r"\b(never|wrong\w*|incorrect\w*|false|mistakes?|contradict\w*|tempt\w+|naive\w*)\b"
+    r"|(not|n't) (\w+ )?(true|hold|equal|correct|valid|case|have|follow|write|say|conclude)"
 )
+_RARE = re.compile(r"ortho|unit|normali[sz]|eigenvec|sphere|rotat|zero|cent[er]|noise|unbiased")
 _RESTRICTS = re.compile(
     r"\b(if|iff|when|whenever|unless|suppos\w+|assum\w+|must|need\w*|want|requir\w+|solv\w+|setting"
     r"|conditions?|satisf\w+|such that|case|property|called|say|said|means|exists?|constants?"
@@ -38,6 +40,10 @@ _SPECIAL = re.compile(
 def is_denied(passage: Passage) -> bool:
     """Whether the text may show the display as something false."""
     return bool(_DENIES.search(passage.words))
+
+
+def hints_at_rare_hypothesis(passage: Passage) -> bool:
+    return any(_RARE.search(each.words) for each in passage.setting)
 
 
 def restricting_word(passage: Passage) -> str:

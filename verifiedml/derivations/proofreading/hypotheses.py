@@ -42,13 +42,16 @@ class _Declared(NamedTuple):
         return pattern.replace("@", name) + self.clause
 
 
-def missing_hypothesis(variations: Variations, claim: WrittenClaim) -> str:
-    """The first under which the step is true at the points tried, as it would follow `assume`."""
+def missing_hypothesis(variations: Variations, claim: WrittenClaim, *, rare: bool) -> str:
+    """The first under which the step is likely to be true, as it would follow `assume`.
+
+    The `rare` ones are those that an author would mention, such as that a vector has length 1.
+    """
     trial = variations.trial
     assert trial.step.relation
     found = (_DECLARATION.match(guess.text) for guess in trial.guesses.guesses)
     names = [_Declared(*each.groups("")) for each in found if each]
-    candidates = dict.fromkeys(filter(None, _candidates(trial.step.relation, names)))
+    candidates = dict.fromkeys(filter(None, _candidates(trial.step.relation, names, rare)))
     assumed = {each.text for each in trial.step.assumptions}
     for hypotheses in [each for each in candidates if not assumed >= set(each)][:_MOST_TRIED]:
         step = variations.read(claim, *hypotheses)
@@ -62,7 +65,9 @@ def _is_rectangular(name: str) -> bool:
     return letters_of(re.split("[_^]", name)[0]) in ("X", "Z", "W", "U", "V", "J", r"\Phi")
 
 
-def _candidates(relation: t.Relation, names: list[_Declared]) -> Iterator[tuple[str, ...]]:
+def _candidates(
+    relation: t.Relation, names: list[_Declared], rare: bool
+) -> Iterator[tuple[str, ...]]:
     """Each for one name alone, and then for all that it may be said of."""
     parts = list(subterms(relation.left, relation.right))
     operators = {x.operator for x in parts if isinstance(x, t.Unary | t.Binary | t.Reduction)}
@@ -82,16 +87,12 @@ def _candidates(relation: t.Relation, names: list[_Declared]) -> Iterator[tuple[
     yield from for_some("@ independent", [each for each in random if each.clause])
     if len(single := [each.name for each in random if not each.clause]) > 1:
         yield (f"{', '.join(single)} independent",)
-    yield from for_some(r"\mathbb{E}[@] = 0", random)
     if is_order:
         yield from for_some("@ positive semidefinite", matrices)
         yield from for_some("@ convex", [each for each in names if each.keyword == "function"])
         yield from for_some(r"0 \leq @ \leq 1", numbers)
     elif "transpose" in operators or any(isinstance(x, t.Derivative | t.Entry) for x in parts):
         yield from for_some("@ symmetric", [m for m in matrices if not _is_rectangular(m.name)])
-    if operators & {"transpose", "norm"}:
-        yield from for_some(r"@^\top @ = I", matrices)
-        yield from for_some(r"@^\top @ = 1", vectors)
     for each in numbers if "sum" in operators else ():
         if each.clause and "," not in each.clause:
             index, _, ends = each.clause.removeprefix(" for ").partition(" = ")
@@ -99,7 +100,11 @@ def _candidates(relation: t.Relation, names: list[_Declared]) -> Iterator[tuple[
             total = rf"\sum_{{{index}={low}}}^{{{high}}} {each.name}"
             yield (f"{total} = 1", *[each.says(r"@ \geq 0")] * is_order)
             yield (f"{total} = 0",)
-    if not is_order:
-        yield from for_some("@^2 = @", numbers)
+    if not rare:
+        return
+    yield from for_some(r"\mathbb{E}[@] = 0", random)
+    if operators & {"transpose", "norm"}:
+        yield from for_some(r"@^\top @ = I", matrices)
+        yield from for_some(r"@^\top @ = 1", vectors)
     for first, second in combinations([each for each in vectors if not each.clause][:3], 2):
         yield (rf"\langle {first.name}, {second.name} \rangle = 0",)

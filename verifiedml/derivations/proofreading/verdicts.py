@@ -64,15 +64,14 @@ class FailureJudge:
         self._explained: dict[WrittenStep, str] = {}
 
     def verdict(self, step: WrittenStep, blank: ProofreadResult) -> ProofreadResult:
-        """`blank` is its result as `open`, or as `given`, which only a correction overturns."""
-        is_assumed_bound = step in self._passage.given and step.sign != "="
-        finding = self._finding(step) if self._trials.get(step) and not is_assumed_bound else None
+        """`blank` is its result as `open`; or as `given` or `holds`, which only a slip overturns."""
+        finding = self._finding(step) if self._trials.get(step) else None
         if not (finding and finding.suggestion) and (clash := stated_clash(self._passage, step)):
             message, guesses, suggestion = clash
             return replace(
                 blank, verdict="suspect", message=message, guesses=guesses, suggestion=suggestion
             )
-        if finding is None or (blank.verdict == "given" and not finding.is_suspect):
+        if finding is None or (blank.verdict != "open" and not finding.is_suspect):
             return blank
         trial = finding.trial
         return replace(
@@ -82,6 +81,7 @@ class FailureJudge:
             suggestion=finding.suggestion,
             witness=trial.witness,
             guesses=tuple(guess.text for guess in trial.guesses.guesses),
+            uses=(),
             reading=show_step(trial.step, []) if finding.is_suspect and trial.witness else "",
         )
 
@@ -90,6 +90,10 @@ class FailureJudge:
         telling = max(reversed(trials), key=lambda each: _TELLING.get(each.outcome, 0))
         if step in self._explained:
             return _Finding(telling, self._explained[step])
+        if step.sign == "=" and trials[-1].outcome in ("proved", "plausible"):
+            return self._on_vanishing_term(step) or _Finding(telling, telling.reason)
+        if self._holds(step):
+            return _Finding(telling, "")
         if telling.outcome == "unread":
             return self._on_clash(step, trials[0]) or _Finding(telling, telling.reason)
         closer = self._looked_at_closely(step)
@@ -98,14 +102,23 @@ class FailureJudge:
             return _Finding(trial, trial.reason)
         return self._on_counterexample(step, trial, is_fullest=bool(closer) or trial is trials[-1])
 
+    def _on_vanishing_term(self, step: WrittenStep) -> _Finding | None:
+        """Facts may hide a wrong sign or number, by making its term zero at the points tried."""
+        refuted = [each for each in self._trials[step] if each.outcome == "refuted"]
+        if not refuted or doubts.stray_names(refuted[-1].step, may_cancel=True):
+            return None
+        variations, number = Variations(self._passage, refuted[-1], self._seed), step.claim.number
+        for correction in corrections(variations, self._claim(step), _FIRM, [number + 1, number]):
+            self._mends_the_next(step, correction)
+            return _corrected(refuted[-1], correction)
+        return None
+
     def _looked_at_closely(self, step: WrittenStep) -> StepTrial | None:
         """The fullest trial with a counterexample that the first few points missed."""
         trial = self._trials[step][-1]
         if trial.outcome not in ("undecided", "plausible") or step in self._passage.given:
             return None
         variations, lighter = Variations(self._passage, trial, self._seed), trial.step
-        if (trial.outcome, step.sign) == ("plausible", "="):
-            return None
         if doubts.is_introduced(self._passage, step):
             lighter = _without_consequences(lighter)
             found = variations.counterexample(lighter, _LONG_SEARCH)
@@ -122,19 +135,20 @@ class FailureJudge:
             return _Finding(trial, f"it is false under the guesses, but {why}: {trial.reason}")
 
         read, passage = trial.step, self._passage
-        if read.proviso:
-            return doubtful(f'may be meant only under "{read.proviso.text}"')
         if read.other_layouts or read.other_readings or " is undefined" in trial.reason:
             return doubtful("may be meant in another way")
         if doubts.is_denied(passage):
             return doubtful("the text may not assert it")
         variations, claim = Variations(passage, trial, self._seed), self._claim(step)
+        proviso = read.proviso
+        if proviso and proviso.step and variations.is_plainly_false(proviso.step):
+            proviso = None
         weak = _WEAKER.get(step.sign)
         weaker = variations.read(with_relation(claim, weak)) if weak else None
         if weaker and variations.is_likely(weaker):
             return _Finding(trial, "it needs a hypothesis that rules out equality")
         fact = doubts.unused_fact(passage, step, trial)
-        is_informed = is_fullest and not fact
+        is_informed = is_fullest and not (fact or proviso)
         correction = self._correction(step, variations, is_informed=is_informed)
         if doubts.has_loose_index(read) and not (correction and correction.slip != "bracket"):
             return doubtful("a sum may be meant to reach further")
@@ -142,10 +156,13 @@ class FailureJudge:
             return _corrected(trial, correction, ", as does the next step")
         if correction and correction.slip in _FIRM and step.sign == "=":
             return _corrected(trial, correction)
+        if proviso:
+            return doubtful(f'may be meant only under "{proviso.text}"')
         if step in passage.given and not correction:
             return doubtful("is taken as given")
         stray = doubts.stray_names(read, may_cancel=False)
-        if len(stray) <= 2 and (hypothesis := missing_hypothesis(variations, claim)):
+        rare = not correction or doubts.hints_at_rare_hypothesis(passage)
+        if len(stray) <= 2 and (hypothesis := missing_hypothesis(variations, claim, rare=rare)):
             return _Finding(trial, f"it needs a hypothesis, such as {hypothesis}")
         if correction:
             return _corrected(trial, correction)
@@ -172,7 +189,9 @@ class FailureJudge:
         if step.sign != "=" and (stray or not is_informed):
             # Some edit makes nearly any inequality true.
             slips = () if stray else ("direction",)
-        if step in self._passage.given:
+        if step in self._passage.given and step.sign != "=":
+            slips = tuple(slip for slip in slips if slip == "sign")
+        elif step in self._passage.given and step.subject:
             slips = tuple(slip for slip in slips if slip not in _OF_NAMES)
         if len(stray) > 2 or not slips:
             return None
