@@ -64,7 +64,7 @@ class FailureJudge:
         self._explained: dict[WrittenStep, str] = {}
 
     def verdict(self, step: WrittenStep, blank: ProofreadResult) -> ProofreadResult:
-        """`blank` is its result as `open`; or as `given` or `holds`, which only a slip overturns."""
+        """`blank` is its result: `open`, `given` or `holds`. Only a slip overturns the last two."""
         finding = self._finding(step) if self._trials.get(step) else None
         if not (finding and finding.suggestion) and (clash := stated_clash(self._passage, step)):
             message, guesses, suggestion = clash
