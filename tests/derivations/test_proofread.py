@@ -174,6 +174,10 @@ def test_the_prose_of_each_format_is_read(proofread, suffix, text):
     assert not proofread(text.replace("symmetric", "square"), suffix).ok
 
 
+def test_a_where_clause_after_a_blank_line_belongs_to_its_display(proofread):
+    assert proofread("We have\n\n$$z - b = a$$\n\nwhere $z = a + b$.\n", ".md").ok
+
+
 def test_a_passage_can_be_sent_to_another_process():
     passage = passages_in(ERRATA[0])[0]
     assert proofread_display(pickle.loads(pickle.dumps(passage)), 0)[0].verdict == "holds"

@@ -40,6 +40,10 @@ def is_capital(base: str) -> bool:
     return letters_of(base).lstrip("\\")[:1].isupper()
 
 
+def is_matrix(base: str) -> bool:
+    return letters_of(base) in MATRICES or (is_bold(base) and is_capital(base))
+
+
 def family_of(base: str) -> str:
     """What the names of a vector or matrix and of its entries have in common."""
     return without_bold(base).lower() if is_bold(base) else base.lower()

@@ -274,8 +274,8 @@ class _Memory:
         is_inferred = any(roles.concludes(each.words) for each in self._leading)
         references = [label for each in self._leading for label in each.references]
         references += re.findall(r"ref\{([^{}]*)\}", spelled(display.tokens))
-        following = sentences_of(after)[0]
-        if _GOES_ON.match(following.words):
+        following = next((each for each in sentences_of(after) if each.words.strip(", ")), None)
+        if following and _GOES_ON.match(following.words):
             references += following.references
             self._hear(following)
         given = {step: role for step in steps if (role := self._role(step, words))}

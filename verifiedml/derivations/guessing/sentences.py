@@ -75,7 +75,7 @@ _TRAITS = [
 _PATTERNS = [re.compile(trait.pattern.replace("#", r"\$(?P<formula>\d+)\$")) for trait in _TRAITS]
 
 _MARKUP = re.compile(
-    r"\\(?:label|cite\w*|index|footnote) ?\{[^{}]*\}|\\(?:begin|end)\{[^{}]*\}"
+    r":eqlabel:`[^`]*`|\\(?:label|cite\w*|index|footnote) ?\{[^{}]*\}|\\(?:begin|end)\{[^{}]*\}"
     r"|\\[a-z]+|[{}*_~`]|\\.|\]\([^()]*\)|\["
 )
 _REFERENCE = re.compile(r"(?:\\\w*ref ?\{|(?:\{eq\}|:eq(?:ref)?:)`|\\@ref\(|@(?=eq-))([^{}`()\s]+)")

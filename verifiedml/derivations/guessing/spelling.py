@@ -21,7 +21,8 @@ def with_long_names(nodes: Nodes) -> Nodes:
             count += 1
         word = "".join(texts(tuple(result[len(result) - count :])))
         is_call = node.text in GROUPING and SIGNS.isdisjoint(texts(node.children))
-        if is_call and count > 2 and len(set(word)) > 1 and not word[1:].istitle():
+        is_word = count > 2 and len(set(word)) > 1 and not word[1:].istitle()
+        if is_call and (is_word or word == "KL"):
             result[-count:] = [Node(word)]
         if result and result[-1].text == r"\Delta" and is_letter(node):
             result[-1] = Node(rf"\Delta {node.text}")

@@ -221,8 +221,7 @@ class _UsageWalker:
             value = self._scalar(node.children[-1].children, "nonnegative")
         elif node.text == r"\lvert":
             # Around a matrix, bars are its determinant.
-            names = {letters_of(each.text) for each in node.children}
-            kinds = SCALAR if conventions.MATRICES.isdisjoint(names) else MATRIX
+            kinds = MATRIX if any(map(conventions.is_matrix, texts(node.children))) else SCALAR
             self.usage.likely.append((self._link("square", self.formula(node.children)), kinds))
             value = self._new(SCALAR)
         elif node.text == r"\cases":
