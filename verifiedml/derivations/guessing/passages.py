@@ -302,7 +302,7 @@ class _Memory:
             tuple(self._replaced.values()),
             self._primes > 0,
             tuple(self._setting),
-            following.words if _GOES_ON.match(following.words) else "",
+            following.words if following and _GOES_ON.match(following.words) else "",
         )
         self._learn(passage, re.findall(r"^\s*:eqlabel:`([^`]*)`", after.text))
         return passage
