@@ -1,26 +1,32 @@
 """`given`: taking the relations of a display as definitions and assumptions."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token, as_written
 from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.claims import WrittenClaim
+from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.declarations import cast_doubt, declare
+from verifiedml.derivations.reading.expressions import TermParser
 from verifiedml.derivations.reading.indices import Binding
 from verifiedml.derivations.reading.names import declared_name
-from verifiedml.derivations.reading.nodes import Node, Nodes, structure
-from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.relations import read_in
+from verifiedml.derivations.reading.nodes import Node, Nodes, structure, texts
 from verifiedml.derivations.reading.remarks import Role
 from verifiedml.derivations.reading.scope import Scope
-from verifiedml.derivations.reading.spellings import arguments_in, as_one_name
+from verifiedml.derivations.reading.spellings import arguments_in, as_one_name, in_bold
+from verifiedml.derivations.reading.symbols import ARRAY_CONSTANTS, IDENTITIES
 from verifiedml.derivations.refusals import Unreadable
+from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GROUPING
 
 _NUMBERS = re.compile(r"(\d{1,4}( ?, ?\d{1,4})*)?")
+_DEFINES_LEFT = re.compile(r":=|coloneq|triangle|def")
+_DEFINES_RIGHT = re.compile(r"=:|eqqcolon")
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class GivenDirective:
         try:
             if problem := problem or self._objection(claim):
                 raise Unreadable(problem)
+            if not definition and _has_identity_alone_on_the_left(claim, scope):
+                raise Unreadable("I may be the identity or a new name; put it last, or write :=")
             declare(scope, directive)
         except Unreadable as error:
             cast_doubt(scope, directive)
@@ -97,39 +105,61 @@ class GivenDirective:
         if not chain.relations or chain.relations[number].text != "=":
             return None
         left, right = chain.sides[number : number + 2]
+        sign = chain.relations[number]
         for name, value in (left, right), (right, left):
             with suppress(Unreadable):
-                if _is_new(structure(name), value, structure(claim.quantifier), self, scope):
-                    return [*name, chain.relations[number], *value]
+                clause = structure(claim.quantifier) or structure(self.ranges[3:])
+                side, formula = structure(name), structure(value)
+                read = partial(_term, scope, clause)
+                if _is_new(side, formula, read):
+                    return [*name, sign, *value]
+                if _is_constant(side, scope) and _is_taken(side, read(formula), sign, name is left):
+                    return [*name, sign, *value]
         return None
+
+
+def _has_identity_alone_on_the_left(claim: WrittenClaim, scope: Scope) -> bool:
+    left, sign = structure(claim.chain.sides[claim.number]), claim.place.text
+    is_identity = len(left) == 1 and left[0].text in IDENTITIES and _is_constant(left, scope)
+    return is_identity and sign == "="
 
 
 def _all_nodes(nodes: Nodes) -> list[Node]:
     return [each for node in nodes for each in (node, *_all_nodes(node.children))]
 
 
-def _is_new(
-    side: Nodes, value: list[Token], quantifier: Nodes, given: GivenDirective, scope: Scope
-) -> bool:
+def _term(scope: Scope, clause: Nodes, nodes: Nodes) -> Term | None:
+    """What the nodes mean so far, if anything."""
+    parser = TermParser(Context(scope))
+    try:
+        if clause:
+            Binding(parser, clause, hides=True)
+        return parser.read(nodes)
+    except Unreadable:
+        return None
+
+
+def _is_new(side: Nodes, formula: Nodes, read: Callable[[Nodes], Term | None]) -> bool:
     """Whether the side is a name, perhaps with parameters, that has no meaning yet."""
     has_parameters = bool(side) and side[-1].text in GROUPING
     parameters = arguments_in(side[-1].children) if has_parameters else []
-    written = side[:-1] if has_parameters else side
-    name, _ = declared_name(as_one_name(written))
+    declared_name(as_one_name(side[:-1] if has_parameters else side))  # raises for any formula
     # f(x^*) = 0 gives one value, and does not make f constant.
-    letters = {letters_of(node.text) for node in _all_nodes(structure(value))}
+    letters = {letters_of(node.text) for node in _all_nodes(formula)}
     if any(letters_of(declared_name(each)[0].base) not in letters for each in parameters):
         return False
-    if name.base not in scope.names and name.base == written[0].text and not has_parameters:
-        return True  # even e or I
+    return read(side) is None
 
-    def read(parser: Parser) -> None:
-        if clause := quantifier or structure(given.ranges[3:]):
-            Binding(parser, clause, hides=True)
-        parser.read(side)
 
-    try:
-        read_in(scope, read)
-    except Unreadable:
+def _is_constant(side: Nodes, scope: Scope) -> bool:
+    """Whether the name, which has a meaning, has it undeclared, as e, π and I do."""
+    is_declared = side[0].text in scope.names or in_bold(Context(scope), side[0].text)
+    return not is_declared and set(texts(side[1:])) <= {"_"}
+
+
+def _is_taken(name: Nodes, value: Term | None, sign: Token, is_left: bool) -> bool:
+    """Whether a constant's name is taken for the value. It is in e = y − ŷ, but not in UᵀU = I."""
+    if (_DEFINES_LEFT if is_left else _DEFINES_RIGHT).search(as_written([sign])):
         return True
-    return False
+    is_matrix_equation = name[0].text in ARRAY_CONSTANTS and value and value.shape != SCALAR
+    return is_left and not is_matrix_equation

@@ -36,10 +36,12 @@ from verifiedml.derivations.refusals import PastLimit, ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Range, Term
 from verifiedml.derivations.vocabulary import GROUPING
 
-_IDENTITIES = frozenset(
+IDENTITIES = frozenset(
     [r"I", r"\mathbf{I}", r"\vec{I}", r"\mathbb{I}", r"\mathrm{I}", r"\mathrm{Id}"]
 )
 _ONES = frozenset({r"\mathbf{1}", r"\mathbb{1}", r"\vec{1}"})
+_ZEROS = frozenset({r"\mathbf{0}", r"\vec{0}"})
+ARRAY_CONSTANTS = IDENTITIES | _ONES | _ZEROS
 _INDICATORS = _ONES | {r"\mathbb{I}", r"\mathbf{I}", r"\mathrm{I}", "I", "1"}
 
 
@@ -148,10 +150,10 @@ def _bare(parser: Parser, base: str) -> Term | None:
         return indicator(parser, parser.take().children)
     if base == r"\pi":
         return t.Pi(SCALAR)
-    if base in _IDENTITIES:
+    if base in IDENTITIES:
         size = parser.algebra.open_size()
         return t.Identity((size, size))
-    if base in _ONES or base in (r"\mathbf{0}", r"\vec{0}"):
+    if base in _ONES | _ZEROS:
         return number(int(base in _ONES), (parser.algebra.open_size(), ONE))
     return None
 
@@ -164,7 +166,7 @@ def subscripted_constant(parser: Parser, base: str, script: Nodes) -> Term | Non
         same = read_condition(parser, parts[0], "=", parts[1])
         parser.context.as_indices.update(filter(None, (same.left.variable, same.right.variable)))
         return t.Indicator(SCALAR, same)
-    if base in _IDENTITIES:
+    if base in IDENTITIES:
         sizes = [read_index(parser, part) for part in split(script, (r"\times",))]
         if len(sizes) <= 2 and sizes[0] == sizes[-1] and _is_size(parser, sizes[0]):
             return t.Identity((sizes[0], sizes[0]))
