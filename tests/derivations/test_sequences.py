@@ -14,6 +14,7 @@ from verifiedml.derivations.core.polynomials import OutOfReach
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import show
 from verifiedml.derivations.refuter import Refuter
+from verifiedml.derivations.refuter.endless import continued
 
 ENDLESS = r"let w_i, o_i \in \mathbb{R} for i \geq 0; let m \in 0..\infty"
 VECTORS = r"let w_i \in \mathbb{R}^d for i \geq 0; let m \in 0..\infty"
@@ -22,6 +23,8 @@ READINGS = r"""
 p_1 + \cdots + p_n => sum(k = 1..n: p[k])
 p_1 + p_2 + \ldots + p_{n-1} + p_n => sum(k = 1..n: p[k])
 p_n + p_{n-1} + \dots + p_1 => sum(k = 1..n: p[k])
+p_k + \cdots + p_2 => sum(k = 2..k: p[k])
+assume l \leq k; p_k + \cdots + p_l => sum(k = l..k: p[k])
 p_1 q_1 + ... + p_n q_n + b => (sum(k = 1..n: (p[k] * q[k])) + b)
 1 - p_1 - \cdots - p_n => (1 - sum(k = 1..n: p[k]))
 z_0 - z_1 - \cdots - z_n => (z[0] - sum(k = 1..n: z[k]))
@@ -51,6 +54,9 @@ p_1 - p_2 + \cdots + p_n => no clear pattern
 p_1 - p_2 + p_3 + \cdots + p_n => no clear pattern
 p_1 + q_1 + \cdots + p_n + q_n => no clear pattern
 p_1 q_1 \cdots p_n q_n => no clear pattern
+p_k + \cdots + p_5 => no clear pattern
+p_1 + p_2 + \cdots => past the last member
+(k != l) => may be \neq
 a + p_3 + \cdots + p_n => may overlap
 p_1 + \cdots p_n => a sign is missing
 a / p_1 \cdots p_n => \dots
@@ -256,6 +262,42 @@ def test_a_witness_must_go_on_for_ever(tmp_path):
     assert verdicts(tmp_path, rf"{ENDLESS}; {rules} for i = 0..n; c \leq 0") == ["refuted"]
     assert verdicts(tmp_path, rf"{ENDLESS}; {rules} for i \geq 0; c \leq 0") == ["unsupported"]
     assert verdicts(tmp_path, rf"{ENDLESS}; {rules} for i \geq 0; w_1 \geq w_0") == ["refuted"]
+
+
+def test_a_rule_on_earlier_members_binds_the_last_one_too():
+    rule = rf"{ENDLESS}; assume w_{{i-1}} \geq 0 for i \geq 1"
+    step = continued(read(rf"{rule}; \sum_{{i=0}}^\infty 2^{{-i}} w_i \geq 0"))
+    assert Refuter().search(step).counterexample is None
+
+
+def test_a_series_is_not_taken_to_converge_if_it_cannot(tmp_path):
+    shift = r"\sum_{i=0}^\infty 2^{-i} w_i = w_0 + \sum_{i=0}^\infty 2^{-i-1} w_{i+1}"
+    for order, verdict in ("=", "unsupported"), (r"\leq", "proved"):
+        rules = rf"assume w_0 = 1; assume w_{{i+1}} {order} 4 w_i for i \geq 0"
+        assert verdicts(tmp_path, f"{ENDLESS}; {rules}; {shift}") == [verdict]
+
+
+def test_a_series_of_powers_of_a_matrix_is_not_cut_short():
+    rules = r"assume 0 < a < 1; assume A \mathbf{1} = \mathbf{1}"
+    step = read(rf"{rules}; \sum_{{i=0}}^\infty a^i A^i \mathbf{{1}} = \mathbf{{1}} / (1 - a)")
+    evidence = Refuter().spot_check(step)
+    assert evidence.admissible
+    assert evidence.counterexample is None
+
+
+def test_a_recursion_is_on_vectors_unless_only_matrices_fit():
+    for rule, is_vector in ("A w_i", True), (r"A w_i A^\top", False):
+        step = read(rf"define w_{{i+1}} = {rule} for i \geq 0; w_1 = w_0")
+        assert (step.relation.left.shape[1] == t.ONE) == is_vector
+
+
+def test_induction_keeps_the_sizes_of_blocks():
+    stacked = r"\begin{pmatrix} x \\ a \end{pmatrix}"
+    relation = read(rf"\|{stacked}\|^2 = d").relation
+    cases = induction.by_induction(
+        induction.Sequent(relation, ()), relation.right.index.variable, t.ONE, 1
+    )
+    assert all(case.relation.left is relation.left for case in cases)
 
 
 def test_a_random_sequence_may_have_no_end(tmp_path):

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from verifiedml.derivations import judging
+from verifiedml.derivations.core.series import CONVERGENCE
 from verifiedml.derivations.judging import INTERNAL_ERROR, judge, refute
 from verifiedml.derivations.lemmas import Lemmas
 from verifiedml.derivations.reading.rendering import show_ranges, show_step
@@ -90,9 +91,20 @@ def _with_more_lemmas(step: Step, result: StepResult, lemmas: Lemmas) -> StepRes
     if offered and not step.other_readings:
         assumptions = [*step.assumptions, *offered]
         uses = judging.attempt_proof(step.relation, assumptions, judging.BRIEF_WORK).uses
-        if uses is not None:
+        if uses is not None and _may_converge(step, uses, Refuter()):
             return replace(result, verdict="proved", message="", uses=_cited(uses, assumptions))
     return result
+
+
+def _may_converge(step: Step, uses: Sequence[str], refuter: Refuter) -> bool:
+    """A proof that takes series to converge says nothing if the assumptions make them diverge.
+
+    They do converge for sequences that come to rest, so such ones must meet the assumptions.
+    """
+    if CONVERGENCE not in uses:
+        return True
+    going_on = continued(step)
+    return going_on is step or bool(going_on and refuter.spot_check(going_on).admissible)
 
 
 def _cited(uses: Sequence[str], assumptions: Sequence[Assumption]) -> tuple[str, ...]:
@@ -150,6 +162,8 @@ def _judge_as_meant(
                 f"add `% vml: layout {layout}`, or else `layout mixed`"
             )
             return replace(blank, message=message)
+    if result.verdict == "proved" and not _may_converge(step, result.uses, refuter):
+        return replace(blank, message="its series may diverge for the sequences that it assumes")
     if result.verdict in ("proved", "tested"):
         for other in step.other_readings:
             if refuter.search(other).counterexample:

@@ -18,6 +18,8 @@ CASES = "cases on an index"
 INDUCTION = "induction"
 
 _Part = TypeVar("_Part")
+# These have an identity instead of contents. The sizes of blocks must add up to their shape.
+_OPAQUE = t.IndexVariable, t.Symbol, t.Function, t.Support, t.Inclusion
 
 
 @dataclass(frozen=True)
@@ -132,8 +134,8 @@ def _is_not_empty(span: t.Range, text: str) -> Assumption:
 
 
 def _contents(part: Any) -> dict[str, Any]:
-    """The fields in which an index may stand. Symbols and variables have an identity instead."""
-    if not is_dataclass(part) or isinstance(part, t.IndexVariable | t.Symbol | t.Function):
+    """The fields in which an index may stand, other than as a dimension."""
+    if not is_dataclass(part) or isinstance(part, _OPAQUE):
         return {}
     return {each.name: getattr(part, each.name) for each in fields(part) if each.name != "shape"}
 

@@ -33,7 +33,7 @@ class MatrixRules:
     def copy(self, a: Array) -> Array:
         """The same matrix at new indices, which nothing else can capture."""
         algebra = self._algebra
-        require(a.row != a.column)
+        require(a.row != a.column and not any(map(algebra.is_continuous, (a.row, a.column))))
         row, column = (algebra.new_index(algebra.span(name)) for name in (a.row, a.column))
         return Array(algebra.at(a.entry, {a.row: (row, 0), a.column: (column, 0)}), row, column)
 

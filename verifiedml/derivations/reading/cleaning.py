@@ -126,6 +126,8 @@ class _Cleaner:
         text, stream = token.text, self.stream
         if text in _PAIR_STARTS and text + stream.peek() in _PAIRS:
             self._emit(token, _PAIRS[text + stream.take().text])
+        elif text + stream.peek() == "!=" and token.spaced and not stream.waiting[-1].spaced:
+            raise Unreadable(r"!= may be \neq or follow a factorial; write \neq, or n! = ...")
         elif text == "|" and self._evaluation_follows():
             self._emit(token, EVALUATED_AT)
         elif text == "}" and self._braces_hold_one_operator():

@@ -23,6 +23,7 @@ from verifiedml.derivations.reading.nodes import Node, Nodes, split, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.rendering import show
 from verifiedml.derivations.reading.scope import Name
+from verifiedml.derivations.reading.walking import parts
 from verifiedml.derivations.refusals import PastLimit, Unreadable
 from verifiedml.derivations.terms import SCALAR, Index, IndexVariable, Range, Term
 from verifiedml.derivations.vocabulary import SIGNS
@@ -105,6 +106,8 @@ def _without_dots(
         )
     k = IndexVariable("k", span)
     body = pattern.at(parser, Index(k))
+    if span.high == t.ENDLESS and any(_stops(part, k) for part in parts(body)):
+        raise Unreadable("the dots go on past the last member; write the last term after them")
     if operator != "sum":
         scalar(body, f"a term of a {operator} with dots")
     return [
@@ -112,6 +115,14 @@ def _without_dots(
         Listed((), reduction_of(operator, t.Binder(k), body), sign),
         *after,
     ]
+
+
+def _stops(term: Term, k: IndexVariable) -> bool:
+    """Whether k picks one of finitely many members or entries."""
+    if isinstance(term, t.Variable):
+        pairs = zip(term.indices, term.symbol.family, strict=True)
+        return any(index.variable is k and span.high != t.ENDLESS for index, span in pairs)
+    return isinstance(term, t.Entry) and any(i and i.variable is k for i in (term.row, term.column))
 
 
 def reduction_of(operator: _Operator, binder: t.Binder, body: Term) -> Term:
@@ -211,8 +222,21 @@ def _in_step(parser: Parser, left: Listed, right: Listed) -> _Pattern | None:
             if slope is None:
                 return None
             moving[hole.name] = hole.left - lead.left * slope, slope
-        return _Pattern(nodes, moving, first, last, -1 if descends(first, last) else 1)
+        way = _way(parser, first, last)
+        return _Pattern(nodes, moving, first, last, way) if way else None
     return None
+
+
+def _way(parser: Parser, first: Index, last: Index) -> int | None:
+    """1 if the dots count up, and −1 if down. Between unrelated indices they count up."""
+    at_most = parser.context.order.at_most
+    if descends(first, last):
+        return -1
+    if at_most(first, last.plus(1)):
+        return 1
+    if at_most(last, first.plus(1)):
+        return -1
+    return 1 if last.variable else None
 
 
 def _from_last(parser: Parser, before: list[Listed], last: Listed) -> Iterator[_Pattern]:
@@ -272,8 +296,8 @@ class _Alignment:
             if len(left) != len(right):
                 return None
             pairs = [((a,), (b,)) for a, b in zip(left, right, strict=True)]
-        parts = [self.of(a, b, is_subscript=is_subscript) for a, b in pairs]
-        return None if None in parts else tuple(node for part in parts for node in part or ())
+        pieces = [self.of(a, b, is_subscript=is_subscript) for a, b in pairs]
+        return None if None in pieces else tuple(node for piece in pieces for node in piece or ())
 
     def _hole(self, left: Nodes, right: Nodes, is_subscript: bool) -> Node | None:
         # The brackets of x^{(1)} belong to the name.

@@ -47,8 +47,8 @@ def declare_family(scope: Scope, name: Name, left: Nodes, body: Nodes, clause: N
     meanings = [each.meaning for base in sorted(letters) for each in scope.names.get(base, ())]
     shapes = [each.shape for each in meanings if isinstance(each, t.Symbol | t.Function)]
     shapes += [a for each in meanings if isinstance(each, t.Function) for a in each.arguments]
-    arrays = sorted(shapes, key=lambda shape: shape[1] != t.ONE)
-    for shape in dict.fromkeys([t.SCALAR, *arrays]):
+    columns = [(size, t.ONE) for shape in shapes for size in shape]
+    for shape in dict.fromkeys([t.SCALAR, *columns, *shapes]):
         symbol = t.Symbol(str(name), shape, (t.Range(t.ONE, t.ENDLESS),))
         parser = TermParser(Context(scope))
         parser.context.bind(name, symbol)

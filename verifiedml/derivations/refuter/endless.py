@@ -68,8 +68,9 @@ def continued(step: Step) -> Step | None:
     rules = _without_updates(rules, _in_series(step))
     if not all(_is_stationary(given) for given in rules):
         return None
+    # A running index stops at the horizon, so a rule on xₜ₋₁ leaves the last member free.
     depths = [
-        max(offsets) - min(offsets)
+        max(0, *offsets) - min(offsets)
         for members in rules.values()
         if (offsets := [n for _, n in members])
     ]
