@@ -184,6 +184,7 @@ assume A invertible; \nabla_A \det A = \det(A) A^{-1}
 REFUSED = [
     (r"\|A\|", "say which"),
     (r"\|A\|_1", "are read"),
+    (r"\lambda_{\max} (x^\top x)", "must be a matrix"),
     (r"|X|", "must be square"),
     (r"\lambda_{\max}(X)", "must be square"),
     (r"a + \begin{array}{c} a \\ b \end{array}", "in brackets"),

@@ -138,3 +138,17 @@ def test_layers_that_feed_each_other_are_not_taken_as_independent(tmp_path):
         r"assume a_i = \phi(z_i) for i = 0..m ;; \pd{z_j}{z_{j-1}} = c \phi'(z_{j-1})"
     )
     assert verdict(tmp_path, SYMBOLS, layers) == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("step", "reason"),
+    [
+        (r"define L(x) = \|z\|^2 ;; \nabla L(u) = 0", "may move with the parameter"),
+        (r"define L(x) = \|z\|^2 ;; L(u) = L(x)", "may move with the parameter"),
+        (r"\left. \pd{\|z\|^2}{x} \right|_{z = 0} = 0", "set that variable instead"),
+    ],
+)
+def test_an_assumed_equation_is_not_silently_passed_over(tmp_path, step, reason):
+    found = result(tmp_path, SYMBOLS + LET, f"assume z = W x ;; {step}")
+    assert found.verdict == "unsupported"
+    assert reason in found.message

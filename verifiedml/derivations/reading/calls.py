@@ -18,12 +18,14 @@ from verifiedml.derivations.reading.entrywise import (
     is_scalar_formula,
     refuse_square,
 )
+from verifiedml.derivations.reading.named_variables import refuse_tied_parameter
 from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.spellings import arguments_in, as_primes
+from verifiedml.derivations.reading.walking import mentions
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Index, Term
 from verifiedml.derivations.vocabulary import GROUPING, SCRIPTS, commands
@@ -193,6 +195,9 @@ def _applied(
         arguments = arguments[:1]
     else:
         arguments, symbols, body = _definition_at(parser, match, meaning, arguments)
+        for parameter, symbol in zip(meaning.parameters, symbols, strict=True):
+            if order or not mentions(body, symbol):
+                refuse_tied_parameter(parser.context.scope, meaning, parameter, body)
         body = _at_subscripts(parser, match, body, subscripts)
     for _ in range(order):
         body = derivative(body, t.Variable(symbols[0].shape, symbols[0]))

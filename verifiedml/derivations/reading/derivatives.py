@@ -12,6 +12,7 @@ from verifiedml.derivations.reading.calls import call, is_function, value_at
 from verifiedml.derivations.reading.directions import differentiated, in_body, read_direction
 from verifiedml.derivations.reading.named_variables import (
     Direction,
+    refuse_setting_a_moving_symbol,
 )
 from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
@@ -19,7 +20,7 @@ from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
 from verifiedml.derivations.reading.spellings import arguments_in
-from verifiedml.derivations.reading.walking import mentions
+from verifiedml.derivations.reading.walking import mentions, parts
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GROUPING, OPERATORS, SCRIPTS, SIGNS
@@ -289,6 +290,8 @@ def evaluated(parser: Parser, body: Term, outside: list[Term]) -> Term:
             )
         settings.append((variable.symbol, value))
     for symbol, value in settings:
+        if any(isinstance(part, t.Derivative) for part in parts(body)):
+            refuse_setting_a_moving_symbol(parser.context.taken, symbol)
         if any(mentions(term, symbol) for term in outside):
             raise Unreadable(r"it is unclear how far the bar reaches; write \left. ... \right|")
         if any(other is not symbol and mentions(value, other) for other, _ in settings):

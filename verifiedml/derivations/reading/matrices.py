@@ -7,7 +7,7 @@ from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition, Name
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.refusals import ShapeMismatch
-from verifiedml.derivations.terms import Term
+from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GROUPING
 
 # Under this name a document keeps the subscript that ‖A‖ has when it has none.
@@ -55,6 +55,8 @@ def extreme_value(parser: Parser, base: str) -> Term | None:
         return None
     algebra, matrix = parser.algebra, parser.read(parser.take().children)
     role = f"the argument of {base}_{words[0]}"
+    if matrix.shape == SCALAR:
+        raise ShapeMismatch(f"{role} must be a matrix; declare {base}_{words[0]} if it is a number")
     if base == r"\lambda" and words == ["max"]:
         value = algebra.apply("λmax", matrix, role)
     elif base == r"\lambda":

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.nodes import Nodes
-from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Scope
+from verifiedml.derivations.reading.scope import Declaration, Definition, Fact, Name, Scope
+from verifiedml.derivations.reading.walking import mentions
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Index, Term
 
@@ -134,6 +135,25 @@ def refuse_moving_variables(nested: Sequence[Differentiating]) -> None:
         for direction in (each for other in nested for each in other.directions):
             if direction.declaration in one.moving:
                 raise _partial_or_total(one.moving[direction.declaration])
+
+
+def refuse_tied_parameter(scope: Scope, definition: Definition, name: Name, body: Term) -> None:
+    """After ŷ = Xw is assumed, the ŷ in L(w) = ‖ŷ − y‖² may be meant to move with the parameter."""
+    for namesake in (each for each in definition.names.get(name.base, ()) if each.name == name):
+        for tied in moving_with(scope, namesake):
+            if isinstance(tied.meaning, t.Symbol) and mentions(body, tied.meaning):
+                raise Unreadable(
+                    f"{tied.name} is assumed to depend on {name}, so it may move with the "
+                    f"parameter {name} or not; write its formula in the definition, or rename that"
+                )
+
+
+def refuse_setting_a_moving_symbol(taken: Sequence[Taken], symbol: t.Symbol) -> None:
+    """A derivative has written it out, so a value for it would change nothing."""
+    if any(each.meaning is symbol for derivative in taken for each in derivative.moving):
+        raise Unreadable(
+            f"{symbol.name} moves with the variable of the derivative; set that variable instead"
+        )
 
 
 def _increment(direction: Direction, indices: tuple[Index, ...]) -> Term:
