@@ -335,7 +335,7 @@ class _Memory:
         # A proof must not lean on the theorem that it proves.
         is_result = self._division == "theorem" and not roles.assumes(passage.words)
         for saying in [] if is_result else stated:
-            if saying.relation == "=" and is_quantity(saying.sides[0]):
+            if saying.relation == "=" and is_quantity(saying.sides[0]) and not saying.is_identity:
                 self._note(saying)
         for step in passage.steps:
             if step.saying and step in passage.given and (step.is_marked or not is_result):

@@ -115,6 +115,12 @@ class Saying:
         return f"{latex(self.sides[-1 if is_lower else 0])} {way}{trait}"
 
     @property
+    def is_identity(self) -> bool:
+        """Whether it only works out an operator, as E[aX] = a E[X] does, and so says nothing."""
+        left, right = self.sides[0], letters_in(self.sides[-1])
+        return bool(operator_at(left, 0, Habits()) and right and right <= letters_in(left))
+
+    @property
     def is_property(self) -> bool:
         """Whether it is of the kind that is taken for granted, such as a > 0 or X ∼ N(0, 1)."""
         is_bound = any(map(lone_name, self.sides)) and len(self.letters) <= 2
