@@ -120,6 +120,8 @@ def line_search(
         if trial > 3 and ((high - low) * np.abs(moves) <= UNIT * np.abs(state.scores)).all():
             break
         length -= slope / (stiffness + float(curvatures @ squares) + 1e-300)
-        if not low < length < min(high, 1e3 * (low + 1)):
+        # Down an exponential, Newton's steps change a score by only 1 each.
+        is_creeping = trial > 4 and trial % 2 == 1 and high < math.inf
+        if is_creeping or not low < length < min(high, 1e3 * (low + 1)):
             length = 4 * low if high == math.inf else max(math.sqrt(low * high), high / 16)
     return low, *respond(state.scores + low * moves)
