@@ -24,7 +24,7 @@ def files(tmp_path):
         ("--b 0.75 --tolerance 0.3", 0, "PASS"),
         ("--b 0.75 --tolerance 0.25", 1, "UNDECIDED"),
         ("--positive no", 1, "FAIL"),
-        ("--loss logistic --penalty 0 --tolerance 1e300", 1, "UNDECIDED"),
+        ("--loss logistic --penalty 0 --tolerance 1e300", 1, "There is no minimiser"),
     ],
 )
 def test_verdicts(cli, options, status, words):

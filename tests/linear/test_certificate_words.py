@@ -39,6 +39,38 @@ def test_a_solution_has_no_negative_zero_and_a_certificate_of_its_own():
         assert best.certificate.distance[1] < 1e-12
 
 
+@pytest.mark.parametrize(
+    ("distance", "words"),
+    [((0, 5.9e-6), "has converged:"), ((6.1e-6, 1), "not converged"), ((0, 6.1e-6), "undecided")],
+)
+def test_convergence_is_judged_against_the_models_norm(distance, words):
+    certificate = replace(vml.certify(SVM, X, Y, [3], 4), distance=distance)
+    assert words in str(certificate).splitlines()[0]
+
+
+def test_the_relative_distance_is_rounded_up():
+    words = str(replace(vml.certify(SVM, X, Y, [3], 4), distance=(0, 2 / 3)))
+    assert "norm of 5, that is at most 0.14." in words
+    assert "Relative" not in str(vml.certify(SVM, X, Y, [0], 0))
+
+
+def test_weights_on_a_kink_are_listed():
+    learner = vml.Learner("ridge", l1=1, bounds=(None, 2))
+    words = str(vml.solve(learner, np.eye(16), [9, 2] + [0.5] * 14).certificate)
+    assert "0 in every minimiser: w[2], w[3]," in words
+    assert "w[13] and 2 more. The others are proven not to be." in words
+    assert "at a bound in every minimiser: w[0]. The" in words
+    assert "outside the bounds" in str(vml.certify(learner, X, Y, [3]))
+
+
+def test_the_reason_stands_beside_what_it_explains():
+    twice = vml.certify(replace(RIDGE, lam=0), [[1, 1], [2, 2], [4, 4]], [1, 2, 3], [0, 0], 0)
+    assert f"The minimiser is not unique: {twice.reason}." in str(twice)
+    words = str(replace(twice, distance=(0, math.inf), unique=None))
+    assert f"minimiser is undecided: {twice.reason}." in words
+    assert words.count("linearly dependent") == 1
+
+
 def test_each_residual_is_printed_under_its_name():
     residuals = kkt.KKTResiduals(1, 2, 3, 4, np.zeros(2))
     words = str(replace(vml.certify(SVM, X, Y, [1], 0), kkt=residuals))

@@ -3,9 +3,7 @@
 import numpy as np
 import pandas
 import pytest
-import sklearn
 from sklearn import linear_model as lm
-from sklearn.svm import LinearSVC
 
 import verifiedml as vml
 from verifiedml.linear import estimators
@@ -22,19 +20,12 @@ def altered(estimator, **settings):
     return estimator
 
 
-def crammer_singer():
-    model = LinearSVC(loss="hinge", fit_intercept=False).fit(X, Y)
-    return model.set_params(multi_class="crammer_singer")
-
-
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
         (lambda: vml.certify(lm.Ridge().fit(X, Y), X, Y, b=0), "brings its own"),
         (lambda: vml.certify(lm.Ridge().fit(X, Y), X, [[1], [1, 2]]), "unequal length"),
         (lambda: vml.certify(lm.RidgeClassifier().fit(X, Y), X, [Y, Y]), "y must be a vector"),
-        (lambda: vml.certify(lm.Ridge().fit(X, [Y, Y]), X, [Y, Y]), "2 outputs"),
-        (lambda: vml.certify(crammer_singer(), X, Y), "each class"),
         (lambda: vml.certify(lm.LogisticRegression().fit(X, Y), X, [1, 7]), "holds 7"),
     ],
 )
@@ -44,53 +35,40 @@ def test_a_refusal_names_its_cause(call, cause):
 
 
 @pytest.mark.parametrize(
-    ("kind", "settings"),
+    ("kind", "settings", "lam", "l1"),
     [
-        (lm.Ridge, {"normalize": True}),
-        (lm.Ridge, {"alpha": [1, 2]}),
-        (lm.LogisticRegression, {"multi_class": "multinomial"}),
-        (lm.LogisticRegression, {"penalty": "l1"}),
-        (lm.LogisticRegression, {"penalty": "elasticnet", "l1_ratio": 1}),
-        (LinearSVC, {"loss": "hinge", "fit_intercept": False, "penalty": "l1"}),
-        (lm.SGDClassifier, {"learning_rate": "pa1"}),
-        (lm.SGDClassifier, {"penalty": "elasticnet", "l1_ratio": 1}),
+        (lm.Ridge, {"alpha": [4]}, 4, 0),
+        (lm.LogisticRegression, {"penalty": None}, 0, 0),
+        (lm.LogisticRegression, {"penalty": "l2", "l1_ratio": 0.5, "C": 4}, 0.25, 0),
+        (lm.LogisticRegression, {"penalty": "l1", "C": 4}, 0, 0.25),
+        (lm.LogisticRegression, {"penalty": "elasticnet", "l1_ratio": 0.25}, 0.75, 0.25),
+        (lm.SGDClassifier, {"penalty": "elasticnet", "l1_ratio": 0, "alpha": 4}, 8, 0),
+        (lm.SGDClassifier, {"penalty": None}, 0, 0),
     ],
 )
-def test_the_setting_at_fault_is_named(kind, settings):
-    with pytest.raises(vml.InvalidInput, match=rf"\({list(settings)[-1]}="):
-        vml.certify(altered(kind(), **settings), X, Y)
+def test_other_spellings_of_a_penalty(kind, settings, lam, l1):
+    (fit,) = estimators.translate(altered(kind(), **settings), estimators.Training(X, Y))
+    assert (fit.objective.lam, fit.objective.l1) == (lam, l1)
 
 
-@pytest.mark.parametrize(
-    ("kind", "settings", "lam"),
-    [
-        (lm.Ridge, {"normalize": False, "alpha": [4]}, 4),
-        (lm.LogisticRegression, {"penalty": None}, 0),
-        (lm.LogisticRegression, {"penalty": "l2", "l1_ratio": 0.5, "C": 4}, 0.25),
-        (lm.LogisticRegression, {"penalty": "elasticnet", "l1_ratio": 0}, 1),
-        (lm.SGDClassifier, {"penalty": "elasticnet", "l1_ratio": 0, "alpha": 4}, 8),
-        (lm.SGDClassifier, {"penalty": None}, 0),
-    ],
-)
-def test_other_spellings_of_a_penalty(kind, settings, lam):
-    learner = estimators.translate(altered(kind(), **settings), X, Y, None).learner
-    assert learner.lam * learner.A.dense(1).item() == lam
+def test_a_setting_of_a_later_release_is_taken_only_at_its_default():
+    class Ridge(lm.Ridge):
+        __module__ = "sklearn.linear_model"
+
+        def __init__(self, trimming=0.0):
+            super().__init__()
+            self.trimming = trimming
+
+    model = Ridge().fit(X, Y)
+    assert vml.certify(model, X, Y).converged
+    with pytest.raises(vml.InvalidInput, match=r"trimming=0\.1.* Refit with trimming=0\.0"):
+        vml.certify(model.set_params(trimming=0.1), X, Y)
 
 
-@pytest.mark.parametrize(
-    ("release", "is_by_weight"), [("1.6.1", False), ("1.7.0", True), ("1.8.dev0", True)]
-)
-def test_balancing_follows_the_release(release, is_by_weight, monkeypatch):
-    model = lm.LogisticRegression(class_weight="balanced").fit(X, Y)
-    monkeypatch.setattr(sklearn, "__version__", release)
-    weights = estimators.translate(model, X, Y, [1, 3]).weights
-    assert weights.tolist() == ([2, 2] if is_by_weight else [1, 3])
-
-
-def test_a_subclass_is_read_and_names_on_one_side_only_are_no_fault():
-    frame, mine = pandas.DataFrame(X, columns=["a"]), type("Mine", (lm.Ridge,), {})
+def test_names_on_one_side_only_are_no_fault():
+    frame = pandas.DataFrame(X, columns=["a"])
     for fitted_on, given in [(frame, X), (X, frame)]:
-        assert vml.certify(mine().fit(fitted_on, Y), given, Y).distance[1] < 1e-12
+        assert vml.certify(lm.Ridge().fit(fitted_on, Y), given, Y).distance[1] < 1e-12
 
 
 def test_an_estimator_takes_its_own_columns_and_a_column_of_targets():

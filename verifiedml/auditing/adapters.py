@@ -3,14 +3,16 @@
 import inspect
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from verifiedml.auditing.blame import users_code
 from verifiedml.auditing.calls import EstimatorCall, FunctionCall
 from verifiedml.auditing.contract import Contract, Declared
+from verifiedml.auditing.known_estimators import audited_loss, known_ancestor
 from verifiedml.errors import InvalidInput
-from verifiedml.linear.estimators import is_deprecated, known_ancestor, objective_of
+from verifiedml.linear.estimators.settings import is_deprecated
 from verifiedml.linear.losses import LOSSES, LossName
 
 _WEIGHTS = ("sample_weight", "sample_weights", "weights", "weight")
@@ -178,14 +180,8 @@ def _loss(estimator: Any, settings: dict[str, Any]) -> LossName | None:
     if settings.get("loss") == "squared_hinge":
         raise InvalidInput('the squared hinge is another objective; audit with loss="hinge"')
     if known_ancestor(estimator):
-        try:
-            loss, lam = objective_of(estimator, 1)
-        except AttributeError:  # a subclass without its parent's settings
-            pass
-        else:
-            if not lam:
-                raise InvalidInput("this estimator has no penalty; an audit needs an L2 penalty")
-            return loss
+        with suppress(AttributeError):  # a subclass without its parent's settings
+            return audited_loss(estimator)
     for text in (str(settings.get("loss")), *(kind.__name__ for kind in type(estimator).__mro__)):
         for loss, words in _LOSS_WORDS.items():
             if re.search(words, text, re.I):

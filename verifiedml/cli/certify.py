@@ -131,6 +131,12 @@ def _worst_ratio(certificate: Certificate, limit: Fraction, verdict: Verdict) ->
 
 
 def _facts(certificate: Certificate) -> dict[str, Any]:
+    """As plain data."""
     facts = asdict(certificate)
-    del facts["kkt"]["multipliers"]
-    return facts
+    del facts["kkt"]["multipliers"], facts["optimal_w"], facts["held_fixed"]
+    for name in ("zero", "nonzero", "at_bound", "inside_bounds"):
+        facts[name] = facts[name].tolist()
+    return facts | {
+        "relative_distance": certificate.relative_distance,
+        "converged": certificate.converged,
+    }

@@ -14,7 +14,8 @@ from verifiedml.linear.losses.base import SmoothLoss
 from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Mask
-from verifiedml.numerics.balls import Ball, below, norm_bounds
+from verifiedml.numerics.balls import Ball, above, below, norm_bounds
+from verifiedml.numerics.environment import ieee_defaults
 
 _NO_SUCH_DISTANCE = math.inf, math.inf
 
@@ -35,6 +36,9 @@ class Certificate:
         zero, nonzero: which weights are proven to be exactly 0 in every minimiser, and in none.
         at_bound, inside_bounds: which are proven to be at a bound in every one, and in none.
         reason: why there is no minimiser, or why the distance is undecided, if that is known.
+        optimal_w: arrays between which every minimiser's weights lie, or None.
+        norm: the Euclidean norm of the model, rounded down.
+        held_fixed: what an estimator also fitted, but this takes as given, such as a scale.
     """
 
     distance: Bounds
@@ -50,6 +54,21 @@ class Certificate:
     at_bound: Mask = field(repr=False)
     inside_bounds: Mask = field(repr=False)
     reason: str = ""
+    optimal_w: tuple[Floats, Floats] | None = field(default=None, repr=False)
+    norm: float = 0.0
+    held_fixed: str = ""
+
+    @property
+    @ieee_defaults()
+    def relative_distance(self) -> float:
+        """An upper bound on the distance over the model's norm."""
+        return above(self.distance[1] / self.norm) if self.norm else math.inf
+
+    @property
+    def converged(self) -> bool | None:
+        """Whether the distance is at most 1e-6·(1 + norm), or None where that is undecided."""
+        (lower, upper), allowed = self.distance, 1e-6 * (1 + self.norm)
+        return True if upper <= allowed else False if lower > allowed else None
 
     def __str__(self) -> str:
         from verifiedml.linear.plain_words import describe
@@ -87,7 +106,11 @@ def certificate_for(
     always_exists = problem.loss.has_minimiser(problem.y, problem.learner.intercept) is True
     exists = True if always_exists or in_w[1] < math.inf else None
     distance = norm_bounds(lower)[0], norm_bounds(upper)[1]
-    return Certificate(distance, in_w, in_b, most, found.unique, exists, optimal_b, kkt, *facts)
+    weights = Ball(found.w, found.radii)
+    ends = np.fmax(weights.lower, -np.inf), np.fmin(weights.upper, np.inf)  # no NaN
+    return Certificate(
+        distance, in_w, in_b, most, found.unique, exists, optimal_b, kkt, *facts, optimal_w=ends
+    )
 
 
 def facts_on_weights(problem: Problem, w: Floats, radii: Floats) -> tuple[Mask, Mask, Mask, Mask]:

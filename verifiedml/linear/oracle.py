@@ -12,14 +12,13 @@ from verifiedml.linear import several_classes
 from verifiedml.linear.certificate import Certificate, certificate_for
 from verifiedml.linear.degenerate.deciding import degeneracy_of
 from verifiedml.linear.degenerate.separation import why_unbounded
-from verifiedml.linear.estimators import translate
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.locate import Located, locate
 from verifiedml.linear.losses.multinomial import Multinomial
 from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Numbers
-from verifiedml.numerics.balls import Ball, norm_above
+from verifiedml.numerics.balls import Ball, norm_above, norm_bounds
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.numerics.exact import Real
 
@@ -65,22 +64,28 @@ def _finite(point: Floats) -> Floats:
 @ieee_defaults()
 def certify(
     learner: Learner | Any,
-    X: Numbers,
-    y: Numbers,
+    X: Numbers = None,
+    y: Numbers = None,
     w: Numbers = None,
     b: Real | Numbers | None = None,
     sample_weight: Numbers = None,
+    *,
+    offset: Numbers = None,
 ) -> Certificate:
     """Proven bounds on how far (w, b) is from the learner's optimum on this data.
 
-    In place of a learner and its (w, b), this takes a fitted scikit-learn estimator, with the X, y
-    and `sample_weight` that it was fitted on.
+    In place of a learner and its (w, b), this takes a fitted estimator of scikit-learn, glum, skglm
+    or celer, with the X, y, `sample_weight` and glum's `offset` that it was fitted on. The results
+    of statsmodels bring their own data.
     """
     if not isinstance(learner, Learner):
         if w is not None or b is not None:
             raise InvalidInput("w and b go with a Learner; an estimator brings its own")
-        fit = translate(learner, X, y, sample_weight)
-        return certify(fit.learner, X, fit.y, fit.w, fit.b, fit.weights)
+        return _certify_estimator(learner, X, y, sample_weight, offset)
+    if X is None or y is None:
+        raise InvalidInput("certify needs the X and y that the model was fitted on")
+    if offset is not None:
+        raise InvalidInput("a Learner takes no offset; add it to X, with a weight bounded to 1")
     if w is None or (b is None and learner.intercept):
         raise InvalidInput(f"certify needs the model's {'w' if w is None else 'intercept b'}")
     given = Problem.of(learner, X, y, sample_weight)
@@ -94,7 +99,7 @@ def _judged(given: Problem, point: Floats | None) -> tuple[Floats, Certificate]:
         point, certificate = _with_several_classes(problem, given.classes, point)
     else:
         point, certificate = _with_one_score(problem, point)
-    return point, _for_all_rows(certificate, given)
+    return point, _for_all_rows(replace(certificate, norm=norm_bounds(point)[0]), given)
 
 
 def _with_one_score(problem: Problem, given: Floats | None) -> tuple[Floats, Certificate]:
@@ -131,6 +136,17 @@ def _with_several_classes(
     point = np.zeros((classes, problem.X.shape[1] + 1)) if given is None else given
     certificate = several_classes.class_certificate(problem, Ball.rounded(point), None)
     return point, replace(certificate, reason=reason)
+
+
+def _certify_estimator(estimator: Any, *data: Numbers) -> Certificate:
+    from verifiedml.linear.estimators import Training, translate
+    from verifiedml.linear.estimators.certificates import combined, in_own_terms
+
+    parts = []
+    for fit in translate(estimator, Training(*data)):
+        certificate = certify(fit.objective.learner(), fit.X, fit.y, fit.w, fit.b, fit.weights)
+        parts.append(in_own_terms(fit, certificate))
+    return combined(parts)
 
 
 def _central_b(located: Located) -> float:
