@@ -71,6 +71,11 @@ def test_an_archive_is_read_from_its_main_file_and_then_removed(pack, name, tmp_
     assert not list(scratch.iterdir())
 
 
+def test_a_note_names_the_main_file(tmp_path):
+    report = vml.proofread(as_zip(tmp_path / "a.zip", PROJECT), jobs=1)
+    assert report.notes == ("In a.zip, the main file is paper.tex.",)
+
+
 def test_several_archives_are_told_apart(tmp_path):
     names = [as_zip(tmp_path / name, PROJECT) for name in ("a.zip", "b.zip")]
     assert holding(*names) == ["a.zip/parts/one.tex:2", "b.zip/parts/one.tex:2"]

@@ -72,6 +72,8 @@ def proofread(
     for result in results:
         if explain and result.ok:
             print(wording.finding(result, explain=True), file=out)
+    for note in inputs.notes:
+        print(wording.printable(note), file=out)
     for error in inputs.errors:
         steps.print_error(error)
     if results or interruption.signal or not inputs.errors:

@@ -23,6 +23,8 @@ from verifiedml.errors import InvalidInput
 from verifiedml.reporting import ProofreadResult, Report
 from verifiedml.workers import Lost, results_in_order
 
+_MOST_NAMED = 6
+
 
 def proofread(*paths: str | os.PathLike[str], seed: int = 0, jobs: int | None = None) -> Report:
     """Look for mistakes in documents that have no directives, or only some.
@@ -61,12 +63,14 @@ class Inputs:
         displays: for each manuscript, its passages by their number in it. One that two
             manuscripts share belongs to the first.
         errors: why the others could not be read.
+        notes: what was found in each folder and archive.
     """
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.displays: dict[Manuscript, dict[int, Passage]] = {}
         self.errors: list[InvalidInput] = []
         self.manuscripts: list[Manuscript] = []
+        self.notes: list[str] = []
         self._paths = paths
         self._unread: list[ProofreadResult] = []
         self._seen: set[tuple[Path, int | None, int]] = set()
@@ -76,9 +80,13 @@ class Inputs:
         for path in dict.fromkeys(self._paths):
             try:
                 found = manuscripts_in(path, is_one_of_many=len(self._paths) > 1)
-                self.manuscripts += stack.enter_context(found)
+                own = stack.enter_context(found)
             except InvalidInput as error:
                 self._give_up(str(path), error)
+                continue
+            self.manuscripts += own
+            if own[0].path != path:
+                self.notes.append(f"In {path}, {_listed(own)}.")
 
     def read(self, advance: Callable[[int], None] = lambda _: None) -> None:
         for manuscript in dict.fromkeys(self.manuscripts):
@@ -96,7 +104,7 @@ class Inputs:
         """It is incomplete if a file could not be read."""
         found = (*results, *self._unread)
         blank = (_on_file(str(path), "no step was found") for path in self._paths)
-        return Report(found or tuple(blank), seed, complete=not self.errors)
+        return Report(found or tuple(blank), seed, notes=tuple(self.notes), complete=not self.errors)
 
     def _new_passages(self, manuscript: Manuscript) -> dict[int, Passage]:
         files = ManuscriptFiles(manuscript)
@@ -111,6 +119,13 @@ class Inputs:
     def _give_up(self, name: str, error: InvalidInput) -> None:
         self.errors.append(error)
         self._unread.append(_on_file(name, str(error)))
+
+
+def _listed(manuscripts: Sequence[Manuscript]) -> str:
+    names = [each.name_of(each.path) for each in manuscripts]
+    rest = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
+    verb = "files are" if names[1:] else "file is"
+    return f"the main {verb} {', '.join(names[:_MOST_NAMED])}{rest}"
 
 
 def _on_file(name: str, message: str) -> ProofreadResult:
