@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -47,8 +47,11 @@ def proofread(
     from verifiedml.reporting import proofreading, wording
 
     outputs.protect(files, json, junit, markdown, html)
-    # Standard output then holds nothing but the patch.
-    out = sys.stderr if annotate else sys.stdout
+
+    def out() -> TextIO:
+        """A patch has standard output to itself. The progress bar replaces both streams."""
+        return sys.stderr if annotate else sys.stdout
+
     done: list[list[ProofreadResult]] = []
     inputs = Inputs(files)
     with ExitStack() as stack:
@@ -62,7 +65,7 @@ def proofread(
                 for part in interruption.until_it_comes(each_part):
                     done.append(part)
                     for suspect in proofreading.suspects(part):
-                        steps.print_step(suspect, out, explain=explain, github=github)
+                        steps.print_step(suspect, out(), explain=explain, github=github)
                     advance(1)
             if annotate and not interruption.signal:
                 _print_patch(inputs, done, seed, jobs)
@@ -71,13 +74,13 @@ def proofread(
     report = steps.as_far_as_it_got(inputs.report(results, seed), interruption)
     for result in results:
         if explain and result.ok:
-            print(wording.finding(result, explain=True), file=out)
+            print(wording.finding(result, explain=True), file=out())
     for note in inputs.notes:
-        print(wording.printable(note), file=out)
+        print(wording.printable(note), file=out())
     for error in inputs.errors:
         steps.print_error(error)
     if results or interruption.signal or not inputs.errors:
-        print(wording.summary(report), *proofreading.reason_lines(results), sep="\n", file=out)
+        print(wording.summary(report), *proofreading.reason_lines(results), sep="\n", file=out())
     outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
     raise typer.Exit(steps.exit_status(report, interruption, has_errors=bool(inputs.errors)))
 

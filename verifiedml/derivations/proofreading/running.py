@@ -104,7 +104,9 @@ class Inputs:
         """It is incomplete if a file could not be read."""
         found = (*results, *self._unread)
         blank = (_on_file(str(path), "no step was found") for path in self._paths)
-        return Report(found or tuple(blank), seed, notes=tuple(self.notes), complete=not self.errors)
+        return Report(
+            found or tuple(blank), seed, notes=tuple(self.notes), complete=not self.errors
+        )
 
     def _new_passages(self, manuscript: Manuscript) -> dict[int, Passage]:
         files = ManuscriptFiles(manuscript)
