@@ -18,6 +18,10 @@ _MOST_REASONS = 5
 _PARTICULARS = (
     (r"^.* is not declared$", "what a symbol stands for could not be guessed"),
     (r"^unknown notation .*", "it has unknown notation, or a macro that is not defined"),
+    (r"^(it needs a hypothesis).*", r"\1 that the text was not seen to state"),
+    (r"^(it is false under the guesses), but .*", r"\1, but the text may assume more"),
+    (r"the step on line \d+", "an earlier step"),
+    (r"^.* (is a \w+, and needs its arguments).*", r"a name \1"),
     (r'"[^"]*"', "…"),
 )
 
