@@ -34,17 +34,17 @@ def annotated(name):
 
 
 def round_trip(name, tool="git"):
-    """The statements that held, and the results of `check` on the patched files."""
+    """The results of proofreading, and those of `check` on the patched files."""
     if not shutil.which(tool):
         pytest.skip(f"{tool} is not installed")
     annotation, results = annotated(name)
     subprocess.run(TOOLS[tool], input=annotation.patch, check=True, capture_output=True)
-    held = [result.statement for result in results if result.verdict == "holds"]
-    return held, vml.check(name, jobs=1).results
+    return results, vml.check(name, jobs=1).results
 
 
 def assert_proves(count, name, tool="git"):
-    held, checked = round_trip(name, tool)
+    results, checked = round_trip(name, tool)
+    held = [result.statement for result in results if result.verdict == "holds"]
     proved = [result.statement for result in checked if result.verdict == "proved"]
     assert len(held) == len(proved) == count
     assert all(map(str.endswith, proved, held))
@@ -65,8 +65,8 @@ def directives(name):
 def test_errata(erratum):
     write("p.tex", re.sub(r"% vml:.*\n", "", erratum.read_text(encoding="utf-8")))
     meant = {"holds": "proved", "suspect": "refuted", "given": "skipped", "open": "skipped"}
-    expected = [meant[result.verdict] for result in vml.proofread("p.tex", jobs=1).results]
-    _, checked = round_trip("p.tex")
+    results, checked = round_trip("p.tex")
+    expected = [meant[result.verdict] for result in results]
     assert ["skipped" if each.skipped else each.verdict for each in checked[:2]] == expected
 
 
