@@ -18,7 +18,7 @@ from verifiedml.reporting.results import ClaimResult, Result, StepResult
 MOST_ROWS, MOST_COLUMNS = 20, 12
 MOST_CHARACTERS = 5_000
 
-_SIGNS = {**audits.MARKS, "pass": "✓", "proved": "✓", "tested": "○", "refuted": "✗"}
+_SIGNS = {**audits.MARKS, "pass": "✓", "proved": "✓", "tested": "○", "refuted": "✗", "suspect": "!"}
 _PROOFREAD = {"holds": ("good", "✓"), "given": ("tested", "≔"), "open": ("skipped", "?")}
 _TONES = ("bad", "good", "tested", "expected", "doubtful", "skipped")
 # As in Markdown, "$5 and $6" is no formula.
@@ -59,7 +59,7 @@ def badge_counts(results: Iterable[Result]) -> list[tuple[Badge, int]]:
 
 def status(report: Report) -> Badge:
     if suspects := proofreading.suspects(proofreading.results_of(report)):
-        return Badge("bad", "?", wording.counted(len(suspects), "suspect"))
+        return Badge("bad", "!", wording.counted(len(suspects), "suspect"))
     if report.ok and wording.is_proofreading(report):
         return Badge("good", "✓", "No suspect")
     if report.ok:
