@@ -328,13 +328,20 @@ class Components:
         return _in_range(in_variable, spans, e.Guard(times(body, variable), derivative))
 
     def _integral(self, term: t.Integral, i: Place, j: Place, scope: Scope) -> Expression:
-        body = self.entry(term.body, i, j, scope)
+        """Its variable is new, since one copy of a term may be substituted into another."""
+        own = t.Symbol(term.symbol.name, term.symbol.shape)
+        body = e.substituted(
+            self.entry(term.body, i, j, scope),
+            term.symbol,
+            lambda *places: e.SymbolEntry(own, places),
+            self._algebra.spend,
+        )
         if term.support and term.support.is_discrete:
-            return e.Integral(term.symbol, body, None, None, term.support)
+            return e.Integral(own, body, None, None, term.support)
         low, high = (
             self.entry(end, FIRST, FIRST, scope) if end else None for end in (term.low, term.high)
         )
-        return e.Integral(term.symbol, body, low, high, (term.region, term.symbol.shape))
+        return e.Integral(own, body, low, high, (term.region, own.shape))
 
 
 def _in_range(places: Sequence[Place], spans: Sequence[Span], value: Expression) -> Expression:

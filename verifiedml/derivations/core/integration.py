@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from verifiedml.derivations.core.lowering import Judge, Lowering
 
 EXISTENCE = "that the integrals exist"
+POSITIVE_MEASURE = "that a set of integration has positive measure"
 EXCHANGE = "that a derivative and an integral commute"
 FUNDAMENTAL_THEOREM = "the fundamental theorem of calculus"
 
@@ -75,7 +76,8 @@ class Integration:
 
     def _cuts(self, node: e.Integral) -> Iterator[Expression]:
         """Points, proved to be between the ends, where a linear test may change its sign."""
-        for part in _parts(node.body) if node.space == ("", t.SCALAR) else ():
+        # A test under a binder may depend on what that binds, and an end must not.
+        for part in _parts(node.body, _binds_nothing) if node.space == ("", t.SCALAR) else ():
             if isinstance(part, e.IfElse):
                 test: Expression = e.Add(part.left, minus(part.right))
             elif isinstance(part, e.Apply) and part.name == "abs":
@@ -98,6 +100,8 @@ class Integration:
         algebra, low, high = self._algebra, node.low, node.high
         if node.is_differentiated:
             self._judge.uses.add(EXCHANGE)
+        if isinstance(node.space, tuple) and node.space[0]:
+            self._judge.uses.add(POSITIVE_MEASURE)
         domain = "unit" if low and high else "positive" if low or high else node.space
         index, symbol = self._point_of(domain)
         point = e.SymbolEntry(symbol, ((index, 0), FIRST, FIRST))
@@ -201,11 +205,22 @@ class Integration:
         return None
 
 
-def _parts(node: Expression) -> Iterator[Expression]:
+def _binds_nothing(node: Expression) -> bool:
+    if isinstance(node, e.FunctionValue):
+        return all(shape == t.SCALAR for shape in node.function.arguments)
+    return isinstance(
+        node, e.Add | e.Multiply | e.Power | e.Root | e.Apply | e.Guard | e.InRange | e.IfElse
+    )
+
+
+def _parts(
+    node: Expression, is_entered: Callable[[Expression], bool] = lambda _: True
+) -> Iterator[Expression]:
     seen, waiting = {id(node)}, [node]
     for part in waiting:
         yield part
-        new = [child for child in e.children(part) if id(child) not in seen]
+        children = e.children(part) if is_entered(part) else []
+        new = [child for child in children if id(child) not in seen]
         seen.update(map(id, new))
         waiting += new
 

@@ -38,6 +38,7 @@ from verifiedml.derivations.core.problems import (
     ball_of,
     binders_of,
     conditions_at,
+    fixed_indices,
     free_indices,
     gradient,
     has_zero_gradient,
@@ -349,6 +350,9 @@ class _Rules:
     def _unfold(self, move: Unfold) -> None:
         given, relation, path = move.assumption, move.assumption.relation, move.path
         self._spend(given)
+        # A side condition is shown with the binders' indices free, and must hold for all values.
+        fixed = set().union(*map(fixed_indices, self._goal.assumptions))
+        require(fixed.isdisjoint(binder.variable for binder in given.binders))
         found, each_index = [], []
         if not path:
             problem, point = solution(relation)

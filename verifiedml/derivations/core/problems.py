@@ -176,3 +176,8 @@ def is_random(relation: Relation) -> bool:
 
 def free_indices(relation: Relation) -> set[t.IndexVariable]:
     return {variable for variable in free_variables(relation) if variable.range}
+
+
+def fixed_indices(given: Assumption) -> set[t.IndexVariable]:
+    """Those of which it speaks at one value only."""
+    return free_indices(given.relation) - {binder.variable for binder in given.binders}
