@@ -1,5 +1,7 @@
 """Which earlier steps a proof may use as lemmas. A `proved` verdict trusts this choice."""
 
+from collections.abc import Sequence
+
 from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.terms import Binder
@@ -12,12 +14,20 @@ class Lemmas:
     """The proved steps of one document."""
 
     def __init__(self) -> None:
-        self._proved: set[Step] = set()
+        # Each with the assumptions and axioms that it rests on.
+        self._proved: dict[Step, set[str]] = {}
         self._latest: list[Step] = []
 
-    def add(self, proved: Step) -> None:
-        self._proved.add(proved)
+    def add(self, proved: Step, uses: Sequence[str] = ()) -> set[str]:
+        """Given what its proof used, returns the assumptions and axioms that it rests on."""
+        grounds = set(uses)
+        for earlier in (*proved.uses, *self._latest):
+            name = _name(earlier, proved)
+            if cited := {use for use in uses if use == name or use.startswith(f"{name} [")}:
+                grounds = (grounds - cited) | self._proved.get(earlier, set())
+        self._proved[proved] = grounds
         self._latest = [proved, *self._latest][:_LOOKED_AT]
+        return grounds
 
     def named_by(self, step: Step) -> list[Assumption]:
         """The available steps that it uses."""
@@ -59,10 +69,13 @@ def _place(earlier: Step, step: Step) -> str:
     return f"line {earlier.line}" + ("" if earlier.file == step.file else f" of {earlier.file}")
 
 
+def _name(earlier: Step, step: Step) -> str:
+    return f"{earlier.text} ({_place(earlier, step)})"
+
+
 def _as_lemma(earlier: Step, step: Step) -> Assumption:
     assert earlier.relation is not None
-    text = f"{earlier.text} ({_place(earlier, step)})"
-    return Assumption(earlier.relation, text, _general_indices(earlier))
+    return Assumption(earlier.relation, _name(earlier, step), _general_indices(earlier))
 
 
 def _general_indices(step: Step) -> tuple[Binder, ...]:

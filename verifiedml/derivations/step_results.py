@@ -53,7 +53,7 @@ def second_pass(step: Step, result: StepResult, lemmas: Lemmas) -> StepResult:
     if not step.reason:
         result = remarked(result, *lemmas.remarks_on(step))
     if result.verdict == "proved":
-        lemmas.add(step)
+        result = replace(result, uses=tuple(sorted({*result.uses, *lemmas.add(step, result.uses)})))
         if restated := restated_assumption(step):
             result = replace(result, message=f"{RESTATES} {restated.text}")
     return _timed(remarked(result, *_on_unchecked_remarks(step, result)), started)
