@@ -5,10 +5,12 @@ from fractions import Fraction
 import pytest
 
 import verifiedml as vml
+from verifiedml.derivations.building import at, constant
 from verifiedml.derivations.judging import attempt_proof
+from verifiedml.derivations.lemmas import Lemmas
 from verifiedml.derivations.reading import read_text, show
 from verifiedml.derivations.refuter import Refuter
-from verifiedml.derivations.terms import children
+from verifiedml.derivations.terms import Relation, children
 
 REALS = r"""size n, d
 let a, b, c, m, \mu, y \in \mathbb{R}
@@ -202,6 +204,8 @@ NOT_PROVED = {
         r"\frac{d}{dy} \int_0^y \mathbb{1}[x > 0] dx = \mathbb{1}[y > 0]",
         r"\int \mathcal{N}(u | v, a^2 I) du = 1",
         r"\Gamma(a + 1) = a \Gamma(a)",
+        r"\int_{-\infty}^\infty (\sum_{i=1}^n e^{-|x - i|})^2 dx = n^2",
+        r"\int_{-\infty}^\infty (\int_0^1 e^{-|x - t|} dt)^2 dx = 1",
     ],
     DENSITIES: [
         r"H(q) \geq 0",
@@ -240,6 +244,10 @@ def test_the_prover_alone_refuses(directives, display):
         (DENSITIES, r"\mathbb{P}_q(z > c) > 0"),
         (DENSITIES, r"\int_{-\infty}^5 q(z) dz < 1"),
         (REALS, r"\int f(x - a) dx = \int f(x) dx"),
+        (
+            REALS + "\nset C \\subseteq \\mathbb{R}\nlet z \\in C\nassume f(z) \\geq 0",
+            r"\int_C f(x) dx \geq 0",
+        ),
     ],
 )
 def test_a_model_that_does_not_fit_refutes_nothing(directives, display):
@@ -260,6 +268,18 @@ def test_a_model_that_does_not_fit_refutes_nothing(directives, display):
         (REALS + "\nassume f(y) \\geq 0", r"\int_0^1 f(y) dy \geq 0", "for all y"),
         (REALS + "\nassume y > 0", r"\int e^{-y} dy = 1", "runs over all values"),
         (REALS, r"\mathcal{N}(m, s) = 1", "needs its point"),
+        (REALS, r"\int_{\mathbb{R}^+} e^{-x^2} dx = \sqrt\pi", "is ambiguous"),
+        (REALS, r"\int_{\mathbb{R}^d} e^{-\|x\|^2} dx = \sqrt\pi", "as a point of"),
+        (REALS, r"\int e^{-\|u\|^2} d^nu = \pi^{d/2}", "as a point of"),
+        (REALS, r"\int_{x=0}^1 \int_{t=0}^2 x \, dx \, dt = 2", "inner differential first"),
+        (REALS, r"\frac{d}{da} \int_{B_a} f(x) dx = 0", "a set that varies"),
+        (REALS, r"\sum_{i=1}^n \int_{A_i} f(x) dx = 0", "a set that varies"),
+        (REALS, r"\int_0^1 df(a) = a", "against a measure"),
+        (REALS + "\ndefine w = y^2", r"\int_0^1 y \, dw = y", "that the body has too"),
+        (REALS, r"\int_0^1 \int_1^2 a y \, dy \, da = \int_0^1 [a y^2/2]_1^2 da", "which variable"),
+        (REALS, r"\int_0^1 dy \, y + y^2 = 5/6", "stops being bound"),
+        (DENSITIES, r"\sum_z q(z) \log p(z) - q(z) \log q(z) \leq 0", "stops being bound"),
+        (CLASSES, r"\mathbb{E}[\sum_i x_i] = \sum_i x_i", "whether the mean is over"),
         (DENSITIES, r"q(x) = 1", "not a marginal or conditional"),
         (DENSITIES, r"\pi_\theta(a) = 1", "not a marginal or conditional"),
         (DENSITIES, r"\sum_z q(z) = \int q(z) dz", "both summed and integrated"),
@@ -286,6 +306,29 @@ def test_a_proof_names_what_it_assumes(tmp_path):
     }
     assert assumed <= set(score.uses)
     assert assumed.isdisjoint(exact.uses)
+
+
+def test_a_proof_names_that_a_set_has_positive_measure(tmp_path):
+    [result] = results(tmp_path, REALS, r"\int_A f(x)^2 + 1 \, dx > 0")
+    assert "that a set of integration has positive measure" in result.uses
+
+
+def test_a_proof_names_what_its_lemmas_assume():
+    directives = REALS + "\nassume b \\geq \\int_0^1 f(x)^2 dx"
+    first, second = read_text(document(directives, r"b \geq 0", r"b \geq -1")).steps
+    lemmas = Lemmas()
+    lemmas.add(first, ["an axiom"])
+    [cited] = lemmas.near(second)
+    assert lemmas.add(second, [cited.text, "signs"]) == {"an axiom", "signs"}
+
+
+def test_an_integral_within_a_copy_of_itself_keeps_its_own_variable():
+    [step] = read_text(document(REALS, r"\int_0^1 t y \, dt = y / 2")).steps
+    integral, y = step.relation.left, step.relation.right.left.symbol
+    twice = at(at(integral, y, integral), y, constant(1))
+    for value, is_true in (Fraction(1, 4), True), (Fraction(1, 3), False):
+        attempt = attempt_proof(Relation(twice, "=", constant(value)), ())
+        assert (attempt.uses is not None) == is_true
 
 
 def test_a_witness_is_a_table_of_total_mass_one(tmp_path):

@@ -1,5 +1,7 @@
 """Suprema, infima, sets of optimisers, and the sets that they run over."""
 
+from dataclasses import replace
+
 import pytest
 from optima_steps import read
 from random_steps import lines
@@ -7,6 +9,7 @@ from random_steps import lines
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import show
 from verifiedml.derivations.refuter import Refuter
+from verifiedml.derivations.terms import Binder
 
 PROVED = r"""
 \sup_{x \in S} (f(x) + g(x)) \leq \sup_{x \in S} f(x) + \sup_{x \in S} g(x)
@@ -186,6 +189,11 @@ REFUSED = {
     r"\max_{1 \leq i \leq n} i (n - i) = 0": "no index here",
     r"set D \subseteq [n]; D = 1": "finite set",
     r"set D \subseteq [n]; \max_{i \in D} p_i = 1": "is not read",
+    r"\max_t a = a": "depends on t",
+    r"\max_{x \in S} f(x) - f(x) = 0": "rename its variable",
+    r"\sup_{s \in [0, t], t \in [0, 1]} s = 1": "before it is bound",
+    r"\min_{1 \leq u \leq n} (u - 3/2)^2 = 0": "whole or real",
+    r"set D \subseteq \mathbb{R}^d finite; \max_{x \in D} f(x) + g(x) = 0": "stops being bound",
     r"\Pi_S(x) = x": "is not declared",
 }
 
@@ -240,6 +248,13 @@ def test_what_an_optimum_reaches_and_runs_over(written):
 def test_a_proof_names_its_conventions():
     assert any("∞ − ∞" in name for name in uses(read(r"f(y) \leq \max_x f(x)")))
     assert any("one of the optimisers" in name for name in uses(read(r"\arg\min_t t^2 = 0")))
+
+
+def test_a_sign_at_one_index_does_not_unfold_a_lemma_for_all():
+    step = read(r"let j \in 1..n; assume p_k > 0; assume p_k \sup_x f(x) \leq 0; p_j f(y) \leq 0")
+    *others, lemma = step.assumptions
+    for_all_k = replace(lemma, binders=(Binder(others[-1].relation.left.indices[0].variable),))
+    assert attempt_proof(step.relation, [*others, for_all_k]).uses is None
 
 
 def test_a_witness_shows_a_finite_set_or_an_infinite_side():

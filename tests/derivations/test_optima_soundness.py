@@ -28,7 +28,7 @@ assume a < 0; (\sup_{a \leq t \leq 0} t)^2 \geq a^2
 assume a < 0; \frac{1}{\sup_{a \leq t \leq 1} t} \leq \frac{1}{a}
 \exp(\sup_{t : t^2 < 0} t) \leq -1
 \max(1, \sup_{t : t^2 < 0} t) \leq 0
-\sum_{i=1}^n |\sup_{t \in U} p_i| \leq |\sum_{i=1}^n p_i|
+\sum_{i=1}^n |\sup_{t \in U} (p_i + 0 t)| \leq |\sum_{i=1}^n p_i|
 \sup_{\|w\| \leq B} w^\top v = B \|v\|
 \sup_{\|w\| \leq 1} c w^\top v = c \|v\|
 \sup_{\|w\|_1 \leq 1} w^\top v = \|v\|_1

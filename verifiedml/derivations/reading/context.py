@@ -54,6 +54,7 @@ class Context:
         numbers: the bound indices that only stand for a number such as t − s.
         starts: for an inferred index, the lower bound that a `for` gives it.
         maybe_indefinite: the variables of the integrals that have no ends and no density.
+        open_bodies: those that a + or − ends, each with a declared symbol that it hides.
         gaussians: by `id`, each Gaussian density of a vector, with that vector and its law.
         has_entropy: whether an entropy or a divergence was read.
         is_trial: whether this is read again where it is used, as a definition is.
@@ -77,6 +78,7 @@ class Context:
         self.numbers: dict[IndexVariable, LinearIndex] = {}
         self.starts: dict[IndexVariable, Index] = {}
         self.maybe_indefinite: list[str] = []
+        self.open_bodies: list[tuple[Term, Symbol]] = []
         self.gaussians: dict[int, tuple[Term, Symbol, Law]] = {}
         self.has_entropy = False
         self.is_trial = False

@@ -8,6 +8,7 @@ from verifiedml.derivations.reading.algebra import number, scalar
 from verifiedml.derivations.reading.indices import index_name
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split_at, texts
+from verifiedml.derivations.reading.open_bodies import open_body
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Declaration, Fact, FiniteSet, Name, Scope
 from verifiedml.derivations.reading.scripts import apply_scripts
@@ -114,7 +115,7 @@ def reduction(parser: Parser, name: str) -> Term | None:
     index, point = running.binder.variable, t.Symbol(str(bound), declared.family.shape)
     with parser.context.binding():
         parser.context.bind(bound, t.Index(index) if declared.has_indices else point)
-        body = parser.signed_product()
+        body = open_body(parser, [sides[0]])
     *leading, last = parser.last_factors
     parser.has_loose_end = bool(leading) and not (
         mentions(last, point) or mentions_index(last, index)

@@ -12,6 +12,7 @@ from verifiedml.derivations.reading import gaussians
 from verifiedml.derivations.reading.algebra import divide, is_vector, negative
 from verifiedml.derivations.reading.densities import Arguments, find_density
 from verifiedml.derivations.reading.integrals import all_nodes, over_all_values
+from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Definition, DensityName
@@ -24,6 +25,7 @@ from verifiedml.derivations.reading.supports import (
     named_by,
     support_of,
 )
+from verifiedml.derivations.reading.walking import mentions
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GIVEN_BARS, GROUPING
@@ -103,6 +105,21 @@ def _mean(parser: Parser, laws: list[WrittenLaw], body: Callable[[], Term]) -> T
     )
 
 
+def _bare_mean(parser: Parser, law: WrittenLaw, body: Callable[[], Term]) -> Term:
+    """Under E[x_i] or E[x′], a copy of the variable x may be meant to vary too."""
+    mean = _mean(parser, [law], body)
+    given = [declared_name(name)[0] for name in law.arguments.conditions if is_one_name(name)]
+    for name in law.names:
+        for copy in parser.context.names.get(in_case(name, str.lower)[0].text, ()):
+            is_copy = (copy.family or copy.name.scripts) and copy.name not in given
+            if is_copy and isinstance(copy.meaning, t.Symbol) and mentions(mean, copy.meaning):
+                raise Unreadable(
+                    f"it is unclear whether the mean is over {copy.name}; "
+                    r"name what is drawn, as in E_{x \sim p}"
+                )
+    return mean
+
+
 def drawn(parser: Parser, subscript: Nodes, operand: Nodes, condition: Nodes) -> Mean | None:
     """The mean that E_q, E_{q(z | x)}, E_{z ∼ q} or E_z takes, if a density says what that is.
 
@@ -110,7 +127,7 @@ def drawn(parser: Parser, subscript: Nodes, operand: Nodes, condition: Nodes) ->
     """
     is_plain = r"\sim" not in texts(subscript) and not parser.context.scope.has_random_symbols
     if is_plain and (law := _law_of_subscript(parser, subscript, operand, condition)):
-        return partial(_mean, parser, [law])
+        return partial(_mean, parser, [law]) if subscript else partial(_bare_mean, parser, law)
     laws: list[WrittenLaw] = []
     waiting: list[Nodes] = []
     for item in split(subscript, (",", ";")) if subscript else ():

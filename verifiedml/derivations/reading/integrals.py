@@ -10,8 +10,10 @@ from itertools import pairwise
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.algebra import divide, scalar
+from verifiedml.derivations.reading.domains import domain_of
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
+from verifiedml.derivations.reading.open_bodies import open_body, refuse_stray_summands
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.scripts import apply_scripts
@@ -49,19 +51,28 @@ def integral(parser: Parser, sign: str) -> Term:
     parser.place = end
     while _differential_at(parser.nodes, parser.place) and not (names and ends):
         parser.take()
-        if parser.peek() == "^":  # as in dⁿx
-            parser.take()
+        power = [parser.take()] if parser.peek() == "^" else []  # as in dⁿx
         names.append((parser.take(), *parser.scripts()))
+        if power:
+            _require_points_of(parser, (Node(r"\mathbb{R}"), *power), names[-1:])
     if len(names) < INTEGRALS[sign]:
         raise Unreadable(f"{sign} needs a differential for each variable, and no limits")
     body = parser.nodes[start:end]
     body = body[:-1] if texts(body[-1:]) == [r"\cdot"] else body
     _refuse_other_integrals(parser, names, has_body=bool(body))
+    *named, _ = split(limits.get("_", ()), ("=", r"\in"))
+    if named and is_one_name(named[0]) and named[0] not in names:
+        raise Unreadable(
+            f"the integral over {latex(named[0])} ends in d{latex(names[0])}; "
+            "write the inner differential first"
+        )
+    if texts(domain) == [r"\mathbb{R}", "^"]:
+        _require_points_of(parser, domain, names)
 
     def integrand() -> Term:
         if body:
             return parser.read(body)
-        return parser.signed_product() if parser.at_factor() else parser.read((Node("1"),))
+        return open_body(parser, names) if parser.at_factor() else parser.read((Node("1"),))
 
     if ends:
         return _definite(parser, names[0], ends, integrand)
@@ -76,6 +87,17 @@ def integral(parser: Parser, sign: str) -> Term:
     if is_real_line and isinstance(whole, t.Integral) and (whole.low or whole.high):
         raise Unreadable(f"write the ends of {latex(names[-1])} on the integral")
     return whole
+
+
+def _require_points_of(parser: Parser, space: Nodes, names: list[Nodes]) -> None:
+    """Each variable is a point of ℝᵈ, or else they are its d entries."""
+    shape = domain_of(parser, space).shape
+    values = [declared_value(parser, name) for name in names]
+    shapes = {value.shape if value else SCALAR for value in values}
+    if shapes != {shape} and (shapes, shape[0]) != ({SCALAR}, t.Index(None, len(names))):
+        raise Unreadable(
+            f"the variable of this integral must be declared as a point of {latex(space)}"
+        )
 
 
 def _spelled_out(nodes: Nodes) -> Iterator[Node]:
@@ -118,7 +140,8 @@ def _own_differential(nodes: Nodes, start: int) -> int:
 
 def _refuse_other_integrals(parser: Parser, names: list[Nodes], *, has_body: bool) -> None:
     following = parser.nodes[parser.place :]
-    if has_body and texts(following[:1]) == ["("] and is_one_name(following[0].children):
+    bracket = following[0].children if texts(following[:1]) == ["("] else ()
+    if is_one_name(bracket) and (has_body or bracket not in names):
         raise Unreadable("an integral against a measure, as in dP(x), is not read; write p(x) dx")
     if any(name[0].text in ("W", "B") and name[1:] for name in names):
         raise Unreadable("stochastic integrals are not read")
@@ -159,6 +182,8 @@ def _over_region(
         raise Unreadable(r"an integral is read between two ends, over \mathbb{R}^d or a named set")
     if support_of(parser, names[0]) or declared_value(parser, domain):
         raise Unreadable(f"if {latex(domain)} has all values of {latex(names[0])}, leave it out")
+    if any(parser.context.candidates(node.text) for node in all_nodes(domain[1:])):
+        raise Unreadable(f"an integral over a set that varies, as {latex(domain)} may, is not read")
     declared = declared_value(parser, names[0])
     symbol, body = bound_in(parser, names[0], declared.shape if declared else SCALAR, integrand)
     return t.Integral(body.shape, symbol, body, region=latex(domain))
@@ -246,7 +271,7 @@ def sum_over_values(parser: Parser) -> Term | None:
     for support in supports:
         settle(support, is_discrete=True)
     parser.has_loose_end = False
-    return over_all_values(parser, names, parser.signed_product)
+    return over_all_values(parser, names, lambda: open_body(parser, names))
 
 
 def between_ends(parser: Parser, content: Nodes) -> Term | None:
@@ -263,6 +288,9 @@ def between_ends(parser: Parser, content: Nodes) -> Term | None:
     if not named and (body.shape != SCALAR or not mentions(body, symbol)):
         parser.place = start
         return None
+    around = parser.context.find(declared_name(name)[0])
+    if not named and around and parser.context.is_local(around):
+        raise Unreadable(f"say which variable the ends are for, as in [...]_{{t={latex(lower)}}}")
     ends = (parser.read(end) for end in (split(limits["^"], ("=",))[-1], lower))
     high, low = (t.At(body.shape, body, symbol, scalar(end, "an end")) for end in ends)
     return apply_scripts(parser, t.Binary(body.shape, "-", high, low), parser.scripts())
@@ -297,6 +325,7 @@ def refuse_other_meanings(parser: Parser, sides: Nodes, terms: Sequence[Term]) -
                 f"the integral in {name} may be an antiderivative; give it ends, "
                 "or differentiate the other side"
             )
+    refuse_stray_summands(parser, terms)
     if context.has_entropy:
         written = texts(tuple(all_nodes(sides)))
         if (r"\log", "_") in pairwise(written):

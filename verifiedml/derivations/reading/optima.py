@@ -25,7 +25,7 @@ from verifiedml.derivations.reading.nodes import (
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.scripts import apply_scripts
-from verifiedml.derivations.reading.walking import check_size, mentions
+from verifiedml.derivations.reading.walking import check_size, mentions, parts
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import (
@@ -77,6 +77,7 @@ def optimum(parser: Parser, name: str) -> Term:
     with parser.context.binding():
         variables = _Subscript(parser, lower).variables
         term = scalar(_body(parser, name, variables), f"the body of {name}")
+    _refuse_hidden_dependence(term, variables)
     for variable in reversed(variables):
         term = _over(variable, term, "sup" if extreme == r"\max" else "inf")
     return term
@@ -103,6 +104,7 @@ def optimisers(parser: Parser, nodes: Nodes) -> t.Optimisers | None:
         else:
             variable, *more = _Subscript(parser, lower).variables
             value = scalar(parser.read(body), role)
+            _refuse_hidden_dependence(value, [variable, *more])
             if not more:
                 conditions, symbol = tuple(variable.conditions), variable.symbol
                 problem = t.Optimum(SCALAR, "sup" if is_max else "inf", symbol, conditions, value)
@@ -154,12 +156,14 @@ def _body(parser: Parser, name: str, variables: list[_Variable]) -> Term:
     before = [text for text in texts(parser.nodes[: parser.place]) if text not in SCRIPTS][-2:-1]
     has_coefficient = not {"+", *EXTREMES}.issuperset(before)
     begin = parser.place
-    body = longer = parser.signed_product()
+    body = longer = first = parser.signed_product()
     first_end = end = parser.place
     *leading, last = parser.last_factors
     while parser.peek() in SIGNS:
         sign, summand = parser.take().text, parser.signed_product()
         longer = parser.algebra.entrywise("+" if sign == "+" else "-", longer, summand)
+        if summand == first and is_bound(summand):  # as in max_a Q(a) − Q(a)
+            raise Unreadable(f"it is unclear where {name} ends; rename its variable")
         if is_bound(summand):
             body, end = longer, parser.place
     has_tail, parser.place = parser.place > end, end
@@ -170,6 +174,17 @@ def _body(parser: Parser, name: str, variables: list[_Variable]) -> Term:
         raise Unreadable(f"it is unclear where {name} ends; put it, or its body, in brackets")
     parser.has_loose_end = False
     return body
+
+
+def _refuse_hidden_dependence(body: Term, variables: list[_Variable]) -> None:
+    """In max_θ L, the author takes L to depend on θ."""
+    if not any(_is_free_in(body, variable.symbol) for variable in variables) and any(
+        isinstance(part, t.Variable) for part in parts(body)
+    ):
+        name = variables[0].symbol.name
+        raise Unreadable(
+            f"nothing in the body depends on {name}; `define` the symbols there that should"
+        )
 
 
 def _is_free_in(term: Term, symbol: t.Symbol) -> bool:
@@ -191,16 +206,26 @@ def _is_over_indices(parser: Parser, lower: Nodes) -> bool:
                    for side in sides for node in side)  # fmt: skip
     if not (names and is_plain):
         return False
-    if index_name(sides[0]) is None or (len(sides) == 3 and set(texts(lower)).isdisjoint(_AND)):
+    has_size = any(_is_index(parser, name) for name in names)
+    is_between = len(sides) == 3 and set(texts(lower)).isdisjoint(_AND)
+    if index_name(sides[0]) is None or is_between:
         names = [name for name in map(index_name, sides[1:2]) if name] or names
-    declared = parser.context.find(names[0])
-    if declared and isinstance(declared.meaning, t.Index):
+    if _is_index(parser, names[0]):
         return True
     if names[0].base.isalpha() and _is_script(parser, names[0].base, parser.nodes[parser.place :]):
         return True
-    bounds = [parser.context.find(name) for name in names[1:]]
-    has_size = any(bound and isinstance(bound.meaning, t.Index) for bound in bounds)
-    return not declared and (names[0].base in _MOSTLY_INDICES or has_size)
+    if parser.context.find(names[0]):
+        return False
+    if has_size and is_between and names[0].base not in _MOSTLY_INDICES:
+        raise Unreadable(
+            f"{names[0]} may be whole or real in {latex(lower)}; declare it, or write its set"
+        )
+    return names[0].base in _MOSTLY_INDICES or has_size
+
+
+def _is_index(parser: Parser, name: Name) -> bool:
+    declared = parser.context.find(name)
+    return declared is not None and isinstance(declared.meaning, t.Index)
 
 
 def _is_script(parser: Parser, letter: str, nodes: Nodes) -> bool:
@@ -261,7 +286,7 @@ class _Subscript:
             raise Unreadable(f"{name} is bound twice")
         declared = context.find(name)
         meaning = declared.meaning if declared else None
-        known = meaning if isinstance(meaning, t.Symbol) else None
+        known = outer = meaning if isinstance(meaning, t.Symbol) else None
         may_be_member = name.scripts and context.candidates(name.base)
         if known is None and where is None and (declared or may_be_member or self._is_bare):
             raise Unreadable(rf"say what {name} runs over, as in {name} \in \mathbb{{R}}^d")
@@ -282,6 +307,11 @@ class _Subscript:
                 t.Relation(point, "≥", number(0, shape)),
                 t.Relation(total, "=", number(1)),
             ]
+        earlier = [each for other in self.variables for each in other.conditions]
+        ends = [*(end for _, end in domain.bounds), *domain.members]
+        ends += [side for each in earlier for side in (each.left, each.right)]
+        if outer and any(_is_free_in(end, outer) for end in ends):
+            raise Unreadable(f"{name} bounds a set before it is bound itself; put it first")
         if domain.shape == SCALAR:
             variable.members = domain.members
         if where is None and declared and not context.is_local(declared):

@@ -149,9 +149,11 @@ def refuse_ties(parser: Parser, name: Nodes, body: Term) -> None:
         raise Unreadable(f"the index of {latex(name)} is bound again inside its integral or sum")
     declared = declared_value(parser, name)
     whole = declared.matrix if isinstance(declared, t.Entry) else declared
-    if not isinstance(whole, t.Variable):
-        return
     unknowns = _unknowns(body)
+    if not isinstance(whole, t.Variable):
+        if whole and set() < _unknowns(whole) <= unknowns:
+            raise Unreadable(f"{latex(name)} is defined by symbols that the body has too")
+        return
     if whole.symbol in unknowns:
         raise Unreadable(f"the body has {latex(name)} in another form too; give it its own name")
     for fact, relation in _facts_about(parser, whole.symbol):

@@ -304,6 +304,9 @@ class Evaluator:
         low, high = (self.value(end, indices)[0] if end else None for end in (term.low, term.high))
         if term.support and term.support.is_discrete:
             step_densities.require_members(term.support, self._values)
+        sets = (unknown for unknown, _ in self._values if isinstance(unknown, terms.DeclaredSet))
+        if term.region and any(each.name == term.region for each in sets):
+            raise Indeterminate  # What is assumed of its members was not assumed of the unit cube.
         body = partial(self._value_with, term.body, indices, (term.symbol, ()))
         rows, columns = dimensions(term.symbol.shape, indices)
         return self._integrator.value(term, body, rows * columns, low, high)
