@@ -194,6 +194,9 @@ REFUSED = {
     r"\sup_{s \in [0, t], t \in [0, 1]} s = 1": "before it is bound",
     r"\min_{1 \leq u \leq n} (u - 3/2)^2 = 0": "whole or real",
     r"set D \subseteq \mathbb{R}^d finite; \max_{x \in D} f(x) + g(x) = 0": "stops being bound",
+    r"\min_{w_1 \in \mathbb{R}} w_1^2 + \|w\|^2 = 0": "in another form",
+    r"\min_{p_k \in \mathbb{R}} (p_k + \sum_i p_i^2) = 0": "in another form",
+    r"define m(u) = (u - t)^2; \max_t m(t) = 0": "in another form",
     r"\Pi_S(x) = x": "is not declared",
 }
 
@@ -205,6 +208,8 @@ READ_AS = {
     r"\max_{0 \leq s \leq t} s": "sup(s, 0 ≤ s, s ≤ t: s)",
     r"let u \in [0, 1]; \max_u u": "sup(u, u ≥ 0, u ≤ 1: u)",
     r"define R = \|w\|; \min_w R": "inf(w: norm(w))",
+    r"define m(u) = u t; \min_t m(2)": "inf(t: ((u * t) at u = 2))",
+    r"\sup_{x_1 \in S} f(x_1)": "sup(x_1, S(x_1) = x_1: f(x_1))",
     r"\max_t p_t": "max(t = 1..n: p[t])",
 }
 

@@ -25,6 +25,7 @@ from verifiedml.derivations.reading.nodes import (
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scope import Name
 from verifiedml.derivations.reading.scripts import apply_scripts
+from verifiedml.derivations.reading.supports import declared_value
 from verifiedml.derivations.reading.walking import check_size, mentions, parts
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
@@ -46,11 +47,15 @@ _MOSTLY_INDICES = frozenset("ijklmn")
 
 @dataclass
 class _Variable:
-    """`members` lists its values, if they are finitely many numbers."""
+    """`members` lists its values, if they are finitely many numbers.
+
+    Outside, its name stands for an entry or a member of `whole`, if there is one.
+    """
 
     symbol: t.Symbol
     conditions: list[t.Relation] = field(default_factory=list)
     members: list[Term] = field(default_factory=list)
+    whole: t.Symbol | None = None
 
 
 def optimum(parser: Parser, name: str) -> Term:
@@ -105,6 +110,7 @@ def optimisers(parser: Parser, nodes: Nodes) -> t.Optimisers | None:
             variable, *more = _Subscript(parser, lower).variables
             value = scalar(parser.read(body), role)
             _refuse_hidden_dependence(value, [variable, *more])
+            _refuse_other_forms(value, [variable, *more])
             if not more:
                 conditions, symbol = tuple(variable.conditions), variable.symbol
                 problem = t.Optimum(SCALAR, "sup" if is_max else "inf", symbol, conditions, value)
@@ -166,6 +172,7 @@ def _body(parser: Parser, name: str, variables: list[_Variable]) -> Term:
             raise Unreadable(f"it is unclear where {name} ends; rename its variable")
         if is_bound(summand):
             body, end = longer, parser.place
+    _refuse_other_forms(longer, variables)
     has_tail, parser.place = parser.place > end, end
     # A factor is inside, unless it follows a sign for times or is a second optimum.
     is_apart = isinstance(last, t.Optimum) or not TIMES.isdisjoint(texts(parser.nodes[begin:end]))
@@ -185,6 +192,25 @@ def _refuse_hidden_dependence(body: Term, variables: list[_Variable]) -> None:
         raise Unreadable(
             f"nothing in the body depends on {name}; `define` the symbols there that should"
         )
+
+
+def _refuse_other_forms(body: Term, variables: list[_Variable]) -> None:
+    """Refuses ‖w‖ where w₁ is bound, and h(x) where x is bound and h is defined with x."""
+    for variable in variables:
+        x, sides = variable.symbol, [s for c in variable.conditions for s in (c.left, c.right)]
+        has_whole = variable.whole and any(mentions(s, variable.whole) for s in (body, *sides))
+        if has_whole or any(_is_call_that_captures(part, x) for part in parts(body)):
+            raise Unreadable(f"the body has {x.name} in another form too; give it its own name")
+
+
+def _is_call_that_captures(term: Term, symbol: t.Symbol) -> bool:
+    if not (isinstance(term, t.At) and _is_free_in(term.value, symbol)):
+        return False
+    formula = term.body
+    while isinstance(formula, t.At):  # its other arguments
+        formula = formula.body
+    is_defined_function = term.symbol is not symbol and not isinstance(formula, t.Derivative)
+    return is_defined_function and _is_free_in(formula, symbol)
 
 
 def _is_free_in(term: Term, symbol: t.Symbol) -> bool:
@@ -261,7 +287,7 @@ class _Subscript:
                 waiting.append(item)
             elif orders == [r"\in"]:
                 for written in [*waiting, sides[0]]:
-                    self._bind(declared_name(written)[0], sides[1])
+                    self._bind(declared_name(written)[0], sides[1], _whole_of(parser, written))
                 waiting = []
             elif waiting and len(orders) == 1 and _is_name(sides[0]):  # x, y > 0
                 for written in [*waiting, sides[0]]:
@@ -279,7 +305,7 @@ class _Subscript:
         for nodes in written:
             self._bind(declared_name(nodes)[0], None)
 
-    def _bind(self, name: Name, where: Nodes | None) -> None:
+    def _bind(self, name: Name, where: Nodes | None, whole: t.Symbol | None = None) -> None:
         """A declared symbol is bound itself, so that an abbreviation that has it moves with it."""
         context = self._context
         if name in self._names:
@@ -300,7 +326,7 @@ class _Subscript:
             label = t.Variable(SCALAR, known) if domain.labelled else None
             context.bind(name, domain.labelled or known, label)
         point = t.Variable(known.shape, known)
-        variable = _Variable(known, domain.relations(point))
+        variable = _Variable(known, domain.relations(point), whole=whole)
         if is_simplex:
             total = self._parser.algebra.inner(number(1, shape), point)
             variable.conditions += [
@@ -386,6 +412,14 @@ class _Subscript:
     @property
     def _body(self) -> Nodes:
         return self._parser.nodes[self._parser.place :]
+
+
+def _whole_of(parser: Parser, name: Nodes) -> t.Symbol | None:
+    """The w of an entry or a member w_i."""
+    match declared_value(parser, name) if name[1:] else None:
+        case t.Entry(matrix=t.Variable(symbol=whole)) | t.Variable(symbol=whole, indices=(_, *_)):
+            return whole
+    return None
 
 
 def _bounds(relation: t.Relation, variable: t.Variable) -> bool:
