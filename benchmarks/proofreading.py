@@ -56,10 +56,11 @@ def typos(tokens: list[Token], start: int, end: int) -> Iterator[Typo]:
             yield Typo("exponent", dict.fromkeys(places[n : n + 2], ""))
         elif text.isdigit() and before.endswith("=") and "_{" in before:
             yield Typo("limit", {at: "1" if text == "0" else str(int(text) + 1)[-1]})
-        elif text.isdigit() and not before.endswith(("_", "_{")):
+        elif text in "123456789" and not before.endswith(("_", "_{")):
             is_power = before.endswith(("^", "^{", "^{-"))
             yield Typo("exponent" if is_power else "factor", {at: str(int(text) + 1)[-1]})
-            if text == "2" and before.endswith(("+", "-", "=")):
+            is_coefficient = before.endswith(("+", "-", "=")) and "".join(after)[:1] not in ")}+-="
+            if text == "2" and is_coefficient:
                 yield Typo("factor", {at: ""})
         elif text in OTHER_INDEX and before.endswith("_"):
             yield Typo("index", {at: f"{{{OTHER_INDEX[text]}}}"})

@@ -25,6 +25,9 @@ _DENIES = re.compile(
     r"\b(never|wrong\w*|incorrect\w*|false|mistakes?|contradict\w*|tempt\w+|naive\w*)\b"
     r"|(not|n't) (\w+ )?(true|hold|equal|correct|valid|case|have|follow|write|say|conclude)"
 )
+_CHOOSES = re.compile(
+    r"\b(tak(e|ing)|choos\w+|pick\w*|set(ting)?|let(ting)?|defin\w+|instead|now)\b"
+)
 _RARE = re.compile(r"ortho|unit|normali[sz]|eigenvec|sphere|rotat|zero|cent[er]|noise|unbiased")
 _RESTRICTS = re.compile(
     r"\b(if|iff|when|whenever|unless|suppos\w+|assum\w+|must|need\w*|want|requir\w+|solv\w+|setting"
@@ -40,6 +43,12 @@ _SPECIAL = re.compile(
 def is_denied(passage: Passage) -> bool:
     """Whether the text may show the display as something false."""
     return bool(_DENIES.search(passage.words))
+
+
+def is_chosen(passage: Passage, step: WrittenStep) -> bool:
+    """Whether it gives a name a value of the author's choice, which may differ from the last."""
+    is_formula = step.claim.number == 0 and bool(step.saying and step.saying.defined)
+    return is_formula and bool(_CHOOSES.search(passage.words))
 
 
 def hints_at_rare_hypothesis(passage: Passage) -> bool:
@@ -78,6 +87,7 @@ def stray_names(step: Step, *, may_cancel: bool) -> list[str]:
     assert relation
     left, right = (term_mentions(side).unknowns for side in (relation.left, relation.right))
     explained = set(left) & set(right)
+    explained |= {each for each in left | right if may_cancel and isinstance(each, t.JointDensity)}
     for given in step.assumptions:
         about = mentions(given.relation).unknowns
         is_bound = given.relation.operator != "=" and isinstance(given.relation.right, t.Number)

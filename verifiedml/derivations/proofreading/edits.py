@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import Literal, TypeAlias
 
 from verifiedml.derivations.documents.tokens import SPACE, Source, Token, as_written, is_word
@@ -217,13 +217,10 @@ class SideEditor:
                 if sign.head == "+" and body:
                     yield sign.whole, ""
             for first, last in combinations(terms, 2):
-                starts = first[1:] if first[0].head != "+" else first[2:]
-                for start in starts:
-                    inside = _span([start, last[-1]])
-                    yield inside, "(", inside, ")"
-                for end in last[1:-1] if _unsigned(first) else ():
-                    inside = _span([_unsigned(first)[0], end])
-                    yield inside, "(", inside, ")"
+                for start, end in product(first[first[0].head == "+" :], reversed(last[1:])):
+                    if start is not first[0] or end is not last[-1]:
+                        inside = _span([start, end])
+                        yield inside, "(", inside, ")"
 
     def _missing_factors(self) -> Iterator[_Change]:
         """A name too many in a product, or one too few."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import subterms
-from verifiedml.derivations.proofreading.variations import Variations
+from verifiedml.derivations.proofreading.variations import Variations, with_sides
 from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.claims import WrittenClaim
 
@@ -55,9 +55,20 @@ def missing_hypothesis(variations: Variations, claim: WrittenClaim, *, rare: boo
     assumed = {each.text for each in trial.step.assumptions}
     for hypotheses in [each for each in candidates if not assumed >= set(each)][:_MOST_TRIED]:
         step = variations.read(claim, *hypotheses)
-        if step and variations.is_likely(step):
+        if step and variations.is_likely(step) and not _is_idle(variations, claim, hypotheses):
             return " and ".join(hypotheses)
     return ""
+
+
+def _is_idle(variations: Variations, claim: WrittenClaim, hypotheses: tuple[str, ...]) -> bool:
+    """Whether they only make an equation between two formulas say 0 = 0."""
+    sides = claim.chain.sides[claim.number : claim.number + 2]
+    if claim.place.text != "=" or min(map(len, sides)) == 1:
+        return False
+    zero = variations.read(
+        with_sides(claim, {claim.number + 1: [claim.place.reading("0")]}), *hypotheses
+    )
+    return zero is not None and variations.looks_true(zero)
 
 
 def _is_rectangular(name: str) -> bool:

@@ -66,12 +66,15 @@ def corrections(
 
 
 def _is_telling(correction: Correction, step: Step, variations: Variations) -> bool:
-    """It is not if it drops a name, or only makes one side of an inequality negative."""
+    """It is not if it drops a name, only copies the other side, or only makes a side negative."""
     old, edit = variations.trial.step.relation, correction.edit
     if not (old and step.relation and edit):
         return True
     if correction.slip == "factor":
-        return len(mentions(step.relation).unknowns) >= len(mentions(old).unknowns)
+        chain, number = correction.claim.chain, correction.claim.number
+        left, right = (sorted(_spelled(side)) for side in chain.sides[number : number + 2])
+        keeps_names = len(mentions(step.relation).unknowns) >= len(mentions(old).unknowns)
+        return keeps_names and left != right
     negates_a_side = edit.span.start == 0 and edit.pieces[0] in ("-", r"-\left(")
     return old.operator == "=" or not negates_a_side
 

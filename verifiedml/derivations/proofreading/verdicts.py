@@ -29,7 +29,7 @@ _TELLING = {"refuted": 2, "plausible": 2, "undecided": 1}
 
 # No natural hypothesis makes an equation true with either sign, or with either of two numbers.
 _FIRM: tuple[Slip, ...] = ("direction", "sign", "number")
-_SLIPS: tuple[Slip, ...] = (*_FIRM, "transpose", "exponent", "index", "bracket", "order", "factor")
+_SLIPS: tuple[Slip, ...] = (*_FIRM, "transpose", "exponent", "index", "order", "bracket", "factor")
 _OF_NAMES: tuple[Slip, ...] = ("index", "factor")
 _OF_SHAPES: tuple[Slip, ...] = ("transpose", "order")
 _EDITED: dict[Slip, str] = {
@@ -90,8 +90,9 @@ class FailureJudge:
         telling = max(reversed(trials), key=lambda each: _TELLING.get(each.outcome, 0))
         if step in self._explained:
             return _Finding(telling, self._explained[step])
-        if step.sign == "=" and trials[-1].outcome in ("proved", "plausible"):
-            return self._on_vanishing_term(step) or _Finding(telling, telling.reason)
+        is_true = trials[-1].outcome in ("proved", "plausible")
+        if step.sign == "=" and is_true and (finding := self._on_vanishing_term(step)):
+            return finding
         if self._holds(step):
             return _Finding(telling, "")
         if telling.outcome == "unread":
@@ -137,6 +138,8 @@ class FailureJudge:
         read, passage = trial.step, self._passage
         if read.other_layouts or read.other_readings or " is undefined" in trial.reason:
             return doubtful("may be meant in another way")
+        if doubts.is_chosen(passage, step):
+            return doubtful("may be a new definition")
         if doubts.is_denied(passage):
             return doubtful("the text may not assert it")
         variations, claim = Variations(passage, trial, self._seed), self._claim(step)
@@ -163,7 +166,7 @@ class FailureJudge:
         stray = doubts.stray_names(read, may_cancel=False)
         rare = not correction or doubts.hints_at_rare_hypothesis(passage)
         if len(stray) <= 2 and (hypothesis := missing_hypothesis(variations, claim, rare=rare)):
-            return _Finding(trial, f"it needs a hypothesis, such as {hypothesis}")
+            return _Finding(trial, f"it seems to need a hypothesis, such as {hypothesis}")
         if correction:
             return _corrected(trial, correction)
         stray = [
@@ -191,9 +194,17 @@ class FailureJudge:
             slips = () if stray else ("direction",)
         if step in self._passage.given and step.sign != "=":
             slips = tuple(slip for slip in slips if slip == "sign")
-        elif step in self._passage.given and step.subject:
+        elif step in self._passage.given and _has_a_formula(step, variations.trial):
             slips = tuple(slip for slip in slips if slip not in _OF_NAMES)
-        if len(stray) > 2 or not slips:
+        if (
+            step.sign != "="
+            and doubts.restricting_word(self._passage)
+            and not self._has_sound_link(step)
+        ):
+            slips = tuple(slip for slip in slips if slip != "direction")
+        if not is_informed or step.subject:
+            slips = tuple(slip for slip in slips if slip != "factor")
+        if len(stray) > 2 or (stray and step.subject) or not slips:
             return None
         claim, number = self._claim(step), step.claim.number
         # A side that the step before arrives at soundly is right.
@@ -272,6 +283,13 @@ def _without_consequences(step: Step) -> Step:
             if judging.attempt_proof(fact.relation, others, judging.BRIEF_WORK).uses is not None:
                 kept = others
     return replace(step, assumptions=kept)
+
+
+def _has_a_formula(step: WrittenStep, trial: StepTrial) -> bool:
+    name = step.subject
+    return name is not None and any(
+        guess.text.startswith(f"define {name.base}") for guess in trial.guesses.guesses
+    )
 
 
 def _repeats_a_formula(correction: Correction, trial: StepTrial) -> bool:
