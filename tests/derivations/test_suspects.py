@@ -71,6 +71,15 @@ def test_a_slip_within_a_chain_is_reported_once(results):
 def test_a_false_rearrangement_is_suspect_though_no_edit_mends_it(results):
     found = results(r"We have \begin{align} %s \end{align}" % (SQUARE % "a^3 + 5ab + b"))
     assert [each.verdict for each in found] == ["holds", "suspect", "open"]
+    assert "same slip" in found[2].message
+    found = results(r"We have \[ (a - b)^2 = (a - b)(a - b) = a^3 + 5ab + b \]")
+    assert [each.verdict for each in found] == ["holds", "suspect"]
+
+
+def test_a_fact_that_makes_a_term_zero_does_not_hide_its_sign(last):
+    prose = r"Note that $\langle x, y \rangle = 0$. We have"
+    step = r"\|x + y\|^2 = \|x\|^2 %s 2 \langle x, y \rangle + \|y\|^2"
+    assert [last(step % sign, prose).verdict for sign in "+-"] == ["holds", "suspect"]
 
 
 def test_a_slip_does_not_pass_for_a_definition(results):
@@ -113,6 +122,8 @@ def test_a_step_that_a_natural_hypothesis_makes_true_is_open_and_names_it(last, 
         ("We have", "(a + b)^2 = a^2 + c"),
         ("We have", "f(-x) + 1 = f(x) + 1"),
         ("We have", r"x^2 + 1 = 3 x"),
+        ("Let $F(x) = x^3$. We have", r"\frac{dF}{dx}(x) = 3 x^2"),
+        (r"Put $e = \sqrt{a / (2n)}$. It follows by taking", r"e = \sqrt{2 a / n}"),
         ("We have", r"\sum_{i=1}^n a_i (b_i + 1) = \sum_{i=1}^n a_i b_i + a_i"),
         ("It is not true that", "(a - b)^2 = a^2 + 2ab + b^2"),
         ("Let $x$ be a root. It must satisfy", "x^3 + x = 5 x^2 + 7"),
@@ -120,4 +131,4 @@ def test_a_step_that_a_natural_hypothesis_makes_true_is_open_and_names_it(last, 
     ],
 )
 def test_what_may_be_meant_is_not_suspect(last, prose, step):
-    assert last(step, prose).verdict in ("open", "given")
+    assert last(step, prose).verdict != "suspect"

@@ -24,7 +24,7 @@ _MOST_TOKENS = 200
 
 class Clash(NamedTuple):
     message: str
-    declarations: tuple[str, ...]
+    guesses: tuple[str, ...]
     suggestion: str
 
 

@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import subterms
 from verifiedml.derivations.documents.prose import FORMULA
 from verifiedml.derivations.documents.tokens import Token, as_written
 from verifiedml.derivations.guessing import Passage
+from verifiedml.derivations.guessing.mentions import lone_name
 from verifiedml.derivations.guessing.roles import WrittenStep
 from verifiedml.derivations.guessing.sayings import letters_in
 from verifiedml.derivations.guessing.sentences import Sentence, nodes_of
 from verifiedml.derivations.proofreading.trials import StepTrial
-from verifiedml.derivations.reading.nodes import Nodes, texts
+from verifiedml.derivations.reading.nodes import Nodes, latex, split, texts
 from verifiedml.derivations.refuter.evaluation import Unknown
 from verifiedml.derivations.refuter.structure import mentions, term_mentions
 from verifiedml.derivations.steps import Step
@@ -40,25 +42,38 @@ _SPECIAL = re.compile(
 )
 
 
-def is_denied(passage: Passage) -> bool:
-    """Whether the text may show the display as something false."""
-    return bool(_DENIES.search(passage.words))
+def other_meaning(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
+    """Why the display may not claim what was refuted."""
+    read = trial.step
+    if read.other_layouts or read.other_readings or _has_evaluation(step.nodes):
+        return "may be meant in another way"
+    if " is undefined" in trial.reason:
+        return "only where a term is undefined"
+    is_formula = step.claim.number == 0 and step.saying and step.saying.defined
+    if is_formula and _CHOOSES.search(passage.words):
+        return "may be a new definition"
+    return "the text may not assert it" if _DENIES.search(passage.words) else ""
 
 
-def is_chosen(passage: Passage, step: WrittenStep) -> bool:
-    """Whether it gives a name a value of the author's choice, which may differ from the last."""
-    is_formula = step.claim.number == 0 and bool(step.saying and step.saying.defined)
-    return is_formula and bool(_CHOOSES.search(passage.words))
+def _has_evaluation(nodes: Nodes) -> bool:
+    """As in (df/dx)(x), which may have been read as a product."""
+    return any(
+        before.text == r"\frac"
+        and latex(before.children).lstrip("{").startswith(("d", r"\partial", r"\mathrm{d}"))
+        and after.text == "("
+        and all(map(lone_name, split(after.children)))
+        and len(before.children[0].children) > 1
+        for before, after in pairwise(nodes)
+    )
 
 
 def hints_at_rare_hypothesis(passage: Passage) -> bool:
     return any(_RARE.search(each.words) for each in passage.setting)
 
 
-def restricting_word(passage: Passage) -> str:
-    """One that hints at a condition, an equation to solve or an approximation."""
-    found = _RESTRICTS.search(" ".join([passage.words, passage.words_after]))
-    return found[0] if found else ""
+def has_condition(passage: Passage) -> bool:
+    """Whether its sentence hints at one, or at an equation to solve or an approximation."""
+    return bool(_RESTRICTS.search(f"{passage.words} {passage.words_after}"))
 
 
 def has_special_objects(passage: Passage, step: Step) -> bool:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import subterms
-from verifiedml.derivations.proofreading.variations import Variations, with_sides
+from verifiedml.derivations.proofreading.variations import Variations, with_relation, with_sides
 from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.claims import WrittenClaim
 
 _DECLARATION = re.compile(r"(let|random|event|function) (.+?)(?: \\in |: |$)(.*?)( for .*)?$")
+_WEAKER = {"<": "≤", ">": "≥", "≻": "⪰", "≺": "⪯"}
 _MOST_TRIED = 12
 
 
@@ -58,6 +59,12 @@ def missing_hypothesis(variations: Variations, claim: WrittenClaim, *, rare: boo
         if step and variations.is_likely(step) and not _is_idle(variations, claim, hypotheses):
             return " and ".join(hypotheses)
     return ""
+
+
+def only_lacks_strictness(variations: Variations, claim: WrittenClaim) -> bool:
+    sign = _WEAKER.get(claim.place.text)
+    weaker = variations.read(with_relation(claim, sign)) if sign else None
+    return weaker is not None and variations.is_likely(weaker)
 
 
 def _is_idle(variations: Variations, claim: WrittenClaim, hypotheses: tuple[str, ...]) -> bool:
