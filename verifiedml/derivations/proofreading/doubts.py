@@ -47,6 +47,8 @@ def other_meaning(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
     read = trial.step
     if read.other_layouts or read.other_readings or _has_evaluation(step.nodes):
         return "may be meant in another way"
+    if step.sign == "≠":
+        return "may only say that its sides can differ"
     if " is undefined" in trial.reason:
         return "only where a term is undefined"
     is_formula = step.claim.number == 0 and step.saying and step.saying.defined

@@ -24,7 +24,7 @@ _ALL: tuple[Slip, ...] = ("direction", *FIRM, *OF_SHAPES, "exponent", "index", "
 def telling_slips(step: TriedStep, trial: StepTrial, *, is_informed: bool) -> list[Slip]:
     """It `is_informed` if the guesses have all that the text is seen to say of its names."""
     stray, slips = doubts.stray_names(trial.step, may_cancel=True), set(_ALL)
-    name = step.written.subject
+    name, passage = step.written.subject, step.passage
     if len(stray) > 2 or (stray and (name or not step.is_equation)):
         return []
     if stray:
@@ -40,7 +40,9 @@ def telling_slips(step: TriedStep, trial: StepTrial, *, is_informed: bool) -> li
         # Some edit makes nearly any inequality true.
         slips &= slips if is_informed else {"direction"}
         slips &= {"sign"} if step.is_given else slips
-        if doubts.has_condition(step.passage) and not step.neighbour_holds(-1, 1):
+        # To show an equality, authors derive the reverse of an inequality that always holds.
+        is_inferred = doubts.has_condition(passage) or passage.previous or passage.cited
+        if is_inferred and not step.neighbour_holds(-1, 1):
             slips -= {"direction"}
     return [slip for slip in _ALL if slip in slips]
 

@@ -108,7 +108,7 @@ def _hidden_by_facts(step: TriedStep) -> _Diagnosis | None:
     if not (trial and step.is_equation) or doubts.stray_names(trial.step, may_cancel=True):
         return None
     correction = slips.correction_of(step, step.variations(trial), slips.FIRM)
-    return correction and _corrected(step, trial, correction)
+    return _corrected(step, trial, correction) if correction else None
 
 
 def _looked_at_closely(step: TriedStep) -> StepTrial | None:
@@ -124,7 +124,9 @@ def _looked_at_closely(step: TriedStep) -> StepTrial | None:
         found = variations.counterexample(read)
     else:
         return None
-    return found and StepTrial(read, trial.guesses, "refuted", found.message, found.witness)
+    if found is None:
+        return None
+    return StepTrial(read, trial.guesses, "refuted", found.message, found.witness)
 
 
 def _without_consequences(step: Step) -> Step:
