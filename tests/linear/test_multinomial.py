@@ -134,6 +134,16 @@ def test_the_optimum_is_cvxpys(penalty, intercept, store):
     assert theirs.distance[0] <= theirs.distance[1] < 1e-3
 
 
+def test_wide_data_is_solved_in_the_span_of_its_rows():
+    X, y, weights = examples(np.random.default_rng(2), 12, 40)
+    learner = vml.Learner("multinomial", intercept=True)
+    dense, stored = (
+        vml.solve(learner, store(X), y, weights) for store in (np.array, sparse.csr_array)
+    )
+    assert dense.certificate.distance[1] < 1e-8
+    assert_allclose(dense.w, stored.w, atol=1e-9)
+
+
 def test_a_common_shift_of_the_intercepts_is_no_error():
     X, y, _ = examples(np.random.default_rng(1), 40, 2)
     learner = vml.Learner("multinomial", intercept=True)

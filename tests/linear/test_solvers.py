@@ -393,5 +393,5 @@ class TestEscalation:
     def test_where_nothing_is_proven_the_solvers_intercept_is_returned(self):
         learner = vml.Learner("ridge", intercept=True, penalty=[0, 0])
         with pytest.warns(UserWarning, match="not proven"):
-            best = vml.solve(learner, [[1, 1], [2, 2], [3, 3]], [8, 9, 10])
-        assert (best.w.sum(), best.b) == pytest.approx((1, 7))
+            best = vml.solve(learner, [[1, 0.1], [2, 0.2], [3, 0.3]], [8, 9, 10])
+        assert (best.w @ [1, 0.1], best.b) == pytest.approx((1, 7))

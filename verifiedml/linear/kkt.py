@@ -96,7 +96,7 @@ def residuals_for(problem: Problem, w: Floats, scores: Floats, multipliers: Floa
 def class_residuals(problem: Problem, w: Floats, scores: Floats) -> KKTResiduals:
     """For the multinomial loss. The multipliers have a row for each class."""
     multipliers = -problem.weights * problem.loss.slopes(scores, problem.y, 0.0)[0]
-    imbalance = np.array([problem.penalty.gradient(row) for row in w]) - multipliers @ problem.X
+    imbalance = problem.penalty.gradient_of_rows(w) - multipliers @ problem.X
     outside = 0.0
     if box := problem.separable:
         imbalance, outside = (

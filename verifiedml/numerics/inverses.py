@@ -16,7 +16,7 @@ _JITTER = 1e-15
 # numpy factorises anew for each vector. Below this size, that costs less than to have the threads
 # of scipy's own BLAS compete with numpy's.
 _WORTH_KEEPING = 1000
-_TOLERANCE = 1e-7
+TOLERANCE = 1e-7
 _ITERATIONS = 1000
 # The largest matrix that is formed when conjugate gradients stall.
 MAX_RESCUE_SIZE = 4000
@@ -79,7 +79,7 @@ def conjugate_gradients(
 
 
 def iterative_inverse(
-    times: LinearMap, diagonal: Floats, matrix: Callable[[], Floats]
+    times: LinearMap, diagonal: Floats, matrix: Callable[[], Floats], tolerance: float = TOLERANCE
 ) -> LinearMap:
     """Conjugate gradients. Only if they stall is the matrix formed."""
     from scipy.sparse import linalg
@@ -94,7 +94,7 @@ def iterative_inverse(
     def inverse(vector: Floats) -> Floats:
         if not rescue.cache_info().currsize:
             solution, stalled = linalg.cg(
-                operator, scale * vector, rtol=_TOLERANCE, maxiter=iterations
+                operator, scale * vector, rtol=tolerance, maxiter=iterations
             )
             if not (stalled and can_rescue):
                 return np.asarray(scale * solution)

@@ -52,8 +52,9 @@ class ClassEnclosure:
 
     @property
     def is_tight(self) -> bool:
-        """Whether they are known to about nine digits."""
-        return self.width <= TIGHT * norm_above(self.point) < math.inf
+        """Whether they are known to about nine digits in w, and eight in b."""
+        size = norm_above(self.point)
+        return 2 * self.w_radius <= TIGHT * size and self.width <= 10 * TIGHT * size < math.inf
 
     def distances(self, model: Ball) -> tuple[Bounds, Bounds]:
         """Bounds on the distance to the nearest minimiser, in w and in b."""

@@ -31,6 +31,10 @@ class QuadraticPenalty:
         """λAw, in plain floating point."""
         return self.lam * self.A.times(w)
 
+    def gradient_of_rows(self, w: Floats) -> Floats:
+        """`gradient` of each row."""
+        return self.gradient(w.T).T if self.A.is_full else self.gradient(w)
+
     def value_bounds(self, point: Point[Ball]) -> Ball:
         """Encloses the penalty."""
         return (point.stacked * self.gradient_bounds(point).stacked).sum() * Ball(0.5)

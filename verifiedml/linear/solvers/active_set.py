@@ -4,6 +4,8 @@ Each step minimises a quadratic model of the loss plus the exact kinks, over the
 off their kinks and those that most want to leave them.
 """
 
+from functools import partial
+
 import numpy as np
 
 from verifiedml.linear.losses.base import SmoothLoss
@@ -11,7 +13,11 @@ from verifiedml.linear.penalties.separable import SeparablePenalty
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.faces import Face
 from verifiedml.linear.solvers.newton import Iterate, line_search, smooth_response, stays_on_piece
-from verifiedml.linear.solvers.quadratic_program import QuadraticForm, minimise_quadratic
+from verifiedml.linear.solvers.quadratic_program import (
+    QuadraticForm,
+    minimise_quadratic,
+    newton_step,
+)
 from verifiedml.linear.solvers.system import (
     hessian,
     penalty_gradient,
@@ -98,4 +104,6 @@ def _form(problem: Problem, curvatures: Floats) -> QuadraticForm:
         solver = step_solver(face.problem, face.problem.X, curvatures)
         return face.whole(solver(face.part(right), 0 * curvatures)[0])
 
-    return QuadraticForm(lambda steps: np.array(list(map(times, steps))), solve)
+    return QuadraticForm(
+        lambda steps: np.array(list(map(times, steps))), partial(newton_step, solve)
+    )

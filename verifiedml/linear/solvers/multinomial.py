@@ -4,7 +4,7 @@ Without kinks, each step comes from conjugate gradients. With them it minimises 
 on a working set, as for the other losses.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -17,17 +17,26 @@ from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.active_set import NOISE, working_set
 from verifiedml.linear.solvers.faces import Face
 from verifiedml.linear.solvers.quadratic_program import QuadraticForm, minimise_quadratic
-from verifiedml.linear.solvers.system import hessian, hessian_diagonal, penalty_gradient
-from verifiedml.numerics.arrays import Floats, Mask, Matrix
+from verifiedml.linear.solvers.system import hessian, hessian_diagonal
+from verifiedml.numerics.arrays import Floats, Mask, Matrix, is_sparse
 from verifiedml.numerics.inverses import LinearMap, conjugate_gradients
 from verifiedml.numerics.products import Design
 
-_MAX_STEPS = 200
+_MAX_STEPS, _ACCURACY = 200, 1e-13
 _LOSS = Multinomial()
 
 
 def minimise_multinomial(problem: Problem, X: Matrix, classes: int) -> Floats:
     """A minimiser, to about the working precision."""
+    is_wide = 0 < 2 * X.shape[0] < X.shape[1] and not is_sparse(X)
+    if is_wide and problem.penalty.A.size is None and not problem.separable:
+        # The minimiser lies in the span of the rows. Its principal axes suit the preconditioner.
+        squares, axes = np.linalg.eigh(np.nan_to_num(X @ X.T))
+        kept = squares >= 1e-14 * squares[-1]
+        axes, lengths = axes[:, kept], np.sqrt(np.abs(squares[kept])) + 1e-300
+        reduced = replace(problem, X=axes * lengths, exact_X=None)
+        point = minimise_multinomial(reduced, reduced.X, classes)
+        return stack(point[:, :-1] / lengths @ axes.T @ X, point[:, -1])
     point, separable = np.zeros((classes, X.shape[1] + 1)), problem.separable
     if separable:
         point[:, :-1] = np.clip(0.0, separable.lower, separable.upper)
@@ -36,7 +45,10 @@ def minimise_multinomial(problem: Problem, X: Matrix, classes: int) -> Floats:
     for _ in range(_MAX_STEPS):
         slopes = problem.weights * _LOSS.slopes(scores, problem.y, 0.0)[0]
         gradient = _row_sums(X, slopes) + _penalty_gradients(problem, point)
-        target = newton.target(point, scores, gradient, min(0.1, max(travel, 1e-6)))
+        # The step will be about travel² long. It need be no more exact than Newton's own error,
+        # nor than the accuracy that is wanted in the end.
+        tolerance = min(0.1, max(travel**2, _ACCURACY / travel**2))
+        target = newton.target(point, scores, gradient, tolerance)
         step = target - point
         moves = _scores(X, step)
         travel = float(np.ptp(moves, axis=0).max(initial=0.0))
@@ -44,7 +56,7 @@ def minimise_multinomial(problem: Problem, X: Matrix, classes: int) -> Floats:
         length = 1.0 if travel < 0.5 else _length(problem, point, step, scores, moves, gradient)
         point = target if length == 1 else point + length * step
         scores += length * moves
-        if not travel * length > 1e-8:
+        if not length or not travel * max(travel, tolerance * (not separable)) > _ACCURACY:
             break
     return point
 
@@ -186,4 +198,4 @@ def _row_sums(X: Matrix, multipliers: Floats) -> Floats:
 
 
 def _penalty_gradients(problem: Problem, point: Floats) -> Floats:
-    return np.array([penalty_gradient(problem, row) for row in point])
+    return stack(problem.penalty.gradient_of_rows(point[:, :-1]), 0.0)

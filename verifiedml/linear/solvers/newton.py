@@ -12,12 +12,14 @@ from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.system import penalty_gradient, row_sum, scores, step_solver
 from verifiedml.numerics.arrays import Floats, Matrix
 from verifiedml.numerics.balls import UNIT
+from verifiedml.numerics.inverses import TOLERANCE
 
 # Scores ↦ (multipliers, curvatures): the weighted loss's −ℓ′ and ℓ″.
 Response: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 
 _MAX_STEPS = 800
 _MAX_TRIALS = 60
+_LOOSE = 1e-2
 
 
 @dataclass
@@ -54,10 +56,16 @@ def minimise_smooth(problem: Problem, loss: SmoothLoss, X: Matrix) -> Iterate:
     """The minimiser, to about the working precision."""
     respond, state = smooth_response(problem, loss), Iterate.zero(X)
     wanted, curvatures = respond(state.scores)
-    keeps_hessian = False
+    keeps_hessian, travel = False, 1.0
     for _ in range(_MAX_STEPS):
         if not keeps_hessian:
-            solve = step_solver(problem, X, curvatures)
+            # A step need be no more exact than the quadratic model that it comes from.
+            tolerance = (
+                TOLERANCE
+                if loss.is_piecewise_quadratic
+                else np.clip(travel**2 / 10, TOLERANCE, _LOOSE)
+            )
+            solve = step_solver(problem, X, curvatures, float(tolerance))
             if loss.is_piecewise_quadratic:
                 # Multipliers from another piece would cancel, and leave their rounding error / λ.
                 state.multipliers[:] = 0.0

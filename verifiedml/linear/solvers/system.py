@@ -5,12 +5,18 @@ This is the solvers' inner loop, so points are plain arrays here: w, and then b.
 
 from collections.abc import Callable
 from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Matrix, dense, is_sparse
-from verifiedml.numerics.inverses import direct_inverse, iterative_inverse, sparse_inverse
+from verifiedml.numerics.inverses import (
+    TOLERANCE,
+    direct_inverse,
+    iterative_inverse,
+    sparse_inverse,
+)
 from verifiedml.numerics.products import Design
 from verifiedml.numerics.sparse_balls import padded
 
@@ -18,6 +24,7 @@ from verifiedml.numerics.sparse_balls import padded
 StepSolver: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 _MAX_SWEEPS = 10
+_KERNELS: WeakKeyDictionary[Problem, tuple[Matrix, Floats]] = WeakKeyDictionary()
 
 
 def scores(X: Matrix, point: Floats) -> Floats:
@@ -41,13 +48,18 @@ def penalty_gradient(problem: Problem, point: Floats) -> Floats:
     return total
 
 
-def step_solver(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
-    """The solver for these rows, whose curvatures h are not negative."""
+def step_solver(
+    problem: Problem, X: Matrix, curvatures: Floats, tolerance: float = TOLERANCE
+) -> StepSolver:
+    """The solver for these rows, whose curvatures h are not negative.
+
+    `tolerance` is for conjugate gradients, where the system is too large to form.
+    """
     if not curvatures.all():
-        return _without_flat_rows(problem, X, curvatures)
+        return _without_flat_rows(problem, X, curvatures, tolerance)
     if not _is_wide(problem, *X.shape):
-        return _by_features(problem, X, curvatures)
-    solve = _by_rows(problem, X, curvatures)
+        return _by_features(problem, X, curvatures, tolerance)
+    solve = _by_rows(problem, X, curvatures, tolerance)
     return _undamped(problem, X, curvatures, solve) if problem.penalty.A.is_sparse else solve
 
 
@@ -108,7 +120,7 @@ def _least_curvatures(problem: Problem, curvatures: Floats) -> Floats:
     return added
 
 
-def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
+def _by_features(problem: Problem, X: Matrix, curvatures: Floats, tolerance: float) -> StepSolver:
     penalty, features = problem.penalty, X.shape[1]
     size, least = features + problem.learner.intercept, _least_curvatures(problem, curvatures)
 
@@ -130,7 +142,9 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     elif problem.fits_square(features):
         inverse = direct_inverse(matrix())
     else:
-        inverse = iterative_inverse(times, hessian_diagonal(problem, X, curvatures)[:size], matrix)
+        inverse = iterative_inverse(
+            times, hessian_diagonal(problem, X, curvatures)[:size], matrix, tolerance
+        )
 
     def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
         step = np.zeros(features + 1)
@@ -140,7 +154,7 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     return solve
 
 
-def _by_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
+def _by_rows(problem: Problem, X: Matrix, curvatures: Floats, tolerance: float) -> StepSolver:
     """With Δa = √h·u: (I + √h·K·√h)u + √h·Δb = f and √hᵀu = −r_b, where K = X(λA)⁻¹Xᵀ."""
     learner, penalty = problem.learner, problem.penalty
     rows, roots = X.shape[0], np.sqrt(curvatures)
@@ -153,8 +167,7 @@ def _by_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     constant = learner.intercept * lengths.sum() / rows**2
 
     def matrix() -> Floats:
-        kernel: Floats = dense(X @ (X if penalty.A.size is None else penalty.A.solve(X)).T)
-        kernel /= penalty.lam
+        kernel = _kernel(problem, X) / penalty.lam
         kernel += constant
         kernel *= roots
         kernel *= roots[:, None]
@@ -169,7 +182,7 @@ def _by_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     if problem.fits_square(rows):
         inverse = direct_inverse(matrix())
     else:
-        inverse = iterative_inverse(times, 1 + curvatures * (lengths + constant), matrix)
+        inverse = iterative_inverse(times, 1 + curvatures * (lengths + constant), matrix, tolerance)
     per_intercept = inverse(roots) if learner.intercept else roots
 
     def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
@@ -181,10 +194,23 @@ def _by_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
     return solve
 
 
-def _without_flat_rows(problem: Problem, X: Matrix, curvatures: Floats) -> StepSolver:
+def _kernel(problem: Problem, X: Matrix) -> Floats:
+    """XA⁻¹Xᵀ. Newton's steps ask for the same one, so it is kept if it is smaller than X."""
+    A, kept = problem.penalty.A, _KERNELS.get(problem)
+    if kept and kept[0] is X:
+        return kept[1]
+    kernel: Floats = dense(X @ (X if A.size is None else A.solve(X)).T)
+    if 2 * kernel.size <= X.size:
+        _KERNELS[problem] = X, kernel
+    return kernel
+
+
+def _without_flat_rows(
+    problem: Problem, X: Matrix, curvatures: Floats, tolerance: float
+) -> StepSolver:
     """A row with h = 0 has Δa = q whatever the step, so it moves to the right-hand side."""
     curved = np.flatnonzero(curvatures)
-    solve_curved = step_solver(problem, X[curved], curvatures[curved])
+    solve_curved = step_solver(problem, X[curved], curvatures[curved], tolerance)
 
     def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
         change = np.where(curvatures == 0, q, 0.0)
