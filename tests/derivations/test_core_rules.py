@@ -245,7 +245,7 @@ def test_the_common_factor_leaves_no_denominator(w):
         lambda w: w.follows(ONE, ">"),
         lambda w: Components(w.algebra).entry(Pi(SCALAR), FIRST, FIRST, {}),
         lambda w: Differentiation(w.algebra, None).of(expressions.PiLiteral()),
-        lambda w: Components(w.algebra)._replaced(expressions.PiLiteral(), None, None),
+        lambda w: expressions.substituted(expressions.PiLiteral(), None, None, w.algebra.spend),
         lambda w: Lowering(w.algebra, None, None)(expressions.PiLiteral()),
     ],
 )

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from verifiedml.derivations.judging import attempt_proof
+from verifiedml.derivations.lemmas import Lemmas
 from verifiedml.derivations.reading import read
 from verifiedml.derivations.refuter import Refuter
 
@@ -164,3 +165,45 @@ def test_a_witness_shows_the_function_and_the_set_and_nothing_behind_them(tmp_pa
     assert set(witness) == {"d", "x", "g", "h", "f", "C"}
     assert re.fullmatch(r"\(u\) ↦ .*\|u.*\|", witness["f"])
     assert re.fullmatch(r"\[\S+, \S+\]", witness["C"])
+
+
+@pytest.mark.parametrize(("kind", "is_proved"), [("differentiable", True), ("convex", False)])
+def test_a_difference_is_stationary_at_a_shared_minimum_only_without_kinks(
+    kind, is_proved, tmp_path
+):
+    """|u| and |u| + u are least at 0, and their difference is convex."""
+    least = LEAST.replace("f(", "q(")
+    directives = (
+        r"function q: \mathbb{R}^d \to \mathbb{R}; define H(x) = f(x) - q(x); assume H convex; "
+        f"assume f {kind}; assume q {kind}; {LEAST}; {least}"
+    )
+    step = step_of(directives, r"H(y) \geq H(z)", tmp_path)
+    assert (attempt_proof(step.relation, step.assumptions, 40_000).uses is not None) == is_proved
+
+
+def test_a_step_that_rules_out_kinks_says_so_and_is_no_lemma_where_they_may_occur(tmp_path):
+    below = r"assume \phi(u) \geq \phi(a) + b (u - a) for all u \in \mathbb{R}"
+    displays = r"\phi'(a) = b", r"b^2 \geq 0", r"\phi'(a)^2 = b^2"
+    path = tmp_path / "paper.tex"
+    directives = "".join(f"% vml: {each}\n" for each in (r"assume \phi convex", below))
+    path.write_text(DECLARATIONS + directives + "".join(f"\\[ {x} \\]\n" for x in displays))
+    first, rough, smooth = read(path).steps
+    uses = attempt_proof(first.relation, first.assumptions).uses
+    assert any(r"with \phi differentiable" in each for each in uses)
+    lemmas = Lemmas()
+    lemmas.add(first)
+    assert (len(lemmas.near(rough)), len(lemmas.near(smooth))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("directives", "advice"),
+    [
+        (r"assume \phi(a) is L-smooth", "without (a)"),
+        (r"assume \phi convex for a > 0", "on a subset"),
+        (rf"{SET}; assume f L-smooth for all u \in C", "on a subset"),
+    ],
+)
+def test_a_class_is_not_read_as_another(directives, advice, tmp_path):
+    path = tmp_path / "paper.tex"
+    path.write_text(DECLARATIONS + "".join(f"% vml: {x}\n" for x in directives.split("; ")))
+    assert advice in read(path).steps[0].reason

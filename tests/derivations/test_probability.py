@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 from probability_steps import marked, step_of
 from random_steps import lines
+from verdicts import verdict
 
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import show
@@ -79,6 +80,19 @@ declare it with `random` == assume a = X + Y; X = 0
 not declared with == assume a, X independent; X = 0
 what is independent of what == random U_i, V_i \in \mathbb{R} for i = 1..n;
     assume U_i, V_i independent for i = 1..n; X = 0
+what is independent of what == random U_i \in \mathbb{R} for i = 1..n;
+    assume U_i, X independent for i = 1..n; X = 0
+unclear whether E ends == E(X Y)^2 = 0
+average of a sample == E_n[X] = 0
+average over u again == E_{u \sim N(0, 1)}[(u - E[u])^2] = 1
+declare it with `random` == let z \in \mathbb{R}^n; assume z_1 = X; X = 0
+declare it with `random` == let z_i \in \mathbb{R} for i = 0..n; assume z_1 - z_0 = -X; X = 0
+declare it with `random` == function f: \mathbb{R} \to \mathbb{R}; let g \in \partial f(X); X = 0
+best index is random == let k \in 1..n; assume k = \arg\max_{i \in 1..n} i X; X = 0
+may or may not follow == assume X \sim N(a, 1); \frac{d}{da} E[X] = 0
+may or may not follow == assume X \sim N(a, 1); assume Y = 2 X; \inf_a E[Y^2] \geq 4
+may or may not follow == assume X \sim Bernoulli(a); define m(a) = E[X]; m(0) = m(1)
+may or may not follow == assume Y = a + X; E_{X \sim N(0, 1)}[Y] = a
 """
 
 
@@ -86,6 +100,36 @@ what is independent of what == random U_i, V_i \in \mathbb{R} for i = 1..n;
 def test_what_is_ambiguous_is_refused(line):
     advice, written = line.split(" == ")
     assert advice in step_of(f"{DECLARED}; {written}").reason
+
+
+UNAMBIGUOUS = r"""
+assume X \sim N(a, 1); E[\frac{d}{da} (X - a)^2] = 0
+assume X \sim N(0, 1); assume Y = a X; \inf_{u \in \mathbb{R}} E[(Y - u)^2] \leq a^2
+assume a = E_{u \sim N(0, 1)}[u^2]; E_{u \sim N(0, 1)}[a u^2] = a
+assume a = E[X]; E_{X \sim N(0, 1)}[a + X] = a
+"""
+
+
+@pytest.mark.parametrize("line", lines(UNAMBIGUOUS), ids=short)
+def test_what_varies_no_law_and_no_formula_is_read(line):
+    assert step_of(f"{DECLARED}; {line}").reason == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (r"X \geq 1 \implies X E[X] \geq 1", "unsupported"),
+        (r"X \geq 1 \implies E[X] \geq 1", "proved"),
+        (r"|X - E X| \leq 1 \implies X \geq E X - 1", "proved"),
+    ],
+)
+def test_a_random_premise_may_hold_at_some_outcomes_only(tmp_path, line, expected):
+    assert verdict(tmp_path, r"% vml: random X \in \mathbb{R}", line) == expected
+
+
+def test_taking_out_what_is_known_is_named():
+    step = step_of(rf"{DECLARED}; E[X Y | Y] = Y E[X | Y]")
+    assert "the tower rule" in attempt_proof(step.relation, step.assumptions).uses
 
 
 # Each fails only on a null set, or under a law that the assumptions rule out.
@@ -100,6 +144,7 @@ assume X \sim N(a, 0); X = a
 assume X \sim N(0, 1); P(|X| > a) = \min(1, 2 P(X > a))
 assume X \sim U(0, 1); X^2 \leq X
 assume X \sim Bernoulli(a); assume a \geq 1; X = 1
+assume X \sim Bernoulli(0); X = 0
 E_{u \sim Bernoulli(1)}[\log u] = 0
 """
 

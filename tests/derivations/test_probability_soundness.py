@@ -58,7 +58,7 @@ X independent of Y, Z
 X, Y iid
 W_i independent for i = 1..n
 W_i iid for i = 1..n
-W_i, X independent for i = 1..n
+W_i, X mutually independent for i = 1..n
 W_i independent of \mathcal{F}_i for i = 1..n
 W_i \mathcal{F}_i-measurable for i = 1..n
 Y \mathcal{F}_k-measurable

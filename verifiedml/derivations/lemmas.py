@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from verifiedml.derivations.core.laws import taken_as_smooth
 from verifiedml.derivations.refuter.structure import mentions
+from verifiedml.derivations.statements import differentiated
 from verifiedml.derivations.steps import Assumption, Step
-from verifiedml.derivations.terms import Binder
+from verifiedml.derivations.terms import Binder, Function
 
 # Of the last so many proved steps, so many are offered without being named.
 _LOOKED_AT, _OFFERED = 24, 6
@@ -16,6 +18,8 @@ class Lemmas:
     def __init__(self) -> None:
         # Each with the assumptions and axioms that it rests on.
         self._proved: dict[Step, set[str]] = {}
+        # For each, the functions that its proof may have taken to be differentiable.
+        self._smooth: dict[Step, set[Function]] = {}
         self._latest: list[Step] = []
 
     def add(self, proved: Step, uses: Sequence[str] = ()) -> set[str]:
@@ -26,6 +30,8 @@ class Lemmas:
             if cited := {use for use in uses if use == name or use.startswith(f"{name} [")}:
                 grounds = (grounds - cited) | self._proved.get(earlier, set())
         self._proved[proved] = grounds
+        assert proved.relation is not None
+        self._smooth[proved] = taken_as_smooth(proved.relation, proved.assumptions)
         self._latest = [proved, *self._latest][:_LOOKED_AT]
         return grounds
 
@@ -55,9 +61,17 @@ class Lemmas:
     def _obstacle(self, earlier: Step, step: Step) -> str:
         if earlier not in self._proved:
             return "it is not proved"
+        if (smooth := self._smooth[earlier]) and (rough := smooth - _differentiated_in(step)):
+            return f"it takes {min(function.name for function in rough)} to be differentiable"
         in_force = set(step.assumptions)
         missing = (given.text for given in earlier.assumptions if given not in in_force)
         return next((f"it assumes {text}" for text in missing), "")
+
+
+def _differentiated_in(step: Step) -> set[Function]:
+    assert step.relation is not None
+    relations = step.relation, *(given.relation for given in step.assumptions)
+    return {function for relation in relations for function in differentiated(relation)}
 
 
 def _unknowns(step: Step) -> set[object]:

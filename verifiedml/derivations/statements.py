@@ -79,6 +79,10 @@ def constant_for(call: t.Call, assumption: Assumption) -> t.Term | None:
             statement.constant if own.indices == call.indices and not assumption.binders else None
         )
     members = {old.variable: new for old, new in zip(own.indices, call.indices, strict=True)}
+    sums = (x for x in subterms(statement.constant) if isinstance(x, t.Reduction))
+    spans = filter(None, (each.binder.variable.range for each in sums))
+    if any(end.variable in members for span in spans for end in (span.low, span.high)):
+        return None  # `rewritten` does not reach into a range.
 
     def at_member(part: object) -> object:
         if isinstance(part, t.Index) and part.variable in members:

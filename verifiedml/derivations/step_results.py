@@ -12,6 +12,7 @@ from verifiedml.derivations import judging
 from verifiedml.derivations.core.series import CONVERGENCE
 from verifiedml.derivations.judging import INTERNAL_ERROR, judge, refute
 from verifiedml.derivations.lemmas import Lemmas
+from verifiedml.derivations.reading.random_dependence import at_each_outcome
 from verifiedml.derivations.reading.rendering import show_ranges, show_step
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.refuter.endless import continued
@@ -169,4 +170,10 @@ def _judge_as_meant(
             if refuter.search(other).counterexample:
                 message = "its cases overlap, and it is false if a later one is taken; part them"
                 return replace(blank, message=message)
+        if (pointwise := at_each_outcome(step)) and refuter.search(pointwise).counterexample:
+            message = (
+                "it is false if its premise holds at some outcomes only; if that holds almost "
+                "surely, state it with `% vml: assume`"
+            )
+            return replace(blank, message=message)
     return replace(result, uses=_cited(result.uses, [*step.assumptions, *lemmas]))

@@ -27,6 +27,7 @@ from verifiedml.derivations.core.polynomials import (
 
 EXISTENCE = "the existence of each expectation"
 INTERCHANGE = "the interchange of derivative and expectation"
+TOWER = "the tower rule"
 
 
 class Domains(Protocol):
@@ -78,6 +79,7 @@ class Expectations:
         for names, fixed, random in flattened(algebra, body, how.outcome):
             known = tuple(power for power in random if self._is_known(power[0], how))
             unknown = tuple(power for power in random if power not in known)
+            self._uses.update([TOWER] if known else [])
             outside = algebra.substitute_unchecked(Polynomial({known: 1}), {how.outcome: how.at})
             mean = self._of_monomial(unknown, how) if unknown else ONE
             terms.append(algebra.sum(names, algebra.times(fixed, outside, mean)))
@@ -137,7 +139,7 @@ class Expectations:
                 result = algebra.times(others, algebra.substitute_unchecked(body, {inner: here}))
             else:
                 continue
-            self._uses.add("the tower rule")
+            self._uses.add(TOWER)
             return self._linear(result, how)
         return None
 

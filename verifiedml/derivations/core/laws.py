@@ -227,24 +227,59 @@ def _of_inequality(
             yield "the bound on the slope", _no_longer(slope, lipschitz)
     else:
         rough -= differentiated(relation)
-    moving = [side for side in (large, small) if b.has_symbol(side, (symbol,))]
-    # At the least value of f itself, 0 is a subgradient.
-    is_least_value = (
-        not statement.conditions and len(moving) == 1 and as_bare_call(moving[0], symbol)
-    )
-    if is_least_value or rough.isdisjoint(functions_in(*moving)):
-        yield from _stationary(_TwoPoints.of(symbol, b.minus(large, small)), statement.conditions)
+    needed = _smooth_for_stationarity(statement, assumptions)
+    if rough.isdisjoint(needed):
+        names = ", ".join(function.name for function in needed)
+        name = f"stationarity, with {names} differentiable" if needed else "stationarity"
+        gap = _TwoPoints.of(symbol, b.minus(large, small))
+        yield from ((name, law) for law in _stationary(gap, statement.conditions))
 
 
-def _stationary(gap: _TwoPoints, conditions: tuple[Relation, ...]) -> Laws:
+def taken_as_smooth(relation: Relation, assumptions: Sequence[Assumption]) -> set[t.Function]:
+    """Those whose kinks a proof may rule out only since the relation writes their derivative."""
+    written = may_have_kinks(assumptions) & differentiated(relation)
+    return {
+        function
+        for statement in map(statement_of, assumptions if written else ())
+        if isinstance(statement, t.ForAll) and not statement.subgradient
+        if len(statement.symbols) == 1 and statement.claim.operator in ("≤", "≥")
+        for function in _smooth_for_stationarity(statement, assumptions)
+        if function in written
+    }
+
+
+def _smooth_for_stationarity(
+    inequality: t.ForAll, assumptions: Sequence[Assumption]
+) -> list[t.Function]:
+    """The functions that must be differentiable for its gap to be stationary where it is tight.
+
+    At the least value of f itself, 0 is a subgradient, and may stand for the gradient. But 0 − 0
+    need be none of f − g, so f must be no part of a formula that is in a class.
+    """
+    [symbol], claim = inequality.symbols, inequality.claim
+    moving = [side for side in (claim.left, claim.right) if b.has_symbol(side, (symbol,))]
+    call = as_bare_call(moving[0], symbol) if len(moving) == 1 else None
+    if call and not inequality.conditions and call.function not in _in_formulas(assumptions):
+        return []
+    return functions_in(*moving)
+
+
+def _in_formulas(assumptions: Sequence[Assumption]) -> Iterator[t.Function]:
+    for statement in filter(None, map(statement_of, assumptions)):
+        inner = class_for_all(statement) if isinstance(statement, t.ForAll) else statement
+        if inner and not as_bare_call(inner.body, inner.symbol):
+            yield from functions_in(inner.body)
+
+
+def _stationary(gap: _TwoPoints, conditions: tuple[Relation, ...]) -> Iterator[Relation]:
     """Where a function that is never negative is 0, no direction within its domain descends."""
     is_tight = Relation(gap.value(gap.x), "=", b.constant(0))
     match conditions:
         case ():
             claim = Relation(gap.gradient(gap.x), "=", b.constant(0, gap.x.shape))
-            yield "stationarity", gap.for_all(claim, is_tight)
+            yield gap.for_all(claim, is_tight)
         case (Relation(t.Call(function=t.Projector(), arguments=(inner,)) as nearest, "=", outer),):
             if inner == outer == b.unknown(gap.symbol):
                 members = (Relation(b.at(nearest, gap.symbol, p), "=", p) for p in (gap.x, gap.y))
                 claim = Relation(b.inner(gap.gradient(gap.x), gap.step), "≥", b.constant(0))
-                yield "stationarity", gap.for_all(claim, is_tight, *members)
+                yield gap.for_all(claim, is_tight, *members)

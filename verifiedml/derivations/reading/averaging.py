@@ -115,6 +115,12 @@ def held_fixed(
     """What the subscript does not average over, besides what is `given`."""
     if now := _filtration_at(parser, script):
         return (now,)
+    if len(script) == 1 and any(
+        _is_size(each.meaning) for each in parser.context.candidates(script[0].text)
+    ):
+        raise Unreadable(
+            f"the subscript {latex(script)} may mean the average of a sample; write that as a sum"
+        )
     script = _with_whole_families(parser, script)
     present = [v for term in inside for v in t.random_variables(term) if v not in given]
     named: list[t.Variable | t.Symbol] = []

@@ -44,6 +44,9 @@ def read_classes(parser: Parser, tokens: list[Token]) -> list[t.Relation]:
     """That each function is in each class, and that the constants are positive."""
     first, *others = _properties(tokens)
     functions, written = _functions(structure(_without_verb(first.before)))
+    if written and written[0].text == "(" and _are_names(written[0].children):
+        name = latex(functions[-1])
+        raise Unreadable(f"write {name} without {latex(written[:1])}, or the argument as \\cdot")
     constants = [written, *(structure(each.before) for each in others)]
     classes: list[tuple[t.FunctionClass, t.Term]] = []
     relations = []
@@ -99,6 +102,14 @@ def _functions(nodes: Nodes) -> tuple[list[Nodes], Nodes]:
     if not all(function and function[0].is_name for function in functions):
         raise _misspelled()
     return functions, last[end:]
+
+
+def _are_names(nodes: Nodes) -> bool:
+    """As the arguments in `f(x) L-smooth` are, which must not become a factor of the constant."""
+    return all(
+        item and item[0].is_name and SCRIPTS.issuperset(texts(item[1:]))
+        for item in split(nodes, (",", ";"))
+    )
 
 
 def _place_of_dot(nodes: Nodes) -> int | None:

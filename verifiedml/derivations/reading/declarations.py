@@ -170,11 +170,11 @@ def _let(scope: Scope, tokens: list[Token], text: str, kind: t.SymbolKind = "fix
             declaration = Declaration(name, domain.labelled, label=variable)
         bounds = {used for used in parser.context.used if not isinstance(used.meaning, t.Index)}
         about = frozenset({declaration, *bounds})
+        relations = domain.relations(variable)
+        for relation in relations:
+            refuse_fixed_name(relation)
         scope.declare(declaration)
-        scope.add(
-            Fact(Assumption(relation, text, binders), about, lasting=True)
-            for relation in domain.relations(variable)
-        )
+        scope.add(Fact(Assumption(each, text, binders), about, lasting=True) for each in relations)
 
 
 def _event(scope: Scope, tokens: list[Token], text: str) -> None:
@@ -410,6 +410,11 @@ def _quantified(
     binding = Binding(parser, indices, hides=True) if indices else None
     symbols, conditions = bind_reals(parser, reals)
     relations = reader(parser)
+    for each in relations if conditions else ():
+        if isinstance(each.left, t.InClass) and not has_symbol(each.left, symbols):
+            raise Unreadable(
+                "a class holds on the whole space; on a subset, assume its inequality instead"
+            )
     if symbols:
         # What does not speak of the variables, such as L > 0, holds as it is if they are free.
         relations = [

@@ -46,7 +46,7 @@ def _constant_taken_for_function(relation: t.Relation) -> t.Symbol | None:
             suspects += part.left, part.right
     for term in suspects:
         if isinstance(term, t.Derivative):
-            symbol = _lone_symbol(term.body)
+            symbol = lone_symbol(term.body)
             if symbol and symbol is not term.variable.symbol:
                 return symbol
     return None
@@ -57,11 +57,11 @@ def _derivatives(relation: t.Relation) -> list[t.Derivative]:
     return [part for side in sides for part in parts(side) if isinstance(part, t.Derivative)]
 
 
-def _symbols(*terms: t.Term) -> set[t.Symbol]:
+def symbols_in(*terms: t.Term) -> set[t.Symbol]:
     return {part.symbol for term in terms for part in parts(term) if isinstance(part, t.Variable)}
 
 
-def _lone_symbol(side: t.Term) -> t.Symbol | None:
+def lone_symbol(side: t.Term) -> t.Symbol | None:
     side = side.matrix if isinstance(side, t.Entry) else side
     return side.symbol if isinstance(side, t.Variable) else None
 
@@ -72,15 +72,15 @@ def _is_number(symbol: t.Symbol) -> bool:
 
 def _tie(derivative: t.Derivative, equations: list[Assumption]) -> Assumption | None:
     """An equation by which another symbol of the body moves with the variable."""
-    variable, in_body = derivative.variable.symbol, _symbols(derivative.body)
+    variable, in_body = derivative.variable.symbol, symbols_in(derivative.body)
     moving = {variable}
     waiting = list(equations)
-    while touched := [e for e in waiting if moving & _symbols(e.relation.left, e.relation.right)]:
+    while touched := [e for e in waiting if moving & symbols_in(e.relation.left, e.relation.right)]:
         waiting = [equation for equation in waiting if equation not in touched]
         for equation in touched:
             left, right = equation.relation.left, equation.relation.right
-            others = _symbols(left, right) - moving
-            solved_for = {symbol for side in (left, right) if (symbol := _lone_symbol(side))}
+            others = symbols_in(left, right) - moving
+            solved_for = {symbol for side in (left, right) if (symbol := lone_symbol(side))}
             if variable not in in_body:
                 # Otherwise the derivative is plainly 0, and nobody would take it.
                 moved = others
@@ -100,7 +100,7 @@ def _places(symbol: t.Symbol, *terms: t.Term) -> set[tuple[t.Index | None, ...]]
     for part in (part for term in terms for part in parts(term)):
         if isinstance(part, t.Variable) and part.symbol is symbol and part.indices:
             found.add(part.indices)
-        elif isinstance(part, t.Entry) and _lone_symbol(part) is symbol and not symbol.family:
+        elif isinstance(part, t.Entry) and lone_symbol(part) is symbol and not symbol.family:
             found.add((part.row, part.column))
     return found
 
@@ -115,7 +115,7 @@ def _tie_to_another_member(
         return None
     for equation in equations:
         sides = equation.relation.left, equation.relation.right
-        is_recurrence = symbol in map(_lone_symbol, sides) or _lone_symbol(derivative.body)
+        is_recurrence = symbol in map(lone_symbol, sides) or lone_symbol(derivative.body)
         if is_recurrence and len(_places(symbol, *sides)) > 1:
             return equation
     return _tie_by_two_equations(symbol, equations)
@@ -123,9 +123,9 @@ def _tie_to_another_member(
 
 def _tie_by_two_equations(symbol: t.Symbol, equations: list[Assumption]) -> Assumption | None:
     """In a network, z_l is given by a_{l-1}, and that by z_{l-1}."""
-    solved = {each: _lone_symbol(each.relation.left) for each in equations if each.binders}
+    solved = {each: lone_symbol(each.relation.left) for each in equations if each.binders}
     reached: set[t.Symbol | None] = {symbol}
-    while users := [e for e in solved if reached & _symbols(e.relation.right)]:
+    while users := [e for e in solved if reached & symbols_in(e.relation.right)]:
         for equation in users:
             reached.add(subject := solved.pop(equation))
             if subject is symbol:

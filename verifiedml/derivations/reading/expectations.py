@@ -19,7 +19,7 @@ from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
 from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import ONE, SCALAR, Term
-from verifiedml.derivations.vocabulary import GROUPING, OPERATORS, SIGNS
+from verifiedml.derivations.vocabulary import GROUPING, OPERATORS, SCRIPTS, SIGNS
 
 Moment: TypeAlias = Literal["E", "Var", "Cov", "Pr"]
 Mean: TypeAlias = Callable[[Term], Term]
@@ -210,7 +210,9 @@ def _operand(parser: Parser, moment: Moment) -> _Operand:
     is_sum = len(arguments) == 1 and not condition and not SIGNS.isdisjoint(texts(content[1:]))
     is_raised = any(node.text == "^" and not is_transpose(node) for node in operand.scripts)
     goes_on = bracket.text == "(" and parser.at_factor() and _is_random_ahead(parser)
-    if is_sum and (is_raised or goes_on):
+    factors = [node for node in content if node.text not in SCRIPTS]
+    is_product = moment == "E" and bracket.text == "(" and not condition and len(factors) > 1
+    if (is_sum and goes_on) or (is_raised and (is_sum or is_product)):
         raise Unreadable(
             f"it is unclear whether {moment} ends with {latex([bracket])[:60]}; "
             f"write {moment}[(a + b)^2] or ({moment}[a + b])^2"

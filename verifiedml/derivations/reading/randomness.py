@@ -102,7 +102,7 @@ def _independence(
         raise Unreadable("in a bracket, every symbol or none must have the index")
     if (binder and not running) or (not binder and len(groups) < 2):
         raise Unreadable("write it as `X, Y independent` or `X_i independent for i = 1..n`")
-    if len(running) > 1 and not keyword["mutually"]:
+    if running and len(groups) > 1 and not keyword["mutually"]:
         raise Unreadable(
             "it is unclear what is independent of what; write `(X_i, Y_i) independent`, "
             "`X_i independent of Y_i` or `X_i, Y_i mutually independent`"
@@ -138,11 +138,31 @@ def kind_of(formula: t.Term) -> t.SymbolKind:
 
 def refuse_fixed_name(assumed: t.Relation) -> None:
     """`z = X + Y` with a fixed z would make X + Y constant, which is hardly ever meant."""
-    name, formula = assumed.left, assumed.right
-    if assumed.operator != "=" or isinstance(formula, t.Expectation):
+    match assumed:
+        case t.Relation(t.ForAll(subgradient=(_, name)) as formula):
+            pass
+        case t.Relation(name, "=", formula) if not isinstance(formula, t.Expectation):
+            pass
+        case _:
+            return
+    if kind_of(formula) == "fixed" or kind_of(name) == "random":
         return
-    if isinstance(name, t.Variable) and not name.symbol.is_random and kind_of(formula) == "random":
-        raise Unreadable(f"{name.symbol.name} equals what is random; declare it with `random`")
+    if isinstance(name, t.IndexValue) and isinstance(formula, t.Optimisers):
+        raise Unreadable("the best index is random here, but the one that equals it is fixed")
+    if symbol := _named_symbol(name):
+        raise Unreadable(f"{symbol.name} equals what is random; declare it with `random`")
+
+
+def _named_symbol(side: t.Term) -> t.Symbol | None:
+    """The x of x, of its entry xᵢ, and of the increment xₜ₊₁ − xₜ."""
+    match side:
+        case t.Variable():
+            return side.symbol
+        case t.Entry():
+            return _named_symbol(side.matrix)
+        case t.Binary(operator="-") if _named_symbol(side.left) is _named_symbol(side.right):
+            return _named_symbol(side.left)
+    return None
 
 
 def refuse_unclear_randomness(side: t.Term) -> None:
@@ -153,6 +173,13 @@ def refuse_unclear_randomness(side: t.Term) -> None:
                 rf"a derivative in the random {part.variable.symbol.name} is not read; "
                 r"write \nabla f(x) or f'(x)"
             )
+        if isinstance(part, t.Average):
+            means = (inner for inner in parts(part.body) if isinstance(inner, t.Expectation))
+            if any(mentions(m, part.symbol) and kind_of(m.body) == "fixed" for m in means):
+                raise Unreadable(
+                    f"an inner expectation may or may not average over {part.symbol.name} again; "
+                    "give it a subscript with a law"
+                )
         if isinstance(part, t.At) and part.symbol.is_random:
             raise Unreadable(f"the random {part.symbol.name} cannot be set to a value")
         if isinstance(part, t.At) and any(t.random_variables(part.value)):

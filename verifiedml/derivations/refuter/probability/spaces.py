@@ -87,6 +87,8 @@ def name_of(member: RandomMember) -> str:
 
 def source_with(law: t.Law, name: str) -> RandomSource:
     match law.name, law.parameters:
+        case "Bernoulli", [t.Number(value=0 | 1) as certain]:
+            return RandomSource((constant(1),), (certain,), law)
         case "Bernoulli", [chance]:
             return RandomSource(
                 (minus(constant(1), chance), chance), (constant(0), constant(1)), law

@@ -1,0 +1,118 @@
+"""Steps about random symbols that have a second reading, which the author may have in mind."""
+
+from dataclasses import replace
+
+from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import constant, subterms
+from verifiedml.derivations.reading.dependence import lone_symbol, symbols_in
+from verifiedml.derivations.steps import Assumption, Step
+
+# For each operator, a number that stands in that relation to 0.
+_MEETS = {"=": 0, "≤": 0, "≥": 0, "⪰": 0, ">": 1, "≠": 1, "<": -1}
+
+
+def hidden_randomness(step: Step) -> str:
+    """Why a symbol that the step varies may be meant to move others with it, if it may.
+
+    Beside X ∼ 𝒩(θ, 1), whoever varies θ in E X means the law to follow. Beside z = μ + ε, whoever
+    draws ε means z to follow. But every other symbol, and every law, is held fixed.
+    """
+    assert step.relation is not None
+    for part in subterms(step.relation.left, step.relation.right):
+        match part:
+            case t.Average(symbol=varied):
+                held, by_law = symbols_in(part.body), False
+            case t.Derivative(variable=t.Variable(symbol=varied)) | t.Optimum(symbol=varied):
+                held, by_law = _averaged_in(part.body), True
+            case t.At(symbol=varied) if not _is_named(part.value, varied.name):
+                held, by_law = _averaged_in(part.body), True
+            case _:
+                continue
+        if held and (tie := _tie(varied, held, step.assumptions, by_law=by_law)):
+            return (
+                f'"{tie.text}" depends on {varied.name}, and may or may not follow it as it '
+                f"varies; rename one {varied.name}, or write the formula or the law in the step"
+            )
+    return ""
+
+
+def _is_named(term: t.Term, name: str) -> bool:
+    return isinstance(term, t.Variable) and term.symbol.name == name
+
+
+def _averaged_in(term: t.Term) -> set[t.Symbol]:
+    means = (part for part in subterms(term) if isinstance(part, t.Expectation))
+    return {symbol for symbol in symbols_in(*means) if symbol.is_random}
+
+
+def _tie(
+    varied: t.Symbol, held: set[t.Symbol], assumptions: tuple[Assumption, ...], *, by_law: bool
+) -> Assumption | None:
+    """The law, or else the equation, by which a held symbol moves with a namesake of `varied`."""
+    links = [(given, *link) for given in assumptions if (link := _link(given.relation))]
+    # Each with the assumption to blame, once there is one.
+    moving: list[tuple[t.Symbol, Assumption | None]] = [
+        (symbol, None) for _, _, inputs in links for symbol in inputs if symbol.name == varied.name
+    ]
+    for symbol, blamed in moving:
+        if blamed and symbol in held:
+            return blamed
+        for given, subject, inputs in links:
+            counts = isinstance(given.relation.left, t.LawStatement) or not by_law
+            reached = subject, blamed or (given if counts else None)
+            if symbol in inputs and reached not in moving:
+                moving.append(reached)
+    return None
+
+
+def _link(relation: t.Relation) -> tuple[t.Symbol, set[t.Symbol]] | None:
+    """The symbol that a law or an equation gives, and those that it is given by."""
+    left = relation.left
+    if isinstance(left, t.LawStatement) and left.law:
+        return left.groups[0][0].symbol, symbols_in(*left.law.parameters)
+    subject = lone_symbol(left) if relation.operator == "=" else None
+    if subject is None:
+        return None
+    # In m = E X, the mean is the same whatever value X takes.
+    varying = {variable.symbol for variable in t.random_variables(relation.right)}
+    binding = t.At | t.Average | t.Optimum | t.Integral
+    bound = {part.symbol for part in subterms(relation.right) if isinstance(part, binding)}
+    free = symbols_in(relation.right) - bound
+    return subject, {symbol for symbol in free if symbol in varying or not symbol.is_random}
+
+
+def at_each_outcome(step: Step) -> Step | None:
+    """The claim just at the outcomes where its premises hold, if all of these are random.
+
+    As it is read, X ≥ 1 ⟹ X·E X ≥ 1 assumes X ≥ 1 almost surely. Without a mean, that is the same.
+    """
+    claim = step.relation
+    assert claim is not None
+    tests = [each for each in step.premises if _is_event(each)]
+    if not (tests and claim.operator in _MEETS and _is_random(claim)):
+        return None
+    relations = claim, *(given.relation for given in step.assumptions)
+    sides = (side for relation in relations for side in (relation.left, relation.right))
+    if not any(isinstance(part, t.Expectation | t.LawStatement) for part in subterms(*sides)):
+        return None
+    left, right, shape = claim.left, claim.right, claim.left.shape
+    if isinstance(left, t.Optimisers) or isinstance(right, t.Optimisers):
+        return None
+    for test in tests:
+        left = t.Cases(shape, ((test.relation, left),), constant(_MEETS[claim.operator], shape))
+        right = t.Cases(shape, ((test.relation, right),), constant(0, shape))
+    others = tuple(each for each in step.assumptions if each not in tests)
+    return replace(step, relation=t.Relation(left, claim.operator, right), assumptions=others)
+
+
+def _is_random(relation: t.Relation) -> bool:
+    return any(any(t.random_variables(side)) for side in (relation.left, relation.right))
+
+
+def _is_event(premise: Assumption) -> bool:
+    relation = premise.relation
+    sides = relation.left, relation.right
+    is_comparison = relation.operator not in ("⪰", "≻", "invertible") and not any(
+        isinstance(side, t.ForAll | t.Optimisers) or side.shape != t.SCALAR for side in sides
+    )
+    return is_comparison and not premise.binders and _is_random(relation)
