@@ -127,6 +127,19 @@ def test_a_random_premise_may_hold_at_some_outcomes_only(tmp_path, line, expecte
     assert verdict(tmp_path, r"% vml: random X \in \mathbb{R}", line) == expected
 
 
+@pytest.mark.parametrize(
+    ("claim", "is_proved"),
+    [
+        (r"\frac{d}{da} E|X - a| = E[\frac{a - X}{|X - a|}]", True),
+        (r"\frac{d^2}{da^2} E|X - a| = 0", False),
+    ],
+)
+def test_a_mean_is_differentiated_across_a_kink_but_not_a_jump(claim, is_proved):
+    """The second derivative is twice the density at a."""
+    step = step_of(rf"{DECLARED}; assume X \neq a; {claim}")
+    assert (attempt_proof(step.relation, step.assumptions).uses is not None) == is_proved
+
+
 def test_taking_out_what_is_known_is_named():
     step = step_of(rf"{DECLARED}; E[X Y | Y] = Y E[X | Y]")
     assert "the tower rule" in attempt_proof(step.relation, step.assumptions).uses

@@ -42,6 +42,10 @@ def steps_after(directive, tmp_path, display="x = x"):
         (r"assume f(x) \geq f(x^*) for all x \in \mathbb{R}^d", "(for all x: f(x) ≥ f(x^*))"),
         (r"assume f(x) \geq 0 for all x", "(for all x: f(x) ≥ 0)"),
         (r"assume f(t x) > 0 \forall t \in (0, 1]", "(for all t, t > 0, t ≤ 1: f((t * x)) > 0)"),
+        (
+            r"assume f(s x) > 0 for all s \in [0, 2], s > 1",
+            "(for all s, s ≥ 0, s ≤ 2, s > 1: f((s * x)) > 0)",
+        ),
         (r"assume f(s x) > 0 for s > 0", "(for all s, s > 0: f((s * x)) > 0)"),
         (
             r"assume f_i(y) > 0 for all y \in \mathcal{X}, i = 1..n",
@@ -72,6 +76,7 @@ def test_what_an_assumption_says(directive, expected, tmp_path):
         (r"assume f convex on \mathcal{X}", "write it as `f convex`"),
         ("assume x convex", "x is no function"),
         (r"assume \ell convex", "takes 2 argument(s)"),
+        (r"assume (s) f(x) \leq (p) f(x) for all s \leq p", "whether p runs too"),
         ("assume f(p x) > 0 for all p", "its declared set or over all values"),
         (r"assume \mathcal{X}(x) = x", "is a set"),
         (r"assume s \in \mathcal{X}", "shape mismatch"),

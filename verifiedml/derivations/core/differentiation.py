@@ -67,6 +67,7 @@ class Differentiation:
                 return self._determinant(node)
             case e.Mean(draw=draw):
                 self._require_constant(*(draw[1].parameters if draw else ()))
+                self._require_no_jump(node.body)
                 inner = self.of(node.body)
                 return inner and replace(node, body=inner, is_differentiated=True)
             case e.Maximum():
@@ -87,7 +88,18 @@ class Differentiation:
 
     def _require_constant(self, *parts: Expression | None) -> None:
         if any(self.of(part) for part in parts if part):
-            raise OutOfReach("the prover does not differentiate a maximum, a series or cases")
+            raise OutOfReach("the prover does not differentiate a maximum, a series or a jump")
+
+    def _require_no_jump(self, body: Expression) -> None:
+        """A jump that is almost surely not met may still move the mean, as that of a/|a| does."""
+        self._algebra.spend(1)
+        match body:
+            case e.Apply("floor", inner):
+                self._require_constant(inner)
+            case e.Power(base, e.Literal(exponent)) if exponent < 0 and _is_magnitude(base):
+                self._require_constant(base)
+        for part in e.children(body):
+            self._require_no_jump(part)
 
     def _call(self, call: e.FunctionValue) -> Expression | None:
         """The chain rule: a sum over each entry of each argument."""
@@ -152,6 +164,13 @@ class Differentiation:
             return e.rebuilt(part, renamed, names)
 
         return [(names.get(name, name), offset) for name, offset in places], renamed(node)
+
+
+def _is_magnitude(node: Expression) -> bool:
+    """Whether it has an absolute value or a norm as a factor."""
+    if isinstance(node, e.Multiply):
+        return any(map(_is_magnitude, e.children(node)))
+    return isinstance(node, e.Root) or (isinstance(node, e.Apply) and node.name == "abs")
 
 
 def _add(a: Expression | None, b: Expression | None) -> Expression | None:

@@ -36,24 +36,43 @@ def real_ranges(
             ranges.append(found)
         else:
             rest += [clause[0].reading(","), *item]
+    _refuse_unclear_bounds(ranges, head)
     return ranges, rest[1:]
+
+
+def _refuse_unclear_bounds(ranges: list[RealRange], head: list[Token]) -> None:
+    """In `f(x) ≤ f(y) for all x ≤ y`, y may be meant to run too."""
+    written, running = as_written(head), {name.base for each in ranges for name in each.names}
+    for names, _, bounds in ranges:
+        other = bounds[-1].text if len(bounds) == 3 and bounds[-1].is_name else ""
+        if other and other not in running and f"({other})" in written:
+            raise Unreadable(
+                f"it is unclear whether {other} runs too; give it a set in the `for` clause, "
+                f"or write an interval for {names[0]}"
+            )
 
 
 def bind_reals(
     parser: Parser, ranges: list[RealRange]
 ) -> tuple[tuple[t.Symbol, ...], tuple[t.Relation, ...]]:
     """A new symbol for each variable, and the conditions on them."""
-    symbols, conditions = [], []
+    symbols: dict[Name, t.Symbol] = {}
+    conditions = []
+    # A variable that has both a set and a bound is one variable, which is bound with its set.
+    in_sets = {name for each in ranges if each.where for name in each.names}
     for names, where, bounds in ranges:
         domain = read_domain(parser, where) if where else None
-        for name in names:
+        if domain and not symbols.keys().isdisjoint(names):
+            raise Unreadable("give each variable of `for all` one set")
+        for name in [name for name in names if where or name not in {*symbols, *in_sets}]:
             own = domain or _declared_domain(parser.context.scope, name, is_bounded=bool(bounds))
-            symbols.append(t.Symbol(str(name), own.shape))
-            label = t.Variable(t.SCALAR, symbols[-1]) if own.labelled else None
-            parser.context.bind(name, own.labelled or symbols[-1], label)
-            conditions += own.relations(t.Variable(own.shape, symbols[-1]))
-        conditions += [read_relation(parser, *each) for each in bounds and comparisons(bounds)]
-    return tuple(symbols), tuple(conditions)
+            symbol = symbols[name] = t.Symbol(str(name), own.shape)
+            label = t.Variable(t.SCALAR, symbol) if own.labelled else None
+            parser.context.bind(name, own.labelled or symbol, label)
+            conditions += own.relations(t.Variable(own.shape, symbol))
+    for bounds in filter(None, (each.bounds for each in ranges)):
+        conditions += [read_relation(parser, *each) for each in comparisons(bounds)]
+    return tuple(symbols.values()), tuple(conditions)
 
 
 def _real_range(scope: Scope, item: list[Token]) -> RealRange | None:
