@@ -46,7 +46,7 @@ SYNONYMS = {
         r"\cdot": r"\cdotp",
         r"\mathbf": r"\boldsymbol \bm \pmb \mathbold \symbf \bold",
         r"\mathbb": r"\mathbbm \mathds \Bbb",
-        r"\mathrm": r"\operatorname \mathup",
+        r"\mathrm": r"\operatorname \operatornamewithlimits \mathup",
         r"\hat": r"\widehat",
         r"\tilde": r"\widetilde",
         r"\bar": r"\overline",
@@ -76,7 +76,7 @@ ARROWS = commands("implies impliedby iff")
 JOINERS = ANY_RELATION | ARROWS
 SIGNS = frozenset("+-")
 TIMES = commands("cdot times") | {"*"}
-OPERATORS = SIGNS | TIMES | {"/", r"\odot", r"\circ"}
+OPERATORS = SIGNS | TIMES | {"/", r"\odot", r"\oslash", r"\circ"}
 GAPS = frozenset({"&", r"\quad"})
 ROW_BREAK = "\\\\"
 BRACKETS = {
@@ -134,6 +134,7 @@ UNSUPPORTED = _spellings(
         r"write it with \arctan": r"\arcsin \arccos",
         "put the array in brackets if it is a matrix": r"\begin{array}",
         r"write it with \sum or \prod": r"\dots ..",
+        r"write an outer product as x y^\top; other tensor products are not read": r"\otimes",
         "write one step for each sign": r"\pm \mp",
     }
 )

@@ -80,6 +80,30 @@ def written_out(parser: Parser, match: Match, parameters: list[t.Symbol]) -> Ter
         return parser.read(definition.body)
 
 
+def abbreviated(parser: Parser, match: Match) -> Term:
+    """A definition with no arguments. In ∫ x_θ dθ, the θ of its formula is the bound one."""
+    context, definition = parser.context, match.declaration.meaning
+    assert isinstance(definition, Definition)
+    subscript = match.declaration.name.subscript
+    moving: dict[Name, tuple[t.Symbol, t.Symbol]] = {}
+    for name in map(Name, filter(None, subscript.parts if subscript else ())):
+        declared, bound = context.scope.find(name), context.find(name)
+        match declared and declared.meaning, bound and bound.meaning:
+            case t.Symbol(kind="fixed") as old, t.Symbol() as new if old is not new:
+                moving[name] = old, new
+    if moving:
+        as_function = replace(definition, parameters=tuple(moving))
+        match = replace(match, declaration=replace(match.declaration, meaning=as_function))
+    term = written_out(parser, match, [new for _, new in moving.values()])
+    for name, (old, _) in moving.items():
+        if mentions(term, old):
+            raise Unreadable(
+                f"{name} is bound here, but {match.declaration.name} also has the declared one, "
+                f"through another definition; make {name} a parameter of that"
+            )
+    return term
+
+
 def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
     """A function applied to the bracket that follows, after any derivatives of it are taken."""
     name, meaning = match.declaration.name, match.declaration.meaning

@@ -48,7 +48,8 @@ _CLOSING_SIZES = commands("right mright bigr Bigr biggr Biggr")
 _OPENING = {"|": r"\lvert", r"\|": r"\lVert", "<": r"\langle"}
 _CLOSING = {"|": r"\rvert", r"\|": r"\rVert", ">": r"\rangle"}
 _PAIRS = {":=": "=", "=:": "=", "<=": "≤", ">=": "≥", r"\not=": "≠"}
-_PAIR_STARTS = frozenset(":=<>") | {r"\not"}
+_PAIRS |= {".*": r"\odot", "./": r"\oslash"}
+_PAIR_STARTS = frozenset(":=<>.") | {r"\not"}
 _SIGNS_FOR_WORDS = {r"\because": "because", r"\therefore": "therefore"}
 _INLINE = {"$": "$", r"\(": r"\)"}
 _BOLD_LETTER = re.compile(r"\\(bf|textbf) ?\{?(\w)\}?")
@@ -130,6 +131,8 @@ class _Cleaner:
             raise Unreadable(r"!= may be \neq or follow a factorial; write \neq, or n! = ...")
         elif text == "|" and self._evaluation_follows():
             self._emit(token, EVALUATED_AT)
+        elif text == "}" and self._braces_only_space():
+            self.result.pop()
         elif text == "}" and self._braces_hold_one_operator():
             self.result[-2:] = self.result[-1:]
         elif text in _INVISIBLE:
@@ -310,6 +313,12 @@ class _Cleaner:
             if depth == 0 or (depth == 1 and text == "="):
                 return depth == 1
         return False
+
+    def _braces_only_space(self) -> bool:
+        """As in `&\\quad {} + b`, where they make TeX space the sign as a binary one."""
+        before, last = ["", "", *(token.text for token in self.result[-2:])][-2:]
+        follows_a_break = before in GAPS or before in JOINERS or before == ROW_BREAK
+        return last == "{" and follows_a_break and self.stream.peek() not in SCRIPTS
 
     def _braces_hold_one_operator(self) -> bool:
         texts = ["", "", "", *(token.text for token in self.result[-3:])]

@@ -17,6 +17,7 @@ from verifiedml.derivations.reading.cleaning import TEXT, clean_directive
 from verifiedml.derivations.reading.conditions import read_membership
 from verifiedml.derivations.reading.context import Context
 from verifiedml.derivations.reading.densities import declare_densities
+from verifiedml.derivations.reading.derivatives import BARE_NABLA
 from verifiedml.derivations.reading.domains import Domain, read_domain, read_space
 from verifiedml.derivations.reading.dots import is_dots, monotone
 from verifiedml.derivations.reading.expressions import TermParser
@@ -152,10 +153,15 @@ def _let(scope: Scope, tokens: list[Token], text: str, kind: t.SymbolKind = "fix
         parser = TermParser(Context(scope))
         family = _family(parser, clause)
         parser.context.used.clear()
-        choices = read_range(parser, n) if kind == "random" and (n := _range_in(written)) else None
-        domain = Domain.of_index(choices) if choices else read_domain(parser, written)
+        choices = read_range(parser, n) if (n := _range_in(written)) else None
+        if choices:
+            domain = Domain.of_index(choices, is_open=kind == "fixed" and choices.high == t.ENDLESS)
+        else:
+            domain = read_domain(parser, written)
         binders = tuple(family[index] for index in indices)
         symbol = t.Symbol(str(name), domain.shape, tuple(map(_range_of, binders)), kind)
+        if domain.is_whole or domain.two_numbers():
+            scope.whole.add(symbol)
         if symbol.is_random and (choices or domain.members):
             scope.discrete[symbol] = choices
             if pair := domain.two_numbers():
@@ -243,6 +249,9 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     left, body = sides
     if script := default_norm(left, body):
         scope.declare(Declaration(BARE_NORM, Definition(script, (), (), (), {})))
+        return
+    if texts(left) == [r"\nabla"] and texts(body) == [r"\nabla", "_"]:
+        scope.declare(Declaration(BARE_NABLA, Definition(body[1].children, (), (), (), {})))
         return
     if body[0].text in OPTIMISERS:
         _define_optimiser(scope, left, body, clause)

@@ -17,7 +17,7 @@ from verifiedml.derivations.reading.named_variables import (
 from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.scope import Definition, Name
+from verifiedml.derivations.reading.scope import Definition, DensityName, Name
 from verifiedml.derivations.reading.scripts import apply_scripts, is_transpose
 from verifiedml.derivations.reading.spellings import arguments_in
 from verifiedml.derivations.reading.walking import mentions, parts
@@ -25,6 +25,8 @@ from verifiedml.derivations.refusals import ShapeMismatch, Unreadable
 from verifiedml.derivations.terms import SCALAR, Term
 from verifiedml.derivations.vocabulary import GROUPING, OPERATORS, SCRIPTS, SIGNS
 
+# Under this name a document keeps the subscript that ∇ has when it has none.
+BARE_NABLA = Name(r"\nabla_")
 _DIFFERENTIALS = (r"\partial", "d", r"\mathrm{d}")
 
 
@@ -41,6 +43,8 @@ def nabla(parser: Parser, sign: str) -> Term:
     if len(found) < len(scripts) or "'" in found:
         raise Unreadable(f"{sign}{latex(scripts)} has scripts that are not read")
     order = _order(found["^"]) if "^" in found else 1
+    if sign == r"\nabla" and "_" not in found and (variable := _default_variable(parser)):
+        found["_"] = variable
     if "_" in found and order == 1 and (term := _in_one_argument(parser, found["_"])):
         return apply_scripts(parser, term, parser.scripts())
     if "_" in found:
@@ -51,9 +55,23 @@ def nabla(parser: Parser, sign: str) -> Term:
         match = look_up(parser, parser.take().text, parser.scripts())
         if match and is_function(match):
             return apply_scripts(parser, call(parser, match, order), parser.scripts())
+    advice = r"; `% vml: define \nabla = \nabla_w` names it once" if sign == r"\nabla" else ""
     raise Unreadable(
         rf"{sign} needs its variable, as in {sign}_w, or a declared function, as in \nabla f(w)"
+        + advice
     )
+
+
+def _default_variable(parser: Parser) -> Nodes | None:
+    """That of a bare ∇. Before a function with no parameters, ∇ stays in its argument."""
+    default = parser.context.find(BARE_NABLA)
+    if default is None or not isinstance(default.meaning, Definition):
+        return None
+    start, named = parser.place, parser.context.candidates(parser.peek())
+    is_density = any(isinstance(each.meaning, DensityName) for each in named)
+    function = None if is_density else _function_ahead(parser)
+    parser.place = start
+    return None if function and not function.declaration.subscripts else default.meaning.body
 
 
 def _function_ahead(parser: Parser) -> Match | None:

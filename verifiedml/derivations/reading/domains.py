@@ -42,9 +42,10 @@ class Domain:
     is_whole: bool = False
 
     @classmethod
-    def of_index(cls, span: t.Range) -> Domain:
+    def of_index(cls, span: t.Range, *, is_open: bool = False) -> Domain:
         low, high = (t.IndexValue(SCALAR, end) for end in (span.low, span.high))
-        return cls(SCALAR, [("≥", low), ("≤", high)], is_whole=True)
+        bounds: list[tuple[t.Order, Term]] = [("≥", low), ("≤", high)]
+        return cls(SCALAR, bounds[:1] if is_open else bounds, is_whole=True)
 
     membership: Membership | None = None
     labelled: t.Function | None = None
@@ -125,6 +126,8 @@ def domain_of(parser: Parser, nodes: Nodes) -> Domain:
         if sign == "≠0" and domain.shape != SCALAR:
             raise _unknown(nodes)
         domain.bounds = [(_SIGNED[sign], number(0))] if sign else []
+    elif nodes[0].text == r"\mathbb{N}":
+        raise Unreadable(r"\mathbb{N} may hold 0 or not; write 0..\infty or 1..\infty")
     elif (brackets := nodes[0].text)[0] in "([" and len(items) == 2 and not sign:
         if texts(items[0]) != ["-", r"\infty"]:
             domain.bounds.append((">" if brackets[0] == "(" else "≥", _value(parser, items[0])))

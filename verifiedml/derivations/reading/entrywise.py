@@ -62,6 +62,12 @@ def quotient(algebra: TermBuilder, left: Term, right: Term) -> Term:
     """left / right. An entrywise divisor, as in g / √v, divides entry by entry."""
     if not (algebra.is_entrywise(right) and ONE in right.shape):
         return divide(left, right)
+    return entrywise_quotient(algebra, left, right)
+
+
+def entrywise_quotient(algebra: TermBuilder, left: Term, right: Term) -> Term:
+    if right.shape == SCALAR:
+        return divide(left, right)
     reciprocal = entrywise(algebra, partial(divide, number(1)), right)
     is_scalar = left.shape == SCALAR
     term = (

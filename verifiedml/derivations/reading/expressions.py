@@ -22,9 +22,9 @@ from verifiedml.derivations.reading import (
 )
 from verifiedml.derivations.reading.algebra import is_vector, negative, number, scalar
 from verifiedml.derivations.reading.dots import DOTS, Listed, filled_in
-from verifiedml.derivations.reading.entrywise import broadcast, quotient
+from verifiedml.derivations.reading.entrywise import broadcast, entrywise_quotient, quotient
 from verifiedml.derivations.reading.indices import ORDERS
-from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split_at, texts
+from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, split_at, texts
 from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.scripts import apply_scripts
 from verifiedml.derivations.reading.spellings import with_long_names
@@ -46,6 +46,9 @@ from verifiedml.derivations.vocabulary import (
     UNSUPPORTED,
 )
 
+_DIVISIONS = frozenset({"/", r"\oslash"})
+_ENTRYWISE = frozenset({r"\odot", r"\oslash"})
+
 
 class TermParser(Parser):
     def read(self, nodes: Nodes) -> Term:
@@ -60,6 +63,11 @@ class TermParser(Parser):
         if not orders:
             raise Unreadable(f"{latex(nodes)} is not a comparison")
         role = "each side of a condition"
+        if orders == ["="] and all(texts(side) == ["("] for side in sides):
+            lefts, rights = (split(side[0].children) for side in sides)
+            if len(lefts) == len(rights) > 1:
+                pairs = zip(lefts, rights, strict=True)
+                return [test for a, b in pairs for test in self.tests((*a, Node("="), *b))]
         return [
             t.Relation(scalar(self.read(a), role), cast(t.Order, order), scalar(self.read(b), role))
             for a, order, b in zip(sides, orders, sides[1:], strict=False)
@@ -185,16 +193,16 @@ class TermParser(Parser):
                 self.take()
             head = self.peek()
             run = self._run()
-            if operator == "/":
+            if operator in _DIVISIONS:
                 self.refuse_loose_end(head)
-            if operator == "/" and len(run) > 1:
+            if operator in _DIVISIONS and len(run) > 1:
                 raise Unreadable(r"a/bc is ambiguous; write a/(bc), (a/b)c or \frac")
             right = self.algebra.product(run)
             right = negative(right) if is_negated else right
             if operator == r"\circ":
                 operator = _as_entrywise_product(term)
-            if r"\odot" in (operator, earlier) and operator != "/":
-                _check_entrywise(factors if earlier != r"\odot" else [], run, operator)
+            if not _ENTRYWISE.isdisjoint((operator, earlier)) and operator != "/":
+                _check_entrywise([] if earlier in _ENTRYWISE else factors, run, operator)
             term = self._joined(term, operator, right)
             factors = factors + run
         self.last_factors = factors
@@ -203,6 +211,8 @@ class TermParser(Parser):
     def _joined(self, left: Term, operator: str, right: Term) -> Term:
         if operator == "/":
             return quotient(self.algebra, left, right)
+        if operator == r"\oslash":
+            return entrywise_quotient(self.algebra, left, right)
         if operator == r"\odot":
             return self.algebra.entrywise("⊙", left, right)
         if operator == r"\cdot" and is_vector(left) and is_vector(right):
@@ -317,7 +327,7 @@ def _as_entrywise_product(left: Term) -> str:
 
 def _check_entrywise(left: list[Term], right: list[Term], operator: str) -> None:
     counts = [sum(factor.shape != SCALAR for factor in side) for side in (left, right)]
-    if counts[0] > 1 or counts[1] > (operator == r"\odot"):
+    if counts[0] > 1 or counts[1] > (operator in _ENTRYWISE):
         raise Unreadable(
             r"it is unclear whether \odot or a matrix product comes first; add brackets"
         )

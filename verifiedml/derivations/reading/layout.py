@@ -12,7 +12,7 @@ from verifiedml.derivations.reading.cursor import Cursor
 from verifiedml.derivations.reading.expectations import MOMENTS
 from verifiedml.derivations.reading.nodes import upright_name
 from verifiedml.derivations.reading.remarks import Part, Remark, Role
-from verifiedml.derivations.reading.rows import Row, rows_of
+from verifiedml.derivations.reading.rows import Row, rows_of, with_closing_where_joined
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.reading.signs import letters_in, signs_in
 from verifiedml.derivations.reading.sorting import ChainSorter
@@ -31,7 +31,7 @@ class Layout:
 def lay_out(tokens: list[Token], scope: Scope, *, one_formula: bool) -> Layout:
     """With `one_formula`, as in multline, a new row never starts a new equation."""
     cleaned, notes = clean(tokens)
-    rows = rows_of(cleaned)
+    rows = with_closing_where_joined(rows_of(cleaned))
     sorter = _Sorter(scope, notes, one_formula=one_formula)
     for number, row in enumerate(rows):
         sorter.add_row(number, row)

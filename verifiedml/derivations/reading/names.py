@@ -202,6 +202,10 @@ def _refuse_possible_power(name: Name, rival: Declaration) -> None:
     if raised is None or raised.bracket or rival.name.superscript:
         return
     has_powers = not isinstance(meaning, Symbol) or meaning.shape[0] == meaning.shape[1]
+    # A scalar has no entries, so s_h^i is no power of one.
+    is_scalar = isinstance(meaning, Symbol) and meaning.shape == SCALAR
+    if is_scalar and name.subscript and not rival.name.subscript:
+        return
     if has_powers and all(part is None or part.isdigit() for part in raised.parts):
         raise Unreadable(
             f"a superscript on {rival.name} may be a power or part of another declared name; "

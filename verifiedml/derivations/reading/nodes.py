@@ -59,6 +59,7 @@ _E = r" ?(\\mathrm ?|\\text ?|\\mathtt ?)?\{?(\\rm )?[eE]\}?"
 _EXPONENT = re.compile(_E + r"(\\text)?\{?[-+]?\}?\d")
 _TIMES_E = re.compile(_E + r"[ ^{]*[-+]")
 _EVALUATING_BARS = GIVEN_BARS - {r"\mid"} | {EVALUATED_AT}
+_GREEK_REDUCTIONS = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 _BESIDE_A_GAP = OPERATORS | ANY_RELATION | GAPS | {",", ":", ROW_BREAK}
 
 
@@ -148,6 +149,8 @@ class _Builder:
             else:
                 nodes += self._item()
         found = texts(tuple(nodes))
+        if not _GREEK_REDUCTIONS.keys().isdisjoint(found):
+            nodes = _with_greek_reductions(nodes)
         if "^" in found and not _EVALUATING_BARS.isdisjoint(found):
             nodes = _with_bracketed_ends(nodes)
             found = texts(tuple(nodes))
@@ -328,7 +331,8 @@ def _decorated(command: str, content: Nodes) -> Nodes:
     if not content or any(node.children or node.text in SIGNS for node in content[:end]):
         raise Unreadable(f"{command} is read only as part of a name, not on {latex(content)}")
     word = "".join(texts(content[:end]))
-    if len(content[:end]) == 1 and word in EXTREMES:
+    is_derivative = command in FONTS and word in (r"\nabla", r"\partial")
+    if len(content[:end]) == 1 and (word in EXTREMES or is_derivative):
         name = word
     elif command == r"\mathrm":
         name = upright_name(word)
@@ -338,6 +342,17 @@ def _decorated(command: str, content: Nodes) -> Nodes:
     else:
         name = f"{command}{{{word}}}"
     return (Node(r"\top" if name in _TRANSPOSES else name), *content[end:])
+
+
+def _with_greek_reductions(nodes: list[Node]) -> list[Node]:
+    """Σ and Π are typed for the sum and the product. With limits such as i = 1 and n, they are."""
+    result = list(nodes)
+    for place, node in enumerate(nodes):
+        limits = {script.text: script.children for script in nodes[place + 1 : place + 3]}
+        has_limits = limits.keys() == {"_", "^"} and texts(limits["_"])[1:2] == ["="]
+        if has_limits and node.text in _GREEK_REDUCTIONS:
+            result[place] = Node(_GREEK_REDUCTIONS[node.text])
+    return result
 
 
 def _with_bracketed_ends(nodes: list[Node]) -> list[Node]:

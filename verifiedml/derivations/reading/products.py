@@ -15,7 +15,10 @@ _ZERO = Index(None)
 
 
 def factorial(parser: Parser, argument: Term) -> Term:
-    """n!, (n − k)!, (2k)! or (2k + 1)!. It is undefined below 0."""
+    """n!, (n − k)!, (2k)! or (2k + 1)!, or Γ(k + 1) for a count k. It is undefined below 0."""
+    if isinstance(argument, t.Variable) and argument.symbol in parser.context.scope.whole:
+        following = t.Binary(SCALAR, "+", scalar(argument, "what stands before !"), number(1))
+        return parser.algebra.apply("gamma", following)
     count = as_linear(argument)
     if count and not count.multiples and 0 <= count.constant <= _MAX_MULTIPLIED_OUT:
         return number(math.factorial(count.constant))
@@ -27,7 +30,10 @@ def factorial(parser: Parser, argument: Term) -> Term:
 
         return _product(parser, _ZERO, Index(next(iter(count.multiples))), pair)
     if (ends := _as_difference(argument)) is None:
-        raise Unreadable("a factorial is read of an index or size n, of n - k and of 2k")
+        raise Unreadable(
+            r"a factorial is read of an index or size n, of n - k, of 2k, "
+            r"and of a count such as `let k_i \in 0..\infty for i = 1..n`"
+        )
     return _product(parser, *ends, lambda j: (j - LinearIndex.of(ends[0])).term)
 
 

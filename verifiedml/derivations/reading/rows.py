@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from verifiedml.derivations.documents.tokens import Token
-from verifiedml.derivations.reading.cleaning import LABELS, NOTE
-from verifiedml.derivations.vocabulary import ANY_RELATION, BRACKETS, CLOSERS, ROW_BREAK
+from verifiedml.derivations.reading import wording
+from verifiedml.derivations.reading.cleaning import LABELS, NOTE, words_of
+from verifiedml.derivations.vocabulary import ANY_RELATION, BRACKETS, CLOSERS, GAPS, ROW_BREAK
 
 # One token, or a bracket with all that is in it.
 Unit: TypeAlias = list[Token]
@@ -43,6 +44,25 @@ def rows_of(tokens: list[Token]) -> list[Row]:
                 opened.append(text)
             elif opened and (text in CLOSERS or text.startswith(r"\end{")):
                 opened.pop()
+    return rows
+
+
+def with_closing_where_joined(rows: list[Row]) -> list[Row]:
+    """A last row such as `where b &= a²` is a remark on the row above, whatever its alignment."""
+    filled = [row for row in rows if any(unit[0].text not in GAPS for unit in row.units)]
+    if len(filled) < 2 or filled[-1].notes:
+        return rows
+    above, last = filled[-2:]
+    heads = [unit[0].text for unit in last.units]
+    start, following, *_ = *(at for at, head in enumerate(heads) if head not in GAPS), len(heads)
+    if wording.core(words_of(last.units[start][0]) or "") != "where":
+        return rows
+    where = last.units[start]
+    above.units += [[where[0].reading(r"\quad")], where]
+    for place in range(following, len(heads)):
+        if heads[place] != "&" or ANY_RELATION.isdisjoint(heads[place - 1 : place + 2]):
+            above.units.append(last.units[place])
+    last.units = []
     return rows
 
 

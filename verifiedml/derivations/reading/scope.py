@@ -153,6 +153,8 @@ class Scope:
     last_integrated: Nodes = ()
     # The random symbols with finitely many values, each with its range if it is an index.
     discrete: dict[Symbol, Range | None] = field(default_factory=dict)
+    # The symbols whose values are whole numbers, though they are no indices.
+    whole: set[Symbol] = field(default_factory=set)
     # The two numbers that a random symbol is declared to be one of.
     two_valued: dict[Symbol, tuple[int, int]] = field(default_factory=dict)
     # What subscripts such as x ∼ p have called the laws of random symbols.

@@ -12,7 +12,13 @@ from verifiedml.derivations.reading.applying import (
     refuse_applied_value,
     refuse_operator,
 )
-from verifiedml.derivations.reading.calls import call, is_function, named_derivative, written_out
+from verifiedml.derivations.reading.calls import (
+    abbreviated,
+    call,
+    is_function,
+    named_derivative,
+    written_out,
+)
 from verifiedml.derivations.reading.entrywise import (
     entrywise,
     refuse_square,
@@ -73,7 +79,7 @@ def read_name(parser: Parser, base: str) -> Term:
         term = t.IndexValue(SCALAR, meaning)
         parser.context.as_numbers.update(filter(None, [meaning.variable]))
     else:
-        term = written_out(parser, match, [])
+        term = abbreviated(parser, match)
     if term.shape == SCALAR and "_" in texts(tuple(match.rest)):
         if isinstance(meaning, t.Symbol) and parser.context.is_local(match.declaration):
             raise ShapeMismatch(f"shape mismatch: {base} is a scalar here, and has no entries")
@@ -162,6 +168,11 @@ def subscripted_constant(parser: Parser, base: str, script: Nodes) -> Term | Non
     test = script[0].children if len(script) == 1 and script[0].text in GROUPING else script
     if base in _INDICATORS and _is_condition(parser, test):
         return indicator(parser, test)
+    is_interval = texts(script) in (["["], ["("]) and len(split(test)) == 2
+    if base in _ONES | {"1", r"\mathbb{I}"} and is_interval and parser.peek() == "(":
+        low, high = split(test)
+        order = Node("≤" if script[0].text == "[" else "<")
+        return indicator(parser, (*low, order, parser.take(), order, *high))
     if base == r"\delta" and len(parts := index_parts(script, 2)) == 2:
         same = read_condition(parser, parts[0], "=", parts[1])
         parser.context.as_indices.update(filter(None, (same.left.variable, same.right.variable)))

@@ -75,6 +75,23 @@ def equal_exponents(prover: Prover, goal: Polynomial, known: Sequence[Theorem]) 
     return [prover.kernel.tangent(*pair) for a in points[:6] for pair in ((a, ZERO), (ZERO, a))]
 
 
+def tangents_at_labels(prover: Prover, goal: Polynomial, known: Sequence[Theorem]) -> list[Theorem]:
+    """Tangents that give eᵃ its value at each label y, such as 0 and 1, that a is linear in."""
+    lemmas = []
+    for equation in (theorem.polynomial for theorem in known if theorem.order == "="):
+        if len(equation.atoms) != 1:
+            continue
+        (y,) = equation.atoms
+        powers = {abs(int(dict(m).get(y, 0))): c for m, c in equation.terms.items()}
+        labels = [v for v in (-1, 0, 1) if not sum(c * v**n for n, c in powers.items())]
+        for a in exponents([goal]):
+            slope = total([without(m, y).scaled(c) for m, c in a.terms.items() if (y, 1) in m])
+            rest = a - prover.algebra.times(slope, alone((y, 1)))
+            for b in (rest + slope.scaled(label) for label in labels if slope.terms):
+                lemmas += [prover.kernel.tangent(a, b), prover.kernel.tangent(b, a)]
+    return lemmas[:_MAX_TANGENTS]
+
+
 def tangents_near(prover: Prover, goals: Sequence[Polynomial], failed: Query) -> list[Theorem]:
     """Tangents where z3's counter-model lies, which rule it out if it was spurious."""
     lemmas = []

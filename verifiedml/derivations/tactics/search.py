@@ -133,6 +133,7 @@ class Search(Prover):
             yield list(islice(filter(None, signs), 1)), False
         elif order == "=":
             yield convexity.equal_exponents(self, goal, known), False
+            yield convexity.tangents_at_labels(self, goal, known), False
             yield from each(subgoals.termwise(self, goal, order, given))
             yield rewrites(kernel, [goal, numerator], widely=True), False
             yield convexity.tangents(self, [goal], pairwise=True), False
