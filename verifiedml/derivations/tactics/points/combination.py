@@ -5,6 +5,7 @@ makes one of its terms meet a term that is wanted. The kernel checks the few tha
 """
 
 from collections.abc import Iterator, Sequence
+from operator import add, sub
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -53,6 +54,8 @@ class Program:
     ) -> None:
         self._prover, self._constants = prover, constants
         self._places = {atom: place for place, atom in enumerate(constants)}
+        # Few products of the constants occur, each of them many times.
+        self._multipliers: dict[tuple[Powers, Powers], Powers | None] = {}
         self.goal = self.rows_of(goal)
         self.columns = self._columns(lemmas)
 
@@ -98,8 +101,11 @@ class Program:
     ) -> Iterator[Column]:
         """The new multiples of the lemmas that have the row. They are added to `columns`."""
         for plain, own in holders if len(columns) < _MAX_COLUMNS else ():
-            powers = tuple(a - b for a, b in zip(row[0], own, strict=True))
-            if (plain.factors, powers) not in columns and self._allows(powers):
+            if (row[0], own) not in self._multipliers:
+                quotient = tuple(map(sub, row[0], own))
+                self._multipliers[row[0], own] = quotient if self._allows(quotient) else None
+            powers = self._multipliers[row[0], own]
+            if powers is not None and (plain.factors, powers) not in columns:
                 terms = {(added(powers, p), rest): c for (p, rest), c in plain.terms.items()}
                 columns[plain.factors, powers] = Column(plain.factors, powers, terms)
                 yield columns[plain.factors, powers]
@@ -167,4 +173,4 @@ class Program:
 
 
 def added(first: Powers, second: Powers) -> Powers:
-    return tuple(a + b for a, b in zip(first, second, strict=True))
+    return tuple(map(add, first, second))
