@@ -1,5 +1,6 @@
 """Steps about classes of functions, sets and assumptions for all points, with their verdicts."""
 
+import gc
 import re
 
 import pytest
@@ -207,3 +208,9 @@ def test_a_class_is_not_read_as_another(directives, advice, tmp_path):
     path = tmp_path / "paper.tex"
     path.write_text(DECLARATIONS + "".join(f"% vml: {x}\n" for x in directives.split("; ")))
     assert advice in read(path).steps[0].reason
+
+
+def test_a_proof_leaves_the_garbage_collector_as_it_was(tmp_path):
+    step, usual = step_of("assume f convex", r"D \geq 0", tmp_path), gc.get_threshold()
+    assert attempt_proof(step.relation, step.assumptions).uses
+    assert gc.get_threshold() == usual

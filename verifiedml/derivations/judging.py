@@ -1,6 +1,8 @@
 """The verdict on one step, from the prover's and the refuter's findings."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from verifiedml.derivations import tactics
@@ -22,8 +24,24 @@ INTERNAL_ERROR = "INTERNAL ERROR in verifiedml, please report it"
 BRIEF_WORK = MAX_WORK // 3
 
 _NO_VALUES = "no values were found that meet the assumptions"
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A proof keeps most of what it makes until it ends, so to look for garbage sooner is waste."""
+    usual = gc.get_threshold()
+    if not 0 < usual[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+        yield
+        return
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_rarely()
 def attempt_proof(
     relation: Relation, assumptions: Sequence[Assumption], work: int = MAX_WORK
 ) -> Attempt:
