@@ -90,7 +90,7 @@ declare it with `random` == let z_i \in \mathbb{R} for i = 0..n; assume z_1 - z_
 declare it with `random` == function f: \mathbb{R} \to \mathbb{R}; let g \in \partial f(X); X = 0
 best index is random == let k \in 1..n; assume k = \arg\max_{i \in 1..n} i X; X = 0
 may or may not follow == assume X \sim N(a, 1); \frac{d}{da} E[X] = 0
-may or may not follow == assume X \sim N(a, 1); assume Y = 2 X; \inf_a E[Y^2] \geq 4
+may or may not follow == assume X \sim N(a, 1); assume Y = 2 X; \inf_a E[(Y - a)^2] \geq 4
 may or may not follow == assume X \sim Bernoulli(a); define m(a) = E[X]; m(0) = m(1)
 may or may not follow == assume Y = a + X; E_{X \sim N(0, 1)}[Y] = a
 """
@@ -138,6 +138,28 @@ def test_a_mean_is_differentiated_across_a_kink_but_not_a_jump(claim, is_proved)
     """The second derivative is twice the density at a."""
     step = step_of(rf"{DECLARED}; assume X \neq a; {claim}")
     assert (attempt_proof(step.relation, step.assumptions).uses is not None) == is_proved
+
+
+UNREAD_LAWS = r"""
+the law \mathrm{Exp}(1) == E_{X \sim \mathrm{Exp}(1)}[X] = 1
+the law [0,1] == E_{X \sim [0, 1]}[X] = 1/2
+the law \mathcal{N} == E_{X \sim \mathcal{N}}[X] = 0
+X, Y iid == E_{X \sim D}[X] = E_{Y \sim D}[Y]
+X, X' iid == random X' \in \mathbb{R}; E_{X, X' \sim D}[X X'] = (E X)^2
+Z iid == random Z_i \in \mathbb{R} for i = 1..n; E_{S \sim D^n}[Z_n] = E[Z_1]
+nothing == random Z_i \in \mathbb{R} for i = 1..n; assume Z_i iid for i = 1..n;
+    E_{S \sim D^n}[Z_n] = 0
+nothing == E_{(X, Y) \sim \mathcal{D}}[X Y] = E_{X \sim \mathcal{D}}[X]
+nothing == E_{X \sim p(X)}[X] = E_{Y \sim \pi}[Y]
+nothing == assume X \sim Rademacher; E_{X \sim \{\pm 1\}}[X] = 1
+"""
+
+
+@pytest.mark.parametrize("line", lines(UNREAD_LAWS), ids=short)
+def test_a_counterexample_must_have_the_law_that_a_subscript_names(line):
+    unread, written = line.split(" == ")
+    step = step_of(f"{DECLARED}; {written}")
+    assert (step.reason, step.proviso.text if step.proviso else "nothing") == ("", unread)
 
 
 def test_taking_out_what_is_known_is_named():

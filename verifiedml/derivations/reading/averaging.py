@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading import laws
+from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.indices import ORDERS, read_index
 from verifiedml.derivations.reading.names import look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, split, texts, with_double_bars
@@ -12,7 +13,7 @@ from verifiedml.derivations.reading.parser import Parser
 from verifiedml.derivations.reading.walking import mentions_index, parts
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.terms import Term
-from verifiedml.derivations.vocabulary import BARS, OPERATORS, SCRIPTS
+from verifiedml.derivations.vocabulary import BARS, GROUPING, OPERATORS, SCRIPTS
 
 _SINGLE_BARS = frozenset(bar for bar in BARS if not bar.endswith(r"\|"))
 _NEEDS_A_TERM = OPERATORS | ORDERS | {","}
@@ -134,6 +135,8 @@ def held_fixed(
                     "name symbols that are declared `random`, or drop the subscript"
                 )
             _note_law(parser, list(symbols), draw.law or script, (), is_sole=True)
+            if draw.law:
+                _note_what_is_unread(parser, list(symbols), draw.law)
             return ()
         named += filter(None, own)
         if draw.law:
@@ -200,6 +203,7 @@ def _check_law(parser: Parser, draw: Draw, named: list[t.Variable | t.Symbol]) -
     if not _has_named_law(parser, draw):
         symbols = [each.symbol if isinstance(each, t.Variable) else each for each in named]
         _note_law(parser, symbols, draw.law, tuple(name[0] for name in draw.names), is_sole=False)
+        _note_what_is_unread(parser, symbols, draw.law)
     elif not all(isinstance(v, t.Variable) and _is_assumed(parser, v, draw.law) for v in named):
         raise Unreadable(f"state the law {latex(draw.law)} with `% vml: assume`")
 
@@ -230,6 +234,43 @@ def _note_law(
                 f"{symbol.name} may not be the variable whose law is {name}; "
                 "use one random symbol for each law, or declare the laws with `% vml: density`"
             )
+
+
+def _note_what_is_unread(parser: Parser, symbols: list[t.Symbol], law: Nodes) -> None:
+    """A subscript such as X ∼ Exp(1) or S ∼ Dⁿ says more than that there is some law.
+
+    Unless that is assumed too, an arbitrary law is no counterexample.
+    """
+    stated = [statement for statement, _ in _statements(parser)]
+    named = {s.groups[0][0].symbol for s in stated if s.law}
+    alike = [{v.symbol for g in s.groups for v in g} for s in stated if s.property == "iid"]
+    letter, scripts = letters_of(law[0].text), set(texts(law[1:]))
+    is_letter = law[0].is_name and (len(letter) == 1 or letter.startswith("\\"))
+    has_arguments = any(n.text in GROUPING and not _are_random(parser, n) for n in law[1:])
+    is_unknown = is_letter and letter not in ("N", "U", r"\chi") and not has_arguments
+    if not (is_unknown and scripts <= SCRIPTS | GROUPING) and not named.issuperset(symbols):
+        parser.context.unread_laws.append(f"the law {latex(law)}")
+        return
+    known = parser.context.scope.law_names
+    sharing = {other for other in known for symbol in symbols if known[other] == known[symbol]}
+    # Symbols that are drawn together have a joint law, unless they are such as z and z′.
+    parser.context.scope.drawn_together.update(
+        (a, b) for a in symbols for b in symbols if a.name.rstrip("'") != b.name.rstrip("'")
+    )
+    copies = [
+        {a, b}
+        for a in symbols
+        for b in sharing
+        if (a.family if a is b else (a, b) not in parser.context.scope.drawn_together)
+    ]
+    for pair in copies:
+        if not any(pair <= each for each in alike):
+            names = ", ".join(sorted(symbol.name for symbol in pair))
+            parser.context.unread_laws.append(f"{names} iid")
+
+
+def _are_random(parser: Parser, bracket: Node) -> bool:
+    return all(item and _named(parser, item) for item in split(bracket.children))
 
 
 def _is_size(meaning: object) -> bool:

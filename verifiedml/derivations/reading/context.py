@@ -57,6 +57,7 @@ class Context:
         open_bodies: those that a + or − ends, each with a declared symbol that it hides.
         gaussians: by `id`, each Gaussian density of a vector, with that vector and its law.
         has_entropy: whether an entropy or a divergence was read.
+        unread_laws: what subscripts say of random symbols, beyond what is assumed.
         is_trial: whether this is read again where it is used, as a definition is.
         first_case: which of several cases that may hold at once is taken.
         overlapping: the most cases of one `cases` that may hold at once.
@@ -81,6 +82,7 @@ class Context:
         self.open_bodies: list[tuple[Term, Symbol]] = []
         self.gaussians: dict[int, tuple[Term, Symbol, Law]] = {}
         self.has_entropy = False
+        self.unread_laws: list[str] = []
         self.is_trial = False
         self.first_case = 0
         self.overlapping = 1

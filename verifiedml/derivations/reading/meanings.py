@@ -43,6 +43,7 @@ class _Meaning:
     rebound: set[Declaration]
     heeded: list[Remark]
     overlapping: int
+    unread_laws: list[str]
 
 
 class ClaimReader:
@@ -104,6 +105,8 @@ class ClaimReader:
         )
 
     def _proviso(self, claim: WrittenClaim, blank: Step, meaning: _Meaning) -> Proviso | None:
+        if meaning.unread_laws:
+            return Proviso("; ".join(sorted(set(meaning.unread_laws))), None)
         reasons = [remark for remark in claim.remarks if remark.role is Role.REASON]
         replaced = [
             fact.assumption.text
@@ -169,7 +172,15 @@ class ClaimReader:
                 premises.append(Assumption(t.Relation(left, test.operator, right), text))
         premises += conditions
         indices = tuple(binder.variable for binder in free)
-        return _Meaning(relation, premises, indices, rebound, list(heeded), context.overlapping)
+        return _Meaning(
+            relation,
+            premises,
+            indices,
+            rebound,
+            list(heeded),
+            context.overlapping,
+            context.unread_laws,
+        )
 
     def _is_already_free(self, quantifier: Nodes) -> bool:
         """A fixed index that nothing is assumed about already stands for all of its values."""

@@ -159,6 +159,7 @@ class Scope:
     two_valued: dict[Symbol, tuple[int, int]] = field(default_factory=dict)
     # What subscripts such as x ∼ p have called the laws of random symbols.
     law_names: dict[Symbol, str] = field(default_factory=dict)
+    drawn_together: set[tuple[Symbol, Symbol]] = field(default_factory=set)
 
     @property
     def has_random_symbols(self) -> bool:
