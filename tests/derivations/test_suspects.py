@@ -37,6 +37,7 @@ def test_an_erratum_is_suspect_and_its_correction_holds(results, erratum):
         ("(a - b)^2", "= a^2 + 2ab + b^2", "= a^2 - 2ab + b^2"),
         ("(a + b)^2", "= a^2 + ab + b^2", "= a^2 + 2ab + b^2"),
         ("(a + b)(a - b)", "= a^2 - b", "= a^2 - b^2"),
+        ("a^2 + 2ab + b^2 + c", "= (a - b)(a - b) + c", "= (a + b)(a + b) + c"),
         ("a c - (a + b) c", "= b c", "= -b c"),
         ("2a - 2b + c", "= c + 2 a - b", "= c + 2 a - 2b"),
         ("c - a - b", "= c - (a - b)", "= c - (a + b)"),

@@ -130,8 +130,19 @@ class SideEditor:
                     yield first.whole, ""
                 else:
                     yield first.whole, "+" if first.head == "-" else "-"
+        yield from self._signs_in_twins()
         if len(self._outline.terms(self._outline.whole)) > 1:
             yield self._outline.whole, r"-\left(", self._outline.whole, r"\right)"
+
+    def _signs_in_twins(self) -> Iterator[_Change]:
+        """A slip is copied with its bracket, as in (x − m)ᵀA(x − m)."""
+        outline = self._outline
+        for first, second in combinations(self._sums[1:], 2):
+            if first.stop <= second.start and outline.spelled(first) == outline.spelled(second):
+                for sign, *_ in outline.terms(first)[1:]:
+                    at, twin = sign.whole.start, sign.whole.start + second.start - first.start
+                    other = " + " if sign.head == "-" else " - "
+                    yield range(at, twin + 1), other, range(at + 1, twin), other
 
     def _numbers(self) -> Iterator[_Change]:
         written = {*self._outline.texts, *self._other.texts}

@@ -40,10 +40,10 @@ def telling_slips(step: TriedStep, trial: StepTrial, *, is_informed: bool) -> li
         # Some edit makes nearly any inequality true.
         slips &= slips if is_informed else {"direction"}
         slips &= {"sign"} if step.is_given else slips
-        # To show an equality, authors derive the reverse of an inequality that always holds.
+        # It may follow from what is not read, even if its reverse always holds.
         is_inferred = doubts.has_condition(passage) or passage.previous or passage.cited
         if is_inferred and not step.neighbour_holds(-1, 1):
-            slips -= {"direction"}
+            return []
     return [slip for slip in _ALL if slip in slips]
 
 
