@@ -83,6 +83,11 @@ def test_a_fact_that_makes_a_term_zero_does_not_hide_its_sign(last):
     assert [last(step % sign, prose).verdict for sign in "+-"] == ["holds", "suspect"]
 
 
+def test_a_mean_that_is_written_out_is_not_taken_for_zero(last):
+    step = r"\mathrm{Var}[X] + 1 = \mathbb{E}[X^2] - \mathbb{E}[X] + 1"
+    assert last(step, "We center it later. We have").suggestion.endswith("[X]^2 + 1")
+
+
 def test_a_slip_does_not_pass_for_a_definition(results):
     text = r"The loss is \[ L(w) = \|Xw - y\|^2. \] "
     text += r"Its gradient is \[ \nabla L(w) = X^\top (Xw - y). \]"

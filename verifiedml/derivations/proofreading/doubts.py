@@ -12,7 +12,7 @@ from verifiedml.derivations.building import subterms
 from verifiedml.derivations.documents.prose import FORMULA
 from verifiedml.derivations.documents.tokens import Token, as_written
 from verifiedml.derivations.guessing import Passage
-from verifiedml.derivations.guessing.mentions import lone_name
+from verifiedml.derivations.guessing.mentions import Mention, lone_name
 from verifiedml.derivations.guessing.roles import WrittenStep
 from verifiedml.derivations.guessing.sayings import letters_in
 from verifiedml.derivations.guessing.sentences import Sentence, nodes_of
@@ -49,12 +49,23 @@ def other_meaning(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
         return "may be meant in another way"
     if step.sign == "≠":
         return "may only say that its sides can differ"
+    if _has_loose_variable(read):
+        return "a fact may be meant for all values of a variable"
     if " is undefined" in trial.reason:
         return "only where a term is undefined"
     is_formula = step.claim.number == 0 and step.saying and step.saying.defined
     if is_formula and _CHOOSES.search(passage.words):
         return "may be a new definition"
     return "the text may not assert it" if _DENIES.search(passage.words) else ""
+
+
+def _has_loose_variable(step: Step) -> bool:
+    """Whether it takes a supremum over λ, say, while a fact speaks of one fixed λ."""
+    assert step.relation
+    parts = subterms(step.relation.left, step.relation.right)
+    bound = {part.symbol.name for part in parts if isinstance(part, t.Optimum)}
+    facts = (mentions(given.relation) for given in step.assumptions)
+    return bool(bound) and any(each.name in bound for fact in facts for each in fact.unknowns)
 
 
 def _has_evaluation(nodes: Nodes) -> bool:
@@ -131,6 +142,8 @@ def unused_fact(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
     letters = letters_in(step.nodes)
     used = {guess.place for guess in trial.guesses.guesses}
     for saying in [*passage.cited, *passage.previous, *passage.sayings]:
+        if saying.defined and not _may_name(step, saying.defined):
+            continue
         is_near = saying in passage.recent or saying not in passage.sayings
         subject = letters_in(saying.sides[0])
         is_about_it = saying.letters <= letters or (saying.defined and subject <= letters)
@@ -149,6 +162,12 @@ def unused_fact(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
         if is_relation and 2 * len(named & letters) > len(named) and used.isdisjoint(formula):
             return as_written(formula)
     return ""
+
+
+def _may_name(step: WrittenStep, name: Mention) -> bool:
+    """A step with a plain y does not speak of y_t."""
+    written = latex(step.nodes)
+    return not name.positions or any(name.base + mark in written for mark in "_^")
 
 
 def _is_sign(fact: Nodes, step: WrittenStep) -> bool:

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import subterms
+from verifiedml.derivations.guessing import Passage
+from verifiedml.derivations.proofreading.doubts import hints_at_rare_hypothesis
 from verifiedml.derivations.proofreading.variations import Variations, with_relation, with_sides
 from verifiedml.derivations.reading.advice import letters_of
 from verifiedml.derivations.reading.claims import WrittenClaim
 
 _DECLARATION = re.compile(r"(let|random|event|function) (.+?)(?: \\in |: |$)(.*?)( for .*)?$")
 _WEAKER = {"<": "≤", ">": "≥", "≻": "⪰", "≺": "⪯"}
+_ZERO_MEAN = r"\mathbb{E}[@] = 0"
 _MOST_TRIED = 12
 
 
@@ -43,18 +46,24 @@ class _Declared(NamedTuple):
         return pattern.replace("@", name) + self.clause
 
 
-def missing_hypothesis(variations: Variations, claim: WrittenClaim, *, rare: bool) -> str:
+def missing_hypothesis(
+    passage: Passage, variations: Variations, claim: WrittenClaim, *, is_mended: bool
+) -> str:
     """The first under which the step is likely to be true, as it would follow `assume`.
 
-    The `rare` ones are those that an author would mention, such as that a vector has length 1.
+    If an edit mends the step too, the rare ones, such as that a vector has length 1, count only
+    where the text hints at them. Nor is a mean then zero that the author has written out.
     """
+    rare = not is_mended or hints_at_rare_hypothesis(passage)
     trial = variations.trial
     assert trial.step.relation
     found = (_DECLARATION.match(guess.text) for guess in trial.guesses.guesses)
     names = [_Declared(*each.groups("")) for each in found if each]
     candidates = dict.fromkeys(filter(None, _candidates(trial.step.relation, names, rare)))
-    assumed = {each.text for each in trial.step.assumptions}
-    for hypotheses in [each for each in candidates if not assumed >= set(each)][:_MOST_TRIED]:
+    needless = {each.text for each in trial.step.assumptions}
+    written = trial.step.latex.replace(" ", "") if is_mended else ""
+    needless |= {x.says(_ZERO_MEAN) for x in names if rf"\mathbb{{E}}[{x.name}]" in written}
+    for hypotheses in [each for each in candidates if not needless >= set(each)][:_MOST_TRIED]:
         step = variations.read(claim, *hypotheses)
         if step and variations.is_likely(step) and not _is_idle(variations, claim, hypotheses):
             return " and ".join(hypotheses)
@@ -120,7 +129,7 @@ def _candidates(
             yield (f"{total} = 0",)
     if not rare:
         return
-    yield from for_some(r"\mathbb{E}[@] = 0", random)
+    yield from for_some(_ZERO_MEAN, random)
     if operators & {"transpose", "norm"}:
         yield from for_some(r"@^\top @ = I", matrices)
         yield from for_some(r"@^\top @ = 1", vectors)

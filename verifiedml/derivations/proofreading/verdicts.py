@@ -161,8 +161,9 @@ def _on_counterexample(step: TriedStep, trial: StepTrial, *, is_fullest: bool) -
     if condition or (step.is_given and not corrected):
         return _doubtful(trial, f"may rest on {fact}")
     stray = doubts.stray_names(read, may_cancel=False)
-    rare = not corrected or doubts.hints_at_rare_hypothesis(passage)
-    if len(stray) <= 2 and (hypothesis := missing_hypothesis(variations, step.claim, rare=rare)):
+    if len(stray) <= 2 and (
+        hypothesis := missing_hypothesis(passage, variations, step.claim, is_mended=bool(corrected))
+    ):
         return _Diagnosis(trial, f"it seems to need a hypothesis, such as {hypothesis}")
     if corrected:
         return corrected
