@@ -1,21 +1,31 @@
 """Many minimisers, or none. Distances are compared with cvxpy's projection onto the set."""
 
+import os
 from dataclasses import replace
-from itertools import product
+from fractions import Fraction
+from itertools import combinations, product
 
 import cvxpy as cp
 import numpy as np
 import pytest
 from flint import fmpq
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from oracles import exact, labels_for
 from scipy import sparse
 
 import verifiedml as vml
 from verifiedml import reference
-from verifiedml.linear.checker.dependent_columns import Dependence
+from verifiedml.linear.checker import Enclosure, Hint, enclose
+from verifiedml.linear.checker.dependent_columns import Dependence, minimisers_with
+from verifiedml.linear.checker.linear_programs import minimisers_for
 from verifiedml.linear.checker.polyhedra import ExactPolyhedron
 from verifiedml.linear.checker.separation import falls_for_ever
+from verifiedml.linear.degenerate.projection import projection_multipliers
+from verifiedml.linear.locate import locate
 from verifiedml.linear.problem import Problem
+from verifiedml.numerics.balls import Ball
+from verifiedml.numerics.exact import exact_matrix, exact_solution, nearest_floats, rationals
 
 STRICTLY_CONVEX = ["ridge", "logistic", "poisson", "gamma"]
 
@@ -181,3 +191,173 @@ def test_wrong_multipliers_prove_no_projection(multipliers):
     square = ExactPolyhedron(exact([[1, 0], [0, 1]]), exact([1, 1]), 0)
     assert square.nearest(exact([3, 0]), {0: fmpq(2)}).tolist() == [1, 0]
     assert square.nearest(exact([3, 0]), multipliers) is None
+
+
+@pytest.mark.parametrize("row", [0, -1])
+def test_a_point_inside_is_not_pushed_to_an_edge(row):
+    half_line = ExactPolyhedron(exact([[1]]), exact([1]), 0)
+    assert half_line.nearest(exact([0]), {row: fmpq(-1)}) is None
+
+
+# Each loss, with its kinks' distances from y, and its value for the misfit r = y − z.
+POLYHEDRAL = [
+    ("svm", [0], lambda r, y: max(y * r, 0)),
+    (vml.losses.Quantile(0.5), [0], lambda r, y: abs(r) / 2),
+    (vml.losses.Quantile(0.2), [0], lambda r, y: max(r, -4 * r) / 5),
+    (vml.losses.EpsilonInsensitive(1), [-1, 1], lambda r, y: max(abs(r) - 1, 0)),
+]
+
+
+def optimal_vertices(learner, X, y, weights, offsets, loss):
+    """The objective, and its minimisers among all points where enough kinks or far walls meet."""
+    rows = rationals(np.column_stack([X, np.ones(len(y), int)]), "")
+    y, weights, axes = (rationals(each, "") for each in (y, weights, np.eye(rows.shape[1])))
+    low, high = learner.bounds or (-999, 999)
+    planes = {(*row, label + by) for row, label in zip(rows, y, strict=True) for by in offsets}
+    planes |= {(*axis, fmpq(end)) for axis in axes[:-1] for end in (low, 0, high)}
+    planes |= {(*axes[-1], fmpq(end * learner.intercept)) for end in (-9999, 9999)}
+
+    def objective(point):
+        losses = map(loss, y - rows @ point, y)
+        return weights @ list(losses) + learner.l1 * np.abs(point[:-1]).sum()
+
+    values = {}
+    for system in map(np.array, combinations(planes, len(axes))):
+        if exact_matrix(system[:, :-1]).det():
+            point = exact_solution(system[:, :-1], system[:, -1:])[:, 0]
+            if all(low <= w <= high for w in point[:-1]) and (learner.intercept or not point[-1]):
+                values[tuple(point)] = objective(point)
+    least = min(values.values())
+    return objective, np.array([point for point, value in values.items() if value == least])
+
+
+@settings(max_examples=int(os.environ.get("SOUNDNESS_EXAMPLES", "60")))
+@given(seed=st.integers(0, 10**6))
+def test_every_claim_holds_at_every_vertex_of_a_linear_program(seed):
+    rng = np.random.default_rng(seed)
+    loss, offsets, formula = POLYHEDRAL[rng.integers(4)]
+    shape = rng.integers(1, 7), rng.integers(1, 3)
+    X = rng.integers(-2, 3, shape) * [1, 1, Fraction(1, 3)][rng.integers(3)]
+    y = rng.choice([-1, 1] if loss == "svm" else range(-3, 4), shape[0])
+    weights = rng.choice([0, 1, 1, 1, 2], shape[0])
+    bounds = [None, None, (0, 1), (1, 2), (-1, -1)][rng.integers(5)]
+    learner = vml.Learner(loss, 0, intercept=bool(seed % 2), l1=seed % 3 // 2, bounds=bounds)
+    objective, vertices = optimal_vertices(learner, X, y, weights, offsets, formula)
+    points, is_unique = nearest_floats(vertices), len(vertices) == 1
+
+    model = points[0] + rng.choice([0, 0.25, 3]) * rng.integers(-1, 2, shape[1] + 1)
+    model[-1] *= learner.intercept
+    found = vml.certify(learner, X, y, model[:-1], model[-1], weights)
+    assert found.unique in (None, is_unique)
+    assert found.distance[0] <= np.linalg.norm(points - model, axis=1).min()
+    assert not is_unique or np.linalg.norm(points[0] - model) <= found.distance[1] + 1e-15
+    gap = objective(rationals(model, "")) - objective(vertices[0])
+    assert float(gap) <= found.objective_gap
+    w, b = points[:, :-1], points[:, -1]
+    assert ((found.optimal_b[0] <= b) & (b <= found.optimal_b[1])).all()
+    assert ((found.optimal_w[0] <= w) & (w <= found.optimal_w[1])).all()
+    is_at_bound = np.isin(w, bounds or ())
+    assert (w[:, found.zero] == 0).all()
+    assert (np.abs(np.sign(w[:, found.nonzero]).mean(axis=0)) == 1).all()
+    assert is_at_bound[:, found.at_bound].all()
+    assert not is_at_bound[:, found.inside_bounds].any()
+
+    # A vertex, with multipliers that are optimal or nearly so, is the most convincing hint.
+    problem = Problem.of(learner, X, y, weights).without_unweighted_rows()
+    multipliers = locate(problem).multipliers
+    for point, blur in product(points[:3], (0, 1e-9, 1e-2)):
+        blurred = multipliers * (1 + blur * rng.uniform(-1, 1, len(multipliers)))
+        proven = enclose(problem, Hint.in_doubles(point, blurred), 1)
+        assert proven.unique in (None, is_unique)
+        assert (np.abs(w - proven.w) <= proven.radii).all()
+        assert ((proven.least_b[0] <= b) & (b <= proven.greatest_b[1])).all()
+        assert proven.value_floor <= float(objective(vertices[0]))
+
+
+@pytest.mark.parametrize(
+    ("lam", "multipliers", "is_optimal"),
+    [(0, [-1, 1], True), (0, [-2, 2], False), (0, [0, 0], False), (1, [-1, 1], False)],
+)
+def test_only_optimal_multipliers_describe_the_minimisers(lam, multipliers, is_optimal):
+    loss = vml.losses.EpsilonInsensitive(0)
+    problem = Problem.of(vml.Learner(loss, lam), [[1], [1]], [1, 2], None)
+    found = minimisers_for(problem, loss, exact(multipliers))
+    assert bool(found and found.nearest(Ball(np.zeros(2)), projection_multipliers)) == is_optimal
+
+
+def lasso_on_copies(factor, centre, radius, unique=True):
+    """Without the copy, which is `factor` times the first column, the minimiser is w = 1."""
+    problem = Problem.of(vml.Learner("ridge", 0, l1=1), [[1, factor]], [2], None)
+    copy = Dependence(np.array([0]), np.array([1]), exact([[factor]]))
+    reduced = Enclosure(np.array([centre]), radius, (0.0, 0.0), (0.0, 0.0), unique=unique)
+    return minimisers_with(problem, [copy], lambda _: reduced, "")
+
+
+@pytest.mark.parametrize("centre", [0.99, 1.01])
+@pytest.mark.parametrize("w", [(0.5, 0.5), (1, 0), (-3, 5), (-100, 1), (9, 9), (4, -1)])
+def test_copies_allow_for_the_error_in_the_reduced_minimiser(centre, w):
+    found = lasso_on_copies(1, centre, 0.0101)
+    nearest = found.nearest(Ball(np.append(w, 0.0)), projection_multipliers)
+    share = np.clip((w[0] - w[1] + 1) / 2, 0, 1)  # along the segment from (0, 1) to (1, 0)
+    distance = np.hypot(w[0] - share, w[1] - 1 + share)
+    assert nearest.distance[0] <= distance <= nearest.distance[1]
+    assert nearest.w_distance[0] <= distance <= nearest.w_distance[1]
+
+
+def test_a_copy_is_dropped_only_where_that_is_proven_to_cost_nothing():
+    assert lasso_on_copies(1, 1.0, 0.1)
+    assert not lasso_on_copies(2, 1.0, 0.1)
+    assert not lasso_on_copies(1, 1.0, 1.5)
+    assert not lasso_on_copies(1, 1.0, 0.1, unique=None)
+
+
+@pytest.mark.parametrize("loss", STRICTLY_CONVEX)
+def test_no_hint_proves_one_of_two_copies_zero(loss):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((30, 1))
+    learner, y = vml.Learner(loss, 0, l1=0.5), labels_for(loss, X[:, 0], rng)
+    best, problem = vml.solve(learner, X, y), Problem.of(learner, X[:, [0, 0]], y, None)
+    for share in 1, 1 - 1e-8, 1 - 1e-3:
+        multipliers = share * best.certificate.kkt.multipliers
+        found = enclose(problem, Hint.in_doubles(np.append(best.w, [0, 0]), multipliers), 1)
+        assert not found.unique
+        assert (found.radii >= abs(best.w[0])).all()
+
+
+def test_solve_gives_the_minimiser_of_least_norm():
+    X = np.eye(2)[[0, 0, 1, 1]]
+    best = vml.solve(vml.Learner(vml.losses.Quantile(0.5), 0, intercept=True), X, [3, 4, 6, 7])
+    assert [*best.w, best.b] == [0, 3, 3]
+
+
+def test_a_model_near_overflow_gets_no_nan():
+    learner = vml.Learner(vml.losses.Quantile(0.5), 0)
+    found = vml.certify(learner, np.ones((2, 2)), [1, 2], [1.7e308, 1.7e308])
+    assert found.distance[1] == found.w_distance[1] == found.objective_gap == np.inf
+
+
+def test_an_l1_of_zeros_is_not_read_again():
+    learner = vml.Learner("ridge", 0, l1=(l1 := np.zeros(2)))
+    l1[0] = 5
+    assert vml.certify(learner, [[1, 1]], [2], [1, 1]).distance[1] < 1e-9
+
+
+def test_a_count_that_rounds_to_zero_is_not_taken_for_zero():
+    with pytest.raises(vml.InvalidInput, match="too small for a double"):
+        vml.solve(vml.Learner("poisson", intercept=True), [[1], [2]], [Fraction(1, 10**400), 0])
+
+
+@pytest.mark.parametrize(
+    ("learner", "scale", "weight", "reason"),
+    [
+        (vml.Learner("ridge", 0), 1, 0, "no row has a positive weight"),
+        (vml.Learner("ridge", penalty=[[1, -1], [-1, 1]]), 0, 1, "without a ridge"),
+        (vml.Learner("ridge", intercept=True), 1e305, 1, "rescale the columns"),
+        (vml.Learner("multinomial", 0), 1, 1, "columns 0, 1 of X"),
+    ],
+)
+def test_an_undecided_distance_has_a_reason(learner, scale, weight, reason):
+    w = np.zeros((2, 2) if learner.loss == "multinomial" else 2)
+    found = vml.certify(learner, np.full((2, 2), scale), [0, 1], w, 0, weight)
+    assert found.distance[1] == np.inf
+    assert reason in found.reason

@@ -182,3 +182,41 @@ def test_a_class_without_weight_leaves_no_minimiser():
 def test_wrong_input(y, w, cause):
     with pytest.raises(vml.InvalidInput, match=cause):
         vml.certify(vml.Learner("multinomial"), np.eye(3), y, w)
+
+
+@pytest.mark.parametrize("excess", [1e-2, 1e-5, 1e-8])
+def test_a_weight_just_past_its_threshold_is_never_proven_zero(excess):
+    rng = np.random.default_rng(2)
+    X, y, _ = examples(rng, 30, 2)
+    X[:, 1] += 3 * X[:, 0]
+    best = vml.solve(vml.Learner("multinomial", 0.5, intercept=True, l1=[0, 1e3]), X, y)
+    assert best.certificate.zero[:, 1].all()
+    pulls = np.abs(best.certificate.kkt.multipliers @ X[:, 1])
+    learner = vml.Learner("multinomial", 0.5, intercept=True, l1=[0, pulls.max() * (1 - excess)])
+    problem, point = Problem.of(learner, X, y, None), np.column_stack([best.w, best.b])
+    for shift in (0, 0.1, -0.1, 1, -1):
+        hint = point.copy()
+        hint[pulls.argmax(), 0] += shift * excess
+        assert enclose_multinomial(problem, Wide(hint))[0].radii[pulls.argmax(), 1] > 0
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("far", [1e-5, 1e-3, 1, 30])
+def test_the_floor_and_the_radii_hold_for_a_hint_that_is_off(penalty, far):
+    rng = np.random.default_rng(3)
+    X, y, weights = examples(rng, 40, 2)
+    learner = vml.Learner("multinomial", intercept=True, **penalty)
+    problem = Problem.of(learner, X, y, weights)
+    best = locate_classes(problem, 3).point
+    for way in rng.standard_normal(best.shape), np.outer([1, 0, -1], [0, 0, 1]):
+        found = enclose_multinomial(problem, Wide(best + far * way * (best != 0)))[0]
+        assert found.value_floor <= problem.value(best[:, :-1], best[:, -1])
+        assert max(low for low, _ in found.distances(Ball(best))) < 1e-12
+
+
+def test_no_hint_encloses_a_minimiser_of_separated_classes():
+    problem = Problem.of(vml.Learner("multinomial", 0), [[1], [-1]], [0, 1], None)
+    for w in 0, 1, 10, 100:
+        assert (
+            enclose_multinomial(problem, Wide(np.array([[w, 0.0], [-w, 0]])))[0].w_radius == np.inf
+        )

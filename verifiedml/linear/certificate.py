@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from verifiedml.linear.checker.enclosure import Bounds, Enclosure
+from verifiedml.linear.checker.multinomial import ClassEnclosure, class_scores, multinomial_value
+from verifiedml.linear.checker.polyhedra import MinimiserSet, Projector
 from verifiedml.linear.checker.terms import objective_floor, objective_value
-from verifiedml.linear.kkt import KKTResiduals, residuals_for
+from verifiedml.linear.kkt import KKTResiduals, class_residuals, residuals_for
 from verifiedml.linear.losses.base import SmoothLoss
-from verifiedml.linear.point import Point
+from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Mask
 from verifiedml.numerics.balls import Ball, above, below, norm_bounds
 from verifiedml.numerics.environment import ieee_defaults
 
 _NO_SUCH_DISTANCE = math.inf, math.inf
+_SHIFTS = "adding the same number to an unpenalised coefficient of every class changes nothing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class Certificate:
         kkt: the optimality conditions one by one. These are estimates, not proofs.
         zero, nonzero: which weights are proven to be exactly 0 in every minimiser, and in none.
         at_bound, inside_bounds: which are proven to be at a bound in every one, and in none.
-        reason: why there is no minimiser, or why the distance is undecided, if that is known.
+        reason: why there is no minimiser or more than one, or why the distance may be undecided.
         optimal_w: arrays between which every minimiser's weights lie, or None.
         norm: the Euclidean norm of the model, rounded down.
         held_fixed: what an estimator also fitted, but this takes as given, such as a scale.
@@ -110,6 +113,93 @@ def certificate_for(
     ends = np.fmax(weights.lower, -np.inf), np.fmin(weights.upper, np.inf)  # no NaN
     return Certificate(
         distance, in_w, in_b, most, found.unique, exists, optimal_b, kkt, *facts, optimal_w=ends
+    )
+
+
+@np.errstate(all="ignore")
+def with_minimiser_set(
+    certificate: Certificate,
+    problem: Problem,
+    model: Ball,
+    found: MinimiserSet,
+    projector: Projector,
+) -> Certificate:
+    """The model's certificate, with what a description of all minimisers adds to it."""
+    nearest = found.nearest(model, projector)
+    if nearest is None:
+        return certificate
+    gap, floor = certificate.objective_gap, found.value_floor
+    if found.is_exact:
+        floor = _value(problem, Ball.rounded(nearest.point)).lower
+    if gap < math.inf:  # or the model is outside the box
+        gap = float(np.fmin(gap, (_value(problem, model) - Ball(floor)).upper))
+    unique = certificate.unique
+    if unique is None:
+        unique = found.is_one_point(nearest.point, projector)
+
+    entries = found.entries()
+    zero, nonzero, at_bound, inside = facts_on_weights(problem, entries.mid[:-1], entries.rad[:-1])
+    least_w, greatest_w = certificate.optimal_w or (entries.lower[:-1], entries.upper[:-1])
+    least = np.fmax(entries.lower, stack(least_w, certificate.optimal_b[0]))
+    greatest = np.fmin(entries.upper, stack(greatest_w, certificate.optimal_b[1]))
+    return replace(
+        certificate,
+        distance=nearest.distance,
+        w_distance=nearest.w_distance,
+        b_distance=nearest.b_distance if problem.learner.intercept else (0.0, 0.0),
+        objective_gap=gap,
+        unique=unique,
+        exists=True,
+        optimal_b=(float(least[-1]), float(greatest[-1])),
+        optimal_w=(least[:-1], greatest[:-1]),
+        zero=zero | certificate.zero,
+        nonzero=nonzero | certificate.nonzero,
+        at_bound=at_bound | certificate.at_bound,
+        inside_bounds=inside | certificate.inside_bounds,
+        reason="" if unique else found.reason,
+    )
+
+
+def _value(problem: Problem, point: Ball) -> Ball:
+    return objective_value(problem, Point(point), problem.design.times(point))
+
+
+@np.errstate(all="ignore")
+def class_certificate(problem: Problem, model: Ball, found: ClassEnclosure | None) -> Certificate:
+    """The certificate of `model`. `found` is None where there is provably no minimiser."""
+    scores, w = class_scores(problem, model), Point(model).w.mid
+    gap = multinomial_value(problem, model, scores) - Ball(
+        max(0.0, found.value_floor if found else 0.0)
+    )
+    is_allowed = not problem.separable or problem.separable.allows(w)
+    most = float(gap.upper) if gap.upper < math.inf and is_allowed else math.inf
+    kkt = class_residuals(problem, w, scores.mid)
+    far, unknown = (math.inf, math.inf), facts_on_weights(problem, w, np.full(w.shape, np.inf))
+    certificate = Certificate(
+        far, far, far, most, False, False, (math.inf, -math.inf), kkt, *unknown
+    )
+    if found is None:
+        return certificate
+    in_w, in_b = found.distances(model)
+    any_b = (-math.inf, math.inf)
+    in_b, optimal_b = (in_b, any_b) if problem.learner.intercept else ((0.0, 0.0),) * 2
+    lower, upper = np.array([in_w, in_b]).T
+    radii = np.where(found.is_shiftable, np.inf, found.radii)
+    zero, nonzero, at_bound, inside = facts_on_weights(problem, found.point[:, :-1], radii[:, :-1])
+    can_shift = bool(found.is_shiftable.any())
+    return replace(
+        certificate,
+        distance=(norm_bounds(lower)[0], norm_bounds(upper)[1]),
+        w_distance=in_w,
+        b_distance=in_b,
+        unique=False if can_shift else found.is_unique_up_to_shifts or None,
+        exists=found.w_radius < math.inf or None,
+        optimal_b=optimal_b,
+        zero=zero,
+        nonzero=nonzero,
+        at_bound=at_bound,
+        inside_bounds=inside,
+        reason=_SHIFTS if can_shift and found.w_radius < math.inf else "",
     )
 
 

@@ -8,15 +8,20 @@ from typing import Any
 import numpy as np
 
 from verifiedml.errors import InvalidInput, NoMinimiser, Undecided
-from verifiedml.linear import several_classes
-from verifiedml.linear.certificate import Certificate, certificate_for
-from verifiedml.linear.degenerate.deciding import degeneracy_of
+from verifiedml.linear.certificate import Certificate, certificate_for, class_certificate
+from verifiedml.linear.checker.separation import why_no_class_minimiser
+from verifiedml.linear.degenerate.deciding import (
+    degeneracy_of,
+    why_classes_undecided,
+    why_undecided,
+)
 from verifiedml.linear.degenerate.separation import why_unbounded
 from verifiedml.linear.learner import Learner
 from verifiedml.linear.locate import Located, locate
 from verifiedml.linear.losses.multinomial import Multinomial
 from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
+from verifiedml.linear.several_classes import locate_classes
 from verifiedml.numerics.arrays import Floats, Numbers
 from verifiedml.numerics.balls import Ball, norm_above, norm_bounds
 from verifiedml.numerics.environment import ieee_defaults
@@ -99,6 +104,8 @@ def _judged(given: Problem, point: Floats | None) -> tuple[Floats, Certificate]:
         point, certificate = _with_several_classes(problem, given.classes, point)
     else:
         point, certificate = _with_one_score(problem, point)
+    if certificate.distance[1] == math.inf and not certificate.reason:
+        certificate = replace(certificate, reason=why_undecided(problem))
     return point, _for_all_rows(replace(certificate, norm=norm_bounds(point)[0]), given)
 
 
@@ -112,7 +119,7 @@ def _with_one_score(problem: Problem, given: Floats | None) -> tuple[Floats, Cer
             if point is None:
                 b = _central_b(located) if problem.learner.intercept else 0.0
                 point = _finite(stack(located.enclosure.w, b))
-                point = (degeneracy.nearest(Ball(point)) or [point])[0]
+                point = _finite(degeneracy.smallest_minimiser(point))
             model = Ball(point, 0 * point) if given is None else Ball.rounded(point)
             certificate = certificate_for(
                 problem, Point(model), located.enclosure, located.multipliers
@@ -127,14 +134,17 @@ def _with_one_score(problem: Problem, given: Floats | None) -> tuple[Floats, Cer
 def _with_several_classes(
     problem: Problem, classes: int, given: Floats | None
 ) -> tuple[Floats, Certificate]:
-    if not (reason := several_classes.why_no_class_minimiser(problem, classes)):
-        found = several_classes.locate_classes(problem, classes)
+    if not (reason := why_no_class_minimiser(problem, classes)):
+        found = locate_classes(problem, classes)
         if found.w_radius < math.inf or not (reason := why_unbounded(problem, found.point)):
             point = _finite(found.point) if given is None else given
             model = Ball(point, 0 * point) if given is None else Ball.rounded(point)
-            return point, several_classes.class_certificate(problem, model, found)
+            certificate = class_certificate(problem, model, found)
+            if found.w_radius < math.inf:
+                return point, certificate
+            return point, replace(certificate, reason=why_classes_undecided(problem, found.point))
     point = np.zeros((classes, problem.X.shape[1] + 1)) if given is None else given
-    certificate = several_classes.class_certificate(problem, Ball.rounded(point), None)
+    certificate = class_certificate(problem, Ball.rounded(point), None)
     return point, replace(certificate, reason=reason)
 
 

@@ -77,6 +77,9 @@ class Problem:
         labels = _per_row(y, "y", rows)
         exact_y = unrounded(y, labels, "y")
         labels = learner.loss_function.labels(labels, exact_y is not None)
+        if exact_y is not None and exact_y[learner.loss_function.falling_sides(labels) != 0].any():
+            # Whether there is a minimiser depends on which counts are exactly 0.
+            raise InvalidInput("y holds a number that is not 0, but too small for a double")
         return cls(
             learner, features, labels, checked_weights(sample_weight, rows), exact_X, exact_y
         )
@@ -104,7 +107,7 @@ class Problem:
     def exact_kinks(self) -> tuple[Rationals, Floats, Floats]:
         """l1 and the two bounds, for each entry of (w, b). Without an intercept, b's are 0."""
         features, box = self.X.shape[1], self.separable
-        l1 = np.append(np.full(features, rationals(self.learner.l1, "l1")), fmpq(0))
+        l1 = np.append(np.full(features, rationals(self.learner.l1 if box else 0, "l1")), fmpq(0))
         upper = np.append(box.upper if box else np.full(features, np.inf), np.inf)
         lower = np.append(box.lower if box else np.full(features, -np.inf), -np.inf)
         if not self.learner.intercept:

@@ -8,6 +8,7 @@ subgradient.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ from flint import fmpq
 from verifiedml.linear.checker.enclosure import Enclosure
 from verifiedml.linear.checker.polyhedra import ExactPolyhedron, MinimiserSet
 from verifiedml.linear.problem import Problem
-from verifiedml.numerics.arrays import Integers
+from verifiedml.numerics.arrays import Floats, Integers
 from verifiedml.numerics.balls import Ball, above, below, norm_above
 from verifiedml.numerics.exact import Rationals, exact_product, rationals
 
@@ -45,64 +46,74 @@ class Dependence:
 
 
 def minimisers_with(
-    problem: Problem, dependences: list[Dependence], reduced: Enclosure, reason: str
+    problem: Problem,
+    dependences: list[Dependence],
+    enclose: Callable[[Problem], Enclosure],
+    reason: str,
 ) -> MinimiserSet | None:
-    """`reduced` encloses the minimisers of the problem without the dependent columns."""
+    """`enclose` is asked for the minimisers of the problem without the dependent columns."""
     dependent = np.concatenate([each.dependent for each in dependences])
     basis = np.unique(np.concatenate([each.basis for each in dependences]))
     moving, features = np.append(basis, dependent), problem.X.shape[1]
-    is_proven = reduced.unique and reduced.w_radius < math.inf and len(set(moving)) == len(moving)
-    if not (is_proven and all(each.holds_in(problem) for each in dependences)):
+    if len(set(moving)) < len(moving) or not all(each.holds_in(problem) for each in dependences):
         return None
-    centre, radii, kept = *np.zeros((2, features + 1)), np.delete(np.arange(features), dependent)
-    centre[kept], radii[kept] = reduced.w, reduced.radii
-    centre[-1] = reduced.least_b[0] / 2 + reduced.greatest_b[1] / 2
-    radii[-1] = (
-        Ball(np.array([reduced.least_b[0], reduced.greatest_b[1]])) - Ball(centre[-1])
-    ).largest.max()
-    error = above(reduced.w_radius + radii[-1])
+    kept = np.delete(np.arange(features), dependent)
+    reduced = enclose(problem.on_columns(kept)) if len(kept) else None
+    if not (reduced and reduced.unique and reduced.width < math.inf):
+        return None
 
-    l1, lower, upper = problem.exact_kinks()
-    to_kinks = (
-        problem.separable.with_intercept(True).to_kinks(centre)
-        if problem.separable
-        else radii + np.inf
-    )
-    if not (to_kinks[basis] > 4 * radii[basis]).all():
+    centre, radii = np.zeros((2, features + 1))
+    centre[kept], radii[kept] = reduced.w, reduced.radii
+    b_ends = np.array([reduced.least_b[0], reduced.greatest_b[1]])
+    centre[-1] = b_ends.mean()
+    radii[-1] = (Ball(b_ends) - Ball(centre[-1])).largest.max()
+    box = problem.separable and problem.separable.with_intercept(True)
+    to_kinks = box.to_kinks(centre)[basis] if box else np.full(len(basis), np.inf)
+    if not (to_kinks > 4 * radii[basis]).all():
         return None
+    polyhedron = _same_scores_and_subgradients(problem, dependences, basis, centre[basis])
+    if polyhedron is None:
+        return None
+
+    # Both sets hold their centres well inside the basis weights' ranges. So a point of one that
+    # moves this share of the way to its centre stays in range when it is shifted to the other.
+    stretch = float(above(2 * radii[basis] / below(to_kinks)).max(initial=0.0))
+    error = above(reduced.w_radius + radii[-1] + stretch * norm_above(radii))
+    radii[moving] = np.inf
+    return MinimiserSet(
+        centre, radii, moving, polyhedron, reduced.value_floor, reason, error, stretch
+    )
+
+
+def _same_scores_and_subgradients(
+    problem: Problem, dependences: list[Dependence], basis: Integers, values: Floats
+) -> ExactPolyhedron | None:
+    """In the basis weights, which have these values off their kinks, and then the dependent ones.
+
+    None if some dependent weight would rather not be 0.
+    """
+    dependent = np.concatenate([each.dependent for each in dependences])
     coefficients = np.full((len(basis), len(dependent)), fmpq(0))
     for each in dependences:
         columns = np.flatnonzero(np.isin(dependent, each.dependent))
         coefficients[np.ix_(np.searchsorted(basis, each.basis), columns)] = each.coefficients
-    slopes = l1[basis] * np.sign(centre[basis]).astype(int)
+    l1, lower, upper = (part[np.append(basis, dependent)] for part in problem.exact_kinks())
+    slopes = l1[: len(basis)] * np.sign(values).astype(int)
     slopes = np.append(slopes, slopes @ coefficients)
-    ranges = [
-        where_subgradient(*parts)
-        for parts in zip(slopes, l1[moving], lower[moving], upper[moving], strict=True)
-    ]
+    ranges = [where_subgradient(*parts) for parts in zip(slopes, l1, lower, upper, strict=True)]
     if not all(low <= 0 <= high for low, high in ranges[len(basis) :]):
         return None
 
-    unit = rationals(np.eye(len(moving)), "")
-    rows, limits = (
-        list(np.hstack([unit[: len(basis), : len(basis)], coefficients])),
-        list(centre[basis]),
-    )
-    for axis, (low, high) in zip(unit, ranges, strict=True):
+    axes = rationals(np.eye(len(slopes)), "")
+    rows = list(np.hstack([axes[: len(basis), : len(basis)], coefficients]))
+    limits = list(values)
+    for axis, (low, high) in zip(axes, ranges, strict=True):
         for sign, end in (-1, low), (1, high):
             if math.isfinite(end):
                 rows.append(sign * axis)
                 limits.append(sign * end)
-    polyhedron = ExactPolyhedron(
-        np.array(rows).reshape(-1, len(moving)), rationals(limits, ""), len(basis)
-    )
-    # Both sets hold their centres well inside the basis weights' ranges. So a point of one that
-    # moves this share of the way to its centre stays in range when it is shifted to the other.
-    stretch = float(above(2 * radii[basis] / below(to_kinks[basis])).max(initial=0.0))
-    error, radii[moving] = above(error + stretch * norm_above(radii)), np.inf
-    return MinimiserSet(
-        centre, radii, moving, polyhedron, reduced.value_floor, reason, error, stretch
-    )
+    matrix = np.array(rows).reshape(-1, len(slopes))
+    return ExactPolyhedron(matrix, rationals(limits, ""), equations=len(basis))
 
 
 def where_subgradient(slope: fmpq, l1: fmpq, lower: float, upper: float) -> tuple[float, float]:

@@ -100,10 +100,7 @@ class Enclosure:
         """Bounds on ‖w − w*‖, for every minimiser."""
         if not self.w_radius < math.inf:
             return 0.0, math.inf
-        difference = w - Ball(self.w)
-        low, high = norm_bounds(difference.mid)
-        error = above(self.w_radius + norm_above(difference.rad))
-        return float(below(low - error)), above(high + error)
+        return norm_within(w - Ball(self.w), self.w_radius)
 
     @ieee_defaults()
     def b_distance(self, b: Ball) -> Bounds:
@@ -111,6 +108,13 @@ class Enclosure:
         low = max(self.least_b[0] - b.upper, b.lower - self.greatest_b[1])
         high = max(self.least_b[1] - b.lower, b.upper - self.greatest_b[0], 0.0)
         return float(below(low)), float(above(high)) if np.isfinite(b.largest + high) else math.inf
+
+
+def norm_within(vector: Ball, radius: float) -> Bounds:
+    """Bounds on the norm of anything within `radius` of the vector. NaN gives (0, ∞)."""
+    low, high = norm_bounds(vector.mid)
+    error = above(radius + norm_above(vector.rad))
+    return float(below(low - error)), float(np.fmin(above(high + error), math.inf))
 
 
 def around(

@@ -67,6 +67,7 @@ def _multiplier_errors(
     sizes = above(above(residual.w.largest + gradient_radii(problem, found))[columns] * weights)
     size = norm_above(np.append(sizes, residual.b.largest))
     transposed = problem.X[rows][:, columns].T
-    design = Design(transposed.tocsr() if is_sparse(transposed) else transposed)
+    transposed = transposed.tocsr() if is_sparse(transposed) else transposed
+    design = Design(transposed, rounded=problem.design.rounded)
     floor = diagonal_floor(design.gram_ball(weights)[:-1, :-1] + Ball(float(intercept)))
     return None if floor is None else above(size / below(np.sqrt(floor)))

@@ -15,15 +15,16 @@ from itertools import combinations
 
 import numpy as np
 
-from verifiedml.linear.checker.enclosure import TIGHT, Bounds
+from verifiedml.linear.checker.enclosure import TIGHT, Bounds, norm_within
 from verifiedml.linear.checker.minorant import penalty_lengths, radius_by_hessian
+from verifiedml.linear.checker.separation import free_directions
 from verifiedml.linear.checker.terms import stationarity
 from verifiedml.linear.checker.weights import with_subgradients
 from verifiedml.linear.losses.multinomial import Multinomial, own_class
 from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Mask, dense
-from verifiedml.numerics.balls import Ball, above, below, gamma, norm_above, norm_bounds, sum_above
+from verifiedml.numerics.balls import Ball, above, below, gamma, norm_above, sum_above
 from verifiedml.numerics.products import Design
 from verifiedml.numerics.wide import Wide
 
@@ -61,13 +62,8 @@ class ClassEnclosure:
         difference, classes = model - Ball(self.point), len(self.point)
         mean = Ball.rounded(np.full((1, classes), 1 / classes)) @ difference
         rest = Point(difference - mean * Ball(self.is_shiftable.astype(float)))
-        return _norm(rest.w, self.w_radius), _norm(rest.b, norm_above(self.radii[:, -1]))
-
-
-def _norm(difference: Ball, radius: float) -> Bounds:
-    low, high = norm_bounds(difference.mid)
-    error = above(radius + norm_above(difference.rad))
-    return float(below(low - error)), above(high + error)
+        b_radius = norm_above(self.radii[:, -1])
+        return norm_within(rest.w, self.w_radius), norm_within(rest.b, b_radius)
 
 
 def class_scores(problem: Problem, point: Ball) -> Ball:
@@ -87,11 +83,8 @@ def multinomial_value(problem: Problem, point: Ball, scores: Ball) -> Ball:
 
 def shiftable_columns(problem: Problem) -> Mask:
     """Those of (w, b) on which no penalty or bound acts."""
-    A, separable = problem.penalty.A, problem.separable
-    is_free = np.full(problem.X.shape[1], A.exact == 0 if A.nullity and not A.is_full else False)
-    if separable:
-        is_free &= (separable.l1.mid == 0) & np.isinf(separable.lower) & np.isinf(separable.upper)
-    return np.append(is_free, problem.learner.intercept)
+    least, greatest = free_directions(problem)
+    return np.asarray((least < 0) & (greatest > 0))
 
 
 @np.errstate(all="ignore")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from verifiedml.linear.losses.multinomial import Multinomial, own_class
+from verifiedml.linear.point import stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball
@@ -11,13 +12,12 @@ from verifiedml.numerics.exact import Rationals, exact_product, nearest_floats
 
 def free_directions(problem: Problem) -> tuple[Floats, Floats]:
     """For each entry of (w, b), the least and the greatest sign that costs no penalty."""
-    A, features = problem.penalty.A, problem.X.shape[1]
-    is_free = np.append(
-        np.full(features, A.exact == 0 if A.nullity and not A.is_full else False), True
-    )
-    l1, lower, upper = problem.exact_kinks()
-    is_free &= l1 == 0
-    return -1.0 * (is_free & np.isinf(lower)), 1.0 * (is_free & np.isinf(upper))
+    A, box, features = problem.penalty.A, problem.separable, problem.X.shape[1]
+    falls = rises = np.full(features, A.exact == 0 if A.nullity and not A.is_full else False)
+    if box:
+        falls, rises = falls & (box.l1.mid == 0) & np.isinf([box.lower, box.upper])
+    intercept = problem.learner.intercept
+    return -stack(falls, intercept), stack(rises, intercept)
 
 
 def falls_for_ever(problem: Problem, direction: Rationals) -> bool:
@@ -45,3 +45,13 @@ def _gains(problem: Problem, moves: np.ndarray, y: Floats) -> tuple[np.ndarray, 
         return gains, np.ones(gains.shape, dtype=bool)
     sides = problem.loss.falling_sides(y)
     return np.where(sides < 0, -moves[0], moves[0]), sides != 0
+
+
+def why_no_class_minimiser(problem: Problem, classes: int) -> str | None:
+    """For a problem whose weights are all positive."""
+    missing = np.setdiff1d(np.arange(classes), problem.y)
+    if problem.learner.intercept and 0 < len(missing) < classes:
+        return (
+            f"class {missing[0]} has no weight, so a smaller b for it always lowers the objective"
+        )
+    return None

@@ -5,7 +5,7 @@ import numpy as np
 from verifiedml.linear.checker import exact
 from verifiedml.linear.checker.dependent_columns import Dependence, minimisers_with
 from verifiedml.linear.checker.polyhedra import MinimiserSet
-from verifiedml.linear.locate import Located, locate
+from verifiedml.linear.locate import locate
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Integers
 from verifiedml.numerics.exact import exact_matrix, nearest_floats, pivot_columns
@@ -16,9 +16,8 @@ _DEPENDENT = 1e-13
 _MAX_COLUMNS, _MAX_MOVING, _MAX_ENTRIES = 2000, 400, 10_000_000
 
 
-def suspect_columns(problem: Problem, located: Located) -> dict[tuple[int, ...], list[int]]:
-    """For each set of columns of [X, 1], those that seem to be combinations of just them."""
-    order = _candidates(problem, located)
+def suspect_columns(problem: Problem, order: Integers) -> dict[tuple[int, ...], list[int]]:
+    """For each set of these `loose_columns`, those that seem to be combinations of just them."""
     if not 0 < len(order) <= _MAX_COLUMNS:
         return {}
     features = problem.X.shape[1]
@@ -39,13 +38,13 @@ def suspect_columns(problem: Problem, located: Located) -> dict[tuple[int, ...],
     return groups
 
 
-def _candidates(problem: Problem, located: Located) -> Integers:
+def loose_columns(problem: Problem, w: Floats, multipliers: Floats | None = None) -> Integers:
     """Those that no ridge or kink holds: b first, then the weights that move the scores most."""
-    A, w, scale = problem.penalty.A, located.enclosure.w, problem.design.scale[:-1]
+    A, scale = problem.penalty.A, problem.design.scale[:-1]
     is_loose = np.full(len(w), abs(A.ball.mid).sum(axis=0) == 0 if A.is_full else A.entries == 0)
-    if separable := problem.separable:
-        pull = located.multipliers @ problem.X
-        nudge = 1e-9 * np.abs(located.multipliers).sum() * scale
+    if (separable := problem.separable) and multipliers is not None:
+        pull = multipliers @ problem.X
+        nudge = 1e-9 * np.abs(multipliers).sum() * scale
         is_loose &= (separable.violations(w, nudge - pull) != 0) | (
             separable.violations(w, -nudge - pull) != 0
         )
@@ -76,13 +75,8 @@ def minimisers_by_columns(
     if not dependences or None in dependences:
         return None
     found = [each for each in dependences if each]
-    dependent = np.concatenate([each.dependent for each in found])
-    kept = np.delete(np.arange(problem.X.shape[1]), dependent)
-    if not len(kept):
-        return None
-    located = locate(problem.on_columns(kept))
     reason = f"{column_names(problem, involved)} linearly dependent"
-    return minimisers_with(problem, found, located.enclosure, reason)
+    return minimisers_with(problem, found, lambda reduced: locate(reduced).enclosure, reason)
 
 
 def _exactly(problem: Problem, basis: tuple[int, ...], dependent: list[int]) -> Dependence | None:
