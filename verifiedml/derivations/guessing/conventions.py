@@ -14,6 +14,7 @@ EVENTS = _letters("ABC")
 SIZES = _letters("nNdTK")
 # x^k is a member of a sequence, and not a power.
 ITERATES = _letters("xyzwuv", "theta lambda")
+POINTS = _letters("xwuv")
 FUNCTIONS = _letters("fghF", "ell phi varphi psi Phi")
 DENSITIES = _letters("pqP")
 # Capitals that are numbers more often than matrices.
@@ -28,6 +29,8 @@ PARAMETERS = _letters("abcdijklmnstKNT", "alpha beta gamma eta lambda mu theta S
 # Where they divide, these are positive and not just nonzero.
 POSITIVE = _letters("L", "eta sigma epsilon varepsilon delta")
 MATRICES = _letters("", "Sigma Lambda")
+# These are seldom vectors, and within bars they may stand for a determinant.
+USUAL_MATRICES = MATRICES | _letters("AMQ")
 # For the sizes that the author leaves unnamed.
 SPARE_SIZES = "dnmpqrNMDKJHGQRSUVW"
 
@@ -42,6 +45,10 @@ def is_capital(base: str) -> bool:
 
 def is_matrix(base: str) -> bool:
     return letters_of(base) in MATRICES or (is_bold(base) and is_capital(base))
+
+
+def may_be_matrix(base: str) -> bool:
+    return is_matrix(base) or base in USUAL_MATRICES
 
 
 def family_of(base: str) -> str:

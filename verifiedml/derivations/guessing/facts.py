@@ -39,7 +39,9 @@ class FactChooser:
         self._habits = habits
         self._stated = {frozenset(map(latex, sides)) for sides in stated}
         self._solver = solver_for(own)
-        self._spans = own.spans
+        self._spans, self._variables = own.spans, own.variables
+        called = {each.name.stem for each in own.occurrences if each.arguments is not None}
+        self._values = {each.name.stem for each in own.occurrences} - called
         self._at_hand = list(own.occurrences)
         self._letters = {conventions.family_of(each.name.base) for each in own.occurrences}
         self._own_letters = set(self._letters)
@@ -67,6 +69,30 @@ class FactChooser:
             if not saying.defined and self._known_letters(saying):
                 for instance in self._instances(saying):
                     if self._is_about_them(instance, saying in recent):
+                        self._add(instance)
+
+    def choose_closely(self, sayings: list[Saying]) -> None:
+        """The formulas for what is at hand, however old, and equations for what is written there.
+
+        Other equations are left out: they can make a proof too long, or values too hard to find.
+        """
+        formulas = [each for each in sayings if each.defined and not each.is_value]
+        self.choose([*formulas, *(each for each in sayings if each.is_property)], set(formulas))
+        written = self._text
+        for saying in sayings[::-1]:
+            if saying.relation == "=" and not saying.defined and saying.sides[0][1:]:
+                for instance in self._instances(saying) if self._known_letters(saying) else ():
+                    if latex(instance.sides[0]) in written:
+                        self._add(instance)
+
+    def reveal_dependence(self, sayings: list[Saying]) -> None:
+        """A name whose formula has the variable of a derivative must not pass for a constant."""
+        variables = {each.name.base for each in self._at_hand if each.subject in self._variables}
+        for saying in sayings[::-1] if variables else ():
+            name = saying.defined
+            if name and not saying.parameters and name.base not in variables:
+                for instance in self._instances(saying) if variables & saying.letters else ():
+                    if self._names_its_subject(instance):
                         self._add(instance)
 
     def _known_letters(self, saying: Saying) -> list[str]:
@@ -134,6 +160,10 @@ class FactChooser:
             usage.occurrences = [each for each in usage.occurrences if each.subject in subjects]
         elif saying.trait:
             usage.occurrences = usage.occurrences[1:]
+        calls = {each.name.stem for each in usage.occurrences if each.arguments is not None}
+        # Outside a derivative, N and N(t) are two things.
+        if calls & self._values and not self._variables:
+            return
         if add_usage(self._solver, usage):
             self.facts.append(ChosenFact(saying, usage))
             self._at_hand += usage.occurrences

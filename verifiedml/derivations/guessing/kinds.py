@@ -20,7 +20,9 @@ NOT_SCALAR = ANY - SCALAR
 
 # The stem of a name, or the number of a part of a formula.
 Subject: TypeAlias = str | int
-Rule: TypeAlias = Literal["same", "times", "dot", "transpose", "square", "outer", "derivative"]
+# A derivative in a vector is a column, or in the numerator layout a row.
+DerivativeRule: TypeAlias = Literal["derivative", "row derivative"]
+Rule: TypeAlias = Literal["same", "times", "dot", "transpose", "square", "outer", DerivativeRule]
 
 _SCALED = "sss scc srr smm csc rsr msm"
 # The kinds of the operands, and last that of the result.
@@ -32,6 +34,7 @@ _ALLOWED: dict[Rule, list[str]] = {
     "square": ["s", "m"],
     "outer": ["ss", "cm"],
     "derivative": f"{_SCALED} ccm".split(),
+    "row derivative": ["sss", "scr", "csc", "ccm"],
 }
 
 
@@ -124,6 +127,8 @@ def equal_axes(solver: KindSolver) -> Iterable[tuple[SubjectAxis, SubjectAxis]]:
             yield from (((first, 0), (last, 1)), ((first, 1), (last, 0)))
         elif rule in ("square", "outer"):
             yield from (((first, 0), (last, 0)), ((first, 0), (last, 1)))
+        elif rule == "row derivative":
+            yield from (((first, 0), (last, 0)), ((subjects[1], 0), (last, 1)))
         elif rule == "same" or "s" in kinds[:2]:
             source = subjects[kinds[0] == "s" and rule != "same"]
             yield from (((source, axis), (last, axis)) for axis in (0, 1))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from verifiedml.derivations.guessing import conventions
+from verifiedml.derivations.guessing.kinds import DerivativeRule
 from verifiedml.derivations.guessing.mentions import Position, is_letter, lone_name, position
 from verifiedml.derivations.reading.advice import is_word, letters_of
 from verifiedml.derivations.reading.indices import ORDERS
@@ -68,6 +69,7 @@ class Habits:
     # Those of them that also have no superscript that could be an index.
     unraised: frozenset[str] = frozenset()
     transposes_by_prime: bool = False
+    derivative: DerivativeRule = "derivative"
 
     def is_call(self, base: str, following: Nodes) -> bool:
         if not following or following[0].text not in GROUPING:
@@ -108,8 +110,8 @@ def habits_of(formulas: Iterable[Nodes], around: Habits) -> Habits:
                         unraised.add(node.text)
                 elif _holds_arguments(following):
                     called.add(node.text)
-    return Habits(
-        frozenset(called), frozenset(bare), frozenset(unraised), around.transposes_by_prime
+    return replace(
+        around, called=frozenset(called), bare=frozenset(bare), unraised=frozenset(unraised)
     )
 
 

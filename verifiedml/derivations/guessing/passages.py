@@ -45,6 +45,7 @@ _STATES = re.compile(
 # Of a theorem. Its proof must not lean on that.
 _CONCLUSION = re.compile(r"\bthen\b(?!,? (for|if|with|when)\b).*?(?=\b(where|for|with)\b|$)")
 _LABEL = re.compile(r"\\label ?\{([^{}]*)\}")
+_GENERALISES = re.compile(r"\b(in general|generally|otherwise)\b")
 _PASSING = re.compile(r"\b(if|when|whenever|case|example|instance|e\.g)\b")
 
 
@@ -183,6 +184,8 @@ class _Memory:
             # What was supposed for a moment holds for one more sentence.
             self._passing = [each for each in self._passing if each in self._supposed]
             self._supposed = []
+            if _GENERALISES.search(sentence.words):
+                self._passing = []
             self._hear(sentence)
         self._leading = [*self._leading, *sentences][-2:]
         self._setting = [*self._setting, *sentences][-_SETTING:]
@@ -310,8 +313,7 @@ class _Memory:
     def _lasts(self, remembered: _Remembered) -> bool:
         """A value such as t = 1 is mostly given for the moment, and 0 makes too much hold."""
         saying, age = remembered.saying, self._displays - remembered.display
-        is_value = saying.defined and len(saying.letters) == 1 and len(saying.sides[1]) <= 2
-        longest = (0 if texts(saying.sides[1]) == ["0"] else 2) if is_value else _OLDEST
+        longest = (0 if texts(saying.sides[1]) == ["0"] else 2) if saying.is_value else _OLDEST
         return remembered.division == "definition" or age <= longest
 
     def _role(self, step: WrittenStep, words: str) -> str:
@@ -334,6 +336,7 @@ class _Memory:
         stated = list(roles.conclusions(passage.steps))
         # A proof must not lean on the theorem that it proves.
         is_result = self._division == "theorem" and not roles.assumes(passage.words)
+        is_result |= roles.is_goal(passage.words)
         for saying in [] if is_result else stated:
             if saying.relation == "=" and is_quantity(saying.sides[0]) and not saying.is_identity:
                 self._note(saying)
@@ -345,7 +348,7 @@ class _Memory:
                     self._note(statement)
         for label in labels + _LABEL.findall(spelled(passage.display.tokens)):
             self._labelled[label] = stated
-        self._previous = stated if self._division != "theorem" else []
+        self._previous = [] if is_result or self._division == "theorem" else stated
         self._before = [*self._before[1 - _NEIGHBOURS :], passage]
         self._leading, self._marks = [], []
         self._displays += 1

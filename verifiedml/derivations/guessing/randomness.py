@@ -1,13 +1,14 @@
 """Which names are random, and which are densities."""
 
 from verifiedml.derivations.guessing import conventions
+from verifiedml.derivations.guessing.facts import ChosenFact
 from verifiedml.derivations.guessing.sayings import Typing
 from verifiedml.derivations.guessing.shapes import Shapes, Typings, typings_of
 from verifiedml.derivations.guessing.usage import Occurrence
 from verifiedml.derivations.reading.advice import letters_of
 
 
-def random_names(shapes: Shapes, typings: Typings) -> set[str]:
+def random_names(shapes: Shapes, typings: Typings, facts: list[ChosenFact]) -> set[str]:
     """Within an expectation, all is random that is not seen or said to be a constant.
 
     Otherwise E[XY] = E[X] E[Y] would hold because X might be a number.
@@ -21,8 +22,9 @@ def random_names(shapes: Shapes, typings: Typings) -> set[str]:
     for each in values:
         is_said = any(typing.role == "random" for typing in typings_of(each.name, typings)[:3])
         letter = letters_of(each.name.base)
-        is_parameter = conventions.without_bold(each.name.base) in conventions.PARAMETERS
-        is_usual = letter in conventions.RANDOM or not (is_parameter or each.subject in outside)
+        is_usual = letter in conventions.RANDOM or not (
+            _is_parameter(each) or each.subject in outside
+        )
         if is_said or (each.averaged is not None and is_usual):
             random.add(each.subject)
     # Nobody takes the expectation of constants alone.
@@ -30,8 +32,29 @@ def random_names(shapes: Shapes, typings: Typings) -> set[str]:
         inside = [each.subject for each in values if each.averaged == number]
         if random.isdisjoint(inside):
             random.update([subject for subject in inside if subject not in outside])
+    for fact in (each for each in facts if each.saying.defined and each.usage.occurrences):
+        _follow_formula(fact.usage.occurrences, random, outside)
     random |= {whole.name.stem for subject, whole in shapes.wholes.items() if subject in random}
     return random
+
+
+def _follow_formula(names: list[Occurrence], random: set[str], outside: set[str]) -> None:
+    """The first name is given by a formula in the others. It is random just if one of them is."""
+    head, *rest = names
+    parts = [e for e in rest if e.arguments is None and e.averaged is None]
+    parts = [each for each in parts if each.subject not in each.spans]
+    if head.arguments is not None:
+        return
+    if any(each.subject in random for each in parts):
+        random.add(head.subject)
+    elif head.subject in random:
+        varying = [each for each in parts if not _is_parameter(each)] or parts
+        inside = [each for each in varying if each.subject not in outside]
+        random.update(each.subject for each in inside or varying)
+
+
+def _is_parameter(each: Occurrence) -> bool:
+    return conventions.without_bold(each.name.base) in conventions.PARAMETERS
 
 
 def is_density(calls: list[Occurrence], typings: list[Typing]) -> bool:

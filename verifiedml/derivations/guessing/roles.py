@@ -25,6 +25,7 @@ from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.vocabulary import OPERATORS, RELATIONS, SCRIPTS
 
 _DEFINING_SIGN = re.compile(r":=|=:|\\(coloneq|eqqcolon|triangle|doteq)|(def|\\Delta\$?)\}+\{=")
+_DEFINING_MACRO = re.compile(r"\\(def(eq|as|ined(as)?)|eq(ual)?def)\s*", re.IGNORECASE)
 _ASSUMES = re.compile(
     r"\b(assum(e|es|ing)|suppose|if|iff|whenever|provided|such that|so that|s\.t|subject to"
     r"|satisf(y|ies|ying)|let|(?<!by )(?<!by the )defin(e|es|ed|ing)|denote|consider|constraints?"
@@ -39,6 +40,10 @@ _CONCLUDES = re.compile(
 )
 _SOLVES = re.compile(r"\b(solving|rearrang\w+|substituting|plugging)\b")
 _SHOWS = re.compile(r"\b(shows?|shown|proved?|implies|follows) that$")
+_AIMS = re.compile(
+    r"\b((want|wish|need|remains|suffices|enough|like|going|goal is) to|will|shall|must)"
+    r" (now )?(show|prove|verify)( that)?:?$|\bwe claim( that)?:?$"
+)
 _CONSTRAINS = re.compile(r"s\.t\b|subject to|subj\.")
 _REACH_OF_A_CUE = 14
 _TO_ZERO = re.compile(r"\bto (zero|0|\$\d+\$)|first[- ]order|optimality condition|stationar")
@@ -150,6 +155,8 @@ def _words_as_names(display: Display) -> Scope:
 
 def _is_marked(display: Display, sign: Token) -> bool:
     """Whether the sign is one for definitions, such as :=."""
+    if _DEFINING_MACRO.fullmatch(sign.source.text[sign.start : sign.end]):
+        return True
     near = [
         t.text for t in display.tokens if sign.start - 24 <= t.start < max(sign.end, sign.start + 1)
     ]
@@ -196,6 +203,11 @@ def assumes(words: str) -> bool:
     cues = [found.end() for found in _ASSUMES.finditer(words)]
     is_near = bool(cues) and words.count(" ", cues[-1]) <= _REACH_OF_A_CUE
     return is_near and not _CONCLUDES.search(words, cues[-1])
+
+
+def is_goal(words: str) -> bool:
+    """Whether they lead to what is yet to be shown."""
+    return bool(_AIMS.search(words))
 
 
 def concludes(words: str) -> bool:

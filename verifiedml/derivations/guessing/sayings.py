@@ -121,6 +121,11 @@ class Saying:
         return bool(operator_at(left, 0, Habits()) and right and right <= letters_in(left))
 
     @property
+    def is_value(self) -> bool:
+        """Such as t = 1."""
+        return bool(self.defined) and len(self.letters) == 1 and len(self.sides[1]) <= 2
+
+    @property
     def is_property(self) -> bool:
         """Whether it is of the kind that is taken for granted, such as a > 0 or X ∼ N(0, 1)."""
         is_bound = any(map(lone_name, self.sides)) and len(self.letters) <= 2

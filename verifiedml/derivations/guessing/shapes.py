@@ -111,6 +111,26 @@ class Shapes:
     def may_be_number(self, letter: str) -> bool:
         return letter not in self._names or self.solver.kind(letter) == "s"
 
+    def unlikely(self) -> Iterator[str]:
+        """The shapes that nobody would mean, which a misplaced transpose can force on a name."""
+        own, kind = self.usages[0], self.solver.kind
+        said = {subject for subject, typing in self.declared() if kind(subject) in typing.kinds}
+        scaled = {
+            subject
+            for rule, subjects in own.links
+            for subject in subjects[:2]
+            if rule == "times" and kind(subjects[2]) == "r"
+        }
+        for each in own.occurrences:
+            subject, base = each.subject, each.name.base
+            if subject in said or each.arguments is not None:
+                continue
+            is_point = subject in scaled and subject in conventions.POINTS
+            if kind(subject) == "s" and (subject in own.transposed or is_point):
+                yield f"{each.name.written} is a number"
+            elif kind(subject) in "cr" and subject == base and base in conventions.USUAL_MATRICES:
+                yield f"{base} is a vector"
+
     def declared(self) -> Iterator[tuple[str, Typing]]:
         """What the prose last said of the shape of each name, and of each function's arguments."""
         for subject, each in self._names.items():
@@ -168,7 +188,7 @@ class Shapes:
             letter = letters[subject]
             is_random = each.averaged is not None and letter in conventions.RANDOM
             is_constant = letter in conventions.COEFFICIENTS | conventions.CONSTANTS
-            is_entry = len(each.name.lower) == 2
+            is_entry = len(each.name.lower) == 2 and not self._may_be_block(each.name)
             if is_random or is_constant or is_entry or is_word(each.name.base):
                 solver.restrict(subject, SCALAR)
         for subject in [] if plain else capitals:
@@ -180,6 +200,11 @@ class Shapes:
             for kinds in (SCALAR, MATRIX if part in capitals else COLUMN, COLUMN, MATRIX):
                 if solver.restrict(part, kinds):
                     break
+
+    def _may_be_block(self, name: Mention) -> bool:
+        """As Σ₁₂ may."""
+        is_numbered = not any(place.letter for place in name.lower)
+        return is_numbered and conventions.is_capital(name.base)
 
     def _possible_wholes(self, name: Mention) -> Iterator[tuple[Mention, int]]:
         for whole, count in name.wholes():

@@ -58,6 +58,10 @@ class Sizes:
                 for at, place in enumerate(indices)
             ]
         self._bound = {letter for letter, _ in self._spans}
+        # A fact may be about every k, though the steps have one fixed k as a limit.
+        own = shapes.usages[0].spans
+        limits = {end.letter for _, span in own for end in span if end}
+        self._bound -= limits - {letter for letter, _ in own}
         ends = [end.letter for _, span in self._spans for end in span if end and end != _ENDLESS]
         self._taken = {letters_of(each.name.base) for each in shapes.occurrences}
         self._taken |= {p.letter for each in shapes.occurrences for p in each.name.positions}

@@ -221,7 +221,7 @@ class _UsageWalker:
             value = self._scalar(node.children[-1].children, "nonnegative")
         elif node.text == r"\lvert":
             # Around a matrix, bars are its determinant.
-            kinds = MATRIX if any(map(conventions.is_matrix, texts(node.children))) else SCALAR
+            kinds = MATRIX if any(map(conventions.may_be_matrix, texts(node.children))) else SCALAR
             self.usage.likely.append((self._link("square", self.formula(node.children)), kinds))
             value = self._new(SCALAR)
         elif node.text == r"\cases":
@@ -248,6 +248,7 @@ class _UsageWalker:
                 self._needs(written, value, "nonzero")
             if is_transposed(power):
                 self.usage.likely.append((value, NOT_SCALAR))
+                self.usage.transposed.append(value)
                 value = self._link("transpose", value, self._new())
                 continue
             self._link("square", value)
@@ -473,7 +474,7 @@ class _UsageWalker:
         for nodes in variables:
             variable = self.formula(tuple(n for n in nodes if not is_transposed(n.children)))
             self.usage.variables.append(variable)
-            value = self._link("derivative", value, variable, self._new())
+            value = self._link(self._habits.derivative, value, variable, self._new())
         return value
 
 

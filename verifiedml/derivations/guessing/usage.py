@@ -5,18 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verifiedml.derivations.guessing.kinds import (
-    Kinds,
-    Link,
-    Subject,
-)
-from verifiedml.derivations.guessing.mentions import (
-    Mention,
-    Position,
-)
-from verifiedml.derivations.guessing.notation import (
-    Span,
-)
+from verifiedml.derivations.guessing.kinds import Kinds, Link, Subject
+from verifiedml.derivations.guessing.mentions import Mention, Position
+from verifiedml.derivations.guessing.notation import Span
 from verifiedml.derivations.reading.nodes import Nodes
 
 
@@ -73,6 +64,7 @@ class Usage:
         entries: a part in brackets, with the indices that choose its entry.
         spans: each bound index with its range.
         variables: what derivatives are taken in.
+        transposed: what has a sign of transposition.
         measured: what stands in a norm that has no subscript.
     """
 
@@ -86,5 +78,6 @@ class Usage:
     spans: list[tuple[str, Span]] = field(default_factory=list)
     conditions: list[DomainCondition] = field(default_factory=list)
     variables: list[Subject] = field(default_factory=list)
+    transposed: list[Subject] = field(default_factory=list)
     measured: list[Subject] = field(default_factory=list)
     sets: list[SetUse] = field(default_factory=list)

@@ -52,7 +52,7 @@ class DirectiveWriter:
         self._shapes, self._typings, self._scope = shapes, typings, scope
         self._sizes = Sizes(shapes)
         self._authors = set(scope.names)
-        self._random = random_names(shapes, typings)
+        self._random: set[str] = set()
         self._variables = {subject for usage in shapes.usages for subject in usage.variables}
 
     def add(self, guess: Guess) -> bool:
@@ -65,6 +65,7 @@ class DirectiveWriter:
         return True
 
     def write(self, facts: list[ChosenFact]) -> None:
+        self._random = random_names(self._shapes, self._typings, facts)
         found_sets = [use for usage in self._shapes.usages for use in usage.sets]
         sets = {use.name.written: use for use in sorted(found_sets, key=lambda use: use.kind)}
         uses: dict[str, list[Occurrence]] = {}

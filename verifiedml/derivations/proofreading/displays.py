@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from verifiedml.derivations.guessing import Passage, attempts
+from verifiedml.derivations.guessing import Passage, attempts, long_shots
 from verifiedml.derivations.guessing.roles import WrittenStep
 from verifiedml.derivations.judging import INTERNAL_ERROR
 from verifiedml.derivations.proofreading.trials import (
@@ -52,7 +52,26 @@ def trials_of(passage: Passage, seed: int) -> dict[WrittenStep, list[StepTrial]]
             # An equation that looks true as it is gains nothing from more facts.
             if trial.outcome == "proved" or (trial.outcome, written.sign) == ("plausible", "="):
                 unsettled.remove(written)
+    for written in unsettled:
+        if written not in passage.given:
+            trials[written] += _proof_by_long_shot(passage, written, trials[written], seed)
     return trials
+
+
+def _proof_by_long_shot(
+    passage: Passage, written: WrittenStep, trials: list[StepTrial], seed: int
+) -> list[StepTrial]:
+    """At most one trial, since those guesses are too bold to count against the step."""
+    if all(each.outcome == "unread" and "shape" not in each.reason for each in trials):
+        return []
+    tried = [set(each.guesses.guesses) for each in trials]
+    for guesses in long_shots(passage, written):
+        if set(guesses.guesses) not in tried:
+            guesses, steps = read_leniently(passage, guesses)
+            trial = try_step(counterpart(written, steps), guesses, seed)
+            if trial.outcome == "proved":
+                return [trial]
+    return []
 
 
 def _results(passage: Passage, seed: int) -> list[ProofreadResult]:

@@ -7,15 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from verifiedml.derivations import judging
-from verifiedml.derivations import terms as t
 from verifiedml.derivations.core.algebra import MAX_WORK
 from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.guessing import Guess, Guesses, Passage
 from verifiedml.derivations.guessing.roles import WrittenStep
-from verifiedml.derivations.reading.algebra import is_zero, number
+from verifiedml.derivations.proofreading.vacuity import doubt_on_proof
 from verifiedml.derivations.reading.document import read_document
-from verifiedml.derivations.reading.nodes import Node
-from verifiedml.derivations.reading.walking import parts
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.restating import restated_assumption
 from verifiedml.derivations.steps import Step
@@ -99,24 +96,9 @@ def try_step(step: Step, guesses: Guesses, seed: int) -> StepTrial:
 
 
 def _proved(step: Step, guesses: Guesses, uses: tuple[str, ...], seed: int) -> StepTrial:
-    if _is_vacuous(step, guesses, seed):
-        return StepTrial(step, guesses, "undecided", "under the guesses, both of its sides are 0")
+    if doubt := doubt_on_proof(step, guesses, uses, seed):
+        return StepTrial(step, guesses, "undecided", doubt)
     return StepTrial(step, guesses, "proved", uses=uses)
-
-
-def _is_vacuous(step: Step, guesses: Guesses, seed: int) -> bool:
-    """Such as with a stale x = 0, or a derivative of a name that was taken for a constant."""
-    assert step.relation is not None
-    left, right = step.relation.left, step.relation.right
-    sides = [side for written in guesses.steps for side in (written.left, written.right)]
-    has_derivative = any(isinstance(part, t.Derivative) for part in parts(left))
-    has_equation = any(each.basis == "text" and " = " in each.text for each in guesses.guesses)
-    is_meant = any(is_zero(side) for side in (left, right)) or (Node("0"),) in sides
-    if is_meant or step.premises or not (has_derivative or has_equation):
-        return False
-    claims = (replace(step, relation=t.Relation(s, "=", number(0, s.shape))) for s in (left, right))
-    found = (Refuter(seed, brief=True).spot_check(claim) for claim in claims)
-    return all(each.instances and not each.counterexample for each in found)
 
 
 def _with_fewer_guesses(
