@@ -88,6 +88,20 @@ def test_gram(data, rows, features, is_sparse):
     assert holds(Ball(gram.mid[finite], gram.rad[finite]), (weighted.T @ weighted)[finite])
 
 
+@given(st.data(), st.integers(1, 30), st.integers(1, 4), st.booleans())
+def test_mean_sizes(data, rows, features, is_sparse):
+    X, weights = data.draw(awkward_arrays(rows, features)), abs(data.draw(awkward_arrays(1, rows)))
+    with np.errstate(all="ignore"):
+        sizes = Design(sparse.csr_array(X) if is_sparse else X).mean_sizes(weights)
+    if weights.any():
+        assert holds(Ball(0 * sizes, sizes), exact(weights) @ exact(X) / exact(weights).sum())
+
+
+def test_no_mean_where_the_weights_overflow():
+    with np.errstate(all="ignore"):
+        assert np.isnan(Design(np.ones((2, 1))).mean_sizes(np.full((1, 2), 1e308))).all()
+
+
 def test_accurate_products_see_through_cancellation():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((4000, 30))

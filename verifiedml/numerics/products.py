@@ -103,6 +103,14 @@ class Design:
         error = above(error + cut.parts * self.rows * TINY)
         return Wide(parts[0], 0.0, error).plus(*parts[1:])
 
+    def mean_sizes(self, weights: Floats) -> Floats:
+        """For each row of weights ≥ 0, bounds the entries of X's weighted mean row, or is NaN."""
+        sums = weights.sum(axis=1, keepdims=True)
+        shares = weights / np.where(sums < math.inf, sums, math.nan)
+        # Half is for the product; the other half covers the shares' errors and a rounded X.
+        error = 2 * blas_gamma(self.rows + 4) * self.scale[:-1] + 4 * self.rows * TINY
+        return np.asarray(above(np.abs(shares @ self.X) + error))
+
     def gram(self, roots: Floats) -> Floats:
         """[X, 1]ᵀ·diag(roots²)·[X, 1]."""
         total = np.zeros((self.features + 1, self.features + 1))

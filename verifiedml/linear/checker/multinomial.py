@@ -193,9 +193,13 @@ class _PairwiseMinorant:
         roots, per_score = problem.penalty.curvature_roots, problem.score_per_radius
         b_per_radius = np.zeros(len(self.point))
         if problem.learner.intercept:
-            sums = self._curvatures(self._reference, slice(None)).sum(axis=1)
+            curvatures = self._curvatures(self._reference, slice(None))
+            sums = curvatures.sum(axis=1)
             least = below(np.sqrt(below(sums * (1 - gamma(len(problem.y))))))
-            b_per_radius = above(1 / least + 2 * per_score)
+            # By Jensen's inequality, a pair's term is at least Σh times that of its mean row.
+            means = problem.design.mean_sizes(curvatures)
+            per_mean_score = [norm_above(above(mean / roots)) for mean in means]
+            b_per_radius = above(1 / least + 2 * np.fmin(per_mean_score, per_score))
             b_per_radius[self._reference] = 0.0
         dual_norm = norm_above(above(residual.w / roots)) + sum_above(
             above(residual.b * b_per_radius)
