@@ -13,7 +13,14 @@ from verifiedml.linear import locate
 from verifiedml.linear.checker import Enclosure, Hint, enclose, exact
 from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
-from verifiedml.linear.solvers import exact_svm, newton, piecewise_linear, refine, system
+from verifiedml.linear.solvers import (
+    exact_svm,
+    multinomial,
+    newton,
+    piecewise_linear,
+    refine,
+    system,
+)
 from verifiedml.linear.solvers.centring import Centred
 from verifiedml.numerics import inverses
 from verifiedml.numerics.wide import Wide
@@ -199,6 +206,31 @@ def test_the_svm_ends_soon_on_degenerate_data(change, lam, intercept, passes):
     assert passes["_Stage"] <= (12 if lam < 1e9 else 24)
     assert passes["steps"] <= 40
     assert passes["trials"] <= 10 * passes["steps"]
+
+
+@either_way
+@pytest.mark.parametrize(("loss", "most"), [("ridge", 80), ("svm", 800)])
+def test_frequent_features_cost_few_iterations(loss, most, intercept, calls, monkeypatch):
+    rng = np.random.default_rng(0)
+    shares = 0.003 + 0.5 / np.arange(1, 3001)
+    X = sparse.csr_array(rng.uniform(0.5, 1, (900, 3000)) * (rng.random((900, 3000)) < shares))
+    inverse = inverses.iterative_inverse
+    monkeypatch.setattr(
+        system,
+        "iterative_inverse",
+        lambda times, *rest: inverse(calls.counted("times", times), *rest),
+    )
+    best = vml.solve(vml.Learner(loss, intercept=intercept), X, np.sign(rng.normal(size=900)))
+    assert best.certificate.distance[1] < 1e-8
+    assert 0 < calls["times"] <= most
+
+
+def test_the_multinomial_solver_does_not_chase_a_shift_of_the_intercepts(calls):
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((60, 300)) + rng.standard_normal((60, 1)), np.arange(60) % 5
+    calls.watch(multinomial, "_hessian_times")
+    vml.solve(vml.Learner("multinomial", intercept=True), X, y)
+    assert calls["_hessian_times"] <= 100
 
 
 class TestTheLinearSystem:

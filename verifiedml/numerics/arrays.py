@@ -146,3 +146,9 @@ def _as_array(values: Numbers) -> NDArray[Any]:
     if numeric_columns(values) is None:
         return np.asarray(values)
     return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
+
+
+def scaled_rows(matrix: Matrix, factors: Floats) -> Matrix:
+    """diag(factors)·matrix, for a CSR matrix. Scipy's own product would change the format."""
+    data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
+    return type(matrix)((data, matrix.indices, matrix.indptr), matrix.shape)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from verifiedml.numerics.arrays import Floats, Matrix, shifted
+from verifiedml.numerics.arrays import Floats, Matrix, scaled_rows, shifted
 from verifiedml.numerics.factors import cholesky
 
 LinearMap: TypeAlias = Callable[[Floats], Floats]
@@ -20,6 +20,8 @@ TOLERANCE = 1e-7
 _ITERATIONS = 1000
 # The largest matrix that is formed when conjugate gradients stall.
 MAX_RESCUE_SIZE = 4000
+# With less of the diagonal left, Woodbury's formula would cancel.
+_LEAST_REST = 1e-3
 
 
 def direct_inverse(matrix: Floats, damping: float = _JITTER) -> LinearMap:
@@ -79,14 +81,24 @@ def conjugate_gradients(
 
 
 def iterative_inverse(
-    times: LinearMap, diagonal: Floats, matrix: Callable[[], Floats], tolerance: float = TOLERANCE
+    times: LinearMap,
+    diagonal: Floats,
+    matrix: Callable[[], Floats],
+    tolerance: float = TOLERANCE,
+    columns: Matrix | None = None,
 ) -> LinearMap:
-    """Conjugate gradients. Only if they stall is the matrix formed."""
+    """Conjugate gradients. Only if they stall is the matrix formed.
+
+    With a few CSR `columns` U, they are preconditioned for a term UUᵀ of the matrix.
+    """
     from scipy.sparse import linalg
 
     scale, size = 1 / np.sqrt(diagonal), len(diagonal)
     make_operator: Any = linalg.LinearOperator
     operator = make_operator((size, size), lambda v: scale * times(scale * v), dtype=float)
+    preconditioner = None
+    if columns is not None:
+        preconditioner = make_operator((size, size), _woodbury(columns, scale), dtype=float)
     rescue = cache(lambda: direct_inverse(matrix()))
     can_rescue = size <= MAX_RESCUE_SIZE
     iterations = _ITERATIONS if can_rescue else 10 * _ITERATIONS
@@ -94,10 +106,20 @@ def iterative_inverse(
     def inverse(vector: Floats) -> Floats:
         if not rescue.cache_info().currsize:
             solution, stalled = linalg.cg(
-                operator, scale * vector, rtol=tolerance, maxiter=iterations
+                operator, scale * vector, rtol=tolerance, maxiter=iterations, M=preconditioner
             )
             if not (stalled and can_rescue):
                 return np.asarray(scale * solution)
         return rescue()(vector)
 
     return inverse
+
+
+def _woodbury(columns: Matrix, scale: Floats) -> LinearMap:
+    """The inverse of D + UUᵀ, where U is the columns times `scale` and D makes the diagonal 1."""
+    columns = scaled_rows(columns, scale)
+    rest = np.maximum(1 - columns.power(2).sum(axis=1), _LEAST_REST)
+    transposed = scaled_rows(columns, 1 / rest).T.tocsr()
+    inner = (transposed @ columns).toarray()
+    inverse, weighted = np.linalg.inv(inner + np.eye(len(inner))), transposed.T
+    return lambda vector: vector / rest - weighted @ (inverse @ (transposed @ vector))

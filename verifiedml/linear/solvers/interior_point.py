@@ -80,8 +80,11 @@ class _KinkTerms:
     def solver(self, curvatures: Floats) -> StepSolver:
         """(imbalance, q) ↦ (step, Δc), where Δc = q − curvatures·(the step's scores)."""
         of_rows, of_weights = self.sums(curvatures)
-        least = _LEAST_CURVATURE * of_rows.min() * self.column_sizes**2
-        solve_rows = step_solver(stiffened(self.problem, of_weights + least), self.X, of_rows)
+        problem = self.problem
+        if len(self.columns) or problem.penalty.A.nullity:
+            least = _LEAST_CURVATURE * of_rows.min() * self.column_sizes**2
+            problem = stiffened(problem, of_weights + least)
+        solve_rows = step_solver(problem, self.X, of_rows)
 
         def solve(imbalance: Floats, q: Floats) -> tuple[Floats, Floats]:
             q_of_rows, q_of_weights = self.sums(q)

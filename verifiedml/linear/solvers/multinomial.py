@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from verifiedml.errors import TooLarge
+from verifiedml.linear.checker.multinomial import shiftable_columns
 from verifiedml.linear.losses.multinomial import Multinomial
 from verifiedml.linear.penalties.separable import SeparablePenalty
 from verifiedml.linear.point import stack
@@ -127,13 +128,17 @@ class MultinomialSteps:
             diagonals = [hessian_diagonal(problem, X, share * variances) for share in shares]
             inverses = 1 / np.array(diagonals)[:, :size]
 
+        # Along a shift that changes nothing, conjugate gradients would chase rounding errors.
+        shifts = shiftable_columns(problem) / len(shares)
+
         def inverse(residual: Floats) -> Floats:
+            residual = residual - shifts * residual.sum(axis=0)
             turned, step = axes.T @ residual[:, :size], np.zeros_like(residual)
             solved = (
                 inverses * turned if inverses.ndim == 2 else np.vecdot(inverses, turned[:, None])
             )
             step[:, :size] = axes @ solved
-            return step
+            return np.asarray(step - shifts * step.sum(axis=0))
 
         return inverse
 

@@ -14,6 +14,8 @@ from verifiedml.linear.losses.base import PiecewiseLinearLoss
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.newton import Iterate, line_search
 from verifiedml.linear.solvers.system import (
+    StepSolver,
+    is_direct,
     penalty_gradient,
     row_sum,
     scores,
@@ -28,6 +30,8 @@ _FIRST_LEVERAGE = 1e6
 _NARROW = 1e-9
 _MAX_STAGES = 80
 _MAX_STEPS = 150
+# For conjugate gradients: while rows still enter and leave the band, and for the step after that.
+_LOOSE, _FINAL = 1e-2, 1e-5
 
 
 def minimise_piecewise_linear(problem: Problem, loss: PiecewiseLinearLoss, X: Matrix) -> Iterate:
@@ -115,28 +119,37 @@ class _Stage:
         guess = np.where(inside, unbounded(state.scores), centre)
         if not inside.any():
             inside, guess = curvatures > 0, multipliers
+        start, stayed = centre, False
         for count in range(_MAX_STEPS):
-            rows, base = np.flatnonzero(inside), np.where(inside, centre, guess)
+            rows, base = np.flatnonzero(inside), np.where(inside, start, guess)
             imbalance = (
                 row_sum(self.X, base) + self.held_sum - penalty_gradient(problem, state.point)
             )
-            step = self._newton_step(rows, imbalance, guess[rows] - base[rows])
+            is_iterative = not is_direct(problem, len(rows))
+            is_loose = is_iterative and not stayed
+            tolerance = _LOOSE if is_loose else _FINAL
+            step, change = self._solver(rows, tolerance)(imbalance, guess[rows] - base[rows])
             moves = scores(self.X, step)
             length, multipliers, curvatures = line_search(
                 problem, respond, state, step, moves, multipliers, -float(self.held_sum @ step)
             )
             state.point += length * step
+            if is_iterative:
+                # The next solve starts where this one ended, so that their accuracies multiply.
+                start = start + length * (base - start)
+                start[rows] += length * change
             earlier, state.scores = state.scores, state.scores + length * moves
             was_inside, inside, guess = inside, curvatures > 0, multipliers
             state.multipliers = multipliers
             # On one piece the objective is quadratic, so a full step that stays there is exact.
             stayed = length == 1 and np.array_equal(inside, was_inside)
-            if stayed and (inside | (multipliers == base)).all():
+            stayed = stayed and bool((inside | (multipliers == base)).all())
+            if stayed and not is_loose:
                 return True
             if count and not np.abs(state.scores - earlier).max(initial=0.0) > resolution:
                 return True
         return False
 
-    def _newton_step(self, rows: Integers, r: Floats, q: Floats) -> Floats:
+    def _solver(self, rows: Integers, tolerance: float) -> StepSolver:
         X = self.X if len(rows) == len(self.kinks) else self.X[rows]
-        return step_solver(self.problem, X, self.stiffness[rows])(r, q)[0]
+        return step_solver(self.problem, X, self.stiffness[rows], tolerance)

@@ -9,9 +9,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from verifiedml.linear.losses.base import PiecewiseLinearLoss
 from verifiedml.linear.problem import Problem
-from verifiedml.numerics.arrays import Floats, Matrix, dense, is_sparse
+from verifiedml.numerics.arrays import Floats, Matrix, dense, is_sparse, scaled_rows
 from verifiedml.numerics.inverses import (
+    MAX_RESCUE_SIZE,
     TOLERANCE,
     direct_inverse,
     iterative_inverse,
@@ -66,7 +68,13 @@ def step_solver(
 def is_direct(problem: Problem, rows: int) -> bool:
     """Whether the system for so many rows is solved directly."""
     features = problem.X.shape[1]
-    return problem.fits_square(rows if _is_wide(problem, rows, features) else features)
+    return _is_formed(problem, rows if _is_wide(problem, rows, features) else features)
+
+
+def _is_formed(problem: Problem, side: int) -> bool:
+    """A linear program's systems grow so ill-conditioned that conjugate gradients would stall."""
+    is_linear = isinstance(problem.loss, PiecewiseLinearLoss) and not problem.learner.exact_lam
+    return problem.fits_square(side) or (is_linear and side <= MAX_RESCUE_SIZE)
 
 
 def squared_lengths(problem: Problem, X: Matrix) -> Floats:
@@ -139,7 +147,7 @@ def _by_features(problem: Problem, X: Matrix, curvatures: Floats, tolerance: flo
         banded = Design(csr_array(X)).sparse_gram(np.sqrt(curvatures)) + diags_array(least)
         banded += penalty.lam * padded(penalty.A.ball).mid
         inverse = sparse_inverse(banded[:size, :size])
-    elif problem.fits_square(features):
+    elif _is_formed(problem, features):
         inverse = direct_inverse(matrix())
     else:
         inverse = iterative_inverse(
@@ -179,10 +187,12 @@ def _by_rows(problem: Problem, X: Matrix, curvatures: Floats, tolerance: float) 
         moves: Floats = X @ undo_penalty(transposed @ change) + constant * change.sum()
         return u + roots * moves
 
-    if problem.fits_square(rows):
+    if _is_formed(problem, rows):
         inverse = direct_inverse(matrix())
     else:
-        inverse = iterative_inverse(times, 1 + curvatures * (lengths + constant), matrix, tolerance)
+        diagonal = 1 + curvatures * (lengths + constant)
+        heavy = _heavy_columns(problem, X, roots, diagonal)
+        inverse = iterative_inverse(times, diagonal, matrix, tolerance, heavy)
     per_intercept = inverse(roots) if learner.intercept else roots
 
     def solve(r: Floats, q: Floats) -> tuple[Floats, Floats]:
@@ -194,12 +204,31 @@ def _by_rows(problem: Problem, X: Matrix, curvatures: Floats, tolerance: float) 
     return solve
 
 
+def _heavy_columns(problem: Problem, X: Matrix, roots: Floats, diagonal: Floats) -> Matrix | None:
+    """The columns of √h·X(λA)^-½ that give √h·K·√h its large eigenvalues: the frequent features."""
+    if not is_sparse(X) or problem.penalty.A.is_full:
+        return None
+    penalties = _penalty_diagonal(problem)
+    sizes = (roots**2 / diagonal) @ _squared(X) / penalties
+    heavy = np.flatnonzero(sizes > 1)
+    # So few cost little time and memory beside X.
+    heavy = heavy[np.argsort(-sizes[heavy])[: int(np.sqrt(X.nnz) / 4)]]
+    heavy = heavy[np.cumsum(np.bincount(X.indices)[heavy]) <= X.nnz / 4]
+    if not len(heavy):
+        return None
+    columns = scaled_rows(X[:, heavy], roots)
+    columns.data /= np.sqrt(penalties[heavy])[columns.indices]
+    return columns
+
+
 def _kernel(problem: Problem, X: Matrix) -> Floats:
     """XA⁻¹Xᵀ. Newton's steps ask for the same one, so it is kept if it is smaller than X."""
     A, kept = problem.penalty.A, _KERNELS.get(problem)
     if kept and kept[0] is X:
         return kept[1]
-    kernel: Floats = dense(X @ (X if A.size is None else A.solve(X)).T)
+    # BLAS takes half the time for a matrix times its own transpose.
+    half = X if A.size is None or A.is_full else X * A.entries**-0.5
+    kernel: Floats = dense(half @ (A.solve(X) if A.is_full else half).T)
     if 2 * kernel.size <= X.size:
         _KERNELS[problem] = X, kernel
     return kernel
