@@ -39,6 +39,8 @@ SEGMENT ;; x_c + \int_0^1 (x_c - x_c) \, dc = x + c (y - x)
 \mathbf{1}_{(0, 1)}(1) = 0
 let z \in \{0, 1\} ;; let q \in (0, 1) ;; q^z (1 - q)^{1 - z} = z q + (1 - z)(1 - q)
 let z \in \{-1, 1\} ;; 2 e^{-a z} = (1 + z) e^{-a} + (1 - z) e^a
+let x^*, x^{**} \in \mathbb{R} ;; x^\* + x^{*2} + x^{**} = x^{**} + (x^*)^2 + x^*
+\triangledown_x \|x\|^2 = 2 x
 IN_THETA ;; \nabla f(x) = \nabla_x f(x)
 IN_THETA ;; define h_\theta(u) = \theta^\top u ;; \nabla h_\theta(x) = x
 IN_THETA ;; density q_\theta(z) ;; \nabla q_\theta(z) = q_\theta(z) \nabla \log q_\theta(z)
@@ -53,6 +55,7 @@ x ./ s = s .* x
 \mathbb{1}\{(a, b) = (c, 1)\} = \mathbb{1}\{a = c\}
 COUNTS ;; \sum_i k_i! \leq n
 COUNTS ;; \sum_i k_i > 0
+let x^*, x^{**} \in \mathbb{R} ;; x^{**} = x^*
 SEGMENT ;; \int_0^1 x_c \, dc = x_c
 \mathbb{1}_{[0, 1]}(1) = 0
 let z \in \{0, 1\} ;; let q \in (0, 1) ;; q^z (1 - q)^{1 - z} = (1 - z) q + z (1 - q)

@@ -18,6 +18,7 @@ from verifiedml.derivations.reading.entrywise import (
     is_scalar_formula,
     refuse_square,
 )
+from verifiedml.derivations.reading.functionals import with_functions_passed
 from verifiedml.derivations.reading.named_variables import refuse_tied_parameter
 from verifiedml.derivations.reading.names import Match, look_up
 from verifiedml.derivations.reading.nodes import Node, Nodes, latex, texts
@@ -77,6 +78,9 @@ def written_out(parser: Parser, match: Match, parameters: list[t.Symbol]) -> Ter
             parser.context.bind(index_name, index)
         for parameter_name, symbol in zip(definition.parameters, parameters, strict=True):
             parser.context.bind(parameter_name, symbol)
+        for function in definition.functions:
+            assert isinstance(function.meaning, t.Function | Definition)
+            parser.context.bind(function.name, function.meaning, function.label)
         return parser.read(definition.body)
 
 
@@ -113,6 +117,8 @@ def call(parser: Parser, match: Match, gradients: int = 0) -> Term:
         written = arguments_in(parser.take().children)
     elif not (written := _own_parameters(parser, match)):
         raise Unreadable(f"{name} is a function, and needs its arguments in brackets")
+    if isinstance(meaning, Definition) and meaning.function_parameters:
+        match, written = with_functions_passed(parser, match, written)
     arguments = [parser.read(part) for part in written]
     if texts(tuple(match.rest)) == ["_"]:
         return _component(parser, match, arguments, gradients)
@@ -140,6 +146,11 @@ def _with_primes(match: Match) -> Match:
 def value_at(parser: Parser, match: Match, arguments: list[Term], gradients: int = 0) -> Term:
     name, meaning, match = match.declaration.name, match.declaration.meaning, _with_primes(match)
     assert isinstance(meaning, t.Function | Definition)
+    is_plain = (
+        isinstance(meaning, Definition) and meaning.functions and not (gradients or match.rest)
+    )
+    if isinstance(meaning, Definition) and meaning.function_parameters and not is_plain:
+        raise Unreadable(f"{name} takes a function, so it is read only as a plain call")
     subscripts = [parser.read(part) for part in match.subscripts]
     subscripts += filter(None, [match.declaration.label])
     is_unknown = isinstance(meaning, t.Function)

@@ -119,6 +119,11 @@ class Context:
                 f"{self._callers[-1][0]} was defined before {name} was declared again; "
                 "repeat its definition"
             )
+        if any(name in definition.function_parameters for _, definition, _ in self._callers):
+            raise Unreadable(
+                f"{name} is a parameter, but another definition inside has the declared {name}; "
+                f"make {name} a parameter of that too"
+            )
         for defined, definition, local in self._callers:
             is_index = isinstance(declaration.meaning, Index)
             could_be_meant = not definition.indices if is_index else not definition.parameters
@@ -129,7 +134,10 @@ class Context:
                 )
 
     def bind(
-        self, name: Name, meaning: Symbol | Index | Function, label: Variable | None = None
+        self,
+        name: Name,
+        meaning: Symbol | Index | Function | Definition,
+        label: Variable | None = None,
     ) -> None:
         self.local = {
             **self.local,

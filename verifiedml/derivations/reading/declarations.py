@@ -21,6 +21,7 @@ from verifiedml.derivations.reading.derivatives import BARE_NABLA
 from verifiedml.derivations.reading.domains import Domain, read_domain, read_space
 from verifiedml.derivations.reading.dots import is_dots, monotone
 from verifiedml.derivations.reading.expressions import TermParser
+from verifiedml.derivations.reading.functionals import applied_parameters
 from verifiedml.derivations.reading.indices import ORDERS, Binding, is_range, read_range
 from verifiedml.derivations.reading.matrices import BARE_NORM, default_norm
 from verifiedml.derivations.reading.matrix_properties import stated_properties
@@ -273,11 +274,16 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
         raise Unreadable("each index and parameter must stand once on the left of the definition")
     earlier = scope.find(name)
     parser.context.is_trial = True
+    functions = applied_parameters(scope, parameters, body)
     for parameter in parameters:
         namesake = scope.find(parameter)
         meaning = namesake.meaning if namesake else None
-        shape = meaning.shape if isinstance(meaning, t.Symbol) else t.SCALAR
-        parser.context.bind(parameter, t.Symbol(str(parameter), shape))
+        if namesake and parameter in functions:
+            assert isinstance(meaning, t.Function)
+            parser.context.bind(parameter, meaning, namesake.label)
+        else:
+            shape = meaning.shape if isinstance(meaning, t.Symbol) else t.SCALAR
+            parser.context.bind(parameter, t.Symbol(str(parameter), shape))
     try:
         check_size(parser.read(body))
     except ShapeMismatch:
@@ -287,7 +293,8 @@ def _define(scope: Scope, tokens: list[Token], text: str) -> None:
     if earlier in parser.context.used:
         raise Unreadable(f"{name} is defined in terms of itself; give the new value another name")
     ranges = tuple(_range_of(family[index]) for index in indices)
-    definition = Definition(body, tuple(indices), ranges, tuple(parameters), dict(scope.names))
+    names = dict(scope.names)
+    definition = Definition(body, tuple(indices), ranges, tuple(parameters), names, functions)
     subscripts = _subscripts(scope, name) if parameters else ()
     # Only a symbol that the formula uses can be set to another value.
     is_used = parser.context.used.issuperset(subscripts)

@@ -309,7 +309,7 @@ def upright_name(word: str) -> str:
 def _superscripts(content: Nodes) -> Nodes:
     """Takes apart those that share one place, as in w^{*2} and x^{(i)\\top}."""
     first, last = content[0].text, content[-1].text
-    if len(content) > 8:
+    if len(content) > 8 or set(texts(content)) <= {"*", r"\star"}:
         return (Node("^", content),)
     if first == r"\prime":
         return (Node("'"), *(_superscripts(content[1:]) if content[1:] else ()))

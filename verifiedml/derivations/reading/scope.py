@@ -56,13 +56,18 @@ class Name:
 
 @dataclass(frozen=True, eq=False)
 class Definition:
-    """It is read anew at each use, with the `names` that were declared when it was made."""
+    """It is read anew at each use, with the `names` that were declared when it was made.
+
+    The `function_parameters`, as the h of a risk R(h), are given `functions` at a call.
+    """
 
     body: Nodes
     indices: tuple[Name, ...]
     family: tuple[Range, ...]
     parameters: tuple[Name, ...]
     names: Names
+    function_parameters: frozenset[Name] = frozenset()
+    functions: tuple[Declaration, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
