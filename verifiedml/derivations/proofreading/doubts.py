@@ -30,6 +30,7 @@ _DENIES = re.compile(
 _CHOOSES = re.compile(
     r"\b(tak(e|ing)|choos\w+|pick\w*|set(ting)?|let(ting)?|defin\w+|instead|now)\b"
 )
+_CASE = re.compile(r"define .* = -?[01]")
 _RARE = re.compile(r"ortho|unit|normali[sz]|eigenvec|sphere|rotat|zero|cent[er]|noise|unbiased")
 _RESTRICTS = re.compile(
     r"\b(if|iff|when|whenever|unless|suppos\w+|assum\w+|must|need\w*|want|requir\w+|solv\w+|setting"
@@ -51,6 +52,8 @@ def other_meaning(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
         return "may only say that its sides can differ"
     if _has_loose_variable(read):
         return "a fact may be meant for all values of a variable"
+    if case := next(filter(_CASE.fullmatch, (each.text for each in trial.guesses.guesses)), ""):
+        return f"{case.removeprefix('define ')} may be meant for one case only"
     if " is undefined" in trial.reason:
         return "only where a term is undefined"
     is_formula = step.claim.number == 0 and step.saying and step.saying.defined

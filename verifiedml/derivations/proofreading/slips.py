@@ -29,6 +29,9 @@ def telling_slips(step: TriedStep, trial: StepTrial, *, is_informed: bool) -> li
         return []
     if stray:
         slips &= _OF_NAMES
+    if trial.step.relation and not mentions(trial.step.relation).unknowns:
+        # Between plain numbers, many edits fit by chance.
+        slips &= {"direction", *FIRM, "index"}
     if name or not is_informed:
         slips -= {"factor"}
     if step.is_equation:
