@@ -98,7 +98,7 @@ def test_the_report_is_strict_json_even_with_infinite_bounds(cli, tmp_path):
         ("absent.csv model.json", "absent.csv: No such file"),
         ("pair.csv --loss svm --w 1", "give --lam"),
         ("pair.csv model.json --w 1,2", "the model has 2 weights"),
-        ("pair.csv model.json --loss ridge", "row 2: ridge needs a number"),
+        ("pair.csv model.json --loss ridge", "row 2: this loss needs a number"),
         ("pair.csv model.json --tolerance -1", "must not be negative"),
         ("pair.csv model.json --header 2-1", "--header must be"),
         ("pair.csv model.json --positive maybe", "neither of"),

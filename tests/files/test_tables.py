@@ -88,7 +88,7 @@ def test_layouts(read, text, options):
         ("0,1,2\n5,6,7\n", {}, "--header 1"),
         ("0,1,0\n0.5,1,2\n", {}, "--header 1"),
         ("2019,2020,2021\n0.5,1,2\n", {}, "--header 1"),
-        ("2019,2020,price\n" + ROWS, {}, "row 1: ridge needs a number.*--header 1"),
+        ("2019,2020,price\n" + ROWS, {}, "row 1: this loss needs a number.*--header 1"),
         ("y,a,b\nEUR,kg,cm\n" + LABEL_FIRST, {}, "--header 2 if .* --header 1-2"),
         ("a,b,price\nunknown,unknown,unknown\n" + ROWS, {}, "row 1 and row 2"),
         ("y,a,b,c\n" + ROWS, {}, "row 1 has 4 cells, but the table has 3"),

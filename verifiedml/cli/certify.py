@@ -37,11 +37,14 @@ def certify(
     w: options.Weights = None,
     b: options.Intercept = None,
     penalty: options.Penalty = None,
+    l1: options.L1 = None,
+    bounds: options.Box = None,
     label: Annotated[
         str | None, typer.Option(help=f"The labels: {_COLUMN}. Default: y, label, or the last.")
     ] = None,
     weights: Annotated[str | None, typer.Option(help=f"The sample weights: {_COLUMN}.")] = None,
     positive: Annotated[str | None, typer.Option(help="The label that means +1.")] = None,
+    classes: options.Classes = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark, '.' or ','.")] = None,
     header: Annotated[
         str | None,
@@ -68,14 +71,28 @@ def certify(
     limit = typed.number(tolerance, "--tolerance")
     if limit < 0:
         raise InvalidInput("--tolerance must not be negative")
-    fitted = options.Model.of(model, loss=loss, lam=lam, w=w, b=b, penalty=penalty)
+    fitted = options.Model.of(
+        model,
+        loss=loss,
+        lam=lam,
+        w=w,
+        b=b,
+        penalty=penalty,
+        l1=l1,
+        bounds=bounds,
+        positive=positive,
+        classes=classes,
+    )
+    class_count, features = fitted.shape
     reading = files.DataOptions(
-        features=len(fitted.w),
+        features=features,
         is_classifier=fitted.learner.loss_function.is_classifier,
         names=fitted.features,
         label=label,
         weights=weights,
-        positive=positive or fitted.positive,
+        positive=fitted.positive,
+        classes=class_count,
+        class_names=fitted.classes,
         decimal=decimal,
         header=None if header is None else typed.rows(header, "--header"),
         sheet=sheet,
@@ -89,7 +106,7 @@ def certify(
     if verdict == "refuted":
         refuse_if_misread(data, reading, found, fitted, certificate.distance[0])
 
-    rows, features = found.X.shape
+    rows = len(found.y)
     weighted = "" if found.weights is None else " weighted"
     what_was_read = f"Read {rows}{weighted} rows of {features} features. {found.note}".rstrip()
     print(what_was_read)

@@ -58,22 +58,40 @@ def _with_other_labels(options: DataOptions, data: Data, model: Model) -> Iterat
     if not table.label_choices or any(isinstance(label, str) for label in table.labels):
         return
     columns = np.insert(data.X.T, table.label_at, floats(table.labels, "y"), axis=0)
+    if options.classes:
+        others = ((at, _as_classes(column, options.classes)) for at, column in enumerate(columns))
+        found = [(at, y) for at, y in others if y is not None and at != table.label_at]
+    else:
+        found = _best_fitted(columns, options, data, model)
+    for at, y in found[:_LABELS_TRIED]:
+        choice = table.label_choices[at]
+        other = replace(data, X=np.delete(columns, at, axis=0).T, y=y)
+        yield other, f"the labels are in {choice}; say which column holds them with --label"
+
+
+def _as_classes(column: Floats, count: int) -> Floats | None:
+    classes, numbers = np.unique(column, return_inverse=True)
+    return numbers.astype(float) if len(classes) == count else None
+
+
+def _best_fitted(
+    columns: Floats, options: DataOptions, data: Data, model: Model
+) -> list[tuple[int, Floats]]:
+    """The places and labels of the columns on which the model is nearly stationary, best first."""
     w, learner = floats(model.w, "w"), model.learner
     weights = np.ones(len(data.y)) if data.weights is None else data.weights
     penalty_slope = learner.float_lam * float(w @ learner.A.times(w))
+    penalty_slope += float(np.sum(floats(learner.l1, "l1") * np.abs(w)))
     scores, fits = w @ columns[1:] + nearest_float(learner.exact_intercept(model.b)), []
     for at, column in enumerate(columns):
         if at:  # weight at − 1 passes from this column to the one before it
             scores += w[at - 1] * (columns[at - 1] - column)
-        if at != table.label_at and (y := _as_targets(column, options)) is not None:
+        if at != data.table.label_at and (y := _as_targets(column, options)) is not None:
             slopes = np.array(learner.loss_function.slopes(scores, y, _KINK_WIDTH))
             imbalance = _imbalance(slopes * weights * scores, penalty_slope)
             if imbalance < _MOST_IMBALANCE:
                 fits.append((imbalance, at, y))
-    for _, at, y in sorted(fits)[:_LABELS_TRIED]:
-        choice = table.label_choices[at]
-        other = replace(data, X=np.delete(columns, at, axis=0).T, y=y)
-        yield other, f"the labels are in {choice}; say which column holds them with --label"
+    return [(at, y) for _, at, y in sorted(fits)]
 
 
 def _as_targets(column: Floats, options: DataOptions) -> Floats | None:

@@ -1,10 +1,15 @@
 """Numbers as people type them on a command line. Each means its exact value."""
 
+import math
 import re
+from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from typing import Any, TypeAlias
 
 from verifiedml.errors import InvalidInput
+
+EntryReader: TypeAlias = Callable[[str, str], Any]
 
 
 def number(text: str, name: str) -> Fraction:
@@ -21,6 +26,14 @@ def number(text: str, name: str) -> Fraction:
         raise InvalidInput(
             f"{name} must be a number such as 2.5 or 1/3, not {text!r:.60}"
         ) from None
+
+
+def limit(text: str, name: str) -> Fraction | float | None:
+    """A number, an infinity, or None for `none`, `null` or nothing."""
+    word = text.replace("−", "-").strip().lower()
+    if word.lstrip("+-") in ("inf", "infinity", "∞"):
+        return -math.inf if word.startswith("-") else math.inf
+    return None if word in ("", "none", "null") else number(text, name)
 
 
 def seconds(text: str, name: str) -> float:
@@ -42,7 +55,7 @@ def rows(text: str, name: str) -> range:
     return numbers
 
 
-def vector(text: str, name: str) -> list[Fraction]:
+def vector(text: str, name: str, read: EntryReader = number) -> list[Any]:
     """Numbers between commas or spaces, with or without brackets."""
     inner = text.strip().strip("[]()").strip()
     if re.search(r"\d,\d", inner) and re.search(r"[^,\s]\s+[^,\s]", inner):
@@ -51,12 +64,20 @@ def vector(text: str, name: str) -> list[Fraction]:
             "and write decimals with a point"
         )
     entries = re.split(r"\s*,\s*|\s+", inner)
-    return [number(entry, f"entry {at} of {name}") for at, entry in enumerate(entries, 1)]
+    return [read(entry, f"entry {at} of {name}") for at, entry in enumerate(entries, 1)]
 
 
-def matrix(text: str, name: str) -> list[Fraction] | list[list[Fraction]]:
+def matrix(text: str, name: str) -> list[Any]:
     """Rows between semicolons, or nested brackets. A single row is returned as a vector."""
     rows = [vector(row, name) for row in re.split(r";|\]\s*,?\s*\[", text.strip().rstrip(";"))]
     if len({len(row) for row in rows}) > 1:
         raise InvalidInput(f"{name} has rows of unequal length")
     return rows if len(rows) > 1 else rows[0]
+
+
+def bounds(text: str, name: str) -> list[Any]:
+    """`lower,upper` for all weights, or `lower;upper` where either may be a vector."""
+    sides = [vector(side, name, limit) for side in re.split(r";|\]\s*,?\s*\[", text)]
+    if len(sides) == 1:
+        return sides[0]
+    return [side if len(side) > 1 else side[0] for side in sides]

@@ -142,7 +142,9 @@ def _may_be_feature(label: int, columns: list[int], names: list[str]) -> bool:
 
 def _could_be_labels(cells: list[str], options: DataOptions) -> bool:
     values = {cell.casefold() for cell in cells if not is_missing(cell)}
-    return len(values) <= 2 if options.is_classifier else all(map(is_number, values))
+    if options.is_classifier:
+        return len(values) <= (options.classes or 2)
+    return all(map(is_number, values))
 
 
 def _columns_named(wanted: Sequence[str], names: list[str]) -> list[int]:

@@ -1,4 +1,4 @@
-"""Labels as a learner takes them: numbers for ridge, and ±1 for a classifier."""
+"""Labels as a learner takes them: numbers, ±1 for two classes, or the numbers of several."""
 
 import math
 
@@ -20,11 +20,13 @@ def targets(table: Table, options: DataOptions) -> tuple[Floats, str]:
             raise InvalidInput(f"row {row}: the label is missing or not finite")
         if isinstance(label, str) and not options.is_classifier:
             raise InvalidInput(
-                f"row {row}: ridge needs a number as its label, not {label!r:.40}"
+                f"row {row}: this loss needs a number as its label, not {label!r:.40}"
                 + _header_advice(table)
             )
     if not options.is_classifier:
         return np.array(table.labels, dtype=float), ""
+    if options.classes:
+        return _class_numbers(table, first_row, options)
 
     spelling: dict[float | str, float | str] = {}
     for label, row in first_row.items():
@@ -33,7 +35,8 @@ def targets(table: Table, options: DataOptions) -> tuple[Floats, str]:
             first, second, third = map(_shown, spelling.values())
             raise InvalidInput(
                 f"row {row}: {third} is a third label, after {first} and {second}. If these are "
-                "not the labels, name their column with --label" + _header_advice(table)
+                "not the labels, name their column with --label; for several classes, the loss "
+                "is multinomial" + _header_advice(table)
             )
     positive = _positive_class(spelling, options.positive)
     signs = {label: 1.0 if _key(label) == positive else -1.0 for label in first_row}
@@ -42,6 +45,38 @@ def targets(table: Table, options: DataOptions) -> tuple[Floats, str]:
         return y, ""
     reading = (f"{_shown(label)} is {signs[label]:+g}" for label in spelling.values())
     return y, f"Labels: {', '.join(sorted(reading))}."
+
+
+def _class_numbers(
+    table: Table, first_row: dict[float | str, int], options: DataOptions
+) -> tuple[Floats, str]:
+    """Each label's row of w. Letter case does not tell classes apart."""
+    spelling = {_key(label): label for label in reversed(first_row)}
+    if options.class_names is None:
+        order = _sorted_classes(list(spelling.values()))
+    else:
+        order = list(map(as_label, options.class_names))
+    numbers = {_key(label): number for number, label in enumerate(order)}
+    for label, row in first_row.items():
+        if _key(label) not in numbers:
+            advice = _header_advice(table)
+            raise InvalidInput(f"row {row}: {_shown(label)} is none of the model's classes{advice}")
+    if not len(numbers) == len(spelling) == options.classes:
+        found = ", ".join(map(_shown, list(spelling.values())[:-11:-1]))
+        raise InvalidInput(
+            f"w has rows for {options.classes} classes, but the file has {len(spelling)}: {found}. "
+            "If these are not the labels, name their column with --label" + _header_advice(table)
+        )
+    y = np.array([numbers[_key(label)] for label in table.labels], dtype=float)
+    return y, f"Classes, in the order of w's rows: {', '.join(map(_shown, order))}."
+
+
+def _sorted_classes(labels: list[float | str]) -> list[float | str]:
+    """As in scikit-learn, unless letter case or a mix of words and numbers would decide."""
+    if len({type(label) for label in labels}) == 1 and sorted(labels) == sorted(labels, key=_key):
+        return sorted(labels)
+    shown = ", ".join(map(_shown, labels[:-11:-1]))
+    raise InvalidInput(f"say with --classes in which order w's rows have the labels {shown}")
 
 
 def _header_advice(table: Table) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 from verifiedml.errors import InvalidInput
 from verifiedml.files.text import errors_naming, open_text
 
-KEYS = ("loss", "lam", "w", "b", "intercept", "penalty", "positive", "features")
+_OF_THE_OBJECTIVE = "loss", "lam", "intercept", "penalty", "l1", "bounds"
+KEYS = (*_OF_THE_OBJECTIVE, "w", "b", "positive", "classes", "features")
 
 
 def read_model(path: Path) -> dict[str, Any]:

@@ -14,6 +14,8 @@ class DataOptions:
         names: the features' names, in the order of w, if the model has them.
         label, weights: a column's name, or its number from 1.
         positive: the label that means +1.
+        classes: for the multinomial loss, how many there are.
+        class_names: their labels, in the order of w's rows, if the model has them.
         decimal: "." or ",".
         header: the header's rows, of which the first has the names. Empty if there is none.
         sheet: the name of a workbook's sheet.
@@ -26,6 +28,8 @@ class DataOptions:
     label: str | None = None
     weights: str | None = None
     positive: str | None = None
+    classes: int | None = None
+    class_names: Sequence[str] | None = None
     decimal: str | None = None
     header: range | None = None
     sheet: str | None = None
