@@ -86,7 +86,9 @@ def skglm():
 def celer():
     import celer
 
-    yield from on(VALUES, *by_default(celer, "Lasso LassoCV ElasticNet ElasticNetCV GroupLasso"))
+    # Its CV classes cannot even be constructed from scikit-learn 1.9 on.
+    for name in ("Lasso", "LassoCV", "ElasticNet", "ElasticNetCV", "GroupLasso"):
+        yield name, lambda name=name: (getattr(celer, name)().fit(*VALUES), *VALUES)
     yield from on(TWO_CLASSES, celer.LogisticRegression())
     yield from on(OUTPUTS, celer.MultiTaskLasso())
 

@@ -7,13 +7,13 @@ import argparse
 import sys
 from collections import Counter
 
-from dropping import boosting, teaching, trees
+from dropping import boosting, objectives, teaching, trees
 from dropping.trial import KINDS, OPEN, try_dropping
 
 import verifiedml as vml
 from verifiedml.testing import suite
 
-HYPOTHESES = boosting.HYPOTHESES | trees.HYPOTHESES | teaching.HYPOTHESES
+HYPOTHESES = boosting.HYPOTHESES | trees.HYPOTHESES | teaching.HYPOTHESES | objectives.HYPOTHESES
 
 
 def main(arguments=None):

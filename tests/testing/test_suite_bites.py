@@ -8,6 +8,8 @@ import pytest
 import verifiedml as vml
 from properties.teaching._shared import confirm_teaches
 from verifiedml import multiclass, teaching
+from verifiedml.linear import losses
+from verifiedml.linear.penalties import quadratic, separable
 from verifiedml.multiclass import boosting
 from verifiedml.teaching import dimension
 from verifiedml.testing import Check, run_claim, runner, suite
@@ -18,6 +20,10 @@ SLIGHTLY = 1 + 1e-6
 
 def scaled(value):
     return value * SLIGHTLY
+
+
+def scaled_clearly(value):
+    return value * 1.0001
 
 
 def stretched(data):
@@ -58,6 +64,20 @@ FAULTS = [
     ("teaching/exact-logistic", dimension, "can_carry", lambda _: False),
     ("teaching/exact-logistic", teaching, "logistic_capacity", scaled),
     ("teaching/zero-weights", vml, "teaching_dimension", lambda size: min(size, 2)),
+    ("objectives/ridge", losses.Squared, "slope", scaled_clearly),
+    ("objectives/svm", losses.Hinge, "value", scaled_clearly),
+    ("objectives/squared-hinge", losses.SquaredHinge, "slope", scaled_clearly),
+    ("objectives/logistic", losses.Logistic, "slope", scaled_clearly),
+    ("objectives/multinomial", losses.Multinomial, "probabilities", scaled_clearly),
+    ("objectives/poisson", losses.Tweedie, "slope", scaled_clearly),
+    ("objectives/gamma", losses.Tweedie, "slope", scaled_clearly),
+    ("objectives/tweedie", losses.Tweedie, "slope", scaled_clearly),
+    ("objectives/huber", losses.Huber, "slope", scaled_clearly),
+    ("objectives/quantile", losses.Quantile, "value", scaled_clearly),
+    ("objectives/epsilon-insensitive", losses.EpsilonInsensitive, "value", scaled_clearly),
+    ("objectives/quadratic", quadratic.QuadraticPenalty, "value", scaled_clearly),
+    ("objectives/l1", separable, "finite_floats", scaled_clearly),
+    ("objectives/box", separable, "_ends", scaled_clearly),
 ]
 
 
@@ -76,7 +96,7 @@ def test_each_claim_has_a_fault_and_there_are_six_errata():
     planted = {id for id, *_ in FAULTS}
     # The two claims about trees have their faults beside the tests of the trees.
     assert theorems == planted | {"mcboost/newton-step", "mcboost/tree-search"}
-    assert (len(planted), len(claims) - len(theorems)) == (30, 6)
+    assert (len(planted), len(claims) - len(theorems)) == (44, 6)
     assert {claim.corrected_by for claim in claims.values()} <= theorems | {None}
 
 

@@ -24,6 +24,8 @@ _REPEATABLE = """
 
 def _pipeline(pipeline: Any, data: Training) -> Parts:
     labels_of(data)
+    if not pipeline.__sklearn_is_fitted__():
+        raise InvalidInput("this Pipeline is not fitted; call its fit first")
     X = data.X
     for _, step in pipeline.steps[:-1]:
         if _is_transformer(step):
