@@ -8,6 +8,7 @@ Arguments pick libraries by name.
 import sys
 import warnings
 from collections import Counter
+from contextlib import redirect_stdout
 
 import numpy as np
 from sklearn import datasets
@@ -120,7 +121,8 @@ def statsmodels():
 
 def outcome(fit):
     try:
-        arguments = fit()
+        with redirect_stdout(None):
+            arguments = fit()
     except Exception as error:
         return "its own fit fails", f"{error!r:.90}"
     try:

@@ -58,6 +58,7 @@ def test_glum(settings, y, offset):
 def test_glum_expands_categories_and_formulas():
     features = FRAME[["x", "kind"]]
     assert vml.certify(glm().fit(features, VALUES), features, VALUES).converged
+    assert vml.certify(glm().fit(X, VALUES), pandas.DataFrame(X), VALUES).converged
     assert vml.certify(glm(formula="y ~ x * kind", family="gamma").fit(FRAME), FRAME).converged
 
 
@@ -129,6 +130,7 @@ def log_link(sm, family, **settings):
     "fit",
     [
         lambda sm, X: sm.OLS(VALUES, X).fit(),
+        lambda sm, X: sm.OLS(VALUES, X, offset=OFFSET).fit(),
         lambda sm, X: sm.WLS(VALUES, X, WEIGHTS).fit(),
         lambda sm, X: sm.GLS(VALUES, X, np.eye(60) + 0.1).fit(),
         lambda sm, X: sm.formula.ols("y ~ x + kind", FRAME).fit(),
@@ -151,7 +153,9 @@ def test_statsmodels(sm, fit):
     assert vml.certify(results).distance[1] < 1e-5
     results._results.params[1] += 0.01
     lower, upper = vml.certify(results).distance
-    assert 0.005 < lower < 0.01 * np.size(results.params[1:2]) ** 0.5 + 1e-5 < upper + 2e-5
+    moved = 0.01 * np.size(results._results.params[1]) ** 0.5
+    assert moved / 2 < lower < moved + 1e-5
+    assert upper > moved - 1e-5
 
 
 @pytest.mark.parametrize(

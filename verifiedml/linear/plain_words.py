@@ -30,7 +30,9 @@ def describe(certificate: Certificate) -> str:
         gap = _up(certificate.objective_gap)
         lines.append(f"The objective is at most {gap} above its least value.")
     else:
-        lines.append("The objective may be infinite, as it is outside the bounds.")
+        lines.append(
+            "The objective is not proven finite: the model is outside the bounds, or overflows."
+        )
     if certificate.exists is not False:
         lines.append(_uniqueness(certificate))
     lines += _weights(certificate.zero, certificate.nonzero, "0")

@@ -3,6 +3,7 @@
 A wrong translation would be a false alarm, so a class or a setting that is not known is refused.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from verifiedml.errors import InvalidInput
@@ -15,17 +16,19 @@ __all__ = ["Fit", "Training", "translate"]
 _LIBRARIES = {"sklearn": scikit_learn, "glum": glum, "skglm": skglm, "celer": celer}
 
 
-def translate(estimator: Any, data: Training) -> list[Fit]:
+def translate(estimator: Any, data: Training) -> Iterator[Fit]:
     """The separate problems that the estimator solved: one, or one for each output or class."""
     kind = type(estimator)
     library, name = library_of(kind), kind.__name__
     if library == "statsmodels":
-        return [statsmodels.fit_of(estimator, data)]
-    if parts := wrappers.WRAPPERS.get((library, name)):
-        return [fit for part in parts(estimator, data) for fit in translate(*part)]
-    if library in _LIBRARIES and name in _LIBRARIES[library].READERS:
-        return list(_LIBRARIES[library].fits_of(estimator, data))
-    raise InvalidInput(_why_unknown(kind))
+        yield statsmodels.fit_of(estimator, data)
+    elif parts := wrappers.WRAPPERS.get((library, name)):
+        for part in parts(estimator, data):
+            yield from translate(*part)
+    elif library in _LIBRARIES and name in _LIBRARIES[library].READERS:
+        yield from _LIBRARIES[library].fits_of(estimator, data)
+    else:
+        raise InvalidInput(_why_unknown(kind))
 
 
 def _why_unknown(kind: type) -> str:

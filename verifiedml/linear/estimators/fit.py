@@ -132,8 +132,11 @@ class Fit:
     ) -> Fit:
         old, features = self.objective, len(self.w)
 
-        def extended(values: Numbers, default: float, last: Numbers) -> list[Numbers]:
-            return [*np.broadcast_to(default if values is None else values, features), last]
+        def extended(values: Numbers, default: float, last: Numbers) -> Numbers:
+            each = default if values is None else values
+            if not np.ndim(each) and each == last:
+                return values
+            return [*np.broadcast_to(each, features), last]
 
         if np.ndim(old.penalty) == 2:
             penalty = _joined(

@@ -33,7 +33,7 @@ def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
     if hasattr(X, "columns"):  # glum expands the formula and the categories itself
         if y is None and hasattr(estimator, "y_model_spec_"):
             y = estimator.y_model_spec_.get_model_matrix(X).toarray().ravel()
-        if estimator.formula is not None or any(estimator.categorical_levels_):
+        if estimator.formula is not None or getattr(estimator, "categorical_levels_", None):
             X = estimator._convert_from_df(X).toarray()
     plain = Training(X, y, data.sample_weight)
     for fit in fits_by_output(estimator, plain, READERS[type(estimator).__name__]):

@@ -36,8 +36,9 @@ def fit_of(wrapper: Any, data: Training) -> Fit:
     fit = _READERS[name](results)
     if _own_name(results) in _L1_RESULTS:
         fit = replace(fit, objective=replace(fit.objective, l1=results.mle_settings["alpha"]))
-    for offset in ("offset", "exposure"):  # the model holds the exposure's logarithm
-        fit = fit.with_offset(getattr(model, offset, None))
+    if name in ("GLM", "Logit", "Poisson"):  # the others keep an offset, but do not use it
+        for offset in ("offset", "exposure"):  # the model holds the exposure's logarithm
+            fit = fit.with_offset(getattr(model, offset, None))
     return fit.with_proportions_split()
 
 
