@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from verifiedml.numerics.arrays import Floats, Integers, Matrix, dense, is_sparse
+from verifiedml.numerics.arrays import Floats, Integers, Matrix, dense, is_sparse, row_lengths
 from verifiedml.numerics.balls import (
     TINY,
     UNIT,
@@ -71,7 +71,8 @@ class Design:
     def times_accurately(self, point: Wide, depth: int, rows: Integers | None = None) -> Wide:
         """[X, 1]·point, on the given rows. Each unit of `depth` gains about 25 bits."""
         cut = _Cut(point.hi * self.scale, point.lo * self.scale, depth)
-        error = above(cut.error(self.features + 1, self.rounded) * cut.unit)
+        terms = int(np.max(row_lengths(self.X), initial=0)) + 1
+        error = above(cut.error(terms, self.rounded) * cut.unit)
         error = above(error + 2 * len(point.hi) * TINY)
         total = np.empty((3, self.rows if rows is None else len(rows)))
         waiting, start = [], 0
