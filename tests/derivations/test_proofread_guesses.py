@@ -59,8 +59,51 @@ def test_no_guess_makes_a_wrong_step_hold(last, text):
             r"\sum_{i=1}^k a_i + \sum_{j=1}^n a_j \geq \sum_{i=1}^k a_i",
             r"\sum_{i=1}^k a_i \geq \sum_{j=1}^n a_j",
         ),
+        (
+            "",
+            r"\sum_{i=1}^n a_i + b_i = \sum_{i=1}^n b_i + \sum_{i=1}^n a_i",
+            r"\sum_{i=1}^n a_i + b = \sum_{i=1}^n (a_i + b)",
+        ),
+        (
+            "",
+            r"\sum_{s=1}^T f(x_s) - f(x^*) = \sum_{s=1}^T (f(x_s) - f(x^*))",
+            r"\sum_{s=1}^T f(x_s) - f(x^*) = \sum_{s=1}^T (f(x_s) + f(x^*))",
+        ),
+        (
+            "",
+            r"\sum_{t=1}^T 2 r_{a_t} = 2 \sum_{t=1}^T r_{a_t}",
+            r"\sum_{t=1}^T r_{a_t} = \sum_{t=1}^T r_{b_t}",
+        ),
+        (
+            "",
+            r"a (b + 1) = ab + a \quad \text{(for odd $k$, $c^k + 1 = 0$)}",
+            r"a (b + 1) = ab \quad \text{(for odd $k$, $c^k + 1 = 0$)}",
+        ),
+        ("", r"\E[X + Y] = \E[X] + \E[Y]", r"\E[X Y] = \E[X] \E[Y]"),
+        ("", r"\norm{2x} = 2 \norm{x}", r"\norm{x + y} = \norm{x} + \norm{y}"),
+        ("", r"E[2X \bigm| Y] = 2 E[X \bigm| Y]", r"E[X \bigm| Y] = E[X]"),
     ],
 )
 def test_a_guess_makes_a_step_hold_but_not_its_wrong_twin(last, prose, right, wrong):
     assert last(rf"{prose} \[ {right} \]").verdict == "holds"
     assert last(rf"{prose} \[ {wrong} \]").verdict != "holds"
+
+
+@pytest.mark.parametrize(
+    ("file", "settings", "document"),
+    [
+        ("main.tex", r"\newcommand{\twice}[1]{2 #1} \input{missing}", "chapter.tex"),
+        ("_macros.tex", r"\def\twice#1{2 #1}", "page.md"),
+        ("conf.py", r"""config = {"macros": {"twice": ["2 \\cdot #1", 1]}}""", "part/page.md"),
+    ],
+)
+def test_macros_are_taken_from_the_files_nearby(last, tmp_path, file, settings, document):
+    text = "$$\n\\twice{a} - a = a\n$$\n"
+    assert last(text, document).verdict == "open"
+    (tmp_path / file).write_text(settings, encoding="utf-8")
+    assert last(text, document).verdict == "holds"
+
+
+def test_the_documents_own_macro_wins(last, tmp_path):
+    (tmp_path / "other.tex").write_text(r"\newcommand{\R}{3}", encoding="utf-8")
+    assert last(r"\newcommand{\R}{2} \[ \R a - a = a \]").verdict == "holds"

@@ -94,7 +94,7 @@ BRACKETS = {
 CLOSERS = frozenset(BRACKETS.values())
 GROUPING = frozenset({"(", "[", r"\{"})
 SCRIPTS = frozenset("^_'")
-SIZES = commands("big Big bigg Bigg")
+SIZES = commands("big Big bigg Bigg bigm Bigm biggm Biggm")
 BARS = frozenset(size + bar for size in ["", *SIZES] for bar in ["|", r"\|"])
 EVALUATED_AT = "|_"
 # Holds the rows and columns of a matrix that is written out.

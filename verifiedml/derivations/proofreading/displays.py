@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from verifiedml.derivations.guessing import Passage, attempts, long_shots
+from verifiedml.derivations.guessing.rereading import reread
 from verifiedml.derivations.guessing.roles import WrittenStep
 from verifiedml.derivations.judging import INTERNAL_ERROR
 from verifiedml.derivations.proofreading.trials import (
@@ -40,14 +41,17 @@ def unjudged(passage: Passage, message: str) -> list[ProofreadResult]:
     return [replace(_blank(step), message=message) for step in passage.steps]
 
 
-def trials_of(passage: Passage, seed: int) -> dict[WrittenStep, list[StepTrial]]:
+def trials_of(
+    passage: Passage, seed: int, steps: list[WrittenStep] | None = None
+) -> dict[WrittenStep, list[StepTrial]]:
     """For each step that may be a claim, the trials up to the first that proves it."""
-    unsettled = [step for step in passage.steps if not passage.is_settled(step)]
+    wanted = passage.steps if steps is None else steps
+    unsettled = [step for step in wanted if not passage.is_settled(step)]
     trials: dict[WrittenStep, list[StepTrial]] = {step: [] for step in unsettled}
     for guesses in attempts(passage, unsettled):
-        guesses, steps = read_leniently(passage, guesses)
+        guesses, read = read_leniently(passage, guesses)
         for written in guesses.steps:
-            trial = try_step(counterpart(written, steps), guesses, seed)
+            trial = try_step(counterpart(written, read), guesses, seed)
             trials[written].append(trial)
             # An equation that looks true as it is gains nothing from more facts.
             if trial.outcome == "proved" or (trial.outcome, written.sign) == ("plausible", "="):
@@ -80,8 +84,12 @@ def _results(passage: Passage, seed: int) -> list[ProofreadResult]:
         return [replace(each, skipped=True) for each in unjudged(passage, marks["skip"])]
     results, trials = [], trials_of(passage, seed)
     judge = FailureJudge(passage, trials, seed)
+    otherwise = _holding_if_reread(passage, trials, seed)
     for step in passage.steps:
         blank, own = _blank(step), trials.get(step, [])
+        if step in otherwise:
+            results.append(otherwise[step])
+            continue
         if own and own[-1].outcome == "proved":
             blank = _holding(own[-1], blank)
         elif role := passage.given.get(step):
@@ -90,6 +98,23 @@ def _results(passage: Passage, seed: int) -> list[ProofreadResult]:
         is_known = result.verdict == "suspect" and "expect" in marks
         results.append(replace(result, expect_refuted=is_known))
     return results
+
+
+def _holding_if_reread(
+    passage: Passage, trials: dict[WrittenStep, list[StepTrial]], seed: int
+) -> dict[WrittenStep, ProofreadResult]:
+    failed = [step for step, own in trials.items() if own[-1].outcome != "proved"]
+    if not (failed and (found := reread(passage))):
+        return {}
+    other, notes = found
+    pairs = zip(other.steps, passage.steps, strict=True)
+    originals = {new: old for new, old in pairs if old in failed and old not in passage.given}
+    message = f"it is read as if {' and '.join(notes)}"
+    return {
+        originals[new]: replace(_holding(own[-1], _blank(originals[new])), message=message)
+        for new, own in trials_of(other, seed, list(originals)).items()
+        if own[-1].outcome == "proved"
+    }
 
 
 def _holding(trial: StepTrial, blank: ProofreadResult) -> ProofreadResult:

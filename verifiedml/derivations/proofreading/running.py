@@ -12,6 +12,7 @@ from pathlib import Path
 from verifiedml.derivations.checking import check_arguments
 from verifiedml.derivations.documents.formats import scan_with_prose
 from verifiedml.derivations.guessing import Passage, passages
+from verifiedml.derivations.guessing.macros import with_guessed_macros
 from verifiedml.derivations.judging import INTERNAL_ERROR
 from verifiedml.derivations.proofreading.displays import proofread_display, unjudged
 from verifiedml.derivations.proofreading.manuscripts import (
@@ -53,7 +54,7 @@ def proofread(*paths: str | os.PathLike[str], seed: int = 0, jobs: int | None = 
 
 
 def passages_in(path: Path) -> list[Passage]:
-    return list(passages(scan_with_prose(path)))
+    return list(passages(with_guessed_macros(scan_with_prose(path), path, None)))
 
 
 class Inputs:
@@ -110,7 +111,8 @@ class Inputs:
 
     def _new_passages(self, manuscript: Manuscript) -> dict[int, Passage]:
         files = ManuscriptFiles(manuscript)
-        found = list(passages(scan_with_prose(manuscript.path, files)))
+        items = scan_with_prose(manuscript.path, files)
+        found = list(passages(with_guessed_macros(items, manuscript.path, manuscript.unpacked)))
         real = {name: path.resolve() for name, path in files.paths.items()}
         starts = (passage.display.place for passage in found)
         places = [(real.get(at.source.name, Path()), at.source.cell, at.line) for at in starts]

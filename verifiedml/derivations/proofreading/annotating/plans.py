@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.guessing import Guess, Guesses, Passage
+from verifiedml.derivations.guessing.macros import DisplayWithGuessedMacros
 from verifiedml.derivations.guessing.roles import WrittenStep, conclusions
 from verifiedml.derivations.judging import INTERNAL_ERROR
 from verifiedml.derivations.proofreading.trials import counterpart, try_step
@@ -45,6 +46,8 @@ def plan_for(passage: Passage, results: list[ProofreadResult], seed: int) -> Pla
     if not any(result.verdict in ("holds", "suspect") for result in results):
         reasons = dict.fromkeys(map(_reason, results))
         return skipping_all("; ".join(list(reasons)[:2]) or "it has no relation")
+    if isinstance(passage.display, DisplayWithGuessedMacros):
+        return skipping_all(f"the document does not define {passage.display.macros[0]}")
     try:
         return _Chooser(passage, results, seed).plan()
     except Exception as error:
