@@ -117,7 +117,8 @@ def _end_of_operand(tokens: list[Token], start: int) -> int:
 
 def _ends_of_terms(tokens: list[Token], start: int) -> list[int]:
     """Up to the end of the side or bracket that `start` is in."""
-    ends, depth = [], 0
+    ends: list[int] = []
+    depth = 0
     for at in range(start, len(tokens)):
         text, depth = tokens[at].text, depth + _change_of_depth(tokens[at])
         if depth < 0 or (depth == 0 and text in _ENDS_OF_A_SIDE):

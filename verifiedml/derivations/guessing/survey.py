@@ -4,28 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count, pairwise
+from itertools import pairwise
 
-from verifiedml.derivations.guessing import conventions
+from verifiedml.derivations.guessing.arithmetic import (
+    PART_NUMBERS,
+    ArithmeticWalker,
+    FactorRun,
+    script_in,
+)
 from verifiedml.derivations.guessing.kinds import (
-    ANY,
     COLUMN,
     MATRIX,
-    NOT_SCALAR,
     SCALAR,
-    Kinds,
-    Link,
-    Rule,
     Subject,
 )
 from verifiedml.derivations.guessing.mentions import (
-    Mention,
-    Position,
     every_node,
     is_letter,
     lone_name,
     mention,
-    position,
 )
 from verifiedml.derivations.guessing.notation import (
     DIFFERENTIALS,
@@ -33,27 +30,18 @@ from verifiedml.derivations.guessing.notation import (
     Habits,
     Span,
     is_transposed,
-    operator_at,
     spans_of,
     with_paired_bars,
 )
-from verifiedml.derivations.guessing.sayings import is_quantity
 from verifiedml.derivations.guessing.spelling import with_transposes
-from verifiedml.derivations.guessing.usage import DomainCondition, Occurrence, SetUse, Usage
-from verifiedml.derivations.reading.advice import letters_of
+from verifiedml.derivations.guessing.usage import SetUse, Usage
 from verifiedml.derivations.reading.laws import law_name
-from verifiedml.derivations.reading.nodes import Node, Nodes, split, split_at, texts
+from verifiedml.derivations.reading.nodes import Node, Nodes, split, texts
 from verifiedml.derivations.vocabulary import (
     ANY_RELATION,
     GROUPING,
     OPERATORS,
-    SCRIPTS,
-    SIGNS,
 )
-
-_PROJECTIONS = frozenset({r"\Pi", r"\mathrm{proj}", r"\mathrm{Proj}"})
-_ORDERS_OF_GROWTH = frozenset({"O", "o", r"\Theta", r"\Omega"})
-_NUMBERS = count()
 
 
 def usage_of(formulas: Iterable[Nodes], habits: Habits, spans: dict[str, Span]) -> Usage:
@@ -63,278 +51,10 @@ def usage_of(formulas: Iterable[Nodes], habits: Habits, spans: dict[str, Span]) 
     return walker.usage
 
 
-class _Factors:
-    """A place in a run of factors."""
+class _UsageWalker(ArithmeticWalker):
+    """Adds the operators: reductions, integrals, moments and derivatives."""
 
-    def __init__(self, nodes: Nodes) -> None:
-        self.nodes, self.at = nodes, 0
-
-    def peek(self) -> str:
-        return self.nodes[self.at].text if self.at < len(self.nodes) else ""
-
-    def take(self) -> Node:
-        self.at += 1
-        return self.nodes[self.at - 1]
-
-    def scripts(self) -> Nodes:
-        start = self.at
-        while self.peek() in SCRIPTS:
-            self.at += 1
-        return self.nodes[start : self.at]
-
-    def rest(self) -> Nodes:
-        start, self.at = self.at, len(self.nodes)
-        return self.nodes[start:]
-
-
-def _script(scripts: Nodes, mark: str) -> Nodes:
-    return next((script.children for script in scripts if script.text == mark), ())
-
-
-class _UsageWalker:
-    """Each method gives the subject that stands for the value of what it has read."""
-
-    def __init__(self, habits: Habits, spans: dict[str, Span]) -> None:
-        self.usage = Usage(spans=list(spans.items()))
-        self._habits = habits
-        self._spans = spans
-        self._averaged: int | None = None
-        self._varying: set[str] = set()
-
-    def _new(self, kinds: Kinds = ANY) -> Subject:
-        return self._must(next(_NUMBERS), kinds)
-
-    def _must(self, subject: Subject, kinds: Kinds) -> Subject:
-        if kinds != ANY:
-            self.usage.certain.append((subject, kinds))
-        return subject
-
-    def _link(self, rule: Rule, *subjects: Subject) -> Subject:
-        self.usage.links.append(Link(rule, subjects))
-        return subjects[-1]
-
-    def _alike(self, subjects: list[Subject]) -> Subject:
-        for pair in pairwise(subjects):
-            self._link("same", *pair)
-        return subjects[0] if subjects else self._new()
-
-    def _needs(self, term: Nodes, subject: Subject, need: str) -> None:
-        varying = self._varying.intersection(node.text for node in every_node(term))
-        condition = DomainCondition(term, subject, need, self._spans, tuple(sorted(varying)))
-        # Of the variable of an integral or a supremum, only a function's values can be assumed.
-        if not varying or (is_quantity(term) and term[-1].text == "("):
-            self.usage.conditions.append(condition)
-
-    def _scalar(self, nodes: Nodes, need: str = "") -> Subject:
-        subject = self._must(self.formula(nodes), SCALAR)
-        if need:
-            self._needs(nodes, subject, need)
-        return subject
-
-    def formula(self, nodes: Nodes) -> Subject:
-        found = [self._chain(part) for part in split(with_paired_bars(nodes), SEPARATORS)]
-        return found[0] if len(found) == 1 else self._new()
-
-    def _chain(self, nodes: Nodes) -> Subject:
-        sides, relations = split_at(nodes, ANY_RELATION)
-        if r"\in" in relations:
-            member, space = self._sum(sides[0]), sides[1]
-            if texts(space) == [r"\mathbb{R}", "^"]:
-                self._sized(member, split(space[1].children, (r"\times",))[:2])
-            elif named := lone_name(space):
-                kind = "indices" if member in self._spans else ""
-                self.usage.sets.append(SetUse(named, member, kind))
-            return member
-        if relations == [r"\sim"]:
-            return self._law(self._sum(sides[0]), sides[1])
-        subjects = [self._sum(side) for side in sides]
-        for relation, pair in zip(relations, pairwise(subjects), strict=True):
-            self._link("same", *pair)
-            if relation in "<≤>≥":
-                self.usage.likely.append((pair[0], SCALAR))
-            elif relation in "≺⪯≻⪰":
-                self._link("square", self._must(pair[0], MATRIX))
-        return subjects[0]
-
-    def _sized(self, value: Subject, sizes: list[Nodes]) -> None:
-        """As if an index ran up to each size."""
-        spans = {f"up to {size}": Span(Position("", 1), position(size)) for size in sizes}
-        self.usage.likely.append((value, (COLUMN, MATRIX)[len(sizes) - 1]))
-        self.usage.entries.append((value, tuple(map(Position, spans)), spans))
-        self.usage.spans += spans.items()
-
-    def _law(self, variable: Subject, law: Nodes) -> Subject:
-        parameters = split(law[-1].children) if law and law[-1].text in GROUPING else []
-        values = [self.formula(parameter) for parameter in parameters]
-        if law_name(law) == "normal" and len(values) == 2:
-            self._link("outer", self._link("same", values[0], variable), values[1])
-        return variable
-
-    def _sum(self, nodes: Nodes) -> Subject:
-        return self._alike([self._product(part) for part in split(nodes, SIGNS) if part])
-
-    def _product(self, nodes: Nodes) -> Subject:
-        runs, operators = [], ["*"]
-        factors = _Factors(nodes)
-        while factors.peek():
-            start = factors.at
-            runs.append((self._run(factors), nodes[start : factors.at]))
-            operators.append(factors.take().text if factors.peek() else "")
-        total = runs[0][0] if runs else self._new()
-        for operator, (run, written) in zip(operators[1:], runs[1:], strict=False):
-            if operator == "/":
-                self._needs(written, self._must(run, SCALAR), "nonzero")
-            elif operator == r"\odot":
-                self._link("same", total, run)
-            else:
-                total = self._link("dot", total, run, self._new())
-        return total
-
-    def _run(self, factors: _Factors) -> Subject:
-        total = None
-        while factors.peek() and factors.peek() not in OPERATORS:
-            factor = self._factor(factors)
-            total = factor if total is None else self._link("times", total, factor, self._new())
-        return self._new() if total is None else total
-
-    def _factor(self, factors: _Factors) -> Subject:
-        operator = operator_at(factors.nodes, factors.at, self._habits)
-        node = factors.take()
-        if operator:
-            return self._operator(operator, node, factors)
-        if is_letter(node) or (node.text in ("0", "1") and factors.peek() == "_"):
-            return self._name(node.text, factors)
-        scripts = factors.scripts()
-        if node.text == r"\frac":
-            if (derivative := self._leibniz(node, factors)) is not None:
-                return derivative
-            value = self.formula(node.children[0].children)
-            divisor = node.children[1].children
-            is_chance = bool(divisor) and operator_at(divisor, 0, self._habits) == "probability"
-            self._scalar(divisor, "positive" if is_chance else "nonzero")
-        elif node.text in GROUPING:
-            value = self.formula(node.children)
-            return self._raised(self._entry(value, _script(scripts, "_")), scripts, (node,))
-        elif node.text in (r"\lVert", r"\langle"):
-            value = self._norm(node, _script(scripts, "_"))
-        elif node.text == r"\sqrt":
-            value = self._scalar(node.children[-1].children, "nonnegative")
-        elif node.text == r"\lvert":
-            # Around a matrix, bars are its determinant.
-            kinds = MATRIX if any(map(conventions.may_be_matrix, texts(node.children))) else SCALAR
-            self.usage.likely.append((self._link("square", self.formula(node.children)), kinds))
-            value = self._new(SCALAR)
-        elif node.text == r"\cases":
-            rows = [split(row, ("&",)) for row in split(node.children, ("\\\\",)) if row]
-            value = self._alike([self.formula(row[0]) for row in rows])
-            for cell in (cell for row in rows for cell in row[1:]):
-                self.formula(tuple(each for each in cell if r"\mathrm" not in each.text))
-        else:
-            self.formula(node.children)
-            value = self._new(SCALAR if node.is_number and node.text != "0" else ANY)
-        return self._raised(value, scripts, (node,))
-
-    def _entry(self, whole: Subject, script: Nodes) -> Subject:
-        indices = mention("", (Node("_", script),))[0].lower if script else ()
-        if not 0 < len(indices) <= 2:
-            return whole
-        self._must(whole, (COLUMN, MATRIX)[len(indices) - 1])
-        self.usage.entries.append((whole, indices, self._spans))
-        return self._new(SCALAR)
-
-    def _raised(self, value: Subject, scripts: Nodes, written: Nodes) -> Subject:
-        for power in (script.children for script in scripts if script.text == "^"):
-            if power[0].text == "-":
-                self._needs(written, value, "nonzero")
-            if is_transposed(power):
-                self.usage.likely.append((value, NOT_SCALAR))
-                self.usage.transposed.append(value)
-                value = self._link("transpose", value, self._new())
-                continue
-            self._link("square", value)
-            if not texts(power)[-1].isdecimal() or len(power) > 2:
-                self._scalar(power)
-                self.usage.likely.append((value, SCALAR))
-                whole = position(power)
-                if not whole or whole.letter not in conventions.SIZES | conventions.INDICES:
-                    self._needs(written, value, "positive")
-        return value
-
-    def _norm(self, node: Node, script: Nodes) -> Subject:
-        vector = self._alike([self.formula(part) for part in split(node.children)])
-        if not script and node.text == r"\lVert":
-            self.usage.measured.append(vector)
-        if [letters_of(text) for text in texts(script)] in (["F"], ["op"]):
-            self.usage.likely.append((vector, MATRIX))
-        elif script and is_letter(script[0]) and conventions.is_capital(script[0].text):
-            self._link("outer", vector, self._must(self.formula(script), MATRIX))
-        self.usage.likely.append((vector, NOT_SCALAR))
-        return self._new(SCALAR)
-
-    def _name(self, base: str, factors: _Factors) -> Subject:
-        start, scripts = factors.at - 1, factors.scripts()
-        following = factors.nodes[factors.at : factors.at + 2]
-        if self._habits.is_call(base, following):
-            own = tuple(script for script in scripts if script.text != "'")
-            name = mention(base, own, is_iterate=True, is_called=True)[0]
-            if base in _PROJECTIONS and (onto := lone_name(_script(scripts, "_"))):
-                point = self.formula(factors.take().children)
-                self.usage.sets.append(SetUse(onto, point, "convex"))
-                return self._raised(point, factors.scripts(), ())
-            if letters_of(base) in _ORDERS_OF_GROWTH and not scripts:
-                self.formula(factors.take().children)
-                return self._new()
-            call = self._call(name, factors.take().children)
-            self._must(call.parameters[0], ANY if own == scripts else SCALAR)
-            written = factors.nodes[start : factors.at]
-            return self._raised(call.subject, factors.scripts(), written)
-        name, rest = mention(base, scripts, is_iterate=self._habits.is_iterate(base))
-        written = (Node(base), *(script for script in scripts if script not in rest))
-        if (constant := self._constant(name, rest, factors)) is not None:
-            return constant
-        self.usage.occurrences.append(Occurrence(name, self._spans, self._averaged))
-        return self._raised(name.stem, rest, written)
-
-    def _constant(self, name: Mention, rest: Nodes, factors: _Factors) -> Subject | None:
-        """The value of a name that the reader knows without a declaration."""
-        letter, is_bare = letters_of(name.base), not (name.labels or name.positions)
-        is_bold, is_power = (
-            conventions.is_bold(name.base),
-            rest and not is_transposed(rest[0].children),
-        )
-        if is_bare and letter == "e" and not is_bold and is_power:
-            return self._scalar(rest[0].children)
-        if is_bare and letter in (r"\pi", "e") and name.base in (letter, r"\mathrm{e}"):
-            return None if letter == "e" and rest else self._new(SCALAR)
-        if name.base == r"\delta" and len(name.lower) == 2:
-            identity = self._link("square", self._new(MATRIX))
-            self.usage.entries.append((identity, name.lower, self._spans))
-            return self._new(SCALAR)
-        if letter not in ("I", "0", "1") or "{" in name.base.partition("{")[2]:
-            return None
-        test = factors.nodes[factors.at].children if factors.peek() in GROUPING else ()
-        if not ANY_RELATION.isdisjoint(texts(test)):
-            self.formula(factors.take().children)
-            return self._new(SCALAR)
-        if name.labels and letter != "I":
-            self.formula(name.labels[0].children)
-            return self._new(SCALAR)
-        if letter == "I" and any(each.letter in conventions.INDICES for each in name.lower):
-            return None
-        value = self._link("square", self._new(MATRIX)) if letter == "I" else self._new(NOT_SCALAR)
-        if name.lower:
-            self._sized(value, [name.lower[0].nodes])
-        return self._raised(value, rest, ())
-
-    def _call(self, name: Mention, content: Nodes) -> Occurrence:
-        arguments, separators = split_at(with_paired_bars(content), SEPARATORS)
-        call = Occurrence(name, self._spans, self._averaged, tuple(arguments), tuple(separators))
-        self.usage.occurrences.append(call)
-        for parameter, argument in zip(call.parameters, arguments, strict=True):
-            self._link("same", parameter, self.formula(argument))
-        return call
-
-    def _operand(self, factors: _Factors, *, takes_rest: bool) -> tuple[Subject, Nodes]:
+    def _operand(self, factors: FactorRun, *, takes_rest: bool) -> tuple[Subject, Nodes]:
         start = factors.at
         if factors.peek() in GROUPING:
             content = factors.take().children
@@ -343,9 +63,9 @@ class _UsageWalker:
             return self._product(factors.rest()), factors.nodes[start:]
         return self._factor(factors), factors.nodes[start : factors.at]
 
-    def _operator(self, operator: str, node: Node, factors: _Factors) -> Subject:
+    def _operator(self, operator: str, node: Node, factors: FactorRun) -> Subject:
         scripts = factors.scripts()
-        lower, upper = _script(scripts, "_"), _script(scripts, "^")
+        lower, upper = script_in(scripts, "_"), script_in(scripts, "^")
         if operator == "reduction":
             return self._reduction(node.text, lower, upper, factors)
         if operator == "gradient":
@@ -390,7 +110,7 @@ class _UsageWalker:
         yield
         self._spans = outer
 
-    def _reduction(self, name: str, lower: Nodes, upper: Nodes, factors: _Factors) -> Subject:
+    def _reduction(self, name: str, lower: Nodes, upper: Nodes, factors: FactorRun) -> Subject:
         is_optimiser = "arg" in name or texts(factors.nodes[:1]) == [r"\arg"]
         is_extreme = name not in (r"\sum", r"\prod")
         if is_extreme and not lower and factors.peek() in GROUPING:
@@ -410,12 +130,12 @@ class _UsageWalker:
         self._must(body, SCALAR)
         return (variable.stem if variable and not spans else self._new()) if is_optimiser else body
 
-    def _moment(self, operator: str, head: Node, script: Nodes, factors: _Factors) -> Subject:
+    def _moment(self, operator: str, head: Node, script: Nodes, factors: FactorRun) -> Subject:
         outer, known = self._averaged, len(self.usage.occurrences)
         *variables, law = split(script, (r"\sim",))
         # Under a density, the variable is bound as it is in an integral.
         if not (law and law[0].text in self._habits.called):
-            self._averaged = next(_NUMBERS)
+            self._averaged = next(PART_NUMBERS)
         elif law[-1].text == "(":
             self.formula(law)
         elif variables and (name := lone_name(law)):
@@ -441,7 +161,7 @@ class _UsageWalker:
             return self._new(SCALAR)
         return self._link("outer", values[0], self._new())
 
-    def _gradient(self, variable: Nodes, order: Nodes, factors: _Factors) -> Subject:
+    def _gradient(self, variable: Nodes, order: Nodes, factors: FactorRun) -> Subject:
         twice = texts(order) == ["2"]
         if variable and not (len(variable) == 1 and variable[0].is_number):
             return self._derivative([variable] * (1 + twice), factors)
@@ -457,7 +177,7 @@ class _UsageWalker:
         value = self._link("outer", point, self._new()) if twice else point
         return self._raised(value, factors.scripts(), ())
 
-    def _leibniz(self, fraction: Node, factors: _Factors) -> Subject | None:
+    def _leibniz(self, fraction: Node, factors: FactorRun) -> Subject | None:
         above, below = (part.children for part in fraction.children)
         sign = above[0].text if above else ""
         if sign not in DIFFERENTIALS or len(below) < 2 or below[0].text != sign:
@@ -467,9 +187,9 @@ class _UsageWalker:
             for part in split(below[1:], (sign,))
         ]
         body = above[2:] if texts(above[1:2]) == ["^"] else above[1:]
-        return self._derivative(variables, _Factors(body) if body else factors)
+        return self._derivative(variables, FactorRun(body) if body else factors)
 
-    def _derivative(self, variables: list[Nodes], body: _Factors) -> Subject:
+    def _derivative(self, variables: list[Nodes], body: FactorRun) -> Subject:
         value = self._factor(body) if _ends_early(body) else self._product(body.rest())
         for nodes in variables:
             variable = self.formula(tuple(n for n in nodes if not is_transposed(n.children)))
@@ -485,7 +205,7 @@ def _names_events(nodes: Nodes) -> bool:
     )
 
 
-def _ends_early(body: _Factors) -> bool:
+def _ends_early(body: FactorRun) -> bool:
     """Whether a derivative takes only a call, as in ∇_w f(w) ∇_w g(w)."""
     found = texts(body.nodes[body.at :])
     return bool(found) and r"\nabla" in found[1:] and found[0] not in OPERATORS
