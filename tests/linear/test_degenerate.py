@@ -19,7 +19,7 @@ from verifiedml import reference
 from verifiedml.linear.checker import Enclosure, Hint, enclose
 from verifiedml.linear.checker.dependent_columns import Dependence, minimisers_with
 from verifiedml.linear.checker.linear_programs import minimisers_for
-from verifiedml.linear.checker.polyhedra import ExactPolyhedron
+from verifiedml.linear.checker.polyhedra import ExactPolyhedron, MinimiserSet
 from verifiedml.linear.checker.separation import falls_for_ever
 from verifiedml.linear.degenerate.projection import projection_multipliers
 from verifiedml.linear.locate import locate
@@ -167,6 +167,7 @@ def test_separated_data_has_no_minimiser(loss, wholly):
         ("logistic", [0, 0, 1], [0, 0], False),
         ("poisson", [0, 0, 1], [1, -2], True),
         ("poisson", [0, 0, 1], [1, -3], False),
+        ("poisson", [0, 0, 1], [1, -1.5], False),
         ("poisson", [0, 1, 1], [1, -2], False),
         ("ridge", [0, 0, 1], [1, -2], False),
     ],
@@ -177,6 +178,13 @@ def test_the_check_of_a_direction(loss, y, direction, falls):
             vml.Learner(loss, 0, intercept=True, **options), [[0], [1], [2]], y, None
         )
         assert falls_for_ever(problem, exact([direction])) == (falls and is_free)
+
+
+def test_rounding_does_not_make_a_direction_separate():
+    problem = Problem.of(vml.Learner("logistic", 0, intercept=True), [[0], [3]], [0, 1], None)
+    direction = [[Fraction(1, 10), Fraction(-3, 10) - Fraction(1, 10**30)]]
+    assert 3 * 0.1 - 0.3 > 0
+    assert not falls_for_ever(problem, rationals(direction, ""))
 
 
 def test_the_check_of_a_dependence():
@@ -302,6 +310,24 @@ def test_copies_allow_for_the_error_in_the_reduced_minimiser(centre, w):
     distance = np.hypot(w[0] - share, w[1] - 1 + share)
     assert nearest.distance[0] <= distance <= nearest.distance[1]
     assert nearest.w_distance[0] <= distance <= nearest.w_distance[1]
+
+
+@pytest.mark.parametrize("centre", [0.99, 1.01])
+def test_a_short_copy_magnifies_that_error_at_the_end_of_its_range(centre):
+    """The minimisers run from (1, 0) to (0, 128)."""
+    problem = Problem.of(vml.Learner("ridge", 0, bounds=(0, None)), [[1, 1 / 128]], [1], None)
+    copy = Dependence(np.array([0]), np.array([1]), exact([[1 / 128]]))
+    reduced = Enclosure(np.array([centre]), 0.0101, (0.0, 0.0), (0.0, 0.0), unique=True)
+    found = minimisers_with(problem, [copy], lambda _: reduced, "")
+    low, high = found.nearest(Ball(np.array([0.0, 138, 0])), projection_multipliers).distance
+    assert low <= 10 <= high
+
+
+def test_a_point_that_is_pinned_by_inequalities_is_not_called_many():
+    origin = ExactPolyhedron(exact([[1, 0], [0, 1], [-1, -1]]), exact([0, 0, 0]), 0)
+    found = MinimiserSet(np.zeros(2), np.full(2, np.inf), np.arange(2), origin, 0.0, "")
+    assert found.nearest(Ball(np.ones(2)), projection_multipliers).point.tolist() == [0, 0]
+    assert found.is_one_point(np.full(2, 0.5), projection_multipliers) is not False
 
 
 def test_a_copy_is_dropped_only_where_that_is_proven_to_cost_nothing():

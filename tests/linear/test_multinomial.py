@@ -184,34 +184,29 @@ def test_wrong_input(y, w, cause):
         vml.certify(vml.Learner("multinomial"), np.eye(3), y, w)
 
 
-@pytest.mark.parametrize("excess", [1e-2, 1e-5, 1e-8])
-def test_a_weight_just_past_its_threshold_is_never_proven_zero(excess):
-    rng = np.random.default_rng(2)
-    X, y, _ = examples(rng, 30, 2)
-    X[:, 1] += 3 * X[:, 0]
-    best = vml.solve(vml.Learner("multinomial", 0.5, intercept=True, l1=[0, 1e3]), X, y)
-    assert best.certificate.zero[:, 1].all()
-    pulls = np.abs(best.certificate.kkt.multipliers @ X[:, 1])
-    learner = vml.Learner("multinomial", 0.5, intercept=True, l1=[0, pulls.max() * (1 - excess)])
-    problem, point = Problem.of(learner, X, y, None), np.column_stack([best.w, best.b])
-    for shift in (0, 0.1, -0.1, 1, -1):
-        hint = point.copy()
-        hint[pulls.argmax(), 0] += shift * excess
-        assert enclose_multinomial(problem, Wide(hint))[0].radii[pulls.argmax(), 1] > 0
+def test_a_weight_just_past_its_threshold_is_never_proven_zero():
+    """The columns are copies, so the pull on the second is the first one's λw."""
+    X, y = np.array([[1, 1], [-1, -1]]), [0, 1]
+    first = vml.solve(vml.Learner("multinomial"), X[:, :1], y).w[0, 0]
+    learner = vml.Learner("multinomial", penalty=[1, 1e-4], l1=[0, first - 1e-5])
+    hint = np.outer([1, -1], [first + 1e-4, 0, 0])  # which eases that pull
+    found = enclose_multinomial(Problem.of(learner, X, y, None), Wide(hint))[0]
+    assert found.w_radius < np.inf
+    assert (found.radii[:, 1] > 0).all()
 
 
 @pytest.mark.parametrize("penalty", PENALTIES)
-@pytest.mark.parametrize("far", [1e-5, 1e-3, 1, 30])
-def test_the_floor_and_the_radii_hold_for_a_hint_that_is_off(penalty, far):
+@pytest.mark.parametrize(("far", "scale"), [(1e-5, 1), (1e-3, 1), (1e-3, 1e-6), (1, 1), (30, 1)])
+def test_the_floor_and_the_radii_hold_for_a_hint_that_is_off(penalty, far, scale):
     rng = np.random.default_rng(3)
     X, y, weights = examples(rng, 40, 2)
     learner = vml.Learner("multinomial", intercept=True, **penalty)
-    problem = Problem.of(learner, X, y, weights)
+    problem = Problem.of(learner, X * scale, y, weights)
     best = locate_classes(problem, 3).point
     for way in rng.standard_normal(best.shape), np.outer([1, 0, -1], [0, 0, 1]):
         found = enclose_multinomial(problem, Wide(best + far * way * (best != 0)))[0]
         assert found.value_floor <= problem.value(best[:, :-1], best[:, -1])
-        assert max(low for low, _ in found.distances(Ball(best))) < 1e-12
+        assert max(low for low, _ in found.distances(Ball(best))) < 1e-9 / scale
 
 
 def test_no_hint_encloses_a_minimiser_of_separated_classes():

@@ -140,6 +140,64 @@ def test_a_weight_just_past_its_threshold_is_never_proven_zero(loss, excess):
         assert checker.enclose(problem, checker.Hint.in_doubles(point, moved), 1).radii[2] > 0
 
 
+MEDIAN = vml.losses.Quantile(0.5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "penalty", "X", "y", "first_weight", "multipliers"),
+    [
+        ("ridge", [[1, -0.9], [-0.9, 1]], [[1, 0]], [2], 0.2, [1.8]),
+        ("ridge", [1, 1e-6], [[1, 1]], [2], 1.8, [0.2]),
+        (MEDIAN, [0.4, 1e-6], [[1, 1]], [1], 1, [0.2]),
+        (MEDIAN, [0.4, 1e-6], [[1, 1], [0, 1]], [1, 9], 1.01, [-0.5, 0.5]),
+    ],
+    ids=["through A", "through a residual", "through a free row", "through a row's kink"],
+)
+def test_the_worst_hint_hides_the_pull_on_a_weight(loss, penalty, X, y, first_weight, multipliers):
+    """At the hint, the second weight's L1 term holds it at 0. At the minimiser it does not."""
+    learner = vml.Learner(loss, penalty=penalty, l1=[0, 0.3])
+    optimum = reference.learner_program(learner, X, y).optimum.point[:2]
+    assert optimum[1] > 0.1
+    hint = checker.Hint.in_doubles(np.array([first_weight, 0.0, 0.0]), np.array(multipliers))
+    found = checker.enclose(Problem.of(learner, X, y, None), hint, 1)
+    assert found.w_radius < np.inf
+    assert (np.abs(optimum - found.w) <= found.radii).all()
+
+
+def test_the_worst_hint_has_a_multiplier_out_of_range():
+    problem = Problem.of(vml.Learner(MEDIAN), [[1.0]], [5.0], None)
+    hint = checker.Hint.in_doubles(np.array([5.0, 0.0]), np.array([5.0]))
+    assert checker.enclose(problem, hint, 1).w_radius >= 5 - 0.5
+
+
+def test_the_worst_hint_crosses_a_kink_with_its_low_part():
+    problem = Problem.of(vml.Learner("ridge", 0, l1=1), [[1.0]], [0.5], None)
+    point = Point(Wide(np.array([0.25, 0.0]), np.array([-0.75, 0.0])))  # optimal if |w| were w
+    found = checker.enclose(problem, checker.Hint(point, Wide(np.ones(1))), 1)
+    assert found.value_floor <= 0.125
+
+
+@pytest.mark.parametrize(
+    ("learner", "X", "y", "point", "multipliers"),
+    [
+        (vml.Learner(MEDIAN, 0), [[1], [1]], [1, 1.001], [1.0, 0.0], [-0.2, 0.2]),
+        (
+            vml.Learner(MEDIAN, 4, intercept=True),
+            [[1], [-1]],
+            [0.251, -0.251],
+            [0.251, 0.0],
+            [0.49, -0.49],
+        ),
+    ],
+)
+def test_the_worst_hint_has_rows_that_only_seem_free(learner, X, y, point, multipliers):
+    """The minimisers fill a segment that is shorter than the enclosure."""
+    hint = checker.Hint.in_doubles(np.array(point), np.array(multipliers))
+    found = checker.enclose(Problem.of(learner, X, y, None), hint, 1)
+    assert found.w_radius < np.inf
+    assert not found.unique
+
+
 @each_loss
 @pytest.mark.parametrize("penalty", PENALTIES)
 def test_the_optimum_is_cvxpys(loss, penalty):
