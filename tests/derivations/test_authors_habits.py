@@ -3,6 +3,8 @@
 import pytest
 from verdicts import cases, result, verdict
 
+import verifiedml as vml
+
 DECLARATIONS = r"""
 % vml: size n, d
 % vml: let a, b, c \in \mathbb{R}
@@ -90,3 +92,10 @@ def test_verdict(line, expected, tmp_path):
 )
 def test_advice(step, advice, tmp_path):
     assert advice in result(tmp_path, DECLARATIONS, step).message
+
+
+def test_a_calculation_after_where_is_checked(tmp_path):
+    path = tmp_path / "steps.tex"
+    rows = r"b &\geq 0 \\ \text{where } b &= a a = a^2"
+    path.write_text(DECLARATIONS + rf"\begin{{align}} {rows} \end{{align}}")
+    assert vml.check(path).results[-1].verdict == "proved"

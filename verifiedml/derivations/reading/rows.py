@@ -55,7 +55,9 @@ def with_closing_where_joined(rows: list[Row]) -> list[Row]:
     above, last = filled[-2:]
     heads = [unit[0].text for unit in last.units]
     start, following, *_ = *(at for at, head in enumerate(heads) if head not in GAPS), len(heads)
-    if wording.core(words_of(last.units[start][0]) or "") != "where":
+    # A longer chain is a calculation, whose steps are checked.
+    is_one_relation = sum(head in ANY_RELATION for head in heads) == 1
+    if wording.core(words_of(last.units[start][0]) or "") != "where" or not is_one_relation:
         return rows
     where = last.units[start]
     above.units += [[where[0].reading(r"\quad")], where]
