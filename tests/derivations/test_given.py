@@ -115,3 +115,9 @@ def test_a_wrong_argument_is_a_finding(check, argument):
     report = check("a = b", "a = b", directive=f"given {argument}")
     assert not report.ok
     assert "proved" not in verdicts(report)
+
+
+def test_a_bracket_after_the_derivative_of_an_abbreviation_may_be_its_point(check):
+    report = check("G = a^2", r"\frac{\partial G}{\partial a}(a) = 2a^2")
+    assert verdicts(report) == ["given", "unsupported"]
+    assert "may be its point" in report.results[1].message

@@ -21,6 +21,7 @@ def last(tmp_path):
     [
         r"\[ \Sigma_{12} \Sigma_{22}^{-1} = \Sigma_{22}^{-1} \Sigma_{12} \]",
         r"\[ x y^\top = y^\top x \]",
+        r"Then \[ L(u^*) = p \] and so \[ p \geq L(v) \]",
         r"\[ x^\top A x = x x^\top A \]",
         r"\[ |2A| = 2 |A| \]",
         r"\[ \nabla_w (y - z)^2 = 0 \]",

@@ -93,6 +93,10 @@ class Saying:
     def defined(self) -> Mention | None:
         """The name that it gives a formula for."""
         name = defined_name(self.sides[0]) if self.relation == "=" else None
+        last = self.sides[0][-1] if self.sides[0] else None
+        # L(w^*) = p gives one value, and does not make L constant.
+        if last and last.text == "(" and SCRIPTS.intersection(texts(last.children)):
+            name = name if letters_in(last.children) & letters_in(self.sides[-1]) else None
         if name is None:
             return None
         is_call = self.sides[0][-1].text == "("

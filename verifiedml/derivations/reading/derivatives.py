@@ -136,6 +136,11 @@ def leibniz(parser: Parser, numerator: Nodes, denominator: Nodes) -> Term | None
         match = look_up(parser, body[0].text, list(body[1:]))
         if match and is_function(match):
             return _at_the_point_after(parser, match, directions)
+        if is_one_name(parser.nodes[parser.place].children):
+            raise Unreadable(
+                f"the bracket after this derivative may be its point, but {latex(body)} is no "
+                r"function; give it a parameter, or write \cdot for a product"
+            )
 
     def read() -> Term:
         with _defined_if_undeclared(body):
