@@ -17,7 +17,7 @@ PROVER = """
     derivations.core.guarded derivations.core.indices derivations.core.kernel
     derivations.core.blocks derivations.core.matrices derivations.core.matrix_rules
     derivations.core.induction derivations.core.series derivations.core.series_rules
-    derivations.core.intervals
+    derivations.core.intervals derivations.stalling
     derivations.core.densities derivations.core.integration derivations.core.known_integrals
     derivations.core.lowering derivations.core.polynomials derivations.core.proof
     derivations.core.moves derivations.core.optima derivations.core.problems

@@ -23,6 +23,7 @@ from verifiedml.derivations.core.polynomials import (
     Rational,
     lone,
 )
+from verifiedml.derivations.stalling import answer_unless_stalled
 from verifiedml.numerics.precision import decide
 
 Statement = tuple[Polynomial, str]
@@ -34,11 +35,9 @@ _MAX_DEGREE, _MAX_TEXT = 16, 60_000
 # z3 counts its own steps, so these limits give the same answer on any machine.
 # nlsat settles most queries soonest. The general solver is better on long linear ones.
 _LIMITS = (("qfnra-nlsat", 30_000), ("smt", 30_000), ("qfnra-nlsat", 400_000))
-# Each can run for seconds between two counted steps, and nlsat comes next anyway.
-_STALLING = "nra", "grobner", "horner", "tangents"
 _STEPS_PER_WORK = 40
-# Rarely it stalls between two counted steps. Answers within the limits take a hundredth of this.
-_LAST_RESORT_MILLISECONDS = 5_000
+# More than a whole step may spend, since its other plans would ask much the same.
+_STALL_WORK = 2 * MAX_WORK
 
 
 def sign(algebra: Algebra, polynomial: Polynomial, known: dict[Atom, str]) -> str | None:
@@ -113,16 +112,12 @@ class Query:
         if len(text) > _MAX_TEXT or self._degree > _MAX_DEGREE:
             return
         for tactic, limit in _LIMITS:
-            if tactic == "smt":
-                solver = z3.SimpleSolver(context)
-                solver.set(**{f"arith.nl.{method}": False for method in _STALLING})
-            else:
-                solver = z3.Tactic(tactic, context).solver()
-            solver.set(rlimit=limit, timeout=_LAST_RESORT_MILLISECONDS, ctrl_c=False)
+            solver = _solver(tactic, context)
+            solver.set(rlimit=limit)
             solver.from_string(text)
-            answer = solver.check()
-            if answer == z3.unknown and solver.reason_unknown() == "timeout":
-                algebra.spend(MAX_WORK)
+            answer = answer_unless_stalled(solver)
+            if answer is None:
+                algebra.spend(_STALL_WORK)
             algebra.spend(500 + (limit // _STEPS_PER_WORK if answer == z3.unknown else 0))
             if answer != z3.unknown:
                 self.is_valid = answer == z3.unsat
@@ -232,6 +227,21 @@ class Query:
             least = int(indices.gap(("", 0), place))
             found.append(f"(or (= {x} {_number(least)}) (>= {x} {_number(least + 1)}))")
         return found
+
+
+def _solver(tactic: str, context: Any) -> Any:
+    """The general solver leaves a query with a product of unknowns undecided.
+
+    It would multiply a model's values round after round, so that their digits grow exponentially,
+    and neither a count of steps nor a clock can stop z3 within one multiplication.
+    """
+    import z3
+
+    chosen = z3.Tactic(tactic, context)
+    if tactic == "smt":
+        if_linear = z3.When(z3.Probe("is-qflra", context), chosen, context)
+        chosen = z3.Then("simplify", if_linear, ctx=context)
+    return chosen.solver()
 
 
 def _number(value: Rational) -> str:

@@ -20,6 +20,7 @@ from verifiedml.derivations.refuter.region import Region
 from verifiedml.derivations.refuter.relations import MATRIX_ORDERS
 from verifiedml.derivations.refuter.scalars import ZERO, Indeterminate, Scalar, rounded
 from verifiedml.derivations.refuter.space import Constraint, Valuation, read
+from verifiedml.derivations.stalling import answer_unless_stalled
 
 MAX_CELLS = 16
 _MAX_LINEAR_CELLS = 500
@@ -118,7 +119,7 @@ def _rational_model(solver: Any, variables: list[Any]) -> list[fmpq]:
 
     values: list[Any] = []
     for _ in range(_PINS):
-        if solver.check() != z3.sat:
+        if answer_unless_stalled(solver) != z3.sat:
             break
         values = [solver.model().eval(variable, True) for variable in variables]
         irrational = next((j for j, x in enumerate(values) if z3.is_algebraic_value(x)), None)
