@@ -14,6 +14,7 @@ from verifiedml.derivations.core.proof import Proof
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import read
 from verifiedml.derivations.refuter import Refuter
+from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.classes import extremes, shapes
 from verifiedml.derivations.refuter.scalars import Dual, Indeterminate, Perturbation
 from verifiedml.derivations.statements import statement_of
@@ -156,7 +157,7 @@ def test_the_bounds_of_an_explicit_function_hold_on_a_grid(seed):
     rng = Random(seed)
     level, width, *others = ([fmpq(rng.choice((-2, -1, 0, 0, 1, 3)), 2)] for _ in range(7))
     parameters = level, [abs(width[0])], *others
-    every = extremes.every_point([fmpq(0)], [fmpq(0)])
+    every = extremes.every_point([fmpq(0)], [fmpq(0)], Budget(10**6))
     whole = shapes.value(every, *parameters)
     grid = [fmpq(k, 2) for k in range(-16, 17)]
     f = {u: shapes.value([u], *parameters)[0] for u in grid}

@@ -279,6 +279,8 @@ class Evaluator:
         if isinstance(term.function, functions.KnownFunction):
             values = [self.value(argument, indices) for argument in term.arguments]
             self._spend(sum(8 + 4 * len(getattr(x, "terms", ())) for each in values for x in each))
+            if term.function.is_symbolic:
+                return term.function.evaluate(*values, self._budget)
             return term.function.evaluate(*values)
         arguments = [x for argument in term.arguments for x in self.value(argument, indices)]
         if type(term.function) is terms.DeclaredSet:

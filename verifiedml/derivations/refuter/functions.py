@@ -23,9 +23,13 @@ _MAX_CONDITIONS = 40
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KnownFunction(Function):
-    """One that the refuter brings in itself. `evaluate` takes the entries of each argument."""
+    """One that the refuter brings in itself. `evaluate` takes the entries of each argument.
+
+    If it `is_symbolic`, it also takes the budget that pays for the arithmetic on its values.
+    """
 
     evaluate: Callable[..., Entries]
+    is_symbolic: bool = False
 
 
 def arity(function: Function, indices: Indices) -> int:

@@ -9,6 +9,7 @@ from itertools import pairwise, product
 import numpy as np
 from flint import fmpq
 
+from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.classes.piecewise import (
     Factor,
     Piece,
@@ -37,10 +38,10 @@ _MAX_CORNER_VARIABLES = 6
 Ends = dict[int, fmpq]
 
 
-def every_point(number: Entries, like: Entries) -> Entries:
+def every_point(number: Entries, like: Entries, budget: Budget) -> Entries:
     """The variables of the bound symbol with that number."""
     first = int(_rational(number[0]).p) * _STRIDE
-    return [Piecewise({(Factor(first + j),): UNIT}) for j in range(len(like))]
+    return [Piecewise({(Factor(first + j),): UNIT}, budget) for j in range(len(like))]
 
 
 def same_everywhere(entries: Entries) -> Entries:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
 
+from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.scalars import (
     UNIT,
     ZERO,
@@ -24,10 +25,10 @@ _MAX_DEGREE = 4
 
 
 class Factor(NamedTuple):
-    """A variable u, or with a knot (k,) the distance |u − k|."""
+    """A variable u, or with a knot (p, q) the distance |u − p/q|. An fmpq is slow to hash."""
 
     variable: int
-    knot: tuple[fmpq, ...] = ()
+    knot: tuple[int, ...] = ()
 
 
 Terms: TypeAlias = dict[tuple[Factor, ...], fmpq]
@@ -52,8 +53,10 @@ class Piece(NamedTuple):
 class Piecewise(Symbolic):
     """Any operation that could be undefined somewhere is indeterminate."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, budget: Budget) -> None:
+        budget.spend(2 + 2 * len(terms))
         self.terms = {factors: c for factors, c in terms.items() if c}
+        self._budget = budget
 
     def __add__(self, other: Scalar) -> Scalar:
         if type(other) is Dual:
@@ -61,7 +64,7 @@ class Piecewise(Symbolic):
         terms = dict(self.terms)
         for factors, c in terms_of(other).items():
             terms[factors] = terms.get(factors, ZERO) + c
-        return Piecewise(terms)
+        return Piecewise(terms, self._budget)
 
     def __mul__(self, other: Scalar) -> Scalar:
         if type(other) is Dual:
@@ -69,12 +72,13 @@ class Piecewise(Symbolic):
         others = terms_of(other)
         if len(self.terms) * len(others) > _MAX_PRODUCT_TERMS:
             raise Indeterminate
+        self._budget.spend(3 * len(self.terms) * len(others))
         terms: Terms = {}
         for left, a in self.terms.items():
             for right, b in others.items():
                 factors = tuple(sorted(left + right))
                 terms[factors] = terms.get(factors, ZERO) + a * b
-        return Piecewise(terms)
+        return Piecewise(terms, self._budget)
 
     def apply(self, operation: Operation, *operands: Scalar) -> Scalar:
         if operation == "power" and operands[1].q == 1 and 0 < operands[1] <= _MAX_DEGREE:
@@ -84,7 +88,9 @@ class Piecewise(Symbolic):
             case "abs", []:
                 return abs(offset)
             case "abs", [((Factor(variable, ()),), c)]:
-                return Piecewise({(Factor(variable, (-offset / c,)),): abs(c)})
+                knot = -offset / c
+                distance = Factor(variable, (int(knot.p), int(knot.q)))
+                return Piecewise({(distance,): abs(c)}, self._budget)
         raise Indeterminate
 
     def compose(self, function: str) -> Scalar:
@@ -113,7 +119,7 @@ def components(x: Scalar) -> Iterator[tuple[list[int], Terms]]:
 
 def pieces(terms: Terms, low: fmpq | None = None, high: fmpq | None = None) -> list[Piece]:
     """Of a function of one variable, from left to right."""
-    knots = sorted({k for factors in terms for factor in factors for k in factor.knot})
+    knots = sorted(fmpq(*k) for k in {each.knot for factors in terms for each in factors} if k)
     inside = [k for k in knots if (low is None or low < k) and (high is None or k < high)]
     found = []
     for start, end in pairwise([low, *inside, high]):
@@ -121,10 +127,8 @@ def pieces(terms: Terms, low: fmpq | None = None, high: fmpq | None = None) -> l
         for factors, c in terms.items():
             powers = [c]
             for factor in factors:
-                side = (
-                    1 if not factor.knot or (start is not None and start >= factor.knot[0]) else -1
-                )
-                shift = sum(factor.knot, ZERO)
+                shift = fmpq(*factor.knot) if factor.knot else ZERO
+                side = 1 if not factor.knot or (start is not None and start >= shift) else -1
                 pairs = zip([ZERO, *powers], [*powers, ZERO], strict=True)
                 powers = [side * (raised - shift * kept) for raised, kept in pairs]
             sums[: len(powers)] = [x + y for x, y in zip(sums, powers, strict=False)]

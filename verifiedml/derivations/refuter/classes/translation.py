@@ -13,6 +13,7 @@ from verifiedml.derivations import building as b
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.refuter.classes import extremes, hints
 from verifiedml.derivations.refuter.classes.parameters import HIDDEN, Parameters, known
+from verifiedml.derivations.refuter.functions import KnownFunction
 from verifiedml.derivations.refuter.integrals.rewriting import on_every_cell
 from verifiedml.derivations.refuter.quantifiers import for_models
 from verifiedml.derivations.statements import (
@@ -27,6 +28,7 @@ from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.terms import SCALAR, Relation, Term
 
 _FLIPPED: dict[str, t.Order] = {"≤": "≥", "<": ">"}
+_EVERY_POINT = KnownFunction("every_point", (), evaluate=extremes.every_point, is_symbolic=True)
 
 
 class Translation:
@@ -174,7 +176,7 @@ def _curvatures(parameters: Parameters, call: t.Call, statement: t.InClass) -> I
 def _everywhere(term: Term, symbols: Sequence[t.Symbol]) -> Term:
     for number, symbol in enumerate(symbols):
         like = b.constant(0, symbol.shape)
-        term = b.at(term, symbol, known(extremes.every_point, like.shape, b.constant(number), like))
+        term = b.at(term, symbol, t.Call(like.shape, _EVERY_POINT, (b.constant(number), like)))
     return term
 
 
