@@ -1,6 +1,7 @@
 """Lemmas from the assumptions: at the goal's indices, summed, and multiplied into its sums."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice, permutations, product
 from weakref import WeakKeyDictionary
 
@@ -12,6 +13,7 @@ from verifiedml.derivations.core.polynomials import (
     OutOfReach,
     Place,
     Polynomial,
+    Span,
     shifted,
 )
 from verifiedml.derivations.tactics.shapes import alone, atoms_of, flattened, places_in, unfoldings
@@ -124,21 +126,31 @@ def shifts(kernel: Kernel, goals: Sequence[Polynomial]) -> list[Theorem]:
     algebra = kernel.algebra
     sums = [atom for atom in atoms_of(goals) if atom.kind == "sum"]
     used = {algebra.span(name) for atom in sums for name in atom.bound}
-    lemmas = []
-    for atom in sums:
-        for name, term in unfoldings(algebra, atom):
-            low, high = algebra.span(name)
-            if (low, shifted(high, -1)) in used:
-                lemmas.append(kernel.peel(name, term))
+    index_over = cache(algebra.new_index)
+
+    def ranges(atom: Atom) -> list[Span]:
+        names = (name for name in atom.bound if not algebra.is_outcome(name))
+        return list(dict.fromkeys(map(algebra.span, names)))
+
+    @cache
+    def terms(atom: Atom, span: Span) -> list[Polynomial]:
+        return [term for _, term in unfoldings(algebra, atom, index_over(span))]
+
+    lemmas = [
+        kernel.peel(index_over((low, high)), term)
+        for atom in sums
+        for low, high in ranges(atom)
+        if (low, shifted(high, -1)) in used
+        for term in terms(atom, (low, high))
+    ]
     sums = [atom for atom in atoms_of([*goals, *statements(lemmas)]) if atom.kind == "sum"]
+    offsets = {atom: _offsets(atom) for atom in sums}
     for first, second in permutations(sums, 2):
-        if _offsets(first) != _offsets(second) and len(first.bound) == len(second.bound):
-            for name, term in unfoldings(algebra, first):
-                if algebra.is_outcome(name):
-                    continue
-                for _, following in unfoldings(algebra, second, name):
+        if offsets[first] != offsets[second] and len(first.bound) == len(second.bound):
+            for span in filter(ranges(second).__contains__, ranges(first)):
+                for term, following in product(terms(first, span), terms(second, span)):
                     try:
-                        lemmas.append(kernel.telescope(name, term, following))
+                        lemmas.append(kernel.telescope(index_over(span), term, following))
                     except OutOfReach:
                         algebra.spend(0)  # raises again if the cause was the work limit
     return lemmas
