@@ -45,37 +45,55 @@ def _collecting_rarely() -> Iterator[None]:
 def attempt_proof(
     relation: Relation, assumptions: Sequence[Assumption], work: int = MAX_WORK
 ) -> Attempt:
-    claim = Sequent(relation, tuple(assumptions))
+    """One plan gets up to `work`, and all plans, cases and inductions together 1.5 times that."""
+    claim, effort = Sequent(relation, tuple(assumptions)), _Effort(work * 3 // 2)
     if needs_reduction(claim):
-        return attempt_by_reduction(claim, _attempt_in_parts, work)
-    return _attempt_in_parts(claim, work)
+        return attempt_by_reduction(claim, effort.in_parts, work)
+    return effort.in_parts(claim, work)
 
 
-def _attempt_in_parts(claim: Sequent, work: int) -> Attempt:
-    return attempt_in_parts(claim, _attempt_directly, work)
+class _Effort:
+    """The attempts at one step. Each plan's work is counted here, whether or not it succeeds."""
+
+    def __init__(self, work: int) -> None:
+        self._work_left = work
+
+    def in_parts(self, claim: Sequent, work: int) -> Attempt:
+        return attempt_in_parts(claim, self._directly, work)
+
+    def _directly(self, claim: Sequent, cuts: Sequence[Index], work: int) -> Attempt:
+        """Tries each plan of the tactics. A plan may order and drop assumptions, but add none."""
+        relation, assumptions = claim.relation, claim.assumptions
+        assumptions += tuple(consequences(relation, assumptions))
+        in_force, obstacle, doubtful, spent = frozenset(assumptions), "", None, 0
+        for chosen, rewrite in tactics.plans(relation, assumptions):
+            if self._work_left <= 0:
+                return Attempt(None, obstacle or "the work limit was reached", None, spent + work)
+            planned = Sequent(relation, tuple(each for each in chosen if each in in_force))
+            attempt = _follow_plan(planned, cuts, rewrite, min(work, self._work_left))
+            self._work_left -= attempt.work
+            if attempt.uses is not None:
+                return Attempt(attempt.uses)
+            obstacle, doubtful = obstacle or attempt.obstacle, doubtful or attempt.doubtful
+            spent += attempt.work
+            work = max(work - attempt.work, work // 4)
+        return Attempt(None, obstacle, doubtful, spent)
 
 
-def _attempt_directly(claim: Sequent, cuts: Sequence[Index], work: int) -> Attempt:
-    """Tries each plan of the tactics. A plan may order and drop assumptions, but not add any."""
-    relation, assumptions = claim.relation, claim.assumptions
-    assumptions += tuple(consequences(relation, assumptions))
-    in_force, obstacle, doubtful, spent = frozenset(assumptions), "", None, 0
-    for chosen, rewrite in tactics.plans(relation, tuple(assumptions)):
-        proof = Proof(relation, tactics.Search, rewrite=rewrite)
-        proof.theory.algebra.spend(MAX_WORK - work)
-        try:
-            proof.assume([each for each in chosen if each in in_force], cuts)
-            proof.establish()
-        except OutOfReach as error:
-            obstacle = obstacle or str(error)
-        except RecursionError:
-            obstacle = obstacle or "the step is nested too deeply for the prover"
-        else:
-            return Attempt(tuple(sorted(proof.uses)))
-        doubtful = doubtful or proof.doubtful_range
-        spent += proof.theory.algebra.work - (MAX_WORK - work)
-        work = max(MAX_WORK - proof.theory.algebra.work, work // 4)
-    return Attempt(None, obstacle, doubtful, spent)
+def _follow_plan(claim: Sequent, cuts: Sequence[Index], rewrite: bool, work: int) -> Attempt:
+    proof, withheld = Proof(claim.relation, tactics.Search, rewrite=rewrite), MAX_WORK - work
+    algebra = proof.theory.algebra
+    algebra.spend(withheld)
+    try:
+        proof.assume(claim.assumptions, cuts)
+        proof.establish()
+    except OutOfReach as error:
+        obstacle = str(error)
+    except RecursionError:
+        obstacle = "the step is nested too deeply for the prover"
+    else:
+        return Attempt(tuple(sorted(proof.uses)), work=algebra.work - withheld)
+    return Attempt(None, obstacle, proof.doubtful_range, algebra.work - withheld)
 
 
 def judge(
