@@ -92,9 +92,9 @@ class Evaluator:
         return Integrator(self._budget, lambda: self._depth > 0)
 
     def value(self, term: Term, indices: Indices) -> Entries:
-        # This is the refuter's inner loop, so `locate` and `_spend` are written out.
+        # This is the refuter's inner loop, so constant sizes and `_spend` are written out.
         rows, columns = term.shape
-        height = rows.offset if rows.variable is None else indices[rows.variable] + rows.offset
+        height = rows.offset if rows.variable is None else locate(rows, indices)
         width = columns.offset if columns.variable is None else locate(columns, indices)
         self._budget.spend((2 + height * width) << self._depth)
         return _RULES[type(term)](self, term, indices)
