@@ -19,6 +19,7 @@ from verifiedml.derivations.documents.formats import scan_with_prose
 from verifiedml.derivations.documents.items import Display
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.guessing import Passage, passages
+from verifiedml.derivations.guessing.macros import with_guessed_macros
 from verifiedml.derivations.proofreading.displays import proofread_display
 
 VERDICTS = ("holds", "suspect", "given", "open")
@@ -131,7 +132,7 @@ def main() -> None:
     outcomes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for path in options.paths:
         started = time.process_time()
-        items, held = list(scan_with_prose(path)), {}
+        items, held = list(with_guessed_macros(scan_with_prose(path), path, None)), {}
         for display, passage in enumerate(passages(items)):
             results = proofread_display(passage, 0) if rng.random() < options.share else []
             verdicts.update(result.verdict for result in results)

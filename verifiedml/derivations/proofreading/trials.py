@@ -8,11 +8,13 @@ from typing import Any, Literal, TypeAlias
 
 from verifiedml.derivations import judging
 from verifiedml.derivations.core.algebra import MAX_WORK
+from verifiedml.derivations.core.induction import Sequent
 from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.guessing import Guess, Guesses, Passage
 from verifiedml.derivations.guessing.roles import WrittenStep
 from verifiedml.derivations.proofreading.vacuity import doubt_on_proof
 from verifiedml.derivations.reading.document import read_document
+from verifiedml.derivations.reducing import needs_reduction
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.restating import restated_assumption
 from verifiedml.derivations.steps import Step
@@ -21,6 +23,8 @@ from verifiedml.derivations.steps import Step
 TrialOutcome: TypeAlias = Literal["proved", "plausible", "refuted", "undecided", "unread"]
 
 _ADMISSION_WORK = 250_000
+_FEW_ASSUMPTIONS = 8
+_NO_VALUES = "no values were found that meet the guesses"
 
 
 @dataclass(frozen=True)
@@ -82,8 +86,10 @@ def try_step(step: Step, guesses: Guesses, seed: int) -> StepTrial:
     evidence = Refuter(seed, brief=True).spot_check(step)
     if found := evidence.counterexample:
         return StepTrial(step, guesses, "refuted", found.message, found.witness)
+    if not evidence.admissible and _is_costly(Sequent(step.relation, step.assumptions)):
+        return StepTrial(step, guesses, "undecided", _NO_VALUES)
     # Most steps of a paper cannot be proved, so only one that looks true gets much effort.
-    work = MAX_WORK // (3 if evidence.instances else 8)
+    work = MAX_WORK // (3 if evidence.instances else 24)
     attempt = judging.attempt_proof(step.relation, step.assumptions, work)
     if attempt.uses is None:
         outcome: TrialOutcome = "plausible" if evidence.instances else "undecided"
@@ -93,6 +99,11 @@ def try_step(step: Step, guesses: Guesses, seed: int) -> StepTrial:
     if any(Refuter(seed).search(other).counterexample for other in step.other_readings):
         return StepTrial(step, guesses, "undecided", "its cases overlap")
     return _proved(step, guesses, attempt.uses, seed)
+
+
+def _is_costly(claim: Sequent) -> bool:
+    """Whether a search for a proof is likely to be long, however little work it is allowed."""
+    return len(claim.assumptions) > _FEW_ASSUMPTIONS or needs_reduction(claim)
 
 
 def _proved(step: Step, guesses: Guesses, uses: tuple[str, ...], seed: int) -> StepTrial:
@@ -115,4 +126,4 @@ def _with_fewer_guesses(
     evidence = Refuter(seed, work=_ADMISSION_WORK).spot_check(step)
     if evidence.admissible and not (evidence.counterexample or step.other_readings):
         return _proved(step, guesses, uses, seed)
-    return StepTrial(step, guesses, "undecided", "no values were found that meet the guesses")
+    return StepTrial(step, guesses, "undecided", _NO_VALUES)
