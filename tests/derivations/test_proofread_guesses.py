@@ -1,6 +1,9 @@
 import pytest
 
 import verifiedml as vml
+from verifiedml.derivations.proofreading.annotating.plans import plan_for
+from verifiedml.derivations.proofreading.displays import proofread_display
+from verifiedml.derivations.proofreading.running import passages_in
 
 
 @pytest.fixture
@@ -108,3 +111,11 @@ def test_macros_are_taken_from_the_files_nearby(last, tmp_path, file, settings, 
 def test_the_documents_own_macro_wins(last, tmp_path):
     (tmp_path / "other.tex").write_text(r"\newcommand{\R}{3}", encoding="utf-8")
     assert last(r"\newcommand{\R}{2} \[ \R a - a = a \]").verdict == "holds"
+
+
+def test_the_patch_skips_a_step_that_needs_a_guessed_macro(tmp_path):
+    path = tmp_path / "paper.tex"
+    path.write_text(r"\[ \norm{2x} = 2 \norm{x} \]", encoding="utf-8")
+    (passage,) = passages_in(path)
+    plan = plan_for(passage, proofread_display(passage, 0), 0)
+    assert plan.skips == (r"skip the document does not define \norm",)
