@@ -33,6 +33,7 @@ def last(tmp_path):
         r"\[ \sqrt{a - b} = \sqrt{b - a} \]",
         r"We want to show that \[ z = a + b \] Indeed, \[ z - a = b \]",
         r"Let $a = b$ in the special case. In general, \[ (a + b)^2 = 4ab \]",
+        r"\[ g + E[X] \leq E[g] + E[X] \]",
         r"Let $z = a x$. \[ E[z^2] = E[z]^2 \]",
     ],
 )

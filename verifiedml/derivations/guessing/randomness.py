@@ -29,9 +29,10 @@ def random_names(shapes: Shapes, typings: Typings, facts: list[ChosenFact]) -> s
             random.add(each.subject)
     # Nobody takes the expectation of constants alone.
     for number in {each.averaged for each in shapes.usages[0].occurrences} - {None}:
-        inside = [each.subject for each in values if each.averaged == number]
-        if random.isdisjoint(inside):
-            random.update([subject for subject in inside if subject not in outside])
+        inside = [each for each in values if each.averaged == number]
+        if random.isdisjoint(each.subject for each in inside):
+            only_inside = [each.subject for each in inside if each.subject not in outside]
+            random.update(only_inside or (e.subject for e in inside if not _is_parameter(e)))
     for fact in (each for each in facts if each.saying.defined and each.usage.occurrences):
         _follow_formula(fact.usage.occurrences, random, outside)
     random |= {whole.name.stem for subject, whole in shapes.wholes.items() if subject in random}

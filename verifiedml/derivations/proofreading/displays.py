@@ -68,6 +68,9 @@ def _proof_by_long_shot(
     """At most one trial, since those guesses are too bold to count against the step."""
     if all(each.outcome == "unread" and "shape" not in each.reason for each in trials):
         return []
+    # It looked true already, so the search for its proof would only fail again.
+    if any(each.outcome == "plausible" for each in trials):
+        return []
     tried = [set(each.guesses.guesses) for each in trials]
     for guesses in long_shots(passage, written):
         if set(guesses.guesses) not in tried:
