@@ -387,3 +387,20 @@ def test_an_undecided_distance_has_a_reason(learner, scale, weight, reason):
     found = vml.certify(learner, np.full((2, 2), scale), [0, 1], w, 0, weight)
     assert found.distance[1] == np.inf
     assert reason in found.reason
+
+
+def test_standardised_one_hot_columns_are_exactly_dependent_with_the_intercept():
+    rng = np.random.default_rng(0)
+    X = np.eye(3)[rng.integers(3, size=50)]
+    X, learner = (X - X.mean(axis=0)) / X.std(axis=0), vml.Learner("ridge", 0, intercept=True)
+    best = vml.solve(learner, X, y := rng.standard_normal(50))
+    assert best.certificate.unique is False
+    assert best.w == pytest.approx(np.linalg.lstsq(X, y - y.mean(), 1e-10)[0])
+
+
+@pytest.mark.parametrize(("loss", "shape"), [("ridge", (36, 250)), ("svm", (4, 450))])
+def test_wide_data_past_the_limits_of_exact_arithmetic_is_left_undecided(loss, shape):
+    X = np.random.default_rng(0).standard_normal(shape)
+    found = vml.certify(vml.Learner(loss, 0), X, np.sign(X[:, 0]), np.zeros(shape[1]))
+    assert found.distance[1] == np.inf
+    assert "positive lam" in found.reason

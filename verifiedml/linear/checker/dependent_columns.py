@@ -21,6 +21,9 @@ from verifiedml.numerics.arrays import Floats, Integers
 from verifiedml.numerics.balls import Ball, above, below, norm_above
 from verifiedml.numerics.exact import Rationals, exact_product, rationals
 
+# A denominator with more bits than this makes a projection slow.
+_LONG = 256
+
 
 @dataclass(frozen=True, eq=False)
 class Dependence:
@@ -97,7 +100,8 @@ def _same_scores_and_subgradients(
     for each in dependences:
         columns = np.flatnonzero(np.isin(dependent, each.dependent))
         coefficients[np.ix_(np.searchsorted(basis, each.basis), columns)] = each.coefficients
-    l1, lower, upper = (part[np.append(basis, dependent)] for part in problem.exact_kinks())
+    moving = np.append(basis, dependent)
+    l1, lower, upper = (part[moving] for part in problem.exact_kinks())
     slopes = l1[: len(basis)] * np.sign(values).astype(int)
     slopes = np.append(slopes, slopes @ coefficients)
     ranges = [where_subgradient(*parts) for parts in zip(slopes, l1, lower, upper, strict=True)]
@@ -105,15 +109,21 @@ def _same_scores_and_subgradients(
         return None
 
     axes = rationals(np.eye(len(slopes)), "")
-    rows = list(np.hstack([axes[: len(basis), : len(basis)], coefficients]))
-    limits = list(values)
+    # Either matrix says that the scores stay, as a unique minimiser has an independent basis.
+    # On wide data the coefficients have far more digits than the rows.
+    same_scores = (
+        problem.distinct_exact_rows(moving)
+        if any(each.q.bit_length() > _LONG for each in coefficients.flat)
+        else np.hstack([axes[: len(basis), : len(basis)], coefficients])
+    )
+    rows, limits = list(same_scores), list(same_scores[:, : len(basis)] @ rationals(values, ""))
     for axis, (low, high) in zip(axes, ranges, strict=True):
         for sign, end in (-1, low), (1, high):
             if math.isfinite(end):
                 rows.append(sign * axis)
                 limits.append(sign * end)
     matrix = np.array(rows).reshape(-1, len(slopes))
-    return ExactPolyhedron(matrix, rationals(limits, ""), equations=len(basis))
+    return ExactPolyhedron(matrix, rationals(limits, ""), equations=len(same_scores))
 
 
 def where_subgradient(slope: fmpq, l1: fmpq, lower: float, upper: float) -> tuple[float, float]:

@@ -8,12 +8,14 @@ from verifiedml.linear.checker.polyhedra import MinimiserSet
 from verifiedml.linear.locate import locate
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats, Integers
-from verifiedml.numerics.exact import exact_matrix, nearest_floats, pivot_columns
+from verifiedml.numerics.exact import exact_matrix, nearest_floats
 from verifiedml.numerics.products import Design
 
 # A column is suspect if the others leave this share of its squared length.
 _DEPENDENT = 1e-13
-_MAX_COLUMNS, _MAX_MOVING, _MAX_ENTRIES = 2000, 400, 10_000_000
+_MAX_COLUMNS, _MAX_ENTRIES = 2000, 10_000_000
+# The columns of a polyhedron, and the bits in all the denominators of one dependence.
+MAX_MOVING, _MAX_BITS = 400, 10_000_000
 
 
 def suspect_columns(problem: Problem, order: Integers) -> dict[tuple[int, ...], list[int]]:
@@ -70,7 +72,7 @@ def minimisers_by_columns(
     """None unless they are exactly dependent, and the rest have one minimiser."""
     involved = involved_columns(groups)
     dependences = [
-        _exactly(problem, *group) for group in groups.items() if len(involved) <= _MAX_MOVING
+        _exactly(problem, *group) for group in groups.items() if len(involved) <= MAX_MOVING
     ]
     if not dependences or None in dependences:
         return None
@@ -87,9 +89,14 @@ def _exactly(problem: Problem, basis: tuple[int, ...], dependent: list[int]) -> 
     if len(basis) > exact.MAX_RANK and (nearest_floats(rows) % 1).any():
         return None  # the coefficients would have thousands of digits
     reduced, rank = exact_matrix(rows).rref()
-    if pivot_columns(reduced) != list(range(len(basis))):
-        return None
+    if rank != len(basis) or any(reduced[k, k] != 1 for k in range(rank)):
+        # Standardised one-hot columns add up to a constant that is only a rounding error.
+        b = problem.X.shape[1]
+        may_add_b = problem.learner.intercept and b not in basis
+        return _exactly(problem, (*basis, b), dependent) if may_add_b else None
     coefficients = np.array(reduced.entries(), dtype=object).reshape(rows.shape)[:rank, rank:]
+    if sum(int(each.q.bit_length()) for each in coefficients.flat) > _MAX_BITS:
+        return None
     return Dependence(columns[:rank], columns[rank:], coefficients)
 
 

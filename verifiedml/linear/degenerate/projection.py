@@ -14,6 +14,8 @@ from verifiedml.numerics.exact import (
 )
 
 _MAX_STEPS = 300
+# A step costs about its active rows times the columns times the bits of a number in the point.
+_MAX_WORK = 3e8
 
 
 def projection_multipliers(polyhedron: ExactPolyhedron, point: Rationals) -> dict[int, fmpq]:
@@ -23,7 +25,11 @@ def projection_multipliers(polyhedron: ExactPolyhedron, point: Rationals) -> dic
     values = _in_span(rows[active], rows[active] @ point - limits[active])
     point, matrix, entering = point - values @ rows[active], exact_matrix(rows), None
     lengths = np.linalg.norm(nearest_floats(rows), axis=1) + 1e-300
+    work = 0
     for _ in range(_MAX_STEPS):
+        work += len(active) * sum(int(entry.q.bit_length()) for entry in point)
+        if work > _MAX_WORK:
+            break
         if entering is None:
             excess = exact_product(matrix, point[:, None])[:, 0] - limits
             if not (violated := np.flatnonzero(excess[equations:] > 0) + equations).size:

@@ -6,6 +6,7 @@ from flint import fmpq
 from verifiedml.linear.checker import exact
 from verifiedml.linear.checker.linear_programs import exact_levels, minimisers_for
 from verifiedml.linear.checker.polyhedra import MinimiserSet
+from verifiedml.linear.degenerate.columns import MAX_MOVING
 from verifiedml.linear.losses.base import PiecewiseLinearLoss
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.solvers.centring import Centred
@@ -15,7 +16,8 @@ from verifiedml.numerics.exact import exact_matrix, exact_product, pivot_columns
 
 def minimisers_by_ties(problem: Problem, loss: PiecewiseLinearLoss) -> MinimiserSet | None:
     """For a problem without a quadratic penalty."""
-    if problem.learner.exact_lam or not (exact.is_small(problem) and len(problem.y)):
+    is_small = exact.is_small(problem) and problem.X.shape[1] <= MAX_MOVING
+    if problem.learner.exact_lam or not (is_small and len(problem.y)):
         return None
     centred = Centred.of(problem)
     # Its multipliers lie in the middle of the optimal ones, so a small correction stays in range.
