@@ -34,8 +34,10 @@ _MAX_POWER = 12
 _MAX_DEGREE, _MAX_TEXT = 16, 60_000
 # z3 counts its own steps, so these limits give the same answer on any machine.
 # nlsat settles most queries soonest. The general solver is better on long linear ones.
-_LIMITS = (("qfnra-nlsat", 30_000), ("smt", 30_000), ("qfnra-nlsat", 400_000))
+_LIMITS = (("qfnra-nlsat", 30_000), ("smt", 30_000), ("qfnra-nlsat", 200_000))
 _STEPS_PER_WORK = 40
+# nlsat's late steps can be a hundred times as slow as its first, so few queries may use them all.
+_UNDECIDED_WORK = MAX_WORK // 4
 # More than a whole step may spend, since its other plans would ask much the same.
 _STALL_WORK = 2 * MAX_WORK
 
@@ -122,7 +124,8 @@ class Query:
             if answer != z3.unknown:
                 self.is_valid = answer == z3.unsat
                 self._model = None if self.is_valid else solver.model()
-                break
+                return
+        algebra.spend(_UNDECIDED_WORK)
 
     def value(self, polynomial: Polynomial) -> float | None:
         """The polynomial in z3's counter-model, which may be spurious."""
