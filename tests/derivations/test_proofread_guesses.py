@@ -34,6 +34,7 @@ def last(tmp_path):
         r"We want to show that \[ z = a + b \] Indeed, \[ z - a = b \]",
         r"Let $a = b$ in the special case. In general, \[ (a + b)^2 = 4ab \]",
         r"\[ g + E[X] \leq E[g] + E[X] \]",
+        r"Let $f$ be a function. \[ (a f)(x + y) = f(ax + ay) \]",
         r"Let $z = a x$. \[ E[z^2] = E[z]^2 \]",
     ],
 )
@@ -83,6 +84,11 @@ def test_no_guess_makes_a_wrong_step_hold(last, text):
             "",
             r"a (b + 1) = ab + a \quad \text{(for odd $k$, $c^k + 1 = 0$)}",
             r"a (b + 1) = ab \quad \text{(for odd $k$, $c^k + 1 = 0$)}",
+        ),
+        (
+            "",
+            r"\sup_{x \in S} f(x) \leq 2 (R(S) + c) = 2 R(S) + 2c",
+            r"\sup_{x \in S} f(x) \leq 2 (R(S) + c) = 2 R(S) + c",
         ),
         ("", r"\E[X + Y] = \E[X] + \E[Y]", r"\E[X Y] = \E[X] \E[Y]"),
         ("", r"\norm{2x} = 2 \norm{x}", r"\norm{x + y} = \norm{x} + \norm{y}"),

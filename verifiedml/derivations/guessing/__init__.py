@@ -4,8 +4,8 @@
 `attempts` then writes the directives under which its steps may hold.
 """
 
-from verifiedml.derivations.guessing.attempts import Guesses, attempts, long_shots
+from verifiedml.derivations.guessing.attempts import Guesses, attempts, by_itself, long_shots
 from verifiedml.derivations.guessing.passages import Passage, passages
 from verifiedml.derivations.guessing.writing import Guess
 
-__all__ = ["Guess", "Guesses", "Passage", "attempts", "long_shots", "passages"]
+__all__ = ["Guess", "Guesses", "Passage", "attempts", "by_itself", "long_shots", "passages"]

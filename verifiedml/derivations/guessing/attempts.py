@@ -69,6 +69,13 @@ def attempts(
                 yield _guesses(passage, steps, level, own, facts, plain=plain)
 
 
+def by_itself(passage: Passage, step: WrittenStep) -> Guesses:
+    """For a step that is not read together with the rest of its chain."""
+    return _guesses(
+        passage, [step], "bare", *_usage_and_facts(passage, [step], "bare"), plain=False
+    )
+
+
 def long_shots(passage: Passage, step: WrittenStep) -> Iterator[Guesses]:
     """For a step that the `attempts` did not prove. A failure under these shows nothing."""
     own, facts = _usage_and_facts(passage, [step], "close")

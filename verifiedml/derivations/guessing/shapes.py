@@ -125,6 +125,9 @@ class Shapes:
             subject, base = each.subject, each.name.base
             if subject in said or each.arguments is not None:
                 continue
+            is_function = subject in ("f", "h") and f"{subject}()" not in self._names
+            if is_function and "function" in [t.role for t in self._typings.get(base, ())[-1:]]:
+                yield f"{base} is no function"
             is_point = subject in scaled and subject in conventions.POINTS
             if kind(subject) == "s" and (subject in own.transposed or is_point):
                 yield f"{each.name.written} is a number"

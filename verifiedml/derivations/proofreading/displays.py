@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from verifiedml.derivations.guessing import Passage, attempts, long_shots
+from verifiedml.derivations.guessing import Passage, attempts, by_itself, long_shots
 from verifiedml.derivations.guessing.rereading import reread
 from verifiedml.derivations.guessing.roles import WrittenStep
 from verifiedml.derivations.judging import INTERNAL_ERROR
@@ -66,13 +66,14 @@ def _proof_by_long_shot(
     passage: Passage, written: WrittenStep, trials: list[StepTrial], seed: int
 ) -> list[StepTrial]:
     """At most one trial, since those guesses are too bold to count against the step."""
-    if all(each.outcome == "unread" and "shape" not in each.reason for each in trials):
+    is_unread = all(each.outcome == "unread" and "shape" not in each.reason for each in trials)
+    if is_unread and len(trials[0].guesses.steps) == 1:
         return []
     # It looked true already, so the search for its proof would only fail again.
     if any(each.outcome == "plausible" for each in trials):
         return []
     tried = [set(each.guesses.guesses) for each in trials]
-    for guesses in long_shots(passage, written):
+    for guesses in [by_itself(passage, written)] if is_unread else long_shots(passage, written):
         if set(guesses.guesses) not in tried:
             guesses, steps = read_leniently(passage, guesses)
             trial = try_step(counterpart(written, steps), guesses, seed)
