@@ -78,7 +78,9 @@ def cases(X, target, seed):
         lassos["LARS"] = lambda _: linear.LassoLars(l1 / rows, max_iter=MANY, fit_path=False)
     yield "lasso", make("ridge", 0, l1=l1), target, lassos
     yield "logistic", make("logistic"), signs, logistic
-    sparse_logistic = one("skglm", skglm.SparseLogisticRegression, alpha=logistic_l1 / rows)
+    sparse_logistic = one(
+        "skglm", skglm.SparseLogisticRegression, alpha=logistic_l1 / rows, max_iter=200
+    )
     sparse_logistic |= glm("binomial", logistic_l1 / rows, 1) if is_narrow else {}
     yield "L1 logistic", make("logistic", 0, l1=logistic_l1), (signs + 1) / 2, sparse_logistic
     yield "multinomial", make("multinomial"), classes, logistic
