@@ -187,6 +187,24 @@ F E_t g_t = g_t
 F E_1 x_t = x_t
 """
 
+# Each false step takes more to be independent than is assumed.
+DEPENDENCE = r"""
+size n; random X, Y, Z \in \mathbb{R}; let a, b \in (0, 1); random u_i, v_i \in \mathbb{R} for i =
+    1..n
+F assume X, Y independent; assume Y, Z independent; assume X, Z independent; E[XYZ] = E[X] E[Y] E[Z]
+F assume X independent of Y; assume X independent of Z; E[X | Y, Z] = E[X]
+T assume X independent of Y; E[E[X | Y, Z] | Y] = E[X]
+F assume X, Y independent; E[XY | Z] = E[X | Z] E[Y | Z]
+F assume X, Y independent; assume Z = X + Y; E[XY | Z] = E[X | Z] E[Y | Z]
+F assume X \sim N(0, a); assume Y \sim N(1, b); Var(X + Y) = a + b
+F assume X \sim N(0, a); E[XY] = 0
+F assume X \sim N(0, a); E[X | Y] = 0
+F assume X \sim Uniform(0, a); assume Y \sim Uniform(0, b); E[XY] = ab/4
+F assume X \sim Bernoulli(a); assume Y \sim Bernoulli(b); E[XY] = ab
+F assume u_i \sim Bernoulli(a) for i = 1..n; Var(\sum_i u_i) = n a (1 - a)
+F assume u_i iid for i = 1..n; assume v_i iid for i = 1..n; E[u_1 v_1] = E[u_1] E[v_1]
+"""
+
 
 def document(line):
     """Of `directive; directive; formula`."""
@@ -199,5 +217,5 @@ def step_of(line):
 
 
 def marked(mark):
-    tables = map(lines, (SCALARS, EVENTS, FAMILIES, VECTORS, FILTRATION))
+    tables = map(lines, (SCALARS, EVENTS, FAMILIES, VECTORS, FILTRATION, DEPENDENCE))
     return [f"{head}; {row[2:]}" for head, *rows in tables for row in rows if row[0] == mark]

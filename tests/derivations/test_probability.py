@@ -34,6 +34,21 @@ def test_a_false_step_is_refuted_and_not_proved(line):
     assert refuter.spot_check(step).counterexample or refuter.search(step).counterexample
 
 
+def test_a_witness_shows_tied_coins_only_at_the_outcomes_that_occur():
+    pairs = "assume X, Y independent; assume Y, Z independent; assume X, Z independent"
+    step = step_of(rf"random X, Y, Z \in \mathbb{{R}}; {pairs}; E[XYZ] = E[X] E[Y] E[Z]")
+    witness = Refuter().search(step).counterexample.witness
+    assert witness["Pr(X, Y, Z)"] == ["1/4"] * 4
+    x, y, z = (witness[name] for name in "XYZ")
+    assert [len(set(zip(*pair, strict=True))) for pair in [(x, y), (y, z), (x, z)]] == [4] * 3
+
+
+def test_no_coupling_of_two_laws_refutes_a_true_bound():
+    laws = r"let p, q \in [0, 1]; assume X \sim Bernoulli(p); assume Y \sim Bernoulli(q)"
+    step = step_of(rf"random X, Y \in \mathbb{{R}}; {laws}; E[XY] \leq \min(p, q)")
+    assert Refuter().search(step).counterexample is None
+
+
 SPELLINGS = r"""
 E[X] == \mathbb{E}[X] == \mathbf{E}(X) == \mathrm{E}\{X\} == \operatorname{E} X == \mathbb E X
     == \mathop{\mathbb{E}}\left[X\right] == \text{E}[X] == 𝔼[X] == E_X[X] == E_{X \sim p}[X]

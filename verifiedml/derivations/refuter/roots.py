@@ -63,7 +63,7 @@ def _narrow(
             if sign(function(low)) * sign(function(high)) >= 0:
                 break
             # Evaluation on the whole ball succeeds only if the function is continuous there.
-            function(ball := low.union(high))
+            function(ball := arb(low).union(high))
             return ball
         if sign(at_t := function(t)) == 0:
             return t

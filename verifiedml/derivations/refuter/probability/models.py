@@ -10,9 +10,10 @@ from itertools import combinations
 from typing import Any, TypeAlias
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.building import constant, plus, scaled, subterms, unknown
+from verifiedml.derivations.building import constant, over, plus, scaled, subterms, unknown
 from verifiedml.derivations.refuter.integrals.rewriting import without_exponentials
 from verifiedml.derivations.refuter.probability import continuous
+from verifiedml.derivations.refuter.probability.coupling import couple
 from verifiedml.derivations.refuter.probability.fixing import NoModel, unrolled, with_parts
 from verifiedml.derivations.refuter.probability.spaces import (
     Demands,
@@ -22,7 +23,6 @@ from verifiedml.derivations.refuter.probability.spaces import (
     RandomSource,
     SpaceStyle,
     members_of,
-    outcomes_of,
     random_symbols,
     source_with,
 )
@@ -71,7 +71,13 @@ class ProbabilityModel:
         ]
         laws_first = sorted(instances, key=lambda each: each.relation.operator == "=")
         remaining = [each for each in laws_first if not _is_demand(each.relation, demands)]
+        self.coupled = couple(demands) if style == "coupled" else {}
         self.space = ProbabilitySpace(demands, style)
+        if style == "coins" and not (self.space.coarse or self.space.tied):
+            raise NoModel
+        samples = sum(each.is_identical for each in demands.independent)
+        if style == "coupled" and not self.coupled and samples < 2:
+            raise NoModel
         self._continuous = {s.symbol: s.law for s in self.space.sources if s.symbol and s.law}
         self._written: dict[object, tuple[Term, Term]] = {}
         self._dependencies: dict[int, tuple[Term, list[RandomSource]]] = {}
@@ -94,15 +100,21 @@ class ProbabilityModel:
                 Relation(c, ">", constant(0)) for c in chances if not isinstance(c, t.Number)
             )
         for member in space.demands.definitions:
-            for value in (self._value(member, at) for at in outcomes_of(self._finite(member))):
+            for value in self._values(member):
                 if continuous.degree(value, self._continuous) == math.inf:
                     raise NoModel
-                if continuous.degree(value, dict.fromkeys(_symbols_in(value))) == math.inf:
+                is_partial = continuous.degree(value, dict.fromkeys(_symbols_in(value))) == math.inf
+                if is_partial or member in self.coupled:
                     yield Relation(scaled(constant(0), value), "≥", constant(0, value.shape))
         for member in space.demands.members:
-            if member.symbol in space.demands.conditioners and self._is_told_by_cells(member):
-                values = [self._value(member, at) for at in outcomes_of(self._finite(member))]
-                yield from (Relation(a, "≠", b) for a, b in combinations(values, 2))
+            is_told = (
+                member.symbol in space.demands.conditioners and member not in self.space.coarse
+            )
+            if is_told and self._is_told_by_cells(member):
+                yield from (Relation(a, "≠", b) for a, b in combinations(self._values(member), 2))
+
+    def _values(self, member: RandomMember) -> list[Term]:
+        return [self._value(member, at) for at in self.space.outcomes(self._finite(member))]
 
     def _is_told_by_cells(self, member: RandomMember) -> bool:
         """Whether it tells its sources once its values at their outcomes differ."""
@@ -112,11 +124,12 @@ class ProbabilityModel:
 
     def _tells_its_sources(self, member: RandomMember) -> bool:
         is_algebra = member.symbol.kind == "filtration"
-        return is_algebra or member in self.space.named or self._is_told_by_cells(member)
+        is_named = self.coupled.get(member, member) in self.space.named
+        return is_algebra or is_named or self._is_told_by_cells(member)
 
     def _almost_surely(self, relation: Relation) -> Iterator[Relation]:
         """Relations that together imply it. An affine one holds on a box if at its corners."""
-        for outcome in outcomes_of(self._finite(relation.left, relation.right)):
+        for outcome in self.space.outcomes(self._finite(relation.left, relation.right)):
             corners = [self._relation(relation, outcome)]
             for symbol, law in self._continuous.items():
                 sides = corners[0].left, corners[0].right
@@ -133,7 +146,7 @@ class ProbabilityModel:
         It has a free index for the outcomes of the sources that are returned too.
         """
         sources = self._finite(relation.left, relation.right)
-        cases = [self._relation(relation, outcome) for outcome in outcomes_of(sources)]
+        cases = [self._relation(relation, outcome) for outcome in self.space.outcomes(sources)]
         if sources:
             index = t.IndexVariable(OUTCOME, t.Range(ONE, t.Index(None, len(cases))))
             left, right = (
@@ -239,6 +252,8 @@ class ProbabilityModel:
         laws = {
             s.symbol: s.law for s in self.space.sources if s.symbol and s.law and s not in known
         }
+        if self.space.tied or self.space.coarse:
+            return self._mean_where_alike(term, outcome, laws)
         sources = [source for source in self._finite(term.body) if source not in known]
 
         def total(remaining: list[RandomSource], at: SourceOutcome) -> Term:
@@ -249,6 +264,24 @@ class ProbabilityModel:
             return reduce(plus, (scaled(p, total(others, {**at, source: k})) for k, p in chances))
 
         return total(sources, outcome)
+
+    def _mean_where_alike(
+        self, term: t.Expectation, outcome: SourceOutcome, laws: dict[t.Symbol, t.Law]
+    ) -> Term:
+        """Over the possible outcomes at which all that is given is as it is at this one."""
+        coarse = [each for each in term.given if each in self.space.coarse]
+        told = self._finite(*(each for each in term.given if each not in coarse))
+        weights, parts = [], []
+        for at in self.space.outcomes(self._finite(term.body, *term.given)):
+            if any(at[source] != outcome[source] for source in told):
+                continue
+            weight = reduce(scaled, (s.chances[k] for s, k in at.items()), constant(1))
+            for each in coarse:
+                differs = Relation(self._value(each, at), "≠", self._value(each, outcome))
+                weight = t.Cases(SCALAR, ((differs, constant(0)),), weight)
+            weights.append(weight)
+            parts.append(scaled(weight, continuous.mean(self._value(term.body, at), laws)))
+        return over(reduce(plus, parts), reduce(plus, weights))
 
 
 def _is_demand(relation: Relation, demands: Demands) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from typing import Literal, NamedTuple, TypeAlias
 
 from verifiedml.derivations import terms as t
@@ -22,10 +22,13 @@ from verifiedml.derivations.terms import ONE, SCALAR, Term
 RandomMember: TypeAlias = t.Variable
 
 # A source without a named law has two outcomes. In an "entangled" space it has three, and what is
-# given may be dependent. In a "least" one, what is known from the start is not random.
-SpaceStyle: TypeAlias = Literal["least", "plain", "entangled"]
+# given may be dependent. In a "least" one, what is known from the start is not random. In one of
+# "coins", each member has a fair coin, and what is given need not tell the coins that define it.
+# In a "coupled" one, members are functions of one with a named law, and iid families share sources.
+SpaceStyle: TypeAlias = Literal["least", "plain", "entangled", "coins", "coupled"]
 
 _MAX_CELLS = 9
+_FAIR = (constant(Fraction(1, 2)),) * 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,7 @@ def source_with(law: t.Law, name: str) -> RandomSource:
                 (minus(constant(1), chance), chance), (constant(0), constant(1)), law
             )
         case "Rademacher", _:
-            return RandomSource((constant(Fraction(1, 2)),) * 2, (constant(-1), constant(1)), law)
+            return RandomSource(_FAIR, (constant(-1), constant(1)), law)
         case "uniform index", [t.IndexValue(index=low), t.IndexValue(index=high)]:
             values = tuple(map(constant, values_in(t.Range(low, high))))
             return RandomSource(
@@ -113,14 +116,34 @@ class ProbabilitySpace:
         self._own: dict[RandomMember, tuple[RandomSource, ...]]
         self._own = {member: (source,) for member, source in self.named.items()}
         self._inputs = {member: _members_in(term) for member, term in demands.definitions.items()}
+        # What is given, and may have one value at several outcomes of its sources.
+        self.coarse = [
+            m for m in demands.definitions if style == "coins" and m.symbol in demands.conditioners
+        ]
+        shared: dict[int, RandomSource] = {}
         for statement in demands.independent:
             if statement.is_identical:
-                self._make_identical(statement.groups)
+                self._make_identical(statement.groups, shared if style == "coupled" else {})
         for member in sorted(demands.members, key=self._time):
             if member not in self._own and member not in demands.definitions:
                 self._place(member)
         if not self.is_model():
             raise NoModel
+        # An even number of these show their second outcome. Without any one, they are independent.
+        self.tied = self._coins_to_tie() if style == "coins" else frozenset()
+
+    def _coins_to_tie(self) -> frozenset[RandomSource]:
+        """All fair coins, unless one statement of independence is about them all."""
+        coins = frozenset(source for source in self.sources if source.chances == _FAIR)
+        covered = (self.sources_of(chain(*each.groups)) for each in self.demands.independent)
+        return frozenset() if len(coins) < 3 or any(map(coins.issubset, covered)) else coins
+
+    def outcomes(self, sources: Sequence[RandomSource]) -> list[dict[RandomSource, int]]:
+        """Those that are possible."""
+        every = outcomes_of(sources)
+        if not self.tied.issubset(sources):
+            return every
+        return [at for at in every if sum(at[coin] for coin in self.tied) % 2 == 0]
 
     def is_model(self) -> bool:
         """Independent groups share no source, and those with one law are copies of each other.
@@ -174,7 +197,9 @@ class ProbabilitySpace:
         return _index(member) if member.indices else math.inf, 3 if member in listed else 4
 
     def _new_source(self, like: RandomSource | None = None) -> RandomSource:
-        if like is None:
+        if like is None and self._style == "coins":
+            like = RandomSource(_FAIR)
+        elif like is None:
             span = t.Range(ONE, t.Index(None, self._size - 1))
             weights = t.Symbol(f"chances #{len(self.sources)}", SCALAR, (span,))
             chances: list[Term] = [*members_of(weights)]
@@ -183,17 +208,18 @@ class ProbabilitySpace:
         self.sources.append(RandomSource(like.chances, weights=like.weights))
         return self.sources[-1]
 
-    def _make_identical(self, groups: tuple[tuple[RandomMember, ...], ...]) -> None:
-        first: RandomSource | None = None
-        for group in groups:
+    def _make_identical(
+        self, groups: tuple[tuple[RandomMember, ...], ...], sources: dict[int, RandomSource]
+    ) -> None:
+        """`sources` has the one for each position, and gains those that it lacks."""
+        for position, group in enumerate(groups):
             unplaced = [
                 (m, twin) for m, twin in zip(group, groups[0], strict=True) if m not in self._own
             ]
-            if unplaced:
-                source = self._new_source(first)
-                first = first or source
+            if unplaced and position not in sources:
+                sources[position] = self._new_source(next(iter(sources.values()), None))
             for member, twin in unplaced:
-                self._tabulate(member, (source,), self.tables.get(twin))
+                self._tabulate(member, (sources[position],), self.tables.get(twin))
 
     def _tabulate(
         self, member: RandomMember, sources: tuple[RandomSource, ...], like: ValueTable | None
@@ -209,6 +235,12 @@ class ProbabilitySpace:
             earlier = [each for each in self._parts(member) if each.symbol is member.symbol]
             has_grown = self.sources_of([member]) != self.sources_of(earlier)
             self._own[member] = () if has_grown or self._style == "least" else (self._new_source(),)
+            return
+        if self._style == "coins":
+            # Sums and maxima lose the most where their parts take the same values.
+            tables = self.tables.values() if self.coarse else ()
+            like = next((each for each in tables if each.cells.shape == member.shape), None)
+            self._tabulate(member, (self._new_source(),), like)
             return
         is_given = member.symbol in self.demands.conditioners
         allowed: list[RandomSource] = []

@@ -40,17 +40,21 @@ def described(
     algebras = [member for member in space.demands.members if member.symbol.kind == "filtration"]
     result |= {name_of(each): value(each, {}) for each in shown if not space.tables[each].sources}
     shown = [member for member in shown if space.tables[member].sources]
-    for sources in _components([space.tables[member].sources for member in shown]):
+    tied = tuple(source for source in space.sources if source in space.tied)
+    for sources in _components([*(space.tables[member].sources for member in shown), tied]):
         members = [member for member in shown if {*space.tables[member].sources} <= {*sources}]
         members += [member for member, source in space.named.items() if source in sources]
-        outcomes = outcomes_of(sources)
+        if not members:
+            continue
+        outcomes = space.outcomes(sources)
+        share = Fraction(len(outcomes), len(outcomes_of(sources)))
         result[f"Pr({', '.join(map(name_of, members))})"] = [
-            _chance(at, witness) for at in outcomes
+            _chance(at, witness, share) for at in outcomes
         ]
         members += [each for each in algebras if set(space.sources_of([each])) & {*sources}]
         result |= {name_of(each): [value(each, at) for at in outcomes] for each in members}
     if failing:
-        outcome = outcomes_of(failing)[witness[OUTCOME] - 1]
+        outcome = space.outcomes(failing)[witness[OUTCOME] - 1]
         present = [m for m in (*shown, *space.named) if outcome.keys() >= {*space.sources_of([m])}]
         result |= {f"{name_of(member)}(ω)": value(member, outcome) for member in present}
     return result
@@ -70,9 +74,9 @@ def _number(term: t.Term) -> Fraction:
     return term.value
 
 
-def _chance(outcome: dict[RandomSource, int], witness: dict[str, Any]) -> str:
-    """A factor on which the step does not depend is named, as p1 or q2."""
-    product: Fraction | float = Fraction(1)
+def _chance(outcome: dict[RandomSource, int], witness: dict[str, Any], share: Fraction) -> str:
+    """Given the `share` of outcomes that are possible. A factor that does not matter is named."""
+    product: Fraction | float = 1 / share
     names, letters = [], iter("pqrstuvw")
     for source, place in outcome.items():
         chance = source.chances[place]

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import subterms
+from verifiedml.derivations.reading import show
 from verifiedml.derivations.refuter import sizes
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.endless import has_series, up_to_the_horizon
@@ -18,6 +19,7 @@ from verifiedml.derivations.refuter.probability.models import ProbabilityModel, 
 from verifiedml.derivations.refuter.probability.spaces import (
     RandomSource,
     SpaceStyle,
+    name_of,
     random_symbols,
 )
 from verifiedml.derivations.refuter.relations import Truth, judge
@@ -32,6 +34,8 @@ _PLANS: tuple[_Plan, ...] = (
     ((1,), (0,), "entangled"),
     ((2,), (0, -1), "plain"),
     ((3, 2), (0, -1), "plain"),
+    ((2,), (0, -1), "coupled"),
+    ((3,), (0, -1), "coins"),
     ((2,), (0,), "entangled"),
     ((2, 3), (-1,), "plain"),
     ((3,), (1, 0, -1), "plain"),
@@ -52,11 +56,12 @@ class WrittenOut:
     sources: list[RandomSource]
 
     def described(self, witness: dict[str, Any]) -> dict[str, Any]:
-        named = {
+        named: dict[str, Any] = {
             variable.name: value
             for variable, value in self.values.items()
             if variable is not HORIZON
         }
+        named |= {name_of(each): show(value) for each, value in self.model.coupled.items()}
         return named | tables.described(witness, self.model.space, self.sources)
 
 
