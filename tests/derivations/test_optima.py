@@ -128,6 +128,9 @@ assume B > 0; \sup_{\|w\| \leq B} w^\top v = B^2 \|v\|
 \max_{w \in \Delta_d} w^\top v = \|v\|_\infty
 \min_t a t^2 + b t = -\frac{b^2}{4a}
 \sup_t (a t) = 0
+\max_{\|w\| = 1} -(w^\top v)^2 = 0
+assume y = \arg\min_{x \geq 0} f(x); \nabla f(y) = 0
+assume y = \arg\max_{x \in \mathbb{R}^d : \|x\| \leq 1} f(x); \nabla f(y) = 0
 \max_{0 \leq t \leq 1} t (1 - t) = \frac{1}{2}
 assume a, b > 0; \inf_{\lambda > 0} \frac{a}{\lambda} + b \lambda = \sqrt{a b}
 assume s > 0; \sup_t (s t - e^t) = s \log s

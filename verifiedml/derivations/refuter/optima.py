@@ -12,7 +12,7 @@ from flint import arb, fmpq
 
 from verifiedml.derivations import terms
 from verifiedml.derivations.building import has_symbol
-from verifiedml.derivations.refuter import bisection, matrices
+from verifiedml.derivations.refuter import bisection, matrices, spectra
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.indices import ORDERS
 from verifiedml.derivations.refuter.intervals import End, Interval, is_real
@@ -113,6 +113,10 @@ class Maximisation:
             body = self._polynomials(lambda x: [self._objective(x)])[0]
             if body.degree <= 1 and (corners := self._corners(body)):
                 return self._best_of(corners)
+            is_form = all(len(monomial) in (0, 2) for monomial in body.terms)
+            if is_form and (ball := self._ball()) and ball[0] == "norm":
+                with suppress(Indeterminate):
+                    return self._rayleigh(body, ball[1])
             if body.degree <= 2:
                 return self._quadratic(body)
         return None
@@ -204,6 +208,20 @@ class Maximisation:
     def _rational_conditions(self) -> list[tuple[CellPolynomial, str]]:
         found = list(self._linear_conditions())
         return found if all(type(x) is fmpq for p, _ in found for x in p.terms.values()) else []
+
+    def _rayleigh(self, form: CellPolynomial, radius: Scalar) -> Solution:
+        """A constant plus a quadratic form, on a Euclidean sphere or ball."""
+        size = self._size
+        matrix = [
+            form.coefficient(*sorted((i, j))) * (UNIT if i == j else HALF)
+            for i in range(size)
+            for j in range(size)
+        ]
+        self._budget.spend(spectra.work(matrix, size))
+        top = spectra.largest_eigenvalue(matrix, size)
+        if self._is_solid and sign(top) <= 0:
+            return Solution(form.coefficient(), [ZERO] * size)
+        return Solution(form.coefficient() + top * radius * radius)
 
     def _quadratic(self, body: CellPolynomial) -> Solution:
         with suppress(Indeterminate):

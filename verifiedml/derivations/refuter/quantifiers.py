@@ -64,7 +64,12 @@ def _for_all_points(relation: Relation) -> list[Relation]:
             continue
         x = t.Symbol(problem.symbol.name, problem.symbol.shape)
         conditions = tuple(
-            b.substituted_in(each, problem.symbol, b.unknown(x)) for each in problem.conditions
+            Relation(
+                b.renamed(c.left, problem.symbol, x),
+                c.operator,
+                b.renamed(c.right, problem.symbol, x),
+            )
+            for c in problem.conditions
         )
         claim = Relation(b.substituted(problem.body, problem.symbol, b.unknown(x)), order, other)
         return [*found, t.asserted(t.ForAll(SCALAR, (x,), conditions, claim))]

@@ -5,7 +5,9 @@ from typing import cast
 
 from verifiedml.derivations import building as b
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.refuter.classes.parameters import Parameters, hidden
+from verifiedml.derivations.refuter.classes.parameters import Parameters, hidden, known
+from verifiedml.derivations.refuter.matrices import Entries
+from verifiedml.derivations.refuter.scalars import maximum
 from verifiedml.derivations.statements import (
     as_bare_call,
     constant_for,
@@ -96,7 +98,7 @@ def has_slope(
 
 
 def for_all(statement: t.ForAll, given: Assumption, explicit: Explicit) -> Iterator[Relation]:
-    """Where an inequality is tight, its gap is stationary. An equation holds at some points."""
+    """Where an inequality is tight, its gap falls only outwards. An equation holds at points."""
     claim, (symbol, *others) = statement.claim, statement.symbols
     if claim.operator == "=" and not statement.conditions:
         for value in (0, 1, -1):
@@ -123,11 +125,41 @@ def for_all(statement: t.ForAll, given: Assumption, explicit: Explicit) -> Itera
             outside = _new_unknown("point", symbol.shape, given)
             yield Relation(anchor, "=", b.at(nearest, symbol, outside))
             slope = b.minus(anchor, outside)
+        case conditions if box := [x for each in conditions for x in ends(each, (symbol,))]:
+            inside = outside = _new_unknown("point", symbol.shape, given)
+            for _, way, end in box:
+                inside = known(_raised if way > 0 else _lowered, symbol.shape, inside, end)
+            yield Relation(anchor, "=", inside)
+            slope = b.minus(anchor, outside)
     call = as_bare_call(large, symbol)
     if call and call.function in explicit and not b.has_symbol(small, (symbol,)):
         yield from has_slope(explicit[call.function], call, anchor, slope, given)
     else:
         yield Relation(b.at(b.gradient(b.minus(large, small), symbol), symbol, anchor), "=", slope)
+
+
+def ends(condition: Relation, symbols: tuple[t.Symbol, ...]) -> list[tuple[Term, int, Term]]:
+    """The bounds that it implies on the entries of a symbol, with 1 if lower and −1 if upper."""
+    if condition.operator not in ("≤", "<", "≥", ">"):
+        return []
+    small, large = (condition.left, condition.right)[:: 1 if condition.operator in "≤<" else -1]
+    bounds = [(large, 1, small), (small, -1, large)]
+    if isinstance(small, t.Unary) and is_magnitude(small):
+        radius = b.scaled(large, b.constant(1, small.argument.shape))
+        bounds = [(small.argument, 1, b.negated(radius)), (small.argument, -1, radius)]
+    return [
+        (subject, side, end)
+        for subject, side, end in bounds
+        if subject in [*map(b.unknown, symbols)] and not b.has_symbol(end, symbols)
+    ]
+
+
+def _raised(point: Entries, low: Entries) -> Entries:
+    return list(map(maximum, point, low))
+
+
+def _lowered(point: Entries, high: Entries) -> Entries:
+    return [-maximum(-x, -end) for x, end in zip(point, high, strict=True)]
 
 
 def _anchor(statement: t.ForAll) -> Term | None:

@@ -188,7 +188,7 @@ def _for_all(statement: t.ForAll, conditions: list[Relation]) -> Iterator[Relati
         gap = known(extremes.same_everywhere, shape, _everywhere(b.minus(large, small), symbols))
         yield Relation(gap, claim.operator, b.constant(0, shape))
         return
-    limits = [part for each in conditions for part in _limits(_upright(each), symbols)]
+    limits = [part for each in conditions for part in _limits(each, symbols)]
 
     def least(term: Term) -> Term:
         return known(extremes.least, shape, _everywhere(term, symbols), *limits)
@@ -229,16 +229,8 @@ def _squared(term: Term) -> Term:
 
 def _limits(condition: Relation, symbols: tuple[t.Symbol, ...]) -> list[Term]:
     """The arguments of `extremes.least` for bounds that the condition implies."""
-    if condition.operator not in ("≥", ">"):
-        return []
-    large, small = condition.left, condition.right
-    bounds = [(large, 1, small), (small, -1, large)]
-    if isinstance(small, t.Unary) and small.operator in ("norm", "abs") and small.shape == SCALAR:
-        radius = b.scaled(large, b.constant(1, small.argument.shape))
-        bounds = [(small.argument, 1, b.negated(radius)), (small.argument, -1, radius)]
     return [
         part
-        for subject, side, end in bounds
-        if subject in [*map(b.unknown, symbols)] and not b.has_symbol(end, symbols)
+        for subject, side, end in hints.ends(condition, symbols)
         for part in (_everywhere(subject, symbols), b.constant(side), end)
     ]
