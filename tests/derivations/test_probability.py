@@ -83,6 +83,10 @@ which symbols == E_D[X Y] = 0
 one random symbol for each law == E_{X \sim p}[X] = E_{X \sim q}[X]
 one random symbol for each law == E_D[X] = E_D[Y]
 depends on a == \frac{d}{da} E_{X \sim p_a}[X] = 0
+may or may not follow == let m \in \mathbb{R}; assume X \sim N(a, 1); assume m = E[X];
+    \frac{d}{da} (m + a) = 1
+may or may not follow == assume Y = X + a; \arg\min_a E[(Y - a)^2] = E[Y]
+may or may not follow == let m \in \mathbb{R}; assume m = a^2; \min_a (m + a^2) = m
 probability 0 == E[X | Y = a] = 0
 is given, but == E[X | a] = 0
 is no number == A = 0

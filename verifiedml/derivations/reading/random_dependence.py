@@ -1,5 +1,6 @@
-"""Steps about random symbols that have a second reading, which the author may have in mind."""
+"""Steps about means and optima that have a second reading, which the author may have in mind."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from verifiedml.derivations import terms as t
@@ -15,44 +16,57 @@ def hidden_randomness(step: Step) -> str:
     """Why a symbol that the step varies may be meant to move others with it, if it may.
 
     Beside X ∼ 𝒩(θ, 1), whoever varies θ in E X means the law to follow. Beside z = μ + ε, whoever
-    draws ε means z to follow. But every other symbol, and every law, is held fixed.
+    draws ε or optimises μ may mean z to follow. But other symbols and laws are held fixed.
     """
     assert step.relation is not None
     for part in subterms(step.relation.left, step.relation.right):
-        match part:
-            case t.Average(symbol=varied):
-                held, by_law = symbols_in(part.body), False
-            case t.Derivative(variable=t.Variable(symbol=varied)) | t.Optimum(symbol=varied):
-                held, by_law = _averaged_in(part.body), True
-            case t.At(symbol=varied) if not _is_named(part.value, varied.name):
-                held, by_law = _averaged_in(part.body), True
-            case _:
-                continue
-        if held and (tie := _tie(varied, held, step.assumptions, by_law=by_law)):
-            return (
-                f'"{tie.text}" depends on {varied.name}, and may or may not follow it as it '
-                f"varies; rename one {varied.name}, or write the formula or the law in the step"
-            )
+        for varied, held, by_law in _variations(part):
+            if held and (tie := _tie(varied, held, step.assumptions, by_law=by_law)):
+                return (
+                    f'"{tie.text}" depends on {varied.name}, and may or may not follow it as it '
+                    f"varies; rename one {varied.name}, or write the formula or the law in the step"
+                )
     return ""
+
+
+def _variations(term: t.Term) -> Iterator[tuple[t.Symbol, set[t.Symbol], bool]]:
+    """What it varies, what it holds fixed, and whether that may follow a law or else equations."""
+    match term:
+        case t.Average():
+            yield term.symbol, symbols_in(term.body), False
+            yield term.symbol, symbols_in(term.body), True
+        case t.Optimum():
+            yield term.symbol, symbols_in(term.body), False
+            yield term.symbol, _not_drawn_in(term.body), True
+        case t.Derivative():
+            yield term.variable.symbol, _not_drawn_in(term.body), True
+        case t.At() if not _is_named(term.value, term.symbol.name):
+            yield term.symbol, _not_drawn_in(term.body), True
 
 
 def _is_named(term: t.Term, name: str) -> bool:
     return isinstance(term, t.Variable) and term.symbol.name == name
 
 
-def _averaged_in(term: t.Term) -> set[t.Symbol]:
+def _not_drawn_in(term: t.Term) -> set[t.Symbol]:
+    """All symbols but the random ones outside every mean, which are data that have been seen."""
     means = (part for part in subterms(term) if isinstance(part, t.Expectation))
-    return {symbol for symbol in symbols_in(*means) if symbol.is_random}
+    return symbols_in(*means) | {symbol for symbol in symbols_in(term) if not symbol.is_random}
 
 
 def _tie(
     varied: t.Symbol, held: set[t.Symbol], assumptions: tuple[Assumption, ...], *, by_law: bool
 ) -> Assumption | None:
     """The law, or else the equation, by which a held symbol moves with a namesake of `varied`."""
-    links = [(given, *link) for given in assumptions if (link := _link(given.relation))]
+    links = [
+        (given, *link) for given in assumptions if (link := _link(given.relation, by_law=by_law))
+    ]
     # Each with the assumption to blame, once there is one.
     moving: list[tuple[t.Symbol, Assumption | None]] = [
-        (symbol, None) for _, _, inputs in links for symbol in inputs if symbol.name == varied.name
+        (symbol, None)
+        for _, _, inputs in links
+        for symbol in inputs
+        if symbol.name == varied.name and bool(symbol.family) == bool(varied.family)
     ]
     for symbol, blamed in moving:
         if blamed and symbol in held:
@@ -65,20 +79,22 @@ def _tie(
     return None
 
 
-def _link(relation: t.Relation) -> tuple[t.Symbol, set[t.Symbol]] | None:
+def _link(relation: t.Relation, *, by_law: bool) -> tuple[t.Symbol, set[t.Symbol]] | None:
     """The symbol that a law or an equation gives, and those that it is given by."""
     left = relation.left
-    if isinstance(left, t.LawStatement) and left.law:
+    if isinstance(left, t.LawStatement) and left.law and by_law:
         return left.groups[0][0].symbol, symbols_in(*left.law.parameters)
     subject = lone_symbol(left) if relation.operator == "=" else None
     if subject is None:
         return None
-    # In m = E X, the mean is the same whatever value X takes.
+    # In m = E X, the mean is the same whatever value X takes, but not whatever law it has.
     varying = {variable.symbol for variable in t.random_variables(relation.right)}
     binding = t.At | t.Average | t.Optimum | t.Integral
     bound = {part.symbol for part in subterms(relation.right) if isinstance(part, binding)}
     free = symbols_in(relation.right) - bound
-    return subject, {symbol for symbol in free if symbol in varying or not symbol.is_random}
+    return subject, {
+        symbol for symbol in free if by_law or symbol in varying or not symbol.is_random
+    }
 
 
 def at_each_outcome(step: Step) -> Step | None:
