@@ -87,6 +87,7 @@ may or may not follow == let m \in \mathbb{R}; assume X \sim N(a, 1); assume m =
     \frac{d}{da} (m + a) = 1
 may or may not follow == assume Y = X + a; \arg\min_a E[(Y - a)^2] = E[Y]
 may or may not follow == let m \in \mathbb{R}; assume m = a^2; \min_a (m + a^2) = m
+may or may not follow == let m \in \mathbb{R}; assume a^3 = m; E_{a \sim N(0, 1)}[m a] = 0
 probability 0 == E[X | Y = a] = 0
 is given, but == E[X | a] = 0
 is no number == A = 0

@@ -84,14 +84,15 @@ def _link(relation: t.Relation, *, by_law: bool) -> tuple[t.Symbol, set[t.Symbol
     left = relation.left
     if isinstance(left, t.LawStatement) and left.law and by_law:
         return left.groups[0][0].symbol, symbols_in(*left.law.parameters)
-    subject = lone_symbol(left) if relation.operator == "=" else None
+    alone, formula = (left, relation.right)[:: 1 if lone_symbol(left) else -1]
+    subject = lone_symbol(alone) if relation.operator == "=" else None
     if subject is None:
         return None
     # In m = E X, the mean is the same whatever value X takes, but not whatever law it has.
-    varying = {variable.symbol for variable in t.random_variables(relation.right)}
+    varying = {variable.symbol for variable in t.random_variables(formula)}
     binding = t.At | t.Average | t.Optimum | t.Integral
-    bound = {part.symbol for part in subterms(relation.right) if isinstance(part, binding)}
-    free = symbols_in(relation.right) - bound
+    bound = {part.symbol for part in subterms(formula) if isinstance(part, binding)}
+    free = symbols_in(formula) - bound
     return subject, {
         symbol for symbol in free if by_law or symbol in varying or not symbol.is_random
     }
