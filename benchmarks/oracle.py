@@ -1,25 +1,30 @@
 """`solve`, certificate included, beside cvxpy and scikit-learn: python benchmarks/oracle.py
 
-A peer's error is its distance from the certified optimum.
+A peer's error is its distance from the certified optimum. Times are processor times, so set
+OMP_NUM_THREADS=1.
 """
 
 import argparse
+import time
 import tracemalloc
 import warnings
 from functools import partial
 
 import cvxpy as cp
 import numpy as np
+import timing
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import SVC, LinearSVC
-from timing import duration, noisy_linear_data, print_header, print_row, timed
+from timing import duration, noisy_linear_data, print_header, print_row
 
 import verifiedml as vml
 
 SHAPES = {"small": (20, 5), "usual": (5000, 50), "wide": (100, 10_000), "tall": (1_000_000, 50)}
 # Beyond this many rows, cvxpy and SVC take many minutes.
 MAX_SLOW_ROWS = 10_000
+
+timed = partial(timing.timed, clock=time.process_time)
 
 
 def with_cvxpy(loss, X, y):

@@ -6,13 +6,13 @@ import time
 import numpy as np
 
 
-def timed(run, budget=1.5):
+def timed(run, budget=1.5, clock=time.perf_counter):
     """The result of `run`, and its median time over as many runs as fit the budget in seconds."""
     times = []
     while sum(times) < budget and len(times) < 200:
-        start = time.perf_counter()
+        start = clock()
         result = run()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return result, statistics.median(times)
 
 
