@@ -140,3 +140,19 @@ def test_a_step_that_a_natural_hypothesis_makes_true_is_open_and_names_it(last, 
 )
 def test_what_may_be_meant_is_not_suspect(last, prose, step):
     assert last(step, prose).verdict != "suspect"
+
+
+@pytest.mark.parametrize(
+    ("prose", "step"),
+    [
+        ("We have", r"12 E(I_1) = 12 \big( \frac{11}{12} \big)^n"),
+        ("We have", r"\int_y f(x, y) dx dy = \big( \int_y f(x, y) dy \big) dx"),
+        ("We have", r"\frac{6 (y - 1)^4}{3} = 2 (y - 1)^4 \;\;\; y \in (1, 2)"),
+        ("We have", r"\frac{t^2}{2 t} = \frac{t}{2} ~~~~ t > 0"),
+        ("We have", r"u_t - \eta \frac{\partial L}{\partial u_t} = u_{t+1}"),
+        ("We have", r"2 b k m + m^2 \geq -2 |c k m| + m^2"),
+        ("Let $b = c$. Then", r"\frac{\partial (c a b)}{\partial c} = a b"),
+    ],
+)
+def test_right_steps_that_a_guess_gets_wrong_are_not_suspect(results, prose, step):
+    assert "suspect" not in [result.verdict for result in results(rf"{prose} \[ {step} \]")]

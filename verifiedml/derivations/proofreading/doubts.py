@@ -52,6 +52,8 @@ def other_meaning(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
         return "may only say that its sides can differ"
     if _has_loose_variable(read):
         return "a fact may be meant for all values of a variable"
+    if misreading := _likely_misreading(step, trial):
+        return misreading
     if case := next(filter(_CASE.fullmatch, (each.text for each in trial.guesses.guesses)), ""):
         return f"{case.removeprefix('define ')} may be meant for one case only"
     if " is undefined" in trial.reason:
@@ -60,6 +62,39 @@ def other_meaning(passage: Passage, step: WrittenStep, trial: StepTrial) -> str:
     if is_formula and _CHOOSES.search(passage.words):
         return "may be a new definition"
     return "the text may not assert it" if _DENIES.search(passage.words) else ""
+
+
+def _likely_misreading(step: WrittenStep, trial: StepTrial) -> str:
+    """Guesses under which a part of the step is something that nobody would write."""
+    relation = trial.step.relation
+    assert relation
+    parts = list(subterms(relation.left, relation.right))
+    if any(isinstance(part, t.Identity) and part.shape == t.SCALAR for part in parts):
+        return "I may be an indicator"
+    found = mentions(relation)
+    names = {each.name for each in found.unknowns} | {each.name for each in found.variables}
+    if "d" in names and r"\int" in latex(step.nodes):
+        return "d may be a differential"
+    for derivative in (part for part in parts if isinstance(part, t.Derivative)):
+        variable = derivative.variable.symbol
+        if variable not in term_mentions(derivative.body).unknowns:
+            return f"what is differentiated may depend on {variable.name}"
+        if _is_tied_to_a_factor(step, trial, variable.name):
+            return "its derivative may hold a defined name fixed"
+    return ""
+
+
+def _is_tied_to_a_factor(step: WrittenStep, trial: StepTrial, variable: str) -> bool:
+    """As in ∂(CB)/∂C, where B is elsewhere said to be Cᵀ."""
+    fractions = (node for node in step.nodes if node.text == r"\frac")
+    numerators = [letters_in(fraction.children[0].children) for fraction in fractions]
+    beside = {name for letters in numerators if variable in letters for name in letters} - {
+        variable
+    }
+    formulas = (guess.text.partition(" = ") for guess in trial.guesses.guesses)
+    return any(
+        variable in body and any(name in head for name in beside) for head, _, body in formulas
+    )
 
 
 def _has_loose_variable(step: Step) -> bool:

@@ -89,7 +89,7 @@ def try_step(step: Step, guesses: Guesses, seed: int) -> StepTrial:
     if not evidence.admissible and _is_costly(Sequent(step.relation, step.assumptions)):
         return StepTrial(step, guesses, "undecided", _NO_VALUES)
     # Most steps of a paper cannot be proved, so only one that looks true gets much effort.
-    work = MAX_WORK // (3 if evidence.instances else 24)
+    work = MAX_WORK // (2 if evidence.instances else 24)
     attempt = judging.attempt_proof(step.relation, step.assumptions, work)
     if attempt.uses is None:
         outcome: TrialOutcome = "plausible" if evidence.instances else "undecided"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from verifiedml.derivations import judging
+from verifiedml.derivations.core.algebra import MAX_WORK
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.guessing import Guess, Passage
 from verifiedml.derivations.proofreading.trials import StepTrial
@@ -80,7 +81,7 @@ class Variations:
         assert step.relation
         if restated_assumption(step):
             return False
-        attempt = judging.attempt_proof(step.relation, step.assumptions, judging.BRIEF_WORK)
+        attempt = judging.attempt_proof(step.relation, step.assumptions, MAX_WORK // 2)
         return attempt.uses is not None
 
 

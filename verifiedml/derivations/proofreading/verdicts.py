@@ -165,7 +165,8 @@ def _on_counterexample(step: TriedStep, trial: StepTrial, *, is_fullest: bool) -
         hypothesis := missing_hypothesis(passage, variations, step.claim, is_mended=bool(corrected))
     ):
         return _Diagnosis(trial, f"it seems to need a hypothesis, such as {hypothesis}")
-    if corrected:
+    # Almost any inequality can be weakened by an edit, so its names must all be explained.
+    if corrected and (step.is_equation or not stray):
         return corrected
     if is_fullest and (following := slips.also_bypassed(step, variations)):
         message = f"the chain holds without its right side; as written, {trial.reason}"

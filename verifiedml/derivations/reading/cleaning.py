@@ -35,6 +35,8 @@ _INVISIBLE = commands(
     "relax protect xspace mathstrut strut small footnotesize scriptsize normalsize large "
     "IEEEnonumber IEEEyesnumber delimsize"
 ) | {"~", r"\ "}
+# Three of these in a row are as wide as \quad, and part a formula as it does.
+_WIDE_SPACES = commands("; thickspace enspace") | {"~", r"\ "}
 _INVISIBLE_WITH_ARGUMENT = commands("color phantom hphantom vphantom vspace")
 _WRAPPERS = commands(
     "boxed ensuremath smash mathop mathrel mathbin mathord mathopen mathclose mathinner mathclap "
@@ -135,6 +137,10 @@ class _Cleaner:
             self.result.pop()
         elif text == "}" and self._braces_hold_one_operator():
             self.result[-2:] = self.result[-1:]
+        elif _WIDE_SPACES.issuperset([text, self.stream.peek(0), self.stream.peek(1)]):
+            while self.stream.peek(0) in _WIDE_SPACES:
+                self.stream.take()
+            self._token(token.reading(r"\quad"))
         elif text in _INVISIBLE:
             if stream:
                 stream.put_back([stream.take()._replace(spaced=True)])
