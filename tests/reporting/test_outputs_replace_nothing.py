@@ -15,6 +15,7 @@ from verifiedml.reporting import Report
 from verifiedml.reporting.files import write_atomically
 
 ROOT = Path(__file__).parents[2]
+GENERATED = "verification.md", "errata.md", "solver-audit.md"
 FILES = {
     "a.csv": "x1,y\n1,1\n2,1\n3,-1\n",
     "b.csv": "1,1\n",
@@ -91,7 +92,7 @@ def test_teach_replaces_its_own_output(folder, options):
 
 @pytest.mark.parametrize(
     "earlier",
-    [*ROOT.glob("tests/stored/report-*.json"), *ROOT.glob("reports/*.md")],
+    [*ROOT.glob("tests/stored/report-*.json"), *(ROOT / "reports" / name for name in GENERATED)],
     ids=lambda path: path.name,
 )
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n"])

@@ -30,7 +30,7 @@ class Form:
 
 
 @dataclass(frozen=True)
-class Law:
+class StrengthLaw:
     """λ becomes k·λ·`factor`(λ, rows, total weight). `words` are for k = 1."""
 
     words: str
@@ -51,21 +51,25 @@ class Law:
         )
 
 
-PROPORTIONAL = Law("", "λ", lambda lam, rows, total: 1.0)
-FIXED = Law("", "1", lambda lam, rows, total: 1 / lam)
+PROPORTIONAL = StrengthLaw("", "λ", lambda lam, rows, total: 1.0)
+FIXED = StrengthLaw("", "1", lambda lam, rows, total: 1 / lam)
 LAWS = (
     PROPORTIONAL,
-    Law("λ is scaled by n", "λ·n", lambda lam, rows, total: rows),
-    Law("λ is scaled by n, counted by weight", "λ·Σs", lambda lam, rows, total: total),
-    Law("λ is divided by n", "λ/n", lambda lam, rows, total: 1 / rows),
-    Law("λ is divided by n, counted by weight", "λ/Σs", lambda lam, rows, total: 1 / total),
-    Law("λ is divided by n twice", "λ/n²", lambda lam, rows, total: rows**-2),
-    Law("weights are rescaled to a mean of 1", "λ·Σs/n", lambda lam, rows, total: total / rows),
-    Law("λ is scaled by n over the total weight", "λ·n/Σs", lambda lam, rows, total: rows / total),
+    StrengthLaw("λ is scaled by n", "λ·n", lambda lam, rows, total: rows),
+    StrengthLaw("λ is scaled by n, counted by weight", "λ·Σs", lambda lam, rows, total: total),
+    StrengthLaw("λ is divided by n", "λ/n", lambda lam, rows, total: 1 / rows),
+    StrengthLaw("λ is divided by n, counted by weight", "λ/Σs", lambda lam, rows, total: 1 / total),
+    StrengthLaw("λ is divided by n twice", "λ/n²", lambda lam, rows, total: rows**-2),
+    StrengthLaw(
+        "weights are rescaled to a mean of 1", "λ·Σs/n", lambda lam, rows, total: total / rows
+    ),
+    StrengthLaw(
+        "λ is scaled by n over the total weight", "λ·n/Σs", lambda lam, rows, total: rows / total
+    ),
     FIXED,
-    Law("λ and C = 1/λ are confused", "1/λ", lambda lam, rows, total: lam**-2),
-    Law("λ is squared", "λ²", lambda lam, rows, total: lam),
-    Law("λ is replaced by its square root", "√λ", lambda lam, rows, total: lam**-0.5),
+    StrengthLaw("λ and C = 1/λ are confused", "1/λ", lambda lam, rows, total: lam**-2),
+    StrengthLaw("λ is squared", "λ²", lambda lam, rows, total: lam),
+    StrengthLaw("λ is replaced by its square root", "√λ", lambda lam, rows, total: lam**-0.5),
 )
 
 

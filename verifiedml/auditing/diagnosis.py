@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from verifiedml.auditing.alternatives import LAWS, PROPORTIONAL, Form, Law, forms
+from verifiedml.auditing.alternatives import LAWS, PROPORTIONAL, Form, StrengthLaw, forms
 from verifiedml.auditing.cases import distances, optimal_b, sizes
 from verifiedml.auditing.trials import Trial
 from verifiedml.errors import VerifiedMLError
@@ -31,7 +31,7 @@ class FaultTheory:
     """The solver minimises `form`, changes λ by `law` and k, and multiplies b by `b_factor`."""
 
     form: Form
-    law: Law = PROPORTIONAL
+    law: StrengthLaw = PROPORTIONAL
     k: float = 1.0
     b_factor: float = 1.0
 
@@ -174,7 +174,7 @@ def _predicted(form: Form, trial: Trial, factor: float) -> Enclosure | None:
     return predicted if math.isfinite(predicted.width + sum(optimal_b(predicted))) else None
 
 
-def _factor(law: Law, trial: Trial) -> float:
+def _factor(law: StrengthLaw, trial: Trial) -> float:
     instance = trial.case.instance
     total = len(instance.y) if instance.sample_weight is None else instance.sample_weight.sum()
     lam = 1 / instance.lam if trial.case.contract.takes_c else instance.lam

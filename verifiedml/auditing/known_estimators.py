@@ -4,7 +4,7 @@ from typing import Any
 
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.estimators.scikit_learn import objective_of
-from verifiedml.linear.estimators.settings import Settings, library_of
+from verifiedml.linear.estimators.settings import EstimatorSettings, library_of
 from verifiedml.linear.losses import LossName
 
 _CLASSES = """
@@ -21,7 +21,7 @@ def known_ancestor(estimator: Any) -> str | None:
 
 def audited_loss(estimator: Any) -> LossName:
     """A known estimator's loss. Refuses any penalty but the L2 penalty, which an audit varies."""
-    settings = Settings(estimator)
+    settings = EstimatorSettings(estimator)
     if known_ancestor(estimator) in ("SGDClassifier", "SGDRegressor"):
         settings.require("loss", "hinge", "log_loss", "squared_error")
     objective = objective_of(_ancestor(estimator), settings)

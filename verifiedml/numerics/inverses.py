@@ -66,7 +66,8 @@ def conjugate_gradients(
     solution, residual = np.zeros_like(right), right.copy()
     direction = precondition(residual)
     size = first_size = np.vdot(residual, direction)
-    for _ in range(_ITERATIONS):
+    # Without rounding they would end within as many steps as there are unknowns.
+    for _ in range(min(_ITERATIONS, 3 * right.size)):
         product = times(direction)
         if not (curvature := np.vdot(direction, product)) > 0:
             break

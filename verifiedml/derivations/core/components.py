@@ -259,7 +259,9 @@ class Components:
                     )
                 *heads, tail = axis.pieces(self.cuts)
                 [k] = tail.values()
-                return reduce(e.Add, [e.Series(k[0], body(k)), *(head.sum(body) for head in heads)])
+                return reduce(
+                    e.Add, [e.InfiniteSum(k[0], body(k)), *(head.sum(body) for head in heads)]
+                )
             case "sum":
                 pieces = axis.pieces(self.cuts)
                 return reduce(e.Add, [p.sum(lambda k: times(body(k), weight(k))) for p in pieces])
@@ -285,7 +287,7 @@ class Components:
             times(e.Literal(Fraction(-1, math.factorial(n))), numerator(("", n)))
             for n in range(first)
         ]
-        return reduce(e.Add, [e.Series(k[0], numerator(k), k), *heads])
+        return reduce(e.Add, [e.InfiniteSum(k[0], numerator(k), k), *heads])
 
     def _call(self, term: t.Call, i: Place, j: Place, scope: Scope) -> Expression:
         entries, axes = [], []
@@ -337,11 +339,11 @@ class Components:
             self._algebra.spend,
         )
         if term.support and term.support.is_discrete:
-            return e.Integral(own, body, None, None, term.support)
+            return e.ScalarIntegral(own, body, None, None, term.support)
         low, high = (
             self.entry(end, FIRST, FIRST, scope) if end else None for end in (term.low, term.high)
         )
-        return e.Integral(own, body, low, high, (term.region, own.shape))
+        return e.ScalarIntegral(own, body, low, high, (term.region, own.shape))
 
 
 def _in_range(places: Sequence[Place], spans: Sequence[Span], value: Expression) -> Expression:

@@ -52,7 +52,7 @@ class Differentiation:
                 if not (inner := self._chain(body, times(weight, power(body, -1)))):
                     return None
                 return times(node, e.Sum(index, inner) if index else inner)
-            case e.Integral():
+            case e.ScalarIntegral():
                 return self._integral(node)
             case e.Guard(required, value):
                 smoothness, inner = self.of(required), self.of(value)
@@ -73,7 +73,7 @@ class Differentiation:
             case e.Maximum():
                 self._require_constant(node.body, node.weight)
                 return None
-            case e.Series():
+            case e.InfiniteSum():
                 self._require_constant(node.body)
                 return None
             case e.IfElse():
@@ -117,7 +117,7 @@ class Differentiation:
                 result = _add(result, term)
         return result
 
-    def _integral(self, node: e.Integral) -> Expression | None:
+    def _integral(self, node: e.ScalarIntegral) -> Expression | None:
         """Leibniz's rule. That it applies is an assumption, which lowering records."""
 
         def at(function: Expression, end: Expression) -> Expression:

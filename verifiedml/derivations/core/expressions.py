@@ -85,7 +85,7 @@ class Sum:
 
 
 @dataclass(frozen=True)
-class Series:
+class InfiniteSum:
     """A sum without an end. With `factorial`, each term is over the factorial of that place."""
 
     index: str
@@ -103,7 +103,7 @@ class Product:
 
 
 @dataclass(frozen=True)
-class Integral:
+class ScalarIntegral:
     """In `variable`, which is its own. An end that is None is infinite.
 
     Without ends, it is over the `space`: a discrete support, or the points of a shape in a named
@@ -225,7 +225,19 @@ class InRange:
 
 Expression: TypeAlias = (
     (Literal | PiLiteral | PlaceValue | PlaceTest | SymbolEntry)
-    | (Add | Multiply | Power | Root | Apply | Sum | Series | Integral | Product | Maximum | IfElse)
+    | (
+        Add
+        | Multiply
+        | Power
+        | Root
+        | Apply
+        | Sum
+        | InfiniteSum
+        | ScalarIntegral
+        | Product
+        | Maximum
+        | IfElse
+    )
     | (FunctionValue | InverseEntry | MatrixFunction | Mean | Guard | InRange)
 )
 
@@ -291,11 +303,11 @@ def rebuilt(
             return Apply(name, new(argument))
         case Sum(index, body):
             return Sum(names.get(index, index), new(body))
-        case Series(index, body, factorial):
-            return Series(names.get(index, index), new(body), factorial and at(factorial))
+        case InfiniteSum(index, body, factorial):
+            return InfiniteSum(names.get(index, index), new(body), factorial and at(factorial))
         case Maximum(index, body, weight) | Product(index, body, weight):
             return type(node)(names.get(index, index), new(body), new(weight))
-        case Integral(body=body, low=low, high=high):
+        case ScalarIntegral(body=body, low=low, high=high):
             return replace(node, body=new(body), low=low and new(low), high=high and new(high))
         case IfElse(a, order, b, then, otherwise):
             return IfElse(new(a), order, new(b), new(then), otherwise and new(otherwise))

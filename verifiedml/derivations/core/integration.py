@@ -52,15 +52,15 @@ class Integration:
         self._known = KnownIntegrals(algebra, lowering, judge)
         self._intervals = Intervals(algebra, lowering, judge)
         self._points: dict[object, tuple[Span, t.Symbol]] = {}
-        self._values: dict[int, tuple[e.Integral, Polynomial]] = {}
+        self._values: dict[int, tuple[e.ScalarIntegral, Polynomial]] = {}
 
-    def __call__(self, node: e.Integral) -> Polynomial:
+    def __call__(self, node: e.ScalarIntegral) -> Polynomial:
         if id(node) not in self._values:  # A derivative holds many copies of one integral.
             self._values[id(node)] = node, self._whole_or_in_pieces(node)
             self._intervals.note(*self._values[id(node)])
         return self._values[id(node)][1]
 
-    def _whole_or_in_pieces(self, node: e.Integral) -> Polynomial:
+    def _whole_or_in_pieces(self, node: e.ScalarIntegral) -> Polynomial:
         """At a jump or a kink it is cut in two. Unless that evaluates it, both forms are kept."""
         cut = next(self._cuts(node), None)
         if cut is None:
@@ -74,7 +74,7 @@ class Integration:
                 return whole
         return pieces
 
-    def _cuts(self, node: e.Integral) -> Iterator[Expression]:
+    def _cuts(self, node: e.ScalarIntegral) -> Iterator[Expression]:
         """Points, proved to be between the ends, where a linear test may change its sign."""
         # A test under a binder may depend on what that binds, and an end must not.
         for part in _parts(node.body, _binds_nothing) if node.space == ("", t.SCALAR) else ():
@@ -96,7 +96,7 @@ class Integration:
                 if all(gap.terms and self._judge.holds(gap, "≥", needed=False) for gap in gaps):
                     yield cut
 
-    def _integral(self, node: e.Integral) -> Polynomial:
+    def _integral(self, node: e.ScalarIntegral) -> Polynomial:
         algebra, low, high = self._algebra, node.low, node.high
         if node.is_differentiated:
             self._judge.uses.add(EXCHANGE)
@@ -142,10 +142,10 @@ class Integration:
                 self._known.refuse_if_divergent(term, x, index, domain)
         return algebra.times(width, algebra.sum([index], body))
 
-    def _at(self, node: e.Integral, function: Expression, x: Expression) -> Polynomial:
+    def _at(self, node: e.ScalarIntegral, function: Expression, x: Expression) -> Polynomial:
         return self._lower(self._set(node, function, x))
 
-    def _set(self, node: e.Integral, function: Expression, x: Expression) -> Expression:
+    def _set(self, node: e.ScalarIntegral, function: Expression, x: Expression) -> Expression:
         return e.substituted(function, node.variable, lambda *_: x, self._algebra.spend)
 
     def _point_of(self, domain: object) -> tuple[str, t.Symbol]:
@@ -165,7 +165,7 @@ class Integration:
         return indices.new(span, generic=True), symbol
 
     def _by_antiderivative(
-        self, node: e.Integral, low: Expression, high: Expression
+        self, node: e.ScalarIntegral, low: Expression, high: Expression
     ) -> tuple[Polynomial, Combination, bool] | None:
         """For the F that the tactics propose: F(high) − F(low), F′, and whether that is the body.
 

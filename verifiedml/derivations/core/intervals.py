@@ -25,14 +25,14 @@ class Intervals:
     def __init__(self, algebra: Algebra, lowering: Lowering, judge: Judge) -> None:
         self._algebra, self._lower, self._judge = algebra, lowering, judge
         self._anywhere = e.SymbolEntry(t.Symbol("anywhere", t.SCALAR), ())
-        self._waiting: list[tuple[e.Integral, Polynomial, object]] = []
+        self._waiting: list[tuple[e.ScalarIntegral, Polynomial, object]] = []
         self._has_ends = self._is_busy = False
         self._labels: dict[tuple[Polynomial, _End], str] = {}
         # For each term of an integrand, the law of each integral that has it, by the ends.
         self._laws: dict[Polynomial, dict[Polynomial, tuple[_End, _End]]] = defaultdict(dict)
         self._stated: set[Polynomial] = set()
 
-    def note(self, node: e.Integral, value: Polynomial) -> None:
+    def note(self, node: e.ScalarIntegral, value: Polynomial) -> None:
         if self._is_busy or node.space != ("", t.SCALAR):
             return
         self._waiting.append((node, value, dict(self._lower.definitions)))
@@ -48,7 +48,7 @@ class Intervals:
             finally:
                 self._is_busy = False
 
-    def _compare(self, node: e.Integral, value: Polynomial) -> None:
+    def _compare(self, node: e.ScalarIntegral, value: Polynomial) -> None:
         algebra, lower = self._algebra, self._lower
         try:
             body = lower(

@@ -51,7 +51,7 @@ class Judge(Protocol):
         """Takes it as true that `polynomial order 0`."""
 
     def antiderivative(
-        self, integral: e.Integral, body: Polynomial, x: Atom, slope: Slope
+        self, integral: e.ScalarIntegral, body: Polynomial, x: Atom, slope: Slope
     ) -> Combination:
         """A guess, given the body at x. Its constants are defined."""
 
@@ -111,7 +111,7 @@ class Lowering:
                 # A density cancels against the marginal that a conditional is divided by.
                 term = self(body)
                 return algebra.sum([index], self.cancelled(term) if algebra.positive else term)
-            case e.Integral():
+            case e.ScalarIntegral():
                 return self._integration(node)
             case e.PlaceTest(left, "=" | "≠" as order, right):
                 delta = algebra.delta(left, right)
@@ -139,7 +139,7 @@ class Lowering:
                 return self.pi()
             case e.PlaceValue(place):
                 return algebra.index(place)
-            case e.Series(index, body, factorial):
+            case e.InfiniteSum(index, body, factorial):
                 summation = Summation(algebra, self, index, self._judge.uses)
                 if factorial is None:
                     return summation.series(self(body))

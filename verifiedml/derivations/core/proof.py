@@ -8,7 +8,7 @@ from typing import Protocol
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.core import matrices
 from verifiedml.derivations.core.components import Components, Scope
-from verifiedml.derivations.core.expressions import Integral, Mean
+from verifiedml.derivations.core.expressions import Mean, ScalarIntegral
 from verifiedml.derivations.core.induction import index_bounds
 from verifiedml.derivations.core.integration import Combination, Slope
 from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem, Theory
@@ -27,7 +27,7 @@ from verifiedml.derivations.core.polynomials import (
 )
 from verifiedml.derivations.core.probability import Probability
 from verifiedml.derivations.core.series_rules import SeriesRules
-from verifiedml.derivations.core.universals import Law, UniversalRules, as_law
+from verifiedml.derivations.core.universals import UniversalLaw, UniversalRules, as_law
 from verifiedml.derivations.steps import Assumption
 
 _MATRIX_OPERATORS = "⪰", "≻", "invertible"
@@ -75,7 +75,7 @@ class Tactics(Protocol):
         """A theorem that `value` − something simpler = 0."""
 
     def antiderivative(
-        self, integral: Integral, body: Polynomial, x: Atom, slope: Slope
+        self, integral: ScalarIntegral, body: Polynomial, x: Atom, slope: Slope
     ) -> Combination: ...
 
 
@@ -104,7 +104,7 @@ class Proof:
         self._semidefinite: set[str] = set()
         self._inverted: set[str] = set()
         self._probes = count()
-        self._laws: list[Law] = []
+        self._laws: list[UniversalLaw] = []
         admit, check = self.theory.invariant.admit, self.theory.invariant.check
         self._matrices = MatrixRules(self.theory)
         self._probability = Probability(
@@ -253,7 +253,7 @@ class Proof:
         return self.theory.definite[-1]
 
     def antiderivative(
-        self, integral: Integral, body: Polynomial, x: Atom, slope: Slope
+        self, integral: ScalarIntegral, body: Polynomial, x: Atom, slope: Slope
     ) -> Combination:
         """Each constant is checked to be defined. `Integration` checks the derivative."""
         admit, check = self.theory.invariant.admit, self.theory.invariant.check

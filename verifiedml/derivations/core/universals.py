@@ -20,7 +20,7 @@ Statements: TypeAlias = list[tuple[Polynomial, str]]
 
 
 @dataclass(frozen=True, eq=False)
-class Law:
+class UniversalLaw:
     """An assumption for all points, at a value of each of its indices."""
 
     statement: t.ForAll
@@ -35,16 +35,16 @@ class UniversalRules:
     _theory: Theory
     _components: Components
     _lowering: Lowering
-    _laws: list[Law]
+    _laws: list[UniversalLaw]
     # What a relation between entries says, and the way to assume one between matrices.
     _statements: Callable[[t.Relation, Scope], Statements]
     _assume: Callable[[Assumption, Scope, Polynomial], None]
 
     @property
-    def laws(self) -> tuple[Law, ...]:
+    def laws(self) -> tuple[UniversalLaw, ...]:
         return tuple(self._laws)
 
-    def pattern(self, law: Law) -> tuple[list[Point], list[Polynomial]]:
+    def pattern(self, law: UniversalLaw) -> tuple[list[Point], list[Polynomial]]:
         """Its own symbols as points, and the polynomials that it speaks of. It claims nothing."""
         require(law in self._laws)
         algebra, admit, claim = (
@@ -63,7 +63,10 @@ class UniversalRules:
         return points, [admit(polynomial) for polynomial, _ in sides]
 
     def instance(
-        self, law: Law, points: Sequence[Point], prove: Callable[[Polynomial, str], Theorem | None]
+        self,
+        law: UniversalLaw,
+        points: Sequence[Point],
+        prove: Callable[[Polynomial, str], Theorem | None],
     ) -> list[Theorem]:
         """The law holds at points for which `prove` shows its conditions.
 
@@ -135,10 +138,10 @@ class UniversalRules:
             definitions.update(outer)
 
 
-def as_law(assumption: Assumption, scope: Scope, weight: Polynomial) -> Law | None:
+def as_law(assumption: Assumption, scope: Scope, weight: Polynomial) -> UniversalLaw | None:
     """None for an ordinary assumption. One with a condition on its indices is out of reach."""
     statement = statement_of(assumption)
     if not isinstance(statement, t.ForAll):
         return None
     require(weight == ONE)
-    return Law(statement, assumption.text, tuple(scope.items()))
+    return UniversalLaw(statement, assumption.text, tuple(scope.items()))

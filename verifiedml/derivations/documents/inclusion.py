@@ -30,7 +30,7 @@ _INSTALLED_SUFFIXES = (".sty", ".cls", ".clo", ".cfg", ".def", ".fd", ".ldf", ".
 _INSTALLED_NAMES = ("glyphtounicode", "xy", "xypic", "epsf", "amssym", "insbox", "binhex")
 
 
-class Inclusion:
+class FileInclusion:
     def __init__(self, expander: Expander, files: Files) -> None:
         self._expander = expander
         self._files = files

@@ -10,7 +10,7 @@ from verifiedml.derivations.documents.assignments import Assignments
 from verifiedml.derivations.documents.expansion import Expander
 from verifiedml.derivations.documents.files import Files
 from verifiedml.derivations.documents.foreign_commands import ForeignCommands
-from verifiedml.derivations.documents.inclusion import Inclusion
+from verifiedml.derivations.documents.inclusion import FileInclusion
 from verifiedml.derivations.documents.items import DISPLAY_COMMANDS
 from verifiedml.derivations.documents.macros import spanning
 from verifiedml.derivations.documents.meanings import Meanings
@@ -27,7 +27,7 @@ class Interpreter:
     def __init__(self, files: Files, *, all_global: bool) -> None:
         self.meanings = Meanings(files.own_internals, all_global=all_global)
         self.expander = Expander(self.meanings)
-        self.inclusion = Inclusion(self.expander, files)
+        self.inclusion = FileInclusion(self.expander, files)
         assignments = Assignments(self.expander, files, self._is_carried_out)
         self._foreign = ForeignCommands(self.expander, assignments)
         self._files = files

@@ -340,14 +340,14 @@ class Evaluator:
         members = finite_sets.holding(term.symbol, term.conditions, self._values, size)
         return optima.Maximisation(term, size, evaluate, members, self._budget)
 
-    def _solution(self, term: terms.Optimum, indices: Indices) -> optima.Solution:
+    def _solution(self, term: terms.Optimum, indices: Indices) -> optima.OptimumValue:
         def hints() -> list[Entries]:
             known = {**self._values, **self._overrides}.items()
             return [x for (unknown, _), x in known if _is_like(unknown, term.symbol)]
 
         if exponent := optima.logarithm(term.body, term.symbol):
             inner = self._solution(replace(term, body=exponent), indices)
-            return optima.Solution(exp(inner.value), inner.point)
+            return optima.OptimumValue(exp(inner.value), inner.point)
         return self._maximisation(term, indices).solve(hints if self.allows_bounds else None)
 
     def _optimiser(self, term: terms.Optimisers, indices: Indices) -> Entries:

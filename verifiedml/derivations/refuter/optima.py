@@ -43,7 +43,7 @@ class OnlyBounded(Indeterminate):
 
 
 @dataclass(frozen=True)
-class Solution:
+class OptimumValue:
     """`value` may be an `Interval`. `point`, if there is one, is an optimiser or encloses one."""
 
     value: Scalar
@@ -72,12 +72,12 @@ class Maximisation:
         self._way = UNIT if optimum.operator == "sup" else -UNIT
         self._conditions = optimum.conditions
 
-    def solve(self, hints: Callable[[], Sequence[Entries]] | None) -> Solution:
+    def solve(self, hints: Callable[[], Sequence[Entries]] | None) -> OptimumValue:
         """With `hints`, which are points worth trying, bounds will do."""
         found = self._exactly() or (self._within_bounds(hints()) if hints else None)
         if found is None or (isinstance(found.value, Interval) and not hints):
             raise OnlyBounded
-        return Solution(found.value * self._way, found.point)
+        return OptimumValue(found.value * self._way, found.point)
 
     def _objective(self, point: Entries) -> Scalar:
         return self._evaluate(self._optimum.body, point)[0] * self._way
@@ -95,18 +95,18 @@ class Maximisation:
                 return False
         return True
 
-    def _best_of(self, points: Sequence[Entries]) -> Solution:
+    def _best_of(self, points: Sequence[Entries]) -> OptimumValue:
         values = [self._objective(point) for point in points]
         if not values:
             raise Indeterminate
         if any(isinstance(value, Interval) for value in values):
             bounds = list(map(Interval.around, values))
-            return Solution(Interval(max(x.low for x in bounds), max(x.high for x in bounds)))
+            return OptimumValue(Interval(max(x.low for x in bounds), max(x.high for x in bounds)))
         with suppress(Indeterminate):
-            return Solution(reduce(maximum, values), points[place_of_largest(values)])
-        return Solution(reduce(maximum, values))
+            return OptimumValue(reduce(maximum, values), points[place_of_largest(values)])
+        return OptimumValue(reduce(maximum, values))
 
-    def _exactly(self) -> Solution | None:
+    def _exactly(self) -> OptimumValue | None:
         if self._members is not None:
             return self._best_of([point for point in self._members if self.contains(point)])
         with suppress(Indeterminate):
@@ -209,7 +209,7 @@ class Maximisation:
         found = list(self._linear_conditions())
         return found if all(type(x) is fmpq for p, _ in found for x in p.terms.values()) else []
 
-    def _rayleigh(self, form: CellPolynomial, radius: Scalar) -> Solution:
+    def _rayleigh(self, form: CellPolynomial, radius: Scalar) -> OptimumValue:
         """A constant plus a quadratic form, on a Euclidean sphere or ball."""
         size = self._size
         matrix = [
@@ -220,10 +220,10 @@ class Maximisation:
         self._budget.spend(spectra.work(matrix, size))
         top = spectra.largest_eigenvalue(matrix, size)
         if self._is_solid and sign(top) <= 0:
-            return Solution(form.coefficient(), [ZERO] * size)
-        return Solution(form.coefficient() + top * radius * radius)
+            return OptimumValue(form.coefficient(), [ZERO] * size)
+        return OptimumValue(form.coefficient() + top * radius * radius)
 
-    def _quadratic(self, body: CellPolynomial) -> Solution:
+    def _quadratic(self, body: CellPolynomial) -> OptimumValue:
         with suppress(Indeterminate):
             if all(len(set(monomial)) <= 1 for monomial in body.terms):
                 return self._separable(body, self._box())
@@ -250,29 +250,29 @@ class Maximisation:
                 eliminate(CellPolynomial(ring, slope), j)
             elif j in rest.variables:
                 if is_affine and any(known_sign(c) for m, c in rest.terms.items() if j in m):
-                    return Solution(Interval(math.inf, math.inf))
+                    return OptimumValue(Interval(math.inf, math.inf))
                 raise Indeterminate
         best = [x.coefficient() for x in point]
         if not (is_affine or self.contains(best)):
             raise Indeterminate
-        return Solution(body.at(best), best)
+        return OptimumValue(body.at(best), best)
 
-    def _separable(self, body: CellPolynomial, box: list[tuple[Scalar, Scalar]]) -> Solution:
+    def _separable(self, body: CellPolynomial, box: list[tuple[Scalar, Scalar]]) -> OptimumValue:
         """A sum of quadratics, each in one entry."""
         best = []
         for j, (low, high) in enumerate(box):
             a, b = body.coefficient(j, j), body.coefficient(j)
             for end, way in (low, -1), (high, 1):
                 if end is None and (sign(a) or way * sign(b)) > 0:
-                    return Solution(Interval(math.inf, math.inf))
+                    return OptimumValue(Interval(math.inf, math.inf))
             places = [end for end in (low, high) if end is not None]
             top = -b * HALF / a if sign(a) < 0 else ZERO
             if (low is None or sign(top - low) > 0) and (high is None or sign(high - top) > 0):
                 places.append(top)
             best.append(places[place_of_largest([(a * x + b) * x for x in places])])
-        return Solution(body.at(best), best if self.contains(best) else None)
+        return OptimumValue(body.at(best), best if self.contains(best) else None)
 
-    def _within_bounds(self, hints: Sequence[Entries]) -> Solution:
+    def _within_bounds(self, hints: Sequence[Entries]) -> OptimumValue:
         high: End = math.inf
         with suppress(Indeterminate):
             ball = self._ball()
@@ -285,7 +285,7 @@ class Maximisation:
             if is_interval and all(type(x) is not arb for x in box[0]) and ends[0][0] < ends[0][1]:
                 outer = Interval(*ends[0])
                 value, point = bisection.supremum(self._along_line, outer.low, outer.high)
-                return Solution(value, point and [point])
+                return OptimumValue(value, point and [point])
             high = Interval.around(
                 self._objective([Interval(*e, is_range=True) for e in ends])
             ).high
@@ -296,7 +296,7 @@ class Maximisation:
                     values.append(Interval.around(self._objective(guess)).low)
         if not values:  # The set may be empty.
             raise Indeterminate
-        return Solution(Interval(max(values), high))
+        return OptimumValue(Interval(max(values), high))
 
     def _along_line(self, x: Scalar) -> Scalar:
         before = self._budget.left

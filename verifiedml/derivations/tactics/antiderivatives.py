@@ -27,7 +27,7 @@ _MAX_DEGREE = 6
 
 
 def antiderivative(
-    prover: Prover, integral: e.Integral, body: Polynomial, x: Atom, slope: Slope
+    prover: Prover, integral: e.ScalarIntegral, body: Polynomial, x: Atom, slope: Slope
 ) -> Combination:
     """Cancels the leading term of each candidate's derivative, as integration by parts would."""
     rest, found = body, []
@@ -72,7 +72,7 @@ def _rank(monomial: Monomial, x: Atom) -> tuple[int, float, str]:
     return others, float(dict(monomial).get(x, 0)), monomial_key(monomial)
 
 
-def _candidates(integral: e.Integral, degree: int) -> Iterator[Expression]:
+def _candidates(integral: e.ScalarIntegral, degree: int) -> Iterator[Expression]:
     x = e.SymbolEntry(integral.variable, (FIRST, FIRST))
     parts = list(dict.fromkeys(_varying_parts(integral.body, x)))
     calls = [part for part in parts if isinstance(part, e.FunctionValue)]

@@ -10,19 +10,19 @@ import numpy as np
 from verifiedml.linear.estimators import scikit_learn
 from verifiedml.linear.estimators.fit import Fit, Objective, Training
 from verifiedml.linear.estimators.outputs import Reader, fits_by_output
-from verifiedml.linear.estimators.settings import Settings, fractions
+from verifiedml.linear.estimators.settings import EstimatorSettings, fractions
 
 _KNOWN_SETTINGS = scikit_learn.KNOWN_SETTINGS | {"max_epochs", "p0", "prune", "weights"}
 
 
 def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
     """The problems that it solved."""
-    Settings(estimator).require_defaults(type(estimator), _KNOWN_SETTINGS)
+    EstimatorSettings(estimator).require_defaults(type(estimator), _KNOWN_SETTINGS)
     return fits_by_output(estimator, data, READERS[type(estimator).__name__])
 
 
 def _elastic_net(
-    settings: Settings, alpha: str = "alpha", l1_ratio: str | None = None
+    settings: EstimatorSettings, alpha: str = "alpha", l1_ratio: str | None = None
 ) -> Objective:
     objective = scikit_learn.elastic_net(settings, alpha, l1_ratio)
     objective = replace(objective, intercept=bool(settings.estimator.fit_intercept))
@@ -35,7 +35,7 @@ def _elastic_net(
     return replace(objective, l1=objective.l1 * factors, penalty=factors, lower=lower, upper=limits)
 
 
-def _logistic(settings: Settings) -> Objective:
+def _logistic(settings: EstimatorSettings) -> Objective:
     settings.require("penalty", "l1")
     settings.require("fit_intercept", False)
     return Objective("logistic", l1=settings.inverse("C"), intercept=False)

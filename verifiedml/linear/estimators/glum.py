@@ -9,7 +9,7 @@ import numpy as np
 
 from verifiedml.linear.estimators.fit import Fit, Objective, Training
 from verifiedml.linear.estimators.outputs import Reader, fits_by_output
-from verifiedml.linear.estimators.settings import Settings, fitted, fractions, library_of
+from verifiedml.linear.estimators.settings import EstimatorSettings, fitted, fractions, library_of
 from verifiedml.linear.losses import Loss, LossName, Tweedie
 from verifiedml.numerics.arrays import Numbers
 
@@ -27,7 +27,7 @@ _CONSTANT_COLUMN = 1e-7
 
 def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
     """The problem that it solved."""
-    Settings(estimator).require_defaults(type(estimator), _KNOWN_SETTINGS.split())
+    EstimatorSettings(estimator).require_defaults(type(estimator), _KNOWN_SETTINGS.split())
     fitted(estimator, "coef_")
     X, y = data.X, data.y
     if hasattr(X, "columns"):  # glum expands the formula and the categories itself
@@ -40,7 +40,7 @@ def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
         yield fit.with_offset(data.offset).with_proportions_split()
 
 
-def _regressor(settings: Settings) -> Objective:
+def _regressor(settings: EstimatorSettings) -> Objective:
     estimator = settings.estimator
     if estimator.alpha_search:  # `coef_` is the end of the path
         alpha = Fraction(float(estimator._alphas[-1]))
@@ -49,11 +49,11 @@ def _regressor(settings: Settings) -> Objective:
     return _objective(settings, alpha, settings.number("l1_ratio"))
 
 
-def _cross_validated(settings: Settings) -> Objective:
+def _cross_validated(settings: EstimatorSettings) -> Objective:
     return _objective(settings, settings.number("alpha_"), settings.number("l1_ratio_"))
 
 
-def _objective(settings: Settings, alpha: Fraction, l1_ratio: Fraction) -> Objective:
+def _objective(settings: EstimatorSettings, alpha: Fraction, l1_ratio: Fraction) -> Objective:
     estimator = settings.estimator
     objective = Objective.elastic_net(_loss(settings), settings.total_weight * alpha, l1_ratio)
     P1, P2 = _factors(settings, "P1"), _factors(settings, "P2")
@@ -74,7 +74,7 @@ def _objective(settings: Settings, alpha: Fraction, l1_ratio: Fraction) -> Objec
     )
 
 
-def _factors(settings: Settings, name: str) -> Numbers:
+def _factors(settings: EstimatorSettings, name: str) -> Numbers:
     """P1 or P2: the number 1, a vector of Fractions, or a matrix."""
     given = settings.get(name)
     if given is None or isinstance(given, str):  # "identity"
@@ -85,7 +85,7 @@ def _factors(settings: Settings, name: str) -> Numbers:
     return given if np.ndim(given) == 2 else fractions(given, name)
 
 
-def _loss(settings: Settings) -> LossName | Loss:
+def _loss(settings: EstimatorSettings) -> LossName | Loss:
     family, link = settings.estimator.family_instance, settings.estimator.link_instance
     name = _own_name(family)
     power = family.power if name == "TweedieDistribution" else _POWERS.get(name)

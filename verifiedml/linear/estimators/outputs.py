@@ -9,7 +9,7 @@ import numpy as np
 
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.estimators.fit import Fit, Objective, Training
-from verifiedml.linear.estimators.settings import Settings, fitted
+from verifiedml.linear.estimators.settings import EstimatorSettings, fitted
 from verifiedml.linear.problem import checked_weights
 from verifiedml.numerics.arrays import (
     Floats,
@@ -21,7 +21,7 @@ from verifiedml.numerics.arrays import (
 )
 from verifiedml.numerics.exact import exact_sum, fraction
 
-Reader: TypeAlias = Callable[[Settings], Objective]
+Reader: TypeAlias = Callable[[EstimatorSettings], Objective]
 # How three or more classes are fitted. Under "unweighted-rest" only the one class has its weight.
 Scheme: TypeAlias = Literal["multinomial", "one-vs-rest", "unweighted-rest", "one-vs-one"]
 Targets: TypeAlias = list[tuple[Numbers, Floats]]
@@ -38,7 +38,7 @@ def fits_by_output(
     name, y = type(estimator).__name__, labels_of(data)
     intercepts = finite_floats(fitted(estimator, "intercept_"), "intercept_").ravel()
     weights = checked_weights(data.sample_weight, len(y))
-    settings = Settings(estimator, len(y), fraction(exact_sum(weights)))
+    settings = EstimatorSettings(estimator, len(y), fraction(exact_sum(weights)))
     objective = read(settings)  # before `coef_`, which a refused kernel lacks
     w = np.atleast_2d(finite_floats(dense(estimator.coef_), "coef_"))
     _check_features(estimator, data.X, (len(y), w.shape[1]))

@@ -11,7 +11,7 @@ import numpy as np
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.estimators.fit import Fit, Objective, Training
 from verifiedml.linear.estimators.outputs import Reader, Scheme, fits_by_output
-from verifiedml.linear.estimators.settings import Settings, fractions
+from verifiedml.linear.estimators.settings import EstimatorSettings, fractions
 from verifiedml.linear.losses import EpsilonInsensitive, Huber, Loss, LossName, Quantile, Tweedie
 from verifiedml.numerics.arrays import Floats, Numbers
 
@@ -43,7 +43,7 @@ def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
     return fits_by_output(estimator, data, partial(objective_of, kind), scheme, _class_weights)
 
 
-def objective_of(kind: type, settings: Settings) -> Objective:
+def objective_of(kind: type, settings: EstimatorSettings) -> Objective:
     """What this class minimises under these settings."""
     settings.require_defaults(kind, KNOWN_SETTINGS)
     objective = READERS[kind.__name__](settings)
@@ -70,31 +70,33 @@ def _class_weights(estimator: Any, y: Numbers, weights: Floats) -> Floats:
         raise InvalidInput(f"scikit-learn rejects class_weight={chosen}: {error}") from None
 
 
-def _least_squares(settings: Settings, alpha: str | None = None) -> Objective:
+def _least_squares(settings: EstimatorSettings, alpha: str | None = None) -> Objective:
     lam = settings.number(alpha) if alpha else Fraction(0)
     return Objective("ridge", lam, lower=0 if settings.get("positive") else None)
 
 
-def elastic_net(settings: Settings, alpha: str = "alpha", l1_ratio: str | None = None) -> Objective:
+def elastic_net(
+    settings: EstimatorSettings, alpha: str = "alpha", l1_ratio: str | None = None
+) -> Objective:
     """The weighted mean of ½r², and a penalty whose settings have these names."""
     strength = settings.total_weight * settings.number(alpha)
     share = settings.number(l1_ratio) if l1_ratio else Fraction(1)
     return Objective.elastic_net("ridge", strength, share, positive=settings.get("positive"))
 
 
-def _lars(settings: Settings) -> Objective:
+def _lars(settings: EstimatorSettings) -> Objective:
     if settings.estimator.n_nonzero_coefs < settings.estimator.n_features_in_:
         why = "a part of its path minimises no objective"
         settings.refuse("n_nonzero_coefs", why, "Refit with LassoLars")
     return Objective("ridge")
 
 
-def _bayesian_ridge(settings: Settings) -> Objective:
+def _bayesian_ridge(settings: EstimatorSettings) -> Objective:
     lam = settings.number("lambda_") / settings.number("alpha_")
     return Objective("ridge", lam, held_fixed="the precisions alpha_ and lambda_")
 
 
-def _relevance_determination(settings: Settings) -> Objective:
+def _relevance_determination(settings: EstimatorSettings) -> Objective:
     precisions = settings.estimator.lambda_
     limits = np.where(precisions < settings.estimator.threshold_lambda, np.inf, 0.0)
     return Objective(
@@ -107,23 +109,23 @@ def _relevance_determination(settings: Settings) -> Objective:
     )
 
 
-def _huber(settings: Settings) -> Objective:
+def _huber(settings: EstimatorSettings) -> Objective:
     """For a given scale σ, its objective is 2/σ times this one, plus a constant."""
     scale = settings.number("scale_")
     loss = Huber(float(settings.number("epsilon") * scale))
     return Objective(loss, settings.number("alpha") * scale, held_fixed="the scale_")
 
 
-def _quantile(settings: Settings) -> Objective:
+def _quantile(settings: EstimatorSettings) -> Objective:
     l1 = settings.total_weight * settings.number("alpha")
     return Objective(Quantile(settings.estimator.quantile), l1=l1)
 
 
-def _glm(settings: Settings, loss: LossName | Loss) -> Objective:
+def _glm(settings: EstimatorSettings, loss: LossName | Loss) -> Objective:
     return Objective(loss, settings.total_weight * settings.number("alpha"))
 
 
-def _tweedie(settings: Settings) -> Objective:
+def _tweedie(settings: EstimatorSettings) -> Objective:
     power = settings.estimator.power
     if not (power == 0 or 1 <= power <= 2):
         settings.refuse("power", "its loss is not convex", "Refit with 0, or a power from 1 to 2")
@@ -131,7 +133,7 @@ def _tweedie(settings: Settings) -> Objective:
     return _glm(settings, Tweedie(power) if power else "ridge")
 
 
-def _l1_share(settings: Settings, l1_ratio: str) -> Fraction:
+def _l1_share(settings: EstimatorSettings, l1_ratio: str) -> Fraction:
     """`penalty` overrides the ratio, in the releases that have it."""
     shares = {"l2": Fraction(0), "l1": Fraction(1), "elasticnet": None}
     share = settings.choice("penalty", shares) if settings.get("penalty") else None
@@ -140,7 +142,7 @@ def _l1_share(settings: Settings, l1_ratio: str) -> Fraction:
     return Fraction(0) if settings.entry(l1_ratio) is None else settings.number(l1_ratio)
 
 
-def _logistic(settings: Settings) -> Objective:
+def _logistic(settings: EstimatorSettings) -> Objective:
     if settings.get("penalty", "") is None:
         return Objective("logistic")
     # From 1.10 on, alpha = 1/C takes the place of C.
@@ -150,7 +152,7 @@ def _logistic(settings: Settings) -> Objective:
     return _by_liblinear(settings, objective) if is_liblinear else objective
 
 
-def _logistic_cv(settings: Settings) -> Objective:
+def _logistic_cv(settings: EstimatorSettings) -> Objective:
     has_alpha = hasattr(settings.estimator, "alpha_")
     strength = settings.number("alpha_") if has_alpha else settings.inverse("C_")
     objective = Objective.elastic_net("logistic", strength, _l1_share(settings, "l1_ratio_"))
@@ -159,36 +161,36 @@ def _logistic_cv(settings: Settings) -> Objective:
     return replace(objective, intercept_scaling=scaling)
 
 
-def _by_liblinear(settings: Settings, objective: Objective) -> Objective:
+def _by_liblinear(settings: EstimatorSettings, objective: Objective) -> Objective:
     """liblinear takes the intercept for the weight of one more feature."""
     is_set = settings.get("intercept_scaling") is not None
     scaling = settings.number("intercept_scaling") if is_set else Fraction(1)
     return replace(objective, intercept_scaling=scaling)
 
 
-def _linear_svc(settings: Settings) -> Objective:
+def _linear_svc(settings: EstimatorSettings) -> Objective:
     losses: dict[str, LossName] = {"hinge": "svm", "squared_hinge": "squared_hinge"}
     loss = settings.choice("loss", losses)
     share = settings.choice("penalty", {"l2": Fraction(0), "l1": Fraction(1)})
     return _by_liblinear(settings, Objective.elastic_net(loss, settings.inverse("C"), share))
 
 
-def _linear_svr(settings: Settings) -> Objective:
+def _linear_svr(settings: EstimatorSettings) -> Objective:
     loss, factor = _loss(settings)
     return _by_liblinear(settings, Objective(loss, settings.inverse("C") / factor))
 
 
-def _svc(settings: Settings) -> Objective:
+def _svc(settings: EstimatorSettings) -> Objective:
     if settings.estimator.kernel != "linear":
         settings.refuse("kernel", "it is not linear", "Refit with kernel='linear'")
     return Objective("svm", settings.inverse("C"))
 
 
-def _svr(settings: Settings) -> Objective:
+def _svr(settings: EstimatorSettings) -> Objective:
     return replace(_svc(settings), loss=EpsilonInsensitive(settings.estimator.epsilon))
 
 
-def _sgd(settings: Settings) -> Objective:
+def _sgd(settings: EstimatorSettings) -> Objective:
     settings.require("learning_rate", "optimal", "constant", "invscaling", "adaptive")
     loss, factor = _loss(settings)
     if settings.estimator.penalty is None:
@@ -198,7 +200,7 @@ def _sgd(settings: Settings) -> Objective:
     return Objective.elastic_net(loss, strength, _l1_share(settings, "l1_ratio"))
 
 
-def _loss(settings: Settings) -> tuple[LossName | Loss, int]:
+def _loss(settings: EstimatorSettings) -> tuple[LossName | Loss, int]:
     """The setting `loss`, as a multiple of one of ours."""
     epsilon = settings.get("epsilon", 0)
     losses: dict[str, tuple[LossName | Loss, int]] = {

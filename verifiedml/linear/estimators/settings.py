@@ -18,7 +18,7 @@ Meaning = TypeVar("Meaning")
 
 
 @dataclass(frozen=True, eq=False)
-class Settings:
+class EstimatorSettings:
     """An estimator, with what its penalty's scale may depend on.
 
     Attributes:

@@ -9,7 +9,7 @@ from typing import Any
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.estimators.fit import Fit, Objective, Training
 from verifiedml.linear.estimators.outputs import Reader, fits_by_output
-from verifiedml.linear.estimators.settings import Settings, fractions, library_of
+from verifiedml.linear.estimators.settings import EstimatorSettings, fractions, library_of
 from verifiedml.linear.losses import Huber, Loss, LossName, Quantile
 
 _KNOWN_SETTINGS = """
@@ -23,14 +23,14 @@ _PENALTIES = "L1 L1_plus_L2 WeightedL1 L2 PositiveConstraint"
 def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
     """The problems that it solved."""
     kind = type(estimator)
-    Settings(estimator).require_defaults(kind, _KNOWN_SETTINGS.split())
+    EstimatorSettings(estimator).require_defaults(kind, _KNOWN_SETTINGS.split())
     if data.sample_weight is not None:
         raise InvalidInput(f"skglm's {kind.__name__} takes no sample_weight; leave it out")
     weights = getattr(getattr(estimator, "datafit", None), "sample_weights", None)
     return fits_by_output(estimator, replace(data, sample_weight=weights), READERS[kind.__name__])
 
 
-def _penalised(loss: LossName | Loss, scale: Fraction, penalty: Settings) -> Objective:
+def _penalised(loss: LossName | Loss, scale: Fraction, penalty: EstimatorSettings) -> Objective:
     """`penalty` is an estimator or a penalty; they name their settings alike."""
     share = Fraction(1) if penalty.get("l1_ratio") is None else penalty.number("l1_ratio")
     strength = scale * penalty.number("alpha")
@@ -40,19 +40,19 @@ def _penalised(loss: LossName | Loss, scale: Fraction, penalty: Settings) -> Obj
     return replace(objective, l1=objective.l1 * fractions(weights, "weights"))
 
 
-def _ready_made(settings: Settings, loss: LossName) -> Objective:
+def _ready_made(settings: EstimatorSettings, loss: LossName) -> Objective:
     objective = _penalised(loss, settings.total_weight, settings)
     return replace(objective, intercept=bool(settings.estimator.fit_intercept))
 
 
-def _linear_svc(settings: Settings) -> Objective:
+def _linear_svc(settings: EstimatorSettings) -> Objective:
     """It fits no intercept, whatever `fit_intercept` says."""
     return Objective("svm", settings.inverse("C"), intercept=False)
 
 
-def _general(settings: Settings) -> Objective:
+def _general(settings: EstimatorSettings) -> Objective:
     penalty, intercept = (
-        Settings(settings.estimator.penalty),
+        EstimatorSettings(settings.estimator.penalty),
         settings.estimator.solver.fit_intercept,
     )
     datafit = _name_of_part(settings, "datafit", _DATAFITS)
@@ -88,7 +88,7 @@ def _loss(name: str, datafit: Any) -> LossName | Loss:
     return plain[name]
 
 
-def _name_of_part(settings: Settings, part: str, known: str) -> str:
+def _name_of_part(settings: EstimatorSettings, part: str, known: str) -> str:
     kind = type(settings.get(part))
     if library_of(kind) != "skglm" or kind.__name__ not in known.split():
         advice = f"Refit with one of {known.replace(' ', ', ')}"

@@ -9,7 +9,7 @@ import numpy as np
 from verifiedml.errors import InvalidInput
 from verifiedml.linear.estimators.fit import Training
 from verifiedml.linear.estimators.outputs import class_codes, labels_of
-from verifiedml.linear.estimators.settings import Settings, fitted, library_of
+from verifiedml.linear.estimators.settings import EstimatorSettings, fitted, library_of
 from verifiedml.numerics.arrays import dense
 
 # The inner estimators, each with the data that it was fitted on.
@@ -65,7 +65,7 @@ def _require_repeatable(step: Any) -> None:
 
 def _search(search: Any, data: Training) -> Parts:
     if getattr(search, "refit", True) is False:
-        Settings(search).refuse("refit", "it keeps no model", "Refit with refit=True")
+        EstimatorSettings(search).refuse("refit", "it keeps no model", "Refit with refit=True")
     yield fitted(search, "best_estimator_"), data
 
 

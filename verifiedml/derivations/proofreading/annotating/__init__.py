@@ -14,7 +14,11 @@ from typing import NamedTuple
 
 from verifiedml.derivations.guessing import Passage
 from verifiedml.derivations.proofreading.annotating.patches import can_patch, patch
-from verifiedml.derivations.proofreading.annotating.plans import Plan, plan_for, skipping_all
+from verifiedml.derivations.proofreading.annotating.plans import (
+    AnnotationPlan,
+    plan_for,
+    skipping_all,
+)
 from verifiedml.derivations.proofreading.annotating.sequence import DirectiveSequence
 from verifiedml.derivations.proofreading.annotating.spots import Insertion, spots_in
 from verifiedml.derivations.proofreading.running import Inputs
@@ -90,5 +94,5 @@ class _Planner:
     results: Sequence[list[ProofreadResult]]
     seed: int
 
-    def __call__(self, number: int) -> Plan:
+    def __call__(self, number: int) -> AnnotationPlan:
         return plan_for(self.passages[number], self.results[number], self.seed)

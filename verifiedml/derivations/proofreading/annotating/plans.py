@@ -29,20 +29,20 @@ _LONGEST_REASON = 120
 _ELSEWHERE = "it holds under other declarations than the rest of its display"
 
 
-class Plan(NamedTuple):
+class AnnotationPlan(NamedTuple):
     """`guesses` must be in force, after the author's own. With None, nothing is checked."""
 
     guesses: Texts | None
     skips: Texts
 
 
-def skipping_all(reason: str) -> Plan:
-    return Plan(None, (f"skip {reason}",))
+def skipping_all(reason: str) -> AnnotationPlan:
+    return AnnotationPlan(None, (f"skip {reason}",))
 
 
-def plan_for(passage: Passage, results: list[ProofreadResult], seed: int) -> Plan:
+def plan_for(passage: Passage, results: list[ProofreadResult], seed: int) -> AnnotationPlan:
     if any(mark.keyword in ("skip", "given") for mark in passage.marks):
-        return Plan((), ())  # its author has seen to it
+        return AnnotationPlan((), ())  # its author has seen to it
     if not any(result.verdict in ("holds", "suspect") for result in results):
         reasons = dict.fromkeys(map(_reason, results))
         return skipping_all("; ".join(list(reasons)[:2]) or "it has no relation")
@@ -93,7 +93,7 @@ class _Chooser:
         self._holding = [s for s, result in self._results.items() if result.verdict == "holds"]
         self._suspects = [s for s, result in self._results.items() if result.verdict == "suspect"]
 
-    def plan(self) -> Plan:
+    def plan(self) -> AnnotationPlan:
         """The leanest directives under which the most steps keep their verdicts."""
         wanted = [*self._suspects, *self._holding]
         lean = [self._without_idle_assumptions(step) for step in wanted]
@@ -110,7 +110,7 @@ class _Chooser:
         if fewer != best and self._agreeing(kept, fewer) == kept:
             best = fewer
         # A suspect step is never skipped, since it must go on failing.
-        return Plan(best, self._skips(best, [*kept, *self._suspects]))
+        return AnnotationPlan(best, self._skips(best, [*kept, *self._suspects]))
 
     def _worth(self, steps: Sequence[WrittenStep]) -> tuple[int, int]:
         return sum(step in self._suspects for step in steps), len(steps)

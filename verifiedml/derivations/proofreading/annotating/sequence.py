@@ -6,7 +6,7 @@ from itertools import groupby
 from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.guessing import Guess, Passage
 from verifiedml.derivations.proofreading.annotating.plans import (
-    Plan,
+    AnnotationPlan,
     Texts,
     reading,
     redeclares,
@@ -28,7 +28,7 @@ class DirectiveSequence:
     def lose_track(self) -> None:
         self._is_known = False
 
-    def before(self, passage: Passage, plan: Plan) -> Texts:
+    def before(self, passage: Passage, plan: AnnotationPlan) -> Texts:
         """The directives to put before the next display."""
         if plan.guesses is None:
             return plan.skips

@@ -11,9 +11,9 @@ from flint import fmpq
 
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.classes.piecewise import (
-    Factor,
     Piece,
     Piecewise,
+    PiecewiseFactor,
     Terms,
     components,
     pieces,
@@ -41,7 +41,7 @@ Ends = dict[int, fmpq]
 def every_point(number: Entries, like: Entries, budget: Budget) -> Entries:
     """The variables of the bound symbol with that number."""
     first = int(_rational(number[0]).p) * _STRIDE
-    return [Piecewise({(Factor(first + j),): UNIT}, budget) for j in range(len(like))]
+    return [Piecewise({(PiecewiseFactor(first + j),): UNIT}, budget) for j in range(len(like))]
 
 
 def same_everywhere(entries: Entries) -> Entries:

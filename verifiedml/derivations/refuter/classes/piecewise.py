@@ -24,14 +24,14 @@ _MAX_PRODUCT_TERMS = 4000
 _MAX_DEGREE = 4
 
 
-class Factor(NamedTuple):
+class PiecewiseFactor(NamedTuple):
     """A variable u, or with a knot (p, q) the distance |u − p/q|. An fmpq is slow to hash."""
 
     variable: int
     knot: tuple[int, ...] = ()
 
 
-Terms: TypeAlias = dict[tuple[Factor, ...], fmpq]
+Terms: TypeAlias = dict[tuple[PiecewiseFactor, ...], fmpq]
 
 
 class Piece(NamedTuple):
@@ -87,9 +87,9 @@ class Piecewise(Symbolic):
         match operation, [(factors, c) for factors, c in self.terms.items() if factors]:
             case "abs", []:
                 return abs(offset)
-            case "abs", [((Factor(variable, ()),), c)]:
+            case "abs", [((PiecewiseFactor(variable, ()),), c)]:
                 knot = -offset / c
-                distance = Factor(variable, (int(knot.p), int(knot.q)))
+                distance = PiecewiseFactor(variable, (int(knot.p), int(knot.q)))
                 return Piecewise({(distance,): abs(c)}, self._budget)
         raise Indeterminate
 

@@ -50,7 +50,7 @@ class SignChange(Indeterminate):
         self.x, self.root = x, root
 
 
-class Factor(NamedTuple):
+class IntegrandFactor(NamedTuple):
     """x if the slope is 0, and otherwise 1 + slope·x; or the logarithm of that."""
 
     x: Coordinate
@@ -63,7 +63,7 @@ class Factor(NamedTuple):
         return not self.is_logarithm and self.x.domain != "real" and bool(self.slope >= least_slope)
 
 
-Powers: TypeAlias = tuple[tuple[Factor, fmpq], ...]
+Powers: TypeAlias = tuple[tuple[IntegrandFactor, fmpq], ...]
 # The terms of an exponent. It has no constant one.
 Exponent: TypeAlias = tuple[tuple[Powers, fmpq], ...]
 Product: TypeAlias = tuple[Powers, Exponent]
@@ -90,7 +90,7 @@ class Integrand(Symbolic):
 
     @staticmethod
     def of(x: Coordinate, budget: Budget) -> Integrand:
-        return Integrand([((((Factor(x), UNIT),), ()), UNIT)], budget)
+        return Integrand([((((IntegrandFactor(x), UNIT),), ()), UNIT)], budget)
 
     def _new(self, terms: Iterable[tuple[Product, Scalar]]) -> Scalar:
         return Integrand(terms, self.budget).simplified()
@@ -105,7 +105,7 @@ class Integrand(Symbolic):
         if len(terms) != 1:
             return None
         (((powers, exponent), slope),) = terms.items()
-        if exponent or powers != ((Factor(powers[0][0].x), UNIT),):
+        if exponent or powers != ((IntegrandFactor(powers[0][0].x), UNIT),):
             return None
         if not type(level) is type(slope) is fmpq:
             return None
@@ -183,10 +183,10 @@ class Integrand(Symbolic):
         terms = dict(self.terms)
         if len(terms) == 2 and (level := terms.pop(((), ()), None)) is not None:
             (((powers, exponent), slope),) = terms.items()
-            is_line = not exponent and powers == ((Factor(powers[0][0].x), UNIT),)
+            is_line = not exponent and powers == ((IntegrandFactor(powers[0][0].x), UNIT),)
             if not (is_line and type(level) is type(slope) is fmpq):
                 raise Indeterminate
-            terms = {(((Factor(powers[0][0].x, slope / level), UNIT),), ()): level}
+            terms = {(((IntegrandFactor(powers[0][0].x, slope / level), UNIT),), ()): level}
         (product, factor), *others = terms.items()
         if others or not known_sign(factor) or not all(f.is_positive for f, _ in product[0]):
             raise Indeterminate
@@ -213,7 +213,7 @@ def integrate(body: Scalar, x: Coordinate, budget: Budget) -> Scalar:
             parts.setdefault(tuple(p for p in term if p[0].x == x), []).append(((others, ()), n))
         level, linear, square = (
             Integrand(parts.pop(key, ()), budget).simplified()
-            for key in ((), ((Factor(x), UNIT),), ((Factor(x), fmpq(2)),))
+            for key in ((), ((IntegrandFactor(x), UNIT),), ((IntegrandFactor(x), fmpq(2)),))
         )
         if parts:
             raise Indeterminate
@@ -226,9 +226,11 @@ def integrate(body: Scalar, x: Coordinate, budget: Budget) -> Scalar:
     return result
 
 
-def _gaussian(own: dict[Factor, fmpq], x: Coordinate, linear: Scalar, square: Scalar) -> Scalar:
+def _gaussian(
+    own: dict[IntegrandFactor, fmpq], x: Coordinate, linear: Scalar, square: Scalar
+) -> Scalar:
     """∫ xⁿ·exp(b·x − a·x²), by the binomial theorem about the peak b/2a."""
-    n = own.pop(Factor(x), ZERO)
+    n = own.pop(IntegrandFactor(x), ZERO)
     if own or type(square) is not fmpq or square >= 0 or n > _MAX_DEGREE:
         raise Indeterminate
     peak, value = linear * reciprocal(-2 * square), ZERO
@@ -239,7 +241,7 @@ def _gaussian(own: dict[Factor, fmpq], x: Coordinate, linear: Scalar, square: Sc
 
 
 def _with_logarithm(
-    own: dict[Factor, fmpq], x: Coordinate, linear: Scalar, square: Scalar
+    own: dict[IntegrandFactor, fmpq], x: Coordinate, linear: Scalar, square: Scalar
 ) -> Scalar:
     """A logarithm among the factors is the derivative of a power in its exponent."""
     logarithms = [factor for factor in own if factor.is_logarithm]
@@ -252,9 +254,11 @@ def _with_logarithm(
     return _euler(own, x, linear, square).slope
 
 
-def _euler(own: dict[Factor, Scalar], x: Coordinate, linear: Scalar, square: Scalar) -> Scalar:
+def _euler(
+    own: dict[IntegrandFactor, Scalar], x: Coordinate, linear: Scalar, square: Scalar
+) -> Scalar:
     """Euler's integrals for the Beta and the Gamma function."""
-    a = own.pop(Factor(x), ZERO) + UNIT
+    a = own.pop(IntegrandFactor(x), ZERO) + UNIT
     (line, q), *others = own.items() or [(None, ZERO)]
     if others or not type(linear) is type(square) is fmpq or known_sign(a) != 1:
         raise Indeterminate

@@ -42,7 +42,7 @@ class Column(NamedTuple):
         return any(factor.order == "=" for factor in self.factors)
 
 
-class Program:
+class CombinationProgram:
     """`constants` are the atoms that may multiply a lemma, each with a theorem on its sign."""
 
     def __init__(

@@ -8,7 +8,7 @@ from itertools import combinations, islice, permutations, product
 
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import ONE, Atom, OutOfReach, Polynomial
-from verifiedml.derivations.core.universals import Law, UniversalRules
+from verifiedml.derivations.core.universals import UniversalLaw, UniversalRules
 from verifiedml.derivations.tactics.instances import instances
 from verifiedml.derivations.tactics.points.survey import Site, Survey, Surveyor
 from verifiedml.derivations.tactics.prover import Prover
@@ -51,12 +51,12 @@ class Instantiation:
         self._prover, self._rules = prover, rules
         self._kernel, self._algebra = prover.kernel, prover.algebra
         self.surveyor = Surveyor(prover)
-        self._patterns: dict[Law, _Pattern | None] = {}
-        self._instances: dict[tuple[Law, tuple[Site, ...]], list[Theorem]] = {}
+        self._patterns: dict[UniversalLaw, _Pattern | None] = {}
+        self._instances: dict[tuple[UniversalLaw, tuple[Site, ...]], list[Theorem]] = {}
         self._equations: dict[tuple[Polynomial, int], Theorem | None] = {}
         self._compared: set[object] = set()
 
-    def patterns(self) -> dict[Law, _Pattern]:
+    def patterns(self) -> dict[UniversalLaw, _Pattern]:
         for law in self._rules.laws:
             if law not in self._patterns:
                 self._patterns[law] = None
@@ -64,7 +64,7 @@ class Instantiation:
                     self._patterns[law] = self._pattern(law)
         return {law: pattern for law, pattern in self._patterns.items() if pattern}
 
-    def _pattern(self, law: Law) -> _Pattern:
+    def _pattern(self, law: UniversalLaw) -> _Pattern:
         points, sides = self._rules.pattern(law)
         sites = [self.surveyor.site(*point) for point in points]
         whole, own = self.surveyor(sides), {site.entry.atoms[0].label for site in sites}
@@ -180,7 +180,7 @@ class Instantiation:
                 pairs = zip(sites, slots, strict=True)
                 yield sites, sum(len(need - survey.labels.get(s, set())) for s, (_, need) in pairs)
 
-    def _instance(self, law: Law, sites: tuple[Site, ...]) -> list[Theorem]:
+    def _instance(self, law: UniversalLaw, sites: tuple[Site, ...]) -> list[Theorem]:
         if (law, sites) not in self._instances:
             self._instances[law, sites] = []
             self._algebra.spend(_INSTANCE_WORK)

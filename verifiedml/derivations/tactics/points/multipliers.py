@@ -9,7 +9,7 @@ from verifiedml.derivations.tactics.instances import (
     distinct,
     statements,
 )
-from verifiedml.derivations.tactics.points.combination import Program
+from verifiedml.derivations.tactics.points.combination import CombinationProgram
 from verifiedml.derivations.tactics.points.survey import Surveyor
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import alone, smallest_coefficient
@@ -22,7 +22,7 @@ class Multipliers:
         self._prover, self._surveyor = prover, surveyor
         self._signs: dict[tuple[Atom, int], Theorem | None] = {}
 
-    def program(self, goal: Polynomial, pool: list[Theorem]) -> Program:
+    def program(self, goal: Polynomial, pool: list[Theorem]) -> CombinationProgram:
         pool = [each for each in distinct(pool) if each.order != "≠" and each.polynomial.terms]
         atoms = {atom: None for each in [goal, *statements(pool)] for atom in each.atoms}
         atoms |= {a: None for atom in atoms if atom.kind == "group" for a in atom.parts[0].atoms}
@@ -45,7 +45,7 @@ class Multipliers:
         columns: list[tuple[Theorem, ...]] = [(each,) for each in pool]
         columns += [(slack, each) for slack in slacks for each in pool if each.order != "="]
         columns += [(each,) for each in self._cancellations(constants, [goal, *statements(pool)])]
-        return Program(self._prover, constants, goal, [(), *columns])
+        return CombinationProgram(self._prover, constants, goal, [(), *columns])
 
     def _cancellations(
         self, constants: Collection[Atom], pool: list[Polynomial]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from verifiedml.derivations.core.polynomials import Monomial, total
-from verifiedml.derivations.tactics.points.combination import Powers, Program, Row, added
+from verifiedml.derivations.tactics.points.combination import CombinationProgram, Powers, Row, added
 from verifiedml.derivations.tactics.points.gram import Gram
 from verifiedml.derivations.tactics.points.survey import Site
 from verifiedml.derivations.tactics.prover import Prover
@@ -30,7 +30,7 @@ class _Multiple(NamedTuple):
     vector: Site
 
 
-def proposed_squares(prover: Prover, program: Program, gram: Gram) -> Iterator[Site]:
+def proposed_squares(prover: Prover, program: CombinationProgram, gram: Gram) -> Iterator[Site]:
     """Vectors whose squares, with the program's columns, may add up to its goal."""
     blocks = _blocks(program, gram)
     count = len(gram.vectors)
@@ -45,7 +45,7 @@ def proposed_squares(prover: Prover, program: Program, gram: Gram) -> Iterator[S
             yield Site(basis[0].vector.row, total(terms))
 
 
-def _blocks(program: Program, gram: Gram) -> dict[tuple[Powers, str], list[_Multiple]]:
+def _blocks(program: CombinationProgram, gram: Gram) -> dict[tuple[Powers, str], list[_Multiple]]:
     """For each weight w, the multiples m·v for which w·m²·‖v‖² is a row. The goal's come first."""
     squared: dict[Monomial, Site] = {
         ((atom, 1),): u for atom, (u, v) in gram.products.items() if u == v
@@ -59,7 +59,7 @@ def _blocks(program: Program, gram: Gram) -> dict[tuple[Powers, str], list[_Mult
 
 
 def _solved(
-    program: Program, gram: Gram, blocks: dict[tuple[Powers, str], list[_Multiple]]
+    program: CombinationProgram, gram: Gram, blocks: dict[tuple[Powers, str], list[_Multiple]]
 ) -> list[Any]:
     """A positive semidefinite matrix for each block, or none."""
     import cvxpy as cp
