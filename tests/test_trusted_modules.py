@@ -59,7 +59,7 @@ FOR_TACTICS = {
     "matrix_rules": {"INVERSES"},
     "lowering": {"Factors"},
     "proof": {"Toolkit"},
-    "universals": {"Law", "UniversalRules"},
+    "universals": {"UniversalLaw", "UniversalRules"},
 }
 
 

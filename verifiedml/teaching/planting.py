@@ -104,6 +104,7 @@ def plant(
         LostToRounding: if the optimum is not proven to lie within 1e-6·‖(w, b)‖ of the target.
         TooLarge: if the added rows would hold more than 10⁸ numbers.
     """
+    require_theory(learner)
     background = Problem.of(learner, X, y, sample_weight)
     w, b = background.model(w, b)
     planting = plan(background, w, b)
@@ -128,7 +129,6 @@ def plant(
 def plan(background: Problem, w: Floats, b: float) -> Planting:
     """The rows that the target needs. Nothing is proven here."""
     learner, X = background.learner, background.X
-    require_theory(learner)
     multipliers, is_pinned = _background_multipliers(background, X @ w + b)
     missing_sum = background.penalty.gradient(w) - multipliers @ X
     balance = -float(multipliers.sum()) if learner.intercept else 0.0

@@ -147,7 +147,7 @@ def shifts(kernel: Kernel, goals: Sequence[Polynomial]) -> list[Theorem]:
     offsets = {atom: _offsets(atom) for atom in sums}
     for first, second in permutations(sums, 2):
         if offsets[first] != offsets[second] and len(first.bound) == len(second.bound):
-            for span in filter(ranges(second).__contains__, ranges(first)):
+            for span in [span for span in ranges(first) if span in ranges(second)]:
                 for term, following in product(terms(first, span), terms(second, span)):
                     try:
                         lemmas.append(kernel.telescope(index_over(span), term, following))
