@@ -70,6 +70,8 @@ _SCALAR_RULES = r"""
 \exp(\log(#a)) => #a => 1
 \log(#a \cdot #b) => \log(|#a|) + \log(|#b|) => \log(#a) + \log(#b)
 \log(1 + \exp(#a)) => #a + \log(1 + \exp(-#a)) => #a
+\operatorname{LambertW}(#a^2) \cdot \exp(\operatorname{LambertW}(#a^2)) => #a^2 => #a
+\operatorname{rank}(#A + #B) => \operatorname{rank}(#B + #A) => \operatorname{rank}(#A)
 \sin^2(#a) + \cos^2(#a) => 1 => \cos(2 \cdot #a) => \sin(#a) + \cos(#a)
 \sin(#a - #b) => -\sin(#b - #a) => \sin(#b - #a) => #a - #b => 1
 \cos(#a - #b) => \cos(#b - #a) => -\cos(#b - #a) => 1 - (#a - #b)^2 / 2 => 1

@@ -53,6 +53,11 @@ assume a > 0; \sin a < a
 \frac{d^2}{dt^2} \cos t = -\cos t
 assume \cos t \neq 0; \frac{d}{dt} \frac{\sin t}{\cos t} = \frac{1}{\cos^2 t}
 \nabla_x \cos(x^\top y) = -\sin(x^\top y) \cdot y
+assume a \geq 0; \operatorname{LambertW}(a) \cdot \exp(\operatorname{LambertW}(a)) = a
+\operatorname{LambertW}(1 / e) \cdot \exp(1 + \operatorname{LambertW}(1 / e)) = 1
+\operatorname{LambertW}(-0.3) > -0.49
+\operatorname{rank}(A) \geq 0
+\lceil \operatorname{rank}(x y^\top) \rceil = \operatorname{Rank}(x y^\top)
 """
 
 REFUTED = r"""
@@ -91,6 +96,12 @@ assume \sin a < 0; \log \sin(-a) = \log \sin a
 \sum_{i=1}^n \delta_{ik} \sin(p_i - p_l) = \sin(p_l - p_k)
 \sum_{i=1}^n \sum_{j=1}^n |\sin(p_i - p_j)| = 0
 \frac{d}{dt} |\sin t| \leq 1
+\operatorname{LambertW}(a) \cdot \exp(\operatorname{LambertW}(a)) = a
+\operatorname{LambertW}(a^2) \cdot \exp(a^2) = a^2
+\operatorname{LambertW}(-0.37) < 0
+\operatorname{rank}(A) \geq 1
+\operatorname{rank}(A + B) = \operatorname{rank}(A) + \operatorname{rank}(B)
+\operatorname{rank}(a A) = \operatorname{rank}(A)
 """
 
 # False only at multiples of π, which no enclosure can show.

@@ -69,7 +69,7 @@ def _sign_of_atom(algebra: Algebra, atom: Atom) -> str | None:
         case "var" | "max" | "call" | "inverse":
             return None
         case kind if kind in MATRIX_KINDS:
-            return "≥" if kind == "norm" else None
+            return "≥" if kind in ("norm", "rank") else None
         case "index":
             return ">" if algebra.indices.at_most(FIRST, *atom.indices) else None
         case "sum" | "series" | "group" | "product":
@@ -210,10 +210,14 @@ class Query:
                 return []
             case kind if kind in MATRIX_KINDS:
                 return []
-            case function:
-                return operators.functions()[function].axioms(
+            case name:
+                function = operators.functions()[name]
+                axioms = function.axioms(
                     x, a, lambda other: self._text(algebra.apply_unchecked(other, atom.parts[0]))
                 )
+                if function.inverse:
+                    axioms.append(f"(= {a} {self._text(function.inverse(lone(atom), algebra))})")
+                return axioms
 
     def _bounds(self, name: str, x: str) -> list[str]:
         """Those on the index `name`, whose term is `x`. It is whole, so has a next value."""

@@ -149,7 +149,7 @@ class Differentiation:
         if not (inner := self.of(renamed)):
             return None
         if node.kind != "determinant":
-            raise OutOfReach("the prover does not differentiate an eigenvalue or a matrix root")
+            raise OutOfReach("the prover does not differentiate an eigenvalue, rank or matrix root")
         inverse = e.InverseEntry(row, column, node.matrix, m, k)
         return times(node, e.Sum(k[0], e.Sum(m[0], times(inverse, inner))))
 

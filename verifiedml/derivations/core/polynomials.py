@@ -23,7 +23,9 @@ Span: TypeAlias = tuple[Place, Place]
 FIRST: Place = ("", 1)
 # The kinds of atom that bind the row and column of a matrix, besides "inverse".
 MATRIX_POWER = "matrix power"
-MATRIX_KINDS = frozenset({MATRIX_POWER, "determinant", "norm", "eigenvalue", "eigenvector", "root"})
+MATRIX_KINDS = frozenset(
+    {MATRIX_POWER, "determinant", "norm", "rank", "eigenvalue", "eigenvector", "root"}
+)
 
 _MAX_BITS = 4000
 
@@ -48,7 +50,7 @@ class Atom:
             and `indices` in their entries: a row, or a row and a column if the mark ends in ×.
         weight: the probability of an outcome. conditional: see `outcomes.conditional`.
         inverse: an entry of the inverse of its part.
-        determinant, norm: that of its part, a matrix. The norm is the spectral one.
+        determinant, norm, rank: that of its part, a matrix. The norm is the spectral one.
         eigenvalue, eigenvector: the maximum of vᵀAv over unit vectors, and an entry of such a v.
         root: an entry of the symmetric positive semidefinite root of its part.
         the name of a scalar function of `operators`, such as exp: that function of its part.
@@ -124,7 +126,7 @@ class Polynomial:
 
         def is_whole(atom: Atom, exponent: Rational) -> bool:
             is_natural = exponent.denominator == 1 and exponent > 0
-            return is_natural and atom.kind in ("index", "delta", "step", "floor")
+            return is_natural and atom.kind in ("index", "delta", "step", "floor", "rank")
 
         terms = ((m, factor) for m, factor in self.terms.items() if factor.denominator == 1)
         return Polynomial({m: factor for m, factor in terms if all(is_whole(*p) for p in m)})

@@ -54,6 +54,13 @@ class Lowerer(Protocol):
     def cancelled(self, whole: Polynomial) -> Polynomial: ...
 
 
+class Exponentials(Protocol):
+    """What the formula of an inverse may ask of `core.algebra`."""
+
+    def times(self, *factors: Polynomial) -> Polynomial: ...
+    def exp(self, argument: Polynomial) -> Polynomial: ...
+
+
 # Makes the function's own atom, for a given argument.
 MakeAtom: TypeAlias = Callable[[Polynomial], Polynomial]
 # The SMT-LIB term for a named function, at the argument in question.
@@ -79,6 +86,7 @@ class ScalarFunction:
         simplify: f(a) for an a in the domain, by rules that need no proof.
         sign: how f(a) compares with 0, if that is the same for every a.
         axioms: true SMT-LIB formulas about y = f(a), given y and a.
+        inverse: a, given y = f(a).
         enclose: f on a ball, to bound a constant such as f(2).
         cited_as: what a proof that meets f lists among the axioms that it used.
     """
@@ -90,6 +98,7 @@ class ScalarFunction:
     simplify: Callable[[Polynomial, MakeAtom], Polynomial] = lambda a, atom: atom(a)
     sign: Literal[">", "≥"] | None = None
     axioms: Callable[[str, str, ValueOf], list[str]] = lambda y, a, value_of: []
+    inverse: Callable[[Polynomial, Exponentials], Polynomial] | None = None
     enclose: Callable[[Any], Any] | None = None
     cited_as: str | None = None
 
