@@ -372,6 +372,7 @@ ENTRANCES = {
     "equal_determinants": lambda s, p: MatrixRules(s.theory).equal_determinants(
         s.array(p), s.fact(s.i, "=")
     ),
+    "equal_indices": lambda s, p: s.kernel.equal_indices(p),
     "whole": lambda s, p: s.kernel.whole(p),
     "multiple": lambda s, p: s.kernel.multiple(s.fact(s.i, "="), p),
     "tangent": lambda s, p: s.kernel.tangent(p, p),

@@ -169,6 +169,11 @@ class Kernel:
         parts += algebra.at(f, {name: last})
         return self._theory.record(algebra.sum([name], f) - parts, "=", [])
 
+    def equal_indices(self, p: Polynomial) -> Theorem:
+        """δᵢⱼ·f(j) = δᵢⱼ·f(i), for each term of p that has such a factor."""
+        theory = self._theory
+        return theory.record(p - theory.algebra.rigidly_settled(theory.invariant.check(p)), "=", [])
+
     def maximum(self, atom: Atom) -> list[Theorem]:
         """Let m be the maximum of fₖ over the k with wₖ = 1. Then wₖ·(m − fₖ) ≥ 0 for every k.
 
@@ -249,6 +254,7 @@ class Kernel:
         theory, algebra, premises = self._theory, self._theory.algebra, self._recorded(premises)
         statements = [(algebra.settled(p.polynomial), p.order) for p in premises]
         settled = algebra.settled(theory.invariant.check(goal))
+        statements += [(goal - settled, "=")] if settled != goal else []
         query = Query(algebra, theory.z3_context, statements, (settled, order))
         return theory.record(goal, order, premises, "real arithmetic") if query.is_valid else query
 

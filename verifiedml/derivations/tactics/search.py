@@ -6,7 +6,15 @@ from itertools import islice
 
 from verifiedml.derivations.core.kernel import Theorem
 from verifiedml.derivations.core.polynomials import Polynomial
-from verifiedml.derivations.tactics import convexity, expectations, sequences, squares, subgoals
+from verifiedml.derivations.tactics import (
+    convexity,
+    elimination,
+    expectations,
+    sequences,
+    single_terms,
+    squares,
+    subgoals,
+)
 from verifiedml.derivations.tactics.antiderivatives import antiderivative
 from verifiedml.derivations.tactics.instances import (
     distinct,
@@ -46,6 +54,8 @@ class Search(Prover):
         if (theorem := self.kernel.by_signs(goal, order, given)) or goal.value is not None:
             return theorem
         if order == "=" and (theorem := self._matrix_tactics.identity(goal)):
+            return theorem
+        if order == "=" and not quickly and (theorem := elimination.combination(self, goal)):
             return theorem
         is_direct = not quickly and not expectations.is_about_means(self, goal)
         if is_direct and (theorem := self._points.prove(goal, order, given)):
@@ -118,6 +128,9 @@ class Search(Prover):
         yield sequences.closed_forms(self, so_far()), True
         if quickly:
             return
+        yield single_terms.past_the_end(self, [goal]), True
+        yield single_terms.at_equal_indices(self, so_far()), True
+        yield single_terms.all_but_one(self, so_far()), False
         yield from expectations.batches(self, goal, order, given, is_random=False)
         if expectations.is_about_means(self, goal):
             yield list(filter(None, [self._points.prove(goal, order, given)])), False
@@ -142,7 +155,9 @@ class Search(Prover):
             yield squares.quadratic_forms(self, so_far(), given) if by_words else [], True
             yield list(subgoals.terms_of_sums(self, so_far())), True
             yield convexity.tangents(self, [goal], pairwise=False), False
+            yield subgoals.at_the_maximum(self, goal), False
             yield squares.cauchy_schwarz(self, [goal]), False
+            yield from each(subgoals.termwise_but_one(self, goal, given))
             yield from each(subgoals.termwise(self, goal, order, given))
             jensen = list(convexity.jensen(self, goal))
             yield jensen + rewrites(kernel, statements(jensen), widely=False), False

@@ -6,6 +6,7 @@ from itertools import islice, product
 
 from verifiedml.derivations.core.kernel import Kernel, Theorem
 from verifiedml.derivations.core.polynomials import ONE, ZERO, Polynomial, lone, total
+from verifiedml.derivations.tactics.instances import statements
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import (
     atoms_of,
@@ -14,6 +15,7 @@ from verifiedml.derivations.tactics.shapes import (
     unfoldings,
     without,
 )
+from verifiedml.derivations.tactics.single_terms import with_a_gap
 
 Batches = Iterator[list[Theorem]]
 
@@ -49,6 +51,24 @@ def termwise(prover: Prover, goal: Polynomial, order: str, given: Sequence[Theor
             attempts = (prover.prove(term, each, given) for each in orders)
             if theorem := next(filter(None, attempts), None):
                 yield [prover.kernel.summed(theorem, [name])]
+
+
+def termwise_but_one(prover: Prover, goal: Polynomial, given: Sequence[Theorem]) -> Batches:
+    """The same for a sum over j ≠ i, whose normal form is the whole sum less one term."""
+    for name, body, rest in as_one_sum(prover, goal):
+        for term in with_a_gap(prover, name, body, rest):
+            if theorem := prover.prove(term, "≥", given):
+                yield [prover.kernel.summed(theorem, [name])]
+
+
+def at_the_maximum(prover: Prover, goal: Polynomial) -> list[Theorem]:
+    """The goal's sums are at least their terms at a maximiser, where eᵐᵃˣ is known too."""
+    laws = [law for law in laws_of_maxima(prover.kernel, [goal]) if law.order == "="]
+    lemmas = list(terms_of_sums(prover, [goal, *statements(laws)])) if laws else []
+    for law in laws if lemmas else ():
+        if any(atom.kind == "max" for atom in law.polynomial.atoms):
+            lemmas += [prover.kernel.tangent(law.polynomial.scaled(s), ZERO) for s in (1, -1)]
+    return lemmas
 
 
 def terms_of_sums(prover: Prover, goals: Sequence[Polynomial]) -> Iterator[Theorem]:
