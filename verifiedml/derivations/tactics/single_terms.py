@@ -62,6 +62,8 @@ def with_a_gap(
 ) -> Iterator[Polynomial]:
     """Terms (1 − δ)·(body + c) whose sum over `name` is Σ body + rest."""
     algebra = prover.algebra
+    if algebra.is_continuous(name):
+        return
     size = algebra.index((algebra.span(name)[1][0], 0)).lone_atom
     inside = [at for at in places_in([rest]) if at[0] and algebra.may_set({name: at})]
     share = total(

@@ -36,6 +36,8 @@ from verifiedml.derivations.refuter.scalars import (
 CELLS = 3
 # The other entries of a vector lie between these, and its first between the cuts.
 REACH = fmpq(5)
+# A volume has as many digits as the space has dimensions.
+_MAX_DIMENSION = 10_000
 _GREEK_LETTER = "\\"
 
 
@@ -100,7 +102,10 @@ def volumes_of(support: t.Support, indices: Indices) -> list[fmpq]:
         return [fmpq(max(count(values) - cell + CELLS - 1, 0) // CELLS) for cell in range(CELLS)]
     if support.is_discrete:
         return [UNIT] * CELLS
-    across = (2 * REACH) ** (locate(support.shape[0], indices) - 1)
+    dimension = locate(support.shape[0], indices)
+    if dimension > _MAX_DIMENSION:
+        raise Indeterminate
+    across = (2 * REACH) ** (dimension - 1)
     return [(b - a) * across for a, b in pairwise(cuts(support))]
 
 
