@@ -16,6 +16,9 @@ from verifiedml.derivations.reading import read
 from verifiedml.derivations.scheduling import first_results
 from verifiedml.derivations.step_results import remarked, second_pass
 from verifiedml.derivations.steps import Document, Step
+from verifiedml.derivations.theorems.branches import ProofStep
+from verifiedml.derivations.theorems.moves import TheoremStep
+from verifiedml.derivations.theorems.verdicts import ProofLedger, applied_from_elsewhere
 from verifiedml.errors import InvalidInput, VerifiedMLError
 from verifiedml.reporting import Report, StepResult
 
@@ -102,7 +105,7 @@ class Checker:
     ) -> Generator[CheckedFile, None, None]:
         """Each display's results as soon as they are known, then what concerns its whole file."""
         documents = [each for _, each in files if isinstance(each, Document)]
-        steps = [step for document in documents for step in document.steps]
+        steps = [step for document in documents for step in _all_steps(document)]
         with closing(first_results(steps, self._seed, self._jobs)) as results:
             for path, document in files:
                 if isinstance(document, Document):
@@ -113,10 +116,18 @@ class Checker:
     def _parts(
         self, path: Path, document: Document, first: Iterator[StepResult]
     ) -> Iterator[CheckedFile]:
-        lemmas = Lemmas()
+        lemmas, ledger = Lemmas(), ProofLedger()
+        for step in applied_from_elsewhere(document.steps):
+            ledger.enter(step, next(first))
         for _, display in groupby(document.steps, lambda step: step.display):
             steps = list(display)
-            results = [self._enrolled(second_pass(step, next(first), lemmas)) for step in steps]
+            found = (
+                ledger.enter(step, next(first))
+                if isinstance(step, ProofStep | TheoremStep)
+                else second_pass(step, next(first), lemmas)
+                for step in steps
+            )
+            results = [self._enrolled(result) for result in found if result]
             yield CheckedFile(tuple(_with_expectations(steps, results)))
         if all(step.skipped for step in document.steps):
             cause = "every step is skipped or given" if document.steps else "no display was found"
@@ -135,6 +146,10 @@ class Checker:
         count = self._places[result.id]
         unique = result.id if count == 1 else f"{result.id}#{count}"
         return replace(result, id=unique, require_proof=self._require_proof)
+
+
+def _all_steps(document: Document) -> list[Step]:
+    return [*applied_from_elsewhere(document.steps), *document.steps]
 
 
 def _with_expectations(steps: Sequence[Step], results: list[StepResult]) -> list[StepResult]:

@@ -20,6 +20,9 @@ from verifiedml.derivations.refuter.structure import mentions
 from verifiedml.derivations.restating import restated_assumption
 from verifiedml.derivations.steps import Assumption, Step, location
 from verifiedml.derivations.terms import Index, IndexVariable
+from verifiedml.derivations.theorems.branches import ProofStep
+from verifiedml.derivations.theorems.moves import TheoremStep
+from verifiedml.derivations.theorems.verdicts import judge_obligation
 from verifiedml.reporting import StepResult
 from verifiedml.reporting.wording import RESTATES, crash
 
@@ -32,11 +35,13 @@ def first_pass(steps: Sequence[Step], refuter: Refuter) -> list[StepResult]:
         try:
             if step.relation:
                 result = replace(result, reading=show_step(step, _variables(step)))
-            if not step.reason:
+            if isinstance(step, ProofStep) and not step.reason:
+                result = judge_obligation(step, refuter, result)
+            elif not (step.reason or isinstance(step, TheoremStep)):
                 result = _judge_as_meant(step, lemmas.named_by(step), refuter, result)
         except Exception as error:
             result = replace(result, message=f"{INTERNAL_ERROR}: {crash('the check', error)}")
-        if result.verdict == "proved":
+        if result.verdict == "proved" and not isinstance(step, ProofStep):
             lemmas.add(step)
         results.append(_timed(result, started))
     return results

@@ -40,6 +40,8 @@ def from_entry(entry: dict[str, Any]) -> Result:
         "steps": tuple(map(from_entry, entry["steps"])),
         "prose": tuple(entry["prose"]),
         "uses": tuple(entry["uses"]),
+        "facts": tuple(entry.get("facts", ())),
+        "obligations": tuple(entry.get("obligations", ())),
         "worst_ratio": float(entry["worst_ratio"]),
         "ok": None,  # it follows from the other fields
     }

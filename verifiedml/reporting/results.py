@@ -64,6 +64,8 @@ class StepResult(_BaseResult):
         require_proof: whether `tested` is a failure.
         latex: its formula, with the author's macros written out.
         given: whether it is a definition or an assumption. It is then `skipped` too.
+        theorem: if it is the conclusion of a whole theorem, its name.
+        facts, obligations: the textbook facts that the theorem rests on, and what is open in it.
     """
 
     kind: ClassVar = "step"
@@ -75,6 +77,9 @@ class StepResult(_BaseResult):
     require_proof: bool = False
     latex: str = ""
     given: bool = False
+    theorem: str = ""
+    facts: tuple[str, ...] = ()
+    obligations: tuple[str, ...] = ()
 
     @property
     def as_expected(self) -> bool:
@@ -113,6 +118,8 @@ class ClaimResult(_BaseResult):
     Attributes:
         corrected_by: for an erratum, the id of the claim that holds instead.
         steps, prose: the steps of its derivation, and the parts that are not checked.
+        facts: if it is proved, the textbook facts that its theorem rests on.
+        obligations: if it has a derivation and is not proved, what is missing.
     """
 
     kind: ClassVar = "claim"
@@ -120,6 +127,8 @@ class ClaimResult(_BaseResult):
     corrected_by: str | None = None
     steps: tuple[StepResult, ...] = ()
     prose: tuple[str, ...] = ()
+    facts: tuple[str, ...] = ()
+    obligations: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:

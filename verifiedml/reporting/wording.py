@@ -226,8 +226,9 @@ def errors(result: AuditResult) -> str:
 
 
 def deserves_mention(step: StepResult) -> bool:
-    """Whether a step fails, is only tested, or proves nothing new."""
-    return not step.ok or step.verdict == "tested" or step.message.startswith(RESTATES)
+    """Whether a step fails, is only tested, proves nothing new, or is a whole theorem."""
+    is_weak = step.verdict == "tested" or step.message.startswith(RESTATES)
+    return not step.ok or is_weak or bool(step.theorem)
 
 
 def position(step: StepResult) -> str:
@@ -243,7 +244,8 @@ def place(step: StepResult) -> str:
 
 def finding(step: StepResult, *, explain: bool = False) -> str:
     """`file:line: verdict: message`, then the step and its witness."""
-    details = [("step", step.statement)]
+    details = [("statement" if step.theorem else "step", step.statement)]
+    details += [("rests on", ", ".join(step.facts)), *(("open", x) for x in step.obligations)]
     if isinstance(step, ProofreadResult):
         details += [("edit", step.suggestion), *(("guess", g) for g in step.guesses if explain)]
     if explain:

@@ -62,7 +62,20 @@ def with_derivation(result: ClaimResult, claim: Claim, seed: int) -> ClaimResult
     started = time.perf_counter()
     checked = Checker(seed=seed).check_file(path)
     seconds = round(result.seconds + time.perf_counter() - started, 3)
-    return replace(result, steps=checked.results, prose=checked.prose, seconds=seconds)
+    result = replace(result, steps=checked.results, prose=checked.prose, seconds=seconds)
+    return _with_theorem(result)
+
+
+def _with_theorem(result: ClaimResult) -> ClaimResult:
+    """The theorem of the claim `paper/name` is `name`, together with each `name:part`."""
+    name = result.id.rpartition("/")[2]
+    theorems = [step for step in result.steps if step.theorem.partition(":")[0] == name]
+    if not theorems:
+        return replace(result, obligations=(f"its derivation has no `theorem {name}`",))
+    if not (result.ok and all(step.verdict == "proved" for step in theorems)):
+        return replace(result, obligations=tuple(x for step in theorems for x in step.obligations))
+    facts = sorted({fact for step in theorems for fact in step.facts})
+    return replace(result, verdict="proved", facts=tuple(facts))
 
 
 def unfinished(claim: Claim, reason: str) -> ClaimResult:

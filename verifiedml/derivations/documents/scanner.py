@@ -31,7 +31,7 @@ _DISPLAY = "$$"
 _INLINE_OPENERS = (r"\(", r"\begin{math}")
 _INLINE_CLOSERS = (r"\)", r"\end{math}", PARAGRAPH)
 _WITHOUT_CELLS = ("", "equation", "displaymath", "dmath")
-_WITHOUT_MATHEMATICS = ("prose", "skip", "use")
+_WITHOUT_MATHEMATICS = ("prose", "skip", "use", "theorem", "fact")
 
 
 class Scanner:

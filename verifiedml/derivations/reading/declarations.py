@@ -55,7 +55,7 @@ _AFTER_THE_NAMES = r"\in", r"\subseteq", r"\subset", "=", ":", "("
 _Reader = Callable[[Parser], list[t.Relation]]
 
 
-def _find_word(tokens: list[Token], word: str) -> tuple[int, int] | None:
+def find_word(tokens: list[Token], word: str) -> tuple[int, int] | None:
     """Where a word of the directive's own language starts and ends, outside braces."""
     depth = 0
     for start, token in enumerate(tokens):
@@ -76,17 +76,17 @@ def _find_word(tokens: list[Token], word: str) -> tuple[int, int] | None:
 
 def _split_for(tokens: list[Token]) -> tuple[list[Token], Nodes]:
     """The directive up to its `for` clause, and that clause."""
-    head, clause = _split_tokens_at_for(tokens)
+    head, clause = split_tokens_at_for(tokens)
     return head, structure(clause)
 
 
-def _split_tokens_at_for(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
+def split_tokens_at_for(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     signs = [(place, place + 1) for place, token in enumerate(tokens) if token.text == r"\forall"]
-    found = _find_word(tokens, "for") or next(iter(signs), None)
+    found = find_word(tokens, "for") or next(iter(signs), None)
     if found is None:
         return tokens, []
     head, clause = tokens[: found[0]], tokens[found[1] :]
-    if (word := _find_word(clause, "all")) and word[0] == 0:
+    if (word := find_word(clause, "all")) and word[0] == 0:
         clause = clause[word[1] :]
     while head and (head[-1].text == "," or head[-1].text in GAPS):
         head = head[:-1]
@@ -325,13 +325,13 @@ def _define_optimiser(scope: Scope, left: Nodes, body: Nodes, clause: Nodes) -> 
 
 
 def _set(scope: Scope, tokens: list[Token], text: str) -> None:
-    found = ((word, _find_word(tokens, word)) for word in ("convex", "finite"))
+    found = ((word, find_word(tokens, word)) for word in ("convex", "finite"))
     kind, end = next(((w, at[0]) for w, at in found if at and at[1] == len(tokens)), ("", None))
     declare_sets(scope, TermParser(Context(scope)), structure(tokens[:end]), kind, text)
 
 
 def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
-    head, clause = _split_tokens_at_for(tokens)
+    head, clause = split_tokens_at_for(tokens)
     if is_about_laws(head):
         found, used = read_in(scope, partial(read_about_laws, head, structure(clause), text))
         scope.add(Fact(assumption, frozenset(used)) for assumption in found)
@@ -406,7 +406,7 @@ def _readers(head: list[Token]) -> list[_Reader]:
         return [properties]
     if not signs_in(head) and names_a_class(head):
         return [partial(read_classes, tokens=head)]
-    while word := _find_word(head, "and"):
+    while word := find_word(head, "and"):
         head = [*head[: word[0]], head[word[0]].reading(","), *head[word[1] :]]
     if signs_in(head) == [r"\in"] and not names_optimisers(head):
         return [partial(read_membership, fact=head)]
@@ -489,7 +489,7 @@ def cast_doubt(scope: Scope, directive: Directive) -> None:
     """Keeps the steps that an unread directive could bear on from being judged without it."""
     reason = f"it may depend on the directive at {directive.place.location}, which was not read"
     tokens = clean_directive(directive.tokens)
-    if found := _find_word(tokens, "for"):
+    if found := find_word(tokens, "for"):
         tokens = tokens[: found[0]]
     is_assumption = directive.keyword == "assume"
     if not is_assumption:

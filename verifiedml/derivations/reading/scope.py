@@ -18,6 +18,7 @@ from verifiedml.derivations.terms import (
     Symbol,
     Variable,
 )
+from verifiedml.derivations.theorems.formulas import Formula
 from verifiedml.derivations.vocabulary import ACCENTS, BRACKETS, FONTS
 
 
@@ -134,7 +135,7 @@ class Fact:
     """An assumption, or with None one that could not be read, and the names that it is about.
 
     One that is `lasting` came with a declaration, and outlives `forget`. One such as z = Wx
-    `solves` for a symbol, and has its formula.
+    `solves` for a symbol, and has its formula. A `statement` is a hypothesis for theorems only.
     """
 
     assumption: Assumption | None
@@ -142,6 +143,7 @@ class Fact:
     lasting: bool = False
     doubt: str = ""
     solves: tuple[Declaration, Definition] | None = None
+    statement: Formula | None = None
 
 
 @dataclass
