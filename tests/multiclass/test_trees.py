@@ -14,8 +14,9 @@ import verifiedml as vml
 from verifiedml import multiclass as mc
 from verifiedml.multiclass import boosting
 from verifiedml.multiclass.trees import draws, growing, team, terms
-from verifiedml.multiclass.trees.bins import MISSING, Bins
+from verifiedml.multiclass.trees.bins import MISSING, OTHER, Bins
 from verifiedml.multiclass.trees.lanes import aligned_zeros
+from verifiedml.multiclass.trees.rows import Rows, zero_terms
 from verifiedml.multiclass.trees.team import Team
 from verifiedml.multiclass.trees.training_set import TrainingSet
 from verifiedml.multiclass.trees.tree import Forest
@@ -61,23 +62,24 @@ def missing_as_largest(codes):
     return np.minimum(codes, MISSING - 1)
 
 
-def sparing(correct):
-    def search(self, start, stop, level, *rest):
-        correct(self, start, stop, level, *rest)
-        level[-1][..., -1:, 0] *= 0.9
+def as_numbers(rows, classes, is_categorical, *rest):
+    return rows, classes, is_categorical & False, *rest
 
-    return search
+
+def sparing_a_feature(state):
+    return state._replace(pool=state.pool[:-1], cumulative=state.cumulative[:-1])
 
 
 FAULTS = [
-    ("tree-search", growing.Grower, "_search", sparing),
+    ("tree-search", growing, "first_draws", with_result(sparing_a_feature)),
+    ("tree-search", terms, "Grower", with_arguments(as_numbers)),
     ("tree-search", Bins, "encode", with_result(missing_as_largest)),
     ("tree-search", Bins, "encode", with_result(lambda codes: codes | 1)),
     (
         "tree-search",
         growing.Grower,
         "grow",
-        with_arguments(lambda self, rows, mu, unit: (self, rows, mu and 2 * mu, unit)),
+        with_arguments(lambda self, weight, mu, unit: (self, weight, mu and 2 * mu, unit)),
     ),
     (
         "tree-search",
@@ -86,7 +88,7 @@ FAULTS = [
         with_arguments(lambda self, step: (self, step * (1 + 1e-6))),
     ),
     ("tree-search", boosting, "best_step", with_result(lambda step: step * 1.01)),
-    ("newton-step", terms.TreeTerms, "_sums", with_result(lambda s: (s[0], s[1] * (1 + 1e-6)))),
+    ("newton-step", terms.TreeTerms, "_add_up", with_result(lambda sums: sums * (1 + 1e-6))),
     (
         "newton-step",
         terms,
@@ -143,9 +145,12 @@ from verifiedml.multiclass.trees.tree import Forest
 rng = np.random.default_rng(0)
 X, labels = rng.standard_normal((600, 9)), rng.integers(9, size=600)
 X[X > 1.5] = np.nan
-rounds = list(islice(tree_rounds(X, labels, max_depth=2, max_features=3, subsample=0.5), 3))
-codes = rounds[0].predictor.bins.encode(X, Team())
-print(rounds[-1].risk, np.abs(Forest.of(rounds)(codes, Team())).sum())
+X[:, :3] = np.round(3 * X[:, :3])
+options = {"max_depth": 2, "max_features": 3, "subsample": 0.5, "categorical": [0, 1, 2]}
+for y in (labels, labels % 2):
+    rounds = list(islice(tree_rounds(X, y, **options), 3))
+    codes = rounds[0].predictor.bins.encode(X, Team())
+    print(rounds[-1].risk, np.abs(Forest.of(rounds)(codes, Team())).sum())
 """
 
 
@@ -180,12 +185,13 @@ def test_trees_of_depth_one_are_the_exhaustive_stumps(variant):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_the_kept_risk_and_the_packed_forest_are_those_of_f(variant):
-    X, labels = noisy(17_000, classes=10)
+@pytest.mark.parametrize("classes", [2, 10])
+def test_the_kept_risk_and_the_packed_forest_are_those_of_f(variant, classes):
+    X, labels = noisy(17_000, classes=classes)
     options = {"max_depth": 3, "learning_rate": 0.5, "max_features": 2, "subsample": 0.2}
     rounds = take(12, X, labels, variant=variant, **options)
-    codewords = mc.simplex_codewords(10)
-    f = sum(update.step * update.direction(X, 9) for update in rounds)
+    codewords = mc.simplex_codewords(classes)
+    f = sum(update.step * update.direction(X, classes - 1) for update in rounds)
     assert rounds[-1].risk == pytest.approx(mc.margin_loss(f, labels, codewords).sum(), rel=1e-12)
     assert np.all(np.diff([update.risk for update in rounds]) < 0)
     codes = rounds[0].predictor.bins.encode(X, Team())
@@ -193,9 +199,10 @@ def test_the_kept_risk_and_the_packed_forest_are_those_of_f(variant):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_threads_change_no_bit(monkeypatch, variant):
+@pytest.mark.parametrize("classes", [2, 3])
+def test_threads_change_no_bit(monkeypatch, variant, classes):
     monkeypatch.setattr(team, "_WORK_PER_THREAD", 1)
-    X, labels = noisy(30_000)
+    X, labels = noisy(30_000, classes=classes)
     options = {"variant": variant, "max_depth": 3, "max_features": 4, "subsample": 0.3}
     one, *others = (take(4, X, labels, threads=count, **options) for count in (1, 2, 3))
     for other in others:
@@ -285,29 +292,53 @@ def test_a_deep_tree_stops_when_no_split_gains():
 
 def test_a_sample_keeps_heavy_rows_and_is_unbiased():
     weights = np.random.default_rng(0).lognormal(sigma=2, size=2000)
-    rows, sums = draws.RowDraws(2000, 0.25, np.random.default_rng(1)), np.zeros(2000)
-    chances = np.minimum(500 * weights / weights.sum(), 1)
+    rows, sample = (
+        Rows(np.zeros((2000, 1), np.uint8), np.zeros(2000, np.uint32), w, zero_terms(2000, 2))
+        for w in (weights, np.zeros(2000))
+    )
+    heavy, seed, kept = weights.sum() / 500, np.array([12345]), np.empty(2000, np.uint32)
+    chances, sums = np.minimum(weights / heavy, 1), np.zeros(2000)
     for _ in range(2000):
-        kept = rows.draw(weights)
-        assert abs(len(kept) - chances.sum()) < 1
-        assert_allclose(rows.factors[kept], 1 / chances[kept])
-        sums[kept] += 1
+        count = draws.draw_rows(weights, heavy, seed, kept)
+        assert abs(count - chances.sum()) < 1
+        sums[kept[:count]] += 1
     assert_allclose(sums / 2000, chances, atol=0.05)
+    draws.copy_rows(0, count, rows, kept, heavy, sample)
+    assert_allclose(sample.weights[:count], (weights / chances)[kept[:count]])
 
 
-@pytest.mark.parametrize(("rows", "kept"), [(200, 200), (512, 256), (4096, 512)])
+@pytest.mark.parametrize(("rows", "kept"), [(200, None), (512, 256), (4096, 512)])
 def test_a_sample_is_never_tiny(rows, kept):
-    assert len(draws.RowDraws(rows, 0.125, np.random.default_rng(0)).draw(np.ones(rows))) == kept
+    assert draws.sample_size(rows, 0.125) == kept
 
 
 def test_features_are_drawn_by_their_gains_without_repeats_or_constants():
     codes = np.array([[0, 0, 0, 0, 0, 0], [1, 0, 1, 1, 1, 1]], np.uint8)
-    features = draws.FeatureDraws(codes, 3, np.random.default_rng(0))
-    assert_allclose(np.bincount(features.draw(5000).flat) / 5000, codes[1] * 0.6, atol=0.03)
-    features.gains[[2, 5]] = 2, 8
-    drawn = features.draw(5000)
+    state, drawn = draws.first_draws(codes, np.random.default_rng(0)), np.empty((5000, 3), "u4")
+    draws.weigh_features(state)
+    draws.draw_features(state, drawn)
+    assert_allclose(np.bincount(drawn.flat) / 5000, codes[1] * 0.6, atol=0.03)
+    state.gains[[2, 5]] = 2, 8
+    draws.weigh_features(state)
+    draws.draw_features(state, drawn)
     assert np.all(np.diff(np.sort(drawn), axis=1) > 0)
     assert_allclose(np.bincount(drawn[:, 0]) / 5000, [0.1, 0, 0.2, 0.1, 0.1, 0.5], atol=0.02)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_one_split_sets_apart_any_set_of_many_categories(classes):
+    values = np.repeat([*range(200), NAN], 10)[:, None]
+    labels = np.repeat(np.random.default_rng(0).random(201) < 0.3, 10).astype(int)
+    tree = take(1, values, labels, classes=classes, max_depth=1, categorical=[0])[0].predictor
+    leaves = tree.leaves(values)
+    assert_array_equal(leaves != leaves[labels.argmin()], labels)
+    assert tree.leaves([[0.5], [999]]).tolist() == [leaves[labels.argmin()]] * 2
+
+
+def test_rare_categories_share_a_bin():
+    X = column(*range(100), *np.repeat(range(80, 100), 9))
+    codes = Bins.of(X, None, 255, Team(), [0]).encode(X[:100], Team())
+    assert codes[:, 0].tolist() == [OTHER] * 80 + list(range(20))
 
 
 def test_holding_out_splits_repeats_and_spares_a_lone_row():
@@ -347,6 +378,7 @@ def test_fractional_weights_are_not_repeats():
         ({"max_features": 0}, "max_features"),
         ({"max_bins": 1}, "at least 2"),
         ({"max_bins": 256}, "at most 255"),
+        ({"categorical": [1]}, "columns from 0 to 0"),
         ({"threads": 0}, "threads"),
         ({"seed": -1}, "seed"),
     ],

@@ -23,11 +23,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on the first call, and keep the code on disk.
 
-    There is no fast-math: sums keep their order, so threads cannot change a result.
+    There is no fast-math: sums keep their order, so threads cannot change a result. A kernel
+    cannot allocate arrays, which spares it counting references to them at every call.
     """
     if numba is None or numba.config.DISABLE_JIT:
         return function
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = numba.njit(
+        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+    )
     # numba tries the package's folder, then the user's cache, and raises if both are read-only.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from verifiedml.numerics.arrays import Floats
 
 LANES = 8
+WORD = 32
 
 
 def padded(columns: int) -> int:
@@ -37,6 +38,18 @@ def store(matrix: Floats, row: int | np.uint32, column: int, lanes: Floats) -> N
 
 def prefetch(array: NDArray[Any], row: int) -> None:
     """Compiled, this starts to bring the beginning of a row into the cache."""
+
+
+def take_flags(flags: NDArray[np.uint8], start: int) -> int:
+    """`WORD` bytes as the bits of a number, which are set where they are not 0. They become 0."""
+    bits = sum(1 << int(place) for place in np.flatnonzero(flags[start : start + WORD]))
+    flags[start : start + WORD] = 0
+    return bits
+
+
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set."""
+    return (bits & -bits).bit_length() - 1
 
 
 def spread(value: float) -> Floats:

@@ -9,7 +9,7 @@ from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from verifiedml.multiclass.trees import lanes
-from verifiedml.multiclass.trees.lanes import LANES
+from verifiedml.multiclass.trees.lanes import LANES, WORD
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _PLACES = ir.VectorType(ir.IntType(32), LANES)
@@ -21,11 +21,11 @@ class LanesType(types.Type):  # type: ignore[misc]
 
 
 register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-_LANES, _MATRIX = LanesType(), types.float64[:, ::1]
+_LANES, _MATRIX, _FLAGS = LanesType(), types.float64[:, ::1], types.uint8[::1]
 
 
 def _define(function: Any, result: Any, kinds: tuple[Any, ...], emit: Callable[..., Any]) -> None:
-    """`emit(builder, *arguments)` writes the instructions; a matrix comes as numba's structure."""
+    """`emit(builder, *arguments)` writes the instructions; an array comes as numba's structure."""
 
     def result_for(*given: Any) -> Any:
         fits = (
@@ -46,7 +46,7 @@ def _define(function: Any, result: Any, kinds: tuple[Any, ...], emit: Callable[.
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arguments = [
             context.make_array(kind)(context, builder, value)
-            if kind == _MATRIX
+            if isinstance(kind, types.Array)
             else context.cast(builder, value, kind, wanted)
             for value, kind, wanted in zip(values, signature.args, kinds, strict=True)
         ]
@@ -67,6 +67,18 @@ def _load(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 def _store(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, matrix, row, column), align=8)
+
+
+def _take_flags(builder: Any, flags: Any, start: Any) -> Any:
+    zeros = ir.Constant(ir.VectorType(ir.IntType(8), WORD), None)
+    address = builder.bitcast(builder.gep(flags.data, [start]), zeros.type.as_pointer())
+    are_set = builder.icmp_unsigned("!=", builder.load(address, align=1), zeros)
+    builder.store(zeros, address, align=1)
+    return builder.zext(builder.bitcast(are_set, ir.IntType(WORD)), start.type)
+
+
+def _lowest_bit(builder: Any, bits: Any) -> Any:
+    return builder.cttz(bits, ir.IntType(1)(0))
 
 
 def _shuffled(builder: Any, vector: Any, places: list[int]) -> Any:
@@ -111,6 +123,8 @@ def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 _define(lanes.load, _LANES, (_MATRIX, types.intp, types.intp), _load)
 _define(lanes.store, types.none, (_MATRIX, types.intp, types.intp, _LANES), _store)
+_define(lanes.take_flags, types.intp, (_FLAGS, types.intp), _take_flags)
+_define(lanes.lowest_bit, types.intp, (types.intp,), _lowest_bit)
 _define(lanes.spread, _LANES, (types.float64,), _spread)
 _define(lanes.total, types.float64, (_LANES,), _reduction(ir.IRBuilder.fadd))
 _define(lanes.largest, types.float64, (_LANES,), _reduction(_choice(">")))

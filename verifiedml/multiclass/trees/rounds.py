@@ -6,7 +6,6 @@ import numpy as np
 
 from verifiedml.multiclass.boosting import Round, Variant, descend
 from verifiedml.multiclass.trees.bins import MAX_BINS
-from verifiedml.multiclass.trees.growing import Grower
 from verifiedml.multiclass.trees.settings import Settings
 from verifiedml.multiclass.trees.team import Team
 from verifiedml.multiclass.trees.terms import TreeTerms
@@ -23,6 +22,7 @@ def tree_rounds(
     learning_rate: float = 1.0,
     classes: int | None = None,
     sample_weight: Numbers = None,
+    categorical: Numbers = (),
     max_features: int | None = None,
     subsample: float | None = None,
     max_bins: int = MAX_BINS,
@@ -39,6 +39,7 @@ def tree_rounds(
         variant: "cd" has leaves ±1, "gd" has codewords, and "newton" has Newton steps.
         learning_rate: the share of the line search's step, or of Newton's, that is taken.
         classes: by default max(labels) + 1.
+        categorical: the columns whose numbers stand for categories, which are split by sets.
         max_features: how many features each node draws to split on, favouring those that have
             gained most; by default all.
         subsample: splits are chosen on about this share of the rows at most, drawn by their
@@ -48,7 +49,7 @@ def tree_rounds(
     settings = Settings(variant, max_depth, learning_rate, max_features, subsample)
     team = Team(whole_number(threads, "threads", 1))
     random = np.random.default_rng(whole_number(seed, "seed", 0))
-    training = TrainingSet.of(X, labels, sample_weight, classes, max_bins, team)
+    training = TrainingSet.of(X, labels, sample_weight, classes, max_bins, team, categorical)
     return rounds_on(training, settings, random, team)
 
 
@@ -56,7 +57,6 @@ def rounds_on(
     training: TrainingSet, settings: Settings, random: np.random.Generator, team: Team
 ) -> Iterator[Round]:
     """`tree_rounds`, for rows that are binned already."""
-    grower = Grower(training.codes, settings, random, team)
-    terms = TreeTerms(training, settings.variant, grower, team)
+    terms = TreeTerms(training, settings, random, team)
     dimension = training.codewords.shape[1]
     return descend(terms, settings.variant, dimension, float(settings.learning_rate))

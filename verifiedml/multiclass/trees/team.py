@@ -16,9 +16,13 @@ class Team:
         self._threads = threads
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1))
 
+    def parts(self, work: int) -> int:
+        """How many threads so much work is worth."""
+        return min(self._threads, work // _WORK_PER_THREAD)
+
     def share(self, task: Callable[..., None], items: int, work: int, *arguments: Any) -> None:
         """Call `task(start, stop, *arguments)` on ranges that cover the items."""
-        parts = min(self._threads, items, work // _WORK_PER_THREAD)
+        parts = 1 if work < 2 * _WORK_PER_THREAD else min(self.parts(work), items)
         if parts <= 1:
             task(0, items, *arguments)
             return

@@ -7,10 +7,9 @@ import math
 
 import numpy as np
 
-from verifiedml.multiclass.boosting import Variant
 from verifiedml.multiclass.trees.bins import Indices
 from verifiedml.multiclass.trees.compiling import kernel
-from verifiedml.multiclass.trees.growing import Grower, Rows
+from verifiedml.multiclass.trees.growing import Grower
 from verifiedml.multiclass.trees.lanes import (
     LANES,
     aligned_zeros,
@@ -21,9 +20,11 @@ from verifiedml.multiclass.trees.lanes import (
     store,
     total,
 )
+from verifiedml.multiclass.trees.rows import Rows, zero_sums, zero_terms
+from verifiedml.multiclass.trees.settings import Settings
 from verifiedml.multiclass.trees.team import Team
 from verifiedml.multiclass.trees.training_set import TrainingSet
-from verifiedml.multiclass.trees.tree import Shape, Tree, find_leaves
+from verifiedml.multiclass.trees.tree import Tree, find_leaves
 from verifiedml.numerics.arrays import Floats
 
 # The terms are kept near a sum of 1. One that underflowed could never count again, so none falls
@@ -36,60 +37,75 @@ _CHUNK_ROWS, _MAX_CHUNKS = 8192, 32
 class TreeTerms:
     """`boosting.RiskTerms` for histogram trees and the simplex."""
 
-    def __init__(self, training: TrainingSet, variant: Variant, grower: Grower, team: Team) -> None:
+    def __init__(
+        self, training: TrainingSet, settings: Settings, random: np.random.Generator, team: Team
+    ) -> None:
         codes, labels, weights = training.codes, training.labels, training.weights
-        self._bins, self._codes, self._codewords = training.bins, codes, training.codewords
-        self._variant, self._grower, self._team = variant, grower, team
+        self._bins, self._codewords, self._team = training.bins, training.codewords, team
         rows, self._classes = len(codes), len(self._codewords)
+        self._damping = settings.damping if settings.variant == "newton" else 0.0
         self._readout = self._codewords * (1 - 1 / self._classes)
         self._own_terms = float(weights.sum())
         self._log_unit = math.log(self._own_terms)
 
         shares = np.maximum(weights / self._own_terms, _FLOOR)
-        self._rows = Rows(aligned_zeros(rows, self._classes), labels, shares * (self._classes - 1))
-        terms = self._rows.terms
-        terms[:, : self._classes] = shares[:, None]
-        terms[np.arange(rows), labels] = -self._rows.weights
+        terms = zero_terms(rows, self._classes)
+        self._rows = Rows(codes, labels, shares * (self._classes - 1), terms)
+        if terms.size:
+            terms[:, : self._classes] = shares[:, None]
+            terms[np.arange(rows), labels] = -self._rows.weights
         self._total = float(self._rows.weights.sum())
         self._work = rows * (2 + terms.shape[1] // LANES)
-        if variant == "cd":
-            self._signed = Rows(aligned_zeros(rows, 2), labels, np.empty(rows))
         self._leaves = np.empty(rows, np.uint32)
+        self._totals = np.empty(min(max(rows // _CHUNK_ROWS, 1), _MAX_CHUNKS))
+        self._sums, self._factors = zero_sums(0, self._rows), aligned_zeros(0, self._classes)
+
+        # CD-MCBoost's trees see one coordinate's weights as two classes, so a vote is a sign.
+        self._seen, classes = self._rows, self._classes
+        if settings.variant == "cd" and classes > 2:
+            signs, classes = np.empty(rows, np.uint32), 2
+            self._seen = Rows(codes, signs, np.empty(rows), zero_terms(rows, classes))
+        is_categorical = training.bins.is_categorical
+        self._grower = Grower(self._seen, classes, is_categorical, settings, random, team)
 
     @property
     def risk(self) -> float:
         return self._own_terms + self._total * math.exp(self._log_unit)
 
     def fit_direction(self, coordinate: int | None) -> Tree:
-        mu = self._total / len(self._codes) if self._variant == "newton" else None
-        rows = self._rows if coordinate is None else self._along(coordinate)
-        shape = self._grower.grow(rows, mu, math.exp(self._log_unit - math.log(self._own_terms)))
-        self._team.share(self._route, len(self._codes), len(self._codes) * shape.depth, shape)
-        if mu is None:
-            return self._with_votes(shape, coordinate)
-        excess, P = self._sums(self._leaves, shape.leaves)
-        self._groups, self._slopes = self._leaves, -excess / (excess + 2 * P + mu)
+        rows = len(self._leaves)
+        mu = self._damping * self._total / rows
+        weight = self._total if self._seen is self._rows else self._project(coordinate)
+        shape = self._grower.grow(weight, mu, math.exp(self._log_unit) / self._own_terms)
+        self._team.share(self._route, rows, rows * shape.depth, shape.nodes, shape.depth)
+        if not mu:
+            return Tree(self._bins, shape, *self._votes(shape.leaves, coordinate))
+        self._groups, self._slopes = self._leaves, np.empty((shape.leaves, self._classes))
+        _newton_steps(self._add_up(shape.leaves), mu, self._slopes)
         return Tree(self._bins, shape, 2 * self._slopes, self._readout)
 
     def line(self) -> tuple[Floats, Floats, Floats]:
         return self._line
 
     def move(self, step: float) -> None:
-        factors = np.ones((len(self._slopes), self._rows.terms.shape[1]))
-        factors[:, : self._classes] = np.exp(step * self._slopes)
-        arguments = *self._rows, self._groups, factors, 1 / self._total
-        self._team.share(_rescale, len(self._codes), self._work, *arguments)
+        if len(self._factors) < len(self._slopes):
+            self._factors = aligned_zeros(2 * len(self._slopes), self._classes)
+        np.exp(step * self._slopes, out=self._factors[: len(self._slopes), : self._classes])
+        arguments = *self._rows[1:], self._groups, self._factors, 1 / self._total, self._totals
+        self._team.share(_rescale, len(self._totals), self._work, *arguments)
         self._log_unit += math.log(self._total)
-        self._total = float(self._rows.weights.sum())
+        self._total = sum(self._totals.tolist())
 
-    def _with_votes(self, shape: Shape, coordinate: int | None) -> Tree:
+    def _votes(self, count: int, coordinate: int | None) -> tuple[Floats, Floats]:
+        """The scores of so many leaves, and their readout."""
         # Rows of one leaf and one class move alike, so the line search takes them as one group.
         pairs = self._leaves * np.intp(self._classes) + self._rows.labels
         is_present = np.bincount(pairs) > 0
         leaves, labels = np.divmod(np.flatnonzero(is_present), self._classes)
         self._groups = (is_present.cumsum() - 1).astype(np.uint32).take(pairs)
-        terms, _ = self._sums(self._groups, len(leaves))
-        excess = np.add.reduceat(terms, np.searchsorted(leaves, np.arange(shape.leaves)))
+        terms = self._add_up(len(leaves))[:, : self._classes]
+        terms = terms[:, ::-1] - terms if self._classes == 2 else terms
+        excess = np.add.reduceat(terms, np.searchsorted(leaves, np.arange(count)))
 
         if coordinate is None:
             is_vote = excess.argmin(axis=1)[:, None] == np.arange(self._classes)
@@ -101,27 +117,27 @@ class TreeTerms:
         self._slopes = (scores[leaves] - scores[leaves, labels, None]) / 2
         with np.errstate(divide="ignore"):
             self._line = np.log(np.maximum(terms, 0)), self._slopes, scores[leaves]
-        return Tree(self._bins, shape, scores, readout)
+        return scores, readout
 
-    def _along(self, coordinate: int) -> Rows:
-        """One coordinate's weights as two classes, for which a vote is a sign."""
+    def _project(self, coordinate: int | None) -> float:
+        """Set the rows that the grower sees, and return their weight."""
         axis = aligned_zeros(1, self._classes)
         axis[0, : self._classes] = self._codewords[:, coordinate]
-        signed, _, sizes = self._signed
-        self._team.share(_project, len(self._codes), self._work, *self._rows, axis, signed, sizes)
-        return self._signed
+        self._team.share(_project, len(self._leaves), self._work, self._rows, axis, self._seen)
+        return float(self._seen.weights.sum())
 
-    def _route(self, start: int, stop: int, shape: Shape) -> None:
-        find_leaves(self._codes[start:stop], shape.nodes, shape.depth, self._leaves[start:stop])
+    def _route(self, start: int, stop: int, nodes: Indices, depth: int) -> None:
+        find_leaves(self._rows.codes[start:stop], nodes, depth, self._leaves[start:stop])
 
-    def _sums(self, groups: Indices, count: int) -> tuple[Floats, Floats]:
-        """N − P and P of each group of rows."""
-        rows, width = self._rows.terms.shape
-        chunks = min(max(rows // max(_CHUNK_ROWS, 8 * count), 1), _MAX_CHUNKS)
-        parts = aligned_zeros(chunks * count, 2 * width)
-        self._team.share(_add_up, chunks, self._work, chunks, *self._rows, groups, parts)
-        sums = parts if chunks == 1 else parts.reshape(chunks, count, -1).sum(axis=0)
-        return sums[:, : self._classes], sums[:, width : width + self._classes]
+    def _add_up(self, count: int) -> Floats:
+        """The sums of each of so many groups of rows. The next call overwrites them."""
+        chunks = max(min(len(self._totals), len(self._leaves) // (8 * count)), 1)
+        if len(self._sums) < chunks * count:
+            self._sums = zero_sums(2 * chunks * count, self._rows)
+        parts = self._sums[: chunks * count]
+        parts.fill(0.0)
+        self._team.share(_add_up, chunks, self._work, chunks, *self._rows[1:], self._groups, parts)
+        return parts if chunks == 1 else parts.reshape(chunks, count, -1).sum(axis=0)
 
 
 @kernel
@@ -129,18 +145,17 @@ def _add_up(
     start: int,
     stop: int,
     chunks: int,
-    terms: Floats,
     labels: Indices,
     weights: Floats,
+    terms: Floats,
     groups: Indices,
     sums: Floats,
 ) -> None:
-    rows, width = terms.shape
+    count, width = terms.shape
     for chunk in range(start, stop):
         origin = chunk * (len(sums) // chunks)
-        for row in range(
-            np.uint32(rows * chunk // chunks), np.uint32(rows * (chunk + 1) // chunks)
-        ):
+        low, high = count * chunk // chunks, count * (chunk + 1) // chunks
+        for row in range(np.uint32(low), np.uint32(high)):
             place = np.uint32(origin + groups[row])
             sums[place, np.uint32(width + labels[row])] += weights[row]
             for k in range(0, width, LANES):
@@ -148,44 +163,62 @@ def _add_up(
 
 
 @kernel
-def _rescale(
-    start: int,
-    stop: int,
-    terms: Floats,
-    labels: Indices,
-    weights: Floats,
-    groups: Indices,
-    factors: Floats,
-    scale: float,
-) -> None:
-    """Multiply each term by its class's factor over that of the row's own class, and by `scale`."""
-    for row in range(np.uint32(start), np.uint32(stop)):
-        group, weight = groups[row], spread(0.0)
-        common = spread(scale / factors[group, labels[row]])
-        for k in range(0, terms.shape[1], LANES):
-            # The row's own class and the padding count as zeros, and stay so.
-            old = larger(load(terms, row, k), spread(0.0))
-            new = larger(old * (load(factors, group, k) * common), smaller(old, spread(_FLOOR)))
-            store(terms, row, k, new)
-            weight = weight + new
-        weights[row] = total(weight)
-        terms[row, labels[row]] = -weights[row]
+def _newton_steps(sums: Floats, mu: float, steps: Floats) -> None:
+    leaves, classes = steps.shape
+    for leaf in range(leaves):
+        for k in range(classes):
+            if classes == 2:
+                P, excess = sums[leaf, k], sums[leaf, 1 - k] - sums[leaf, k]
+            else:
+                P, excess = sums[leaf, sums.shape[1] // 2 + k], sums[leaf, k]
+            steps[leaf, k] = -excess / (excess + 2 * P + mu)
 
 
 @kernel
-def _project(
+def _rescale(
     start: int,
     stop: int,
-    terms: Floats,
     labels: Indices,
     weights: Floats,
-    axis: Floats,
-    signed_terms: Floats,
-    sizes: Floats,
+    terms: Floats,
+    groups: Indices,
+    factors: Floats,
+    scale: float,
+    totals: Floats,
 ) -> None:
+    """Multiply each term by its class's factor over that of the row's own class, and by `scale`.
+
+    `totals` gets the new weight of each chunk of rows.
+    """
+    (count, width), chunks = terms.shape, len(totals)
+    for chunk in range(start, stop):
+        low, high, sum_so_far = count * chunk // chunks, count * (chunk + 1) // chunks, 0.0
+        for row in range(np.uint32(low), np.uint32(high)):
+            group, own = groups[row], labels[row]
+            common = scale / factors[group, own]
+            if width == 0:
+                weight = max(weights[row] * (factors[group, np.uint32(own ^ 1)] * common), _FLOOR)
+            else:
+                parts = spread(0.0)
+                for k in range(0, width, LANES):
+                    # The row's own class and the padding count as zeros, and stay so.
+                    old = larger(load(terms, row, k), spread(0.0))
+                    new = old * (load(factors, group, k) * spread(common))
+                    new = larger(new, smaller(old, spread(_FLOOR)))
+                    store(terms, row, k, new)
+                    parts = parts + new
+                weight = total(parts)
+                terms[row, own] = -weight
+            weights[row] = weight
+            sum_so_far += weight
+        totals[chunk] = sum_so_far
+
+
+@kernel
+def _project(start: int, stop: int, rows: Rows, axis: Floats, signed: Rows) -> None:
     for row in range(np.uint32(start), np.uint32(stop)):
-        own, parts = spread(axis[0, labels[row]]), spread(0.0)
-        for k in range(0, terms.shape[1], LANES):
-            parts = parts + load(terms, row, k) * (own - load(axis, 0, k))
+        own, parts = spread(axis[0, rows.labels[row]]), spread(0.0)
+        for k in range(0, rows.terms.shape[1], LANES):
+            parts = parts + load(rows.terms, row, k) * (own - load(axis, 0, k))
         weight = total(parts)
-        signed_terms[row, 0], signed_terms[row, 1], sizes[row] = -weight, weight, abs(weight)
+        signed.labels[row], signed.weights[row] = weight < 0, abs(weight)

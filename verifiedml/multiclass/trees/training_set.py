@@ -39,6 +39,7 @@ class TrainingSet:
         classes: int | None,
         bins: Bins | int,
         team: Team,
+        categorical: Numbers = (),
     ) -> "TrainingSet":
         """Check a caller's rows. `bins` is another set's, or the most that a feature may get."""
         is_single = isinstance(X, np.ndarray) and X.dtype == np.float32 and X.ndim == 2
@@ -56,7 +57,8 @@ class TrainingSet:
         repeats = weights.astype(np.intp) if are_counts else np.ones(len(rows), np.intp)
 
         if not isinstance(bins, Bins):
-            bins = Bins.of(rows, None if sample_weight is None else weights, bins, team)
+            masses, counts = (None, None) if sample_weight is None else (weights, repeats)
+            bins = Bins.of(rows, masses, bins, team, categorical, counts)
         codes, numbers = bins.encode(rows, team), own.astype(np.uint32)
         order, firsts = _runs_of_equal_rows(codes, numbers)
         weights, repeats = (np.add.reduceat(part[order], firsts) for part in (weights, repeats))

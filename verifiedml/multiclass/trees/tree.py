@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any
 
 import numpy as np
 
 from verifiedml.multiclass.boosting import Round
-from verifiedml.multiclass.trees.bins import Bins, Codes, Indices
+from verifiedml.multiclass.trees.bins import MISSING, Bins, Codes, Indices
 from verifiedml.multiclass.trees.compiling import kernel, writable
-from verifiedml.multiclass.trees.lanes import LANES, aligned_zeros, load, store
+from verifiedml.multiclass.trees.lanes import LANES, WORD, aligned_zeros, load, store
 from verifiedml.multiclass.trees.team import Team
 from verifiedml.numerics.arrays import Floats, Integers, Numbers, floats
 
-# The columns of a table of nodes. A row goes on to node CHILD, or to the one after it if
-# (code of FEATURE + TURN) mod 256 > CUT. So a TURN of 1 sends missing values left. A leaf is
-# its own CHILD, with a CUT that no code exceeds, and LEAF numbers the leaves.
-FEATURE, TURN, CUT, CHILD, LEAF = range(5)
-NEVER = 255
+# The columns of a table of nodes. From RIGHTS on, a node has a bit for each code. A row goes on to
+# node CHILD, or to the one after it if the bit for its code of FEATURE is set. A leaf is its own
+# CHILD, with no bit set, and LEAF numbers the leaves.
+FEATURE, CHILD, LEAF, RIGHTS = range(4)
+WORDS = (MISSING + 1) // WORD
 # Rows go down a level together, which keeps the processor busy while each waits for its node.
 BLOCK = 256
 
@@ -63,7 +63,8 @@ class Tree:
 class Forest:
     """Trees times their steps, packed for prediction.
 
-    `starts[t]` holds the first node, the first leaf and the depth of tree t.
+    `starts[t]` holds the first node, the first leaf and the depth of tree t. A leaf's scores sum
+    to 0, so for two classes only the second is kept.
     """
 
     nodes: Indices
@@ -74,30 +75,31 @@ class Forest:
     @classmethod
     def of(cls, rounds: Sequence[Round]) -> "Forest":
         """Pack one or more rounds of `tree_rounds`."""
-        trees = [cast(Tree, update.predictor) for update in rounds]
-        sizes = np.array([(len(tree.shape.nodes), tree.shape.leaves) for tree in trees])
-        firsts, classes = sizes.cumsum(axis=0) - sizes, trees[0].scores.shape[1]
+        trees: list[Any] = [update.predictor for update in rounds]
+        sizes = np.array([(len(t.shape.nodes), len(t.scores), t.shape.depth) for t in trees])
+        starts, classes = sizes.cumsum(axis=0) - sizes, trees[0].scores.shape[1]
+        starts[:, 2] = sizes[:, 2]
         scores = aligned_zeros(sizes[:, 1].sum(), classes)
-        for tree, update, first in zip(trees, rounds, firsts[:, 1], strict=True):
-            scores[first : first + len(tree.scores), :classes] = update.step * tree.scores
-        scores[:, :classes] -= scores[:, :classes].mean(axis=1, keepdims=True)
+        values = np.concatenate([tree.scores for tree in trees], out=scores[:, :classes])
+        values *= np.repeat([update.step for update in rounds], sizes[:, 1])[:, None]
+        values -= np.einsum("lk->l", values)[:, None] / classes
         nodes = np.concatenate([tree.shape.nodes for tree in trees])
-        starts = np.column_stack([firsts, [tree.shape.depth for tree in trees]])
-        return cls(nodes, scores, starts, classes)
+        return cls(nodes, scores[:, 1:2].copy() if classes == 2 else scores, starts, classes)
 
     def __call__(self, codes: Codes, team: Team) -> Floats:
         """⟨f, yᵏ⟩ for each row of codes and each class."""
         return next(self.staged(codes, team, len(self.starts)))
 
     def staged(self, codes: Codes, team: Team, length: int) -> Iterator[Floats]:
-        """The scores after every `length` trees. Each array is overwritten by the next."""
+        """The scores after every `length` trees. Each array may be overwritten by the next."""
         nodes, values, starts = writable(self.nodes), writable(self.scores), writable(self.starts)
-        scores = aligned_zeros(len(codes), self.classes)
+        is_pair, leaves = self.classes == 2, np.empty(len(codes), np.uint32)
+        scores = np.zeros((len(codes), 1)) if is_pair else aligned_zeros(len(codes), self.classes)
         work = len(codes) * length * (4 + scores.shape[1] // LANES)
         for first in range(0, len(starts), length):
             trees = starts[first : first + length]
-            team.share(_add_scores, len(codes), work, codes, nodes, values, trees, scores)
-            yield scores[:, : self.classes]
+            team.share(_add_scores, len(codes), work, codes, nodes, values, trees, leaves, scores)
+            yield np.hstack([-scores, scores]) if is_pair else scores[:, : self.classes]
 
 
 @kernel
@@ -109,8 +111,9 @@ def find_leaves(codes: Codes, nodes: Indices, depth: int, leaves: Indices) -> No
         for _ in range(depth):
             for row in range(len(block)):
                 node = places[row]
-                code = (block[row, nodes[node, FEATURE]] + nodes[node, TURN]) & 255
-                places[row] = nodes[node, CHILD] + (code > nodes[node, CUT])
+                code = block[row, nodes[node, FEATURE]]
+                word = nodes[node, np.uint32(RIGHTS + code // WORD)]
+                places[row] = nodes[node, CHILD] + ((word >> (code % WORD)) & 1)
         for row in range(len(block)):
             places[row] = nodes[places[row], LEAF]
 
@@ -123,15 +126,19 @@ def _add_scores(
     nodes: Indices,
     values: Floats,
     starts: Integers,
+    leaves: Indices,
     scores: Floats,
 ) -> None:
-    leaves = np.empty(BLOCK, np.uint32)
     for first in range(start, stop, BLOCK):
-        block = codes[first : min(first + BLOCK, stop)]
+        last = min(first + BLOCK, stop)
+        places, sums = leaves[first:last], scores[first:last]
         for tree in range(len(starts)):
-            find_leaves(block, nodes[starts[tree, 0] :], starts[tree, 2], leaves)
-            first_leaf = starts[tree, 1]
+            find_leaves(codes[first:last], nodes[starts[tree, 0] :], starts[tree, 2], places)
+            own = values[starts[tree, 1] :]
+            if scores.shape[1] == 1:
+                for at in range(len(places)):
+                    sums[at, 0] += own[places[at], 0]
+                continue
             for k in range(0, scores.shape[1], LANES):
-                for at in range(len(block)):
-                    value = load(values, first_leaf + leaves[at], k)
-                    store(scores, first + at, k, load(scores, first + at, k) + value)
+                for at in range(len(places)):
+                    store(sums, at, k, load(sums, at, k) + load(own, places[at], k))
