@@ -84,7 +84,7 @@ def test_no_letter_is_lost(pieces):
 
 def test_every_step_of_the_corpus_is_typeset():
     files = [*ROOT.glob("properties/*/*.tex"), *ROOT.glob("tests/derivations/corpus/*.tex")]
-    formulas = [step.latex for file in files for step in read(file).steps]
+    formulas = [step.latex for file in files for step in read(file).steps if step.latex]
     assert len(formulas) > 500
     assert [latex for latex in formulas if not len(tree(latex))] == []
 

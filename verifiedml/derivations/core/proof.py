@@ -215,6 +215,8 @@ class Proof:
         """An eigenvalue needs a symmetric matrix, and a root one that is semidefinite too."""
         if kind == "determinant":
             return self._determinant(matrix)
+        if kind == "rank" and not matrix.entry.terms:
+            return matrix.entry
         if kind in ("eigenvalue", "root"):
             asymmetry = self._asymmetry(matrix.row, matrix.column, matrix.entry)
             self.lowering.require(asymmetry, "=", "a matrix is symmetric")

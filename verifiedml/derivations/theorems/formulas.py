@@ -140,6 +140,25 @@ def is_defined(term: t.Term, text: str) -> Holds:
     return Holds(t.Relation(term, "=", term), f"{text} is defined")
 
 
+def convexity(claim: Holds) -> Formula | None:
+    """If the claim is that a function is convex, the definition: it lies below its chords."""
+    stated = statement_of(Assumption(claim.relation, ""))
+    if not isinstance(stated, t.InClass) or stated.kind != "convex" or is_random(claim):
+        return None
+    if stated.constant != b.constant(0):
+        return None
+    symbols = *(t.Symbol(name, stated.symbol.shape) for name in "uv"), t.Symbol("t", t.SCALAR)
+    u, v, share = map(b.unknown, symbols)
+
+    def mixed(first: t.Term, second: t.Term) -> t.Term:
+        return b.plus(b.scaled(share, first), b.scaled(b.minus(b.constant(1), share), second))
+
+    at_u, at_v, between = (b.at(stated.body, stated.symbol, x) for x in (u, v, mixed(u, v)))
+    within = t.Relation(share, "≥", b.constant(0)), t.Relation(share, "≤", b.constant(1))
+    below = Holds(t.Relation(between, "≤", mixed(at_u, at_v)), claim.text)
+    return for_all(symbols, map(Holds, within), below)
+
+
 def negation(formula: Formula) -> tuple[Formula, Formula] | None:
     """What is true if the formula is not, and the condition for that: its relations are defined.
 

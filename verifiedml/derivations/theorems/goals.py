@@ -109,6 +109,8 @@ class GoalReducer:
             self.matched.append(same)
             return DONE
         match goal:
+            case f.Holds() if chords := f.convexity(goal):
+                return self.reduce(chords, known, premises)
             case f.Holds(relation=t.Relation(left=t.InClass() | t.LawStatement())):
                 return OneOf((), f"{goal.text} is not known; assume it, or apply a theorem")
             case f.Holds():
