@@ -14,13 +14,14 @@ MAY_IMPORT = {
     "multiclass": {"numerics"},
     "reference": {"numerics"},
     "derivations": {"numerics", "reporting", "files", "workers"},
+    "formulas": {"numerics", "derivations", "reference"},
     "classifier": {"numerics", "multiclass"},
     "workers": set(),
     "pictures": {"numerics", "reporting", "linear", "teaching", "multiclass"},
     "auditing": {"numerics", "reporting", "files", "linear", "teaching", "reference", "workers"},
     "testing": {
         *("numerics", "reporting", "files", "linear", "multiclass", "reference"),
-        *("teaching", "derivations", "auditing", "workers"),
+        *("teaching", "derivations", "formulas", "auditing", "workers"),
     },
 }
 

@@ -37,6 +37,7 @@ __all__ = [
     "audit",
     "certify",
     "check",
+    "formula",
     "losses",
     "plant",
     "proofread",
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from verifiedml.classifier import MCBoostClassifier as MCBoostClassifier
     from verifiedml.derivations.checking import check
     from verifiedml.derivations.proofreading.running import proofread
+    from verifiedml.formulas.function import formula
     from verifiedml.linear import Certificate, Learner, Solution, certify, losses, solve
     from verifiedml.teaching import (
         PlantedSet,
@@ -72,6 +74,7 @@ else:
             "teaching_dimension",
         ],
         ".auditing.running": ["audit"],
+        ".formulas.function": ["formula"],
         ".classifier": ["MCBoostClassifier"],
         ".derivations.checking": ["check"],
         ".derivations.proofreading.running": ["proofread"],

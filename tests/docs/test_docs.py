@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+import shutil
 from itertools import pairwise
 from pathlib import Path
 
@@ -22,8 +23,9 @@ def blocks(page, language):
 
 @pytest.fixture
 def example_files(page, tmp_path, monkeypatch):
-    """A page's examples find its last JSON and LaTeX blocks as files in the working directory."""
+    """A page's examples find its last JSON and LaTeX blocks as files, and the tutorial's notes."""
     monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "examples/formulas/notes.tex", tmp_path)
     for language, name in (("json", "model.json"), ("latex", "paper.tex")):
         for text in blocks(page, language):
             (tmp_path / name).write_text(text, encoding="utf-8")

@@ -28,6 +28,7 @@ _HOMES = {
     ".audits": ["parametrize_audit"],
     ".claims": ["Claim", "claim", "erratum"],
     ".checks": ["Check"],
+    ".matching": ["matches"],
     ".runner": ["replay_claim", "run_claim"],
     ".substitutes": ["claims_for"],
 }
@@ -38,6 +39,7 @@ __all__ = [
     "claim",
     "claims_for",
     "erratum",
+    "matches",
     "parametrize_audit",
     "replay_claim",
     "run_claim",
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
     from verifiedml.testing.audits import parametrize_audit
     from verifiedml.testing.checks import Check
     from verifiedml.testing.claims import Claim, claim, erratum
+    from verifiedml.testing.matching import matches
     from verifiedml.testing.runner import replay_claim, run_claim
     from verifiedml.testing.substitutes import claims_for
 else:

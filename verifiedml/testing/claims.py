@@ -91,27 +91,32 @@ def claim(
     """
     from hypothesis.strategies import SearchStrategy
 
-    from verifiedml.numerics.arrays import whole_number
-
-    _require_id(id)
+    options = checked_options(id, examples, pinned, timeout)
     if not isinstance(instances, SearchStrategy):
         raise InvalidInput(
             f"{id}: instances must be a Hypothesis strategy such as st.fixed_dictionaries({{…}}), "
             f"not a {type(instances).__name__}"
         )
+    return _decorator(
+        **options, paper=paper, source=source, instances=instances, cross_check=cross_check
+    )
+
+
+def checked_options(
+    id: str, examples: int, pinned: Sequence[Instance], timeout: float
+) -> dict[str, Any]:
+    """The fields of a `Claim` that these options give."""
+    from verifiedml.numerics.arrays import whole_number
+
+    _require_id(id)
     if not isinstance(pinned, Sequence) or not all(isinstance(one, Mapping) for one in pinned):
         raise InvalidInput(f"{id}: pinned must be a list of dictionaries of arguments")
-    wanted = whole_number(examples, f"{id}: examples", 1)
-    return _decorator(
-        id=id,
-        paper=paper,
-        source=source,
-        instances=instances,
-        examples=wanted,
-        pinned=pinned,
-        cross_check=cross_check,
-        timeout=time_limit(timeout, f"{id}: timeout"),
-    )
+    return {
+        "id": id,
+        "examples": whole_number(examples, f"{id}: examples", 1),
+        "pinned": pinned,
+        "timeout": time_limit(timeout, f"{id}: timeout"),
+    }
 
 
 def erratum(

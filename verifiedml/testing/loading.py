@@ -55,8 +55,8 @@ class Loader:
                 yield claim, file
         if not found:
             raise InvalidInput(
-                f"{path}: no claim was found; declare one with @verifiedml.testing.claim, "
-                "at the top level of a file"
+                f"{path}: no claim was found; declare one with @verifiedml.testing.claim or "
+                "@matches, at the top level of a file"
             )
 
     def passed_over(self) -> list[Path]:
@@ -133,7 +133,7 @@ def claims_in(value: Any) -> list[Claim]:
     """The value if it is a claim, or the claims in it if it is a list or tuple."""
     # isinstance would wake the lazy proxies of other libraries.
     members = value if type(value) in (list, tuple) else [value]
-    return [member for member in members if type(member) is Claim]
+    return [member for member in members if issubclass(type(member), Claim)]
 
 
 def module_claims(module: ModuleType) -> list[Claim]:

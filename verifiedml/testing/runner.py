@@ -34,6 +34,7 @@ from verifiedml.workers.watchdog import TimedOut, Watchdog
 _MAX_SHRINK_CHECKS = 400
 # How many instances may be set aside for each one that counts.
 _MAX_SET_ASIDE = 2
+_MAX_FURTHER_SEARCHES = 3
 
 
 @ieee_defaults()
@@ -109,6 +110,7 @@ def _check_drawn(run: "_Run", seed: int, wanted: int) -> None:
     instances, pinned = run.claim.instances, run.counted
     assert instances is not None
     started = accepted = 0
+    needed = math.ceil(wanted / 2)
 
     @st.composite
     def tallied(draw: st.DrawFn) -> Instance:
@@ -128,6 +130,10 @@ def _check_drawn(run: "_Run", seed: int, wanted: int) -> None:
 
     try:
         _search(tallied(), attempt, f"{seed}:{run.claim.id}", wanted)
+        # Hypothesis counts different draws of one instance as different examples.
+        for repeat in range(_MAX_FURTHER_SEARCHES):
+            if accepted >= wanted and run.counted - pinned < needed:
+                _search(tallied(), attempt, f"{seed}:{run.claim.id}:{repeat}", wanted)
     except (_Failed, Unsatisfiable):
         pass
     except _Misuse:
@@ -141,7 +147,7 @@ def _check_drawn(run: "_Run", seed: int, wanted: int) -> None:
     # at least nine rejections for each accepted draw.
     mostly_rejected = started - accepted > _MAX_SET_ASIDE * accepted
     exhausted = 0 < accepted < wanted and not mostly_rejected
-    drawn, needed = run.counted - pinned, math.ceil(wanted / 2)
+    drawn = run.counted - pinned
     if drawn < needed and not exhausted:
         reason = f"only {drawn} drawn instances were {run.standard}, and {needed} are needed"
         if mostly_rejected and not run.undecided:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeAlias
 
 from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.documents.tokens import FAULT, Token, as_written
@@ -30,10 +31,17 @@ _ABOUT_NEXT_DISPLAY = ("use", "expect", "skip", "given")
 _KEYWORDS = (*DECLARING, "reset", "forget", *_ABOUT_NEXT_DISPLAY, "prose")
 _IN_PROOFS = (*MOVES, "take")
 _NUMBERED_BY_ROW = ("align", "alignat", "xalignat", "flalign", "gather", "eqnarray", "IEEEeqnarray")
+# Is shown each claim before it is read, with its labels, what is in force, and any problem.
+Watcher: TypeAlias = Callable[[WrittenClaim, list[str], Scope, str], None]
 
 
-def read_document(items: Iterable[Directive | Display], *, load: Loader | None = None) -> Document:
-    reader = _Reader(load)
+def read_document(
+    items: Iterable[Directive | Display],
+    *,
+    load: Loader | None = None,
+    watch: Watcher | None = None,
+) -> Document:
+    reader = _Reader(load, watch)
     for item in items:
         if isinstance(item, Directive):
             reader.directive(item)
@@ -44,7 +52,8 @@ def read_document(items: Iterable[Directive | Display], *, load: Loader | None =
 
 
 class _Reader:
-    def __init__(self, load: Loader | None) -> None:
+    def __init__(self, load: Loader | None, watch: Watcher | None) -> None:
+        self._watch = watch
         self.steps: list[Step] = []
         self.prose: list[str] = []
         self._outer_scope = Scope()
@@ -263,6 +272,8 @@ class _Reader:
         for claim in found:
             rows = claim.rows if claim and by_row else range(1)
             names = [name for row in rows for name in labels.get(row, ())]
+            if self._watch and claim:
+                self._watch(claim, names, self._scope, self._problem)
             step = self._step(display, claim, reader, names[0] if names else None, given)
             self._previous.append(step)
             steps.append((step, names))

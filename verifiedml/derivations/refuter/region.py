@@ -51,13 +51,13 @@ class Region:
         self.constraints = [constraint for group in self.space.groups for constraint in group]
         self.equations = [c for c in self.constraints if c.relation.operator == "="]
         self.bounds: dict[Cell, Bounds] = {}
-        definite: set[Unknown] = {
+        self.definite: set[Unknown] = {
             a.relation.left.symbol
             for a in assumptions
             if a.relation.operator in SEMIDEFINITE_ORDERS and isinstance(a.relation.left, Variable)
         }
         constants = [fmpq(*constant.as_integer_ratio()) for constant in scope.constants]
-        self._sampler = Sampler(self.space, self.bounds, definite, constants)
+        self._sampler = Sampler(self.space, self.bounds, self.definite, constants)
         self._planner = Planner(self.space)
         self._solver = Solver(self.space, self.bounds)
         blank = Valuation(
@@ -126,6 +126,17 @@ class Region:
         point = self._settle(self.sample(style, rng), rng)
         if self.has_explicit_functions and not extra and self.admits(point):
             return point
+        return self.repaired(point, style, rng, moves, extra)
+
+    def repaired(
+        self,
+        point: Valuation,
+        style: Style,
+        rng: Random,
+        moves: int,
+        extra: Sequence[Constraint] = (),
+    ) -> Valuation | None:
+        """An admissible point that is reached from this one."""
         plan = self.plan(point, rng, extra)
         point = self.complete(point, plan, rng)
         violations = self._violations(point)

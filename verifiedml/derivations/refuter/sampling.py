@@ -74,7 +74,7 @@ class Sampler:
             self._space.budget.spend(5 + 4 * math.prod(self._space.shapes[unknown]))
             entries = regular.get(member) or self._entries(unknown, draws[unknown], style, rng)
             values[member] = [
-                _confine(x, self._bounds[member, position], style, rng)
+                confine(x, self._bounds[member, position], style, rng)
                 if (member, position) in self._bounds
                 else x
                 for position, x in enumerate(entries)
@@ -163,7 +163,7 @@ class Sampler:
         return [profile(at) for at in product(*axes)]
 
 
-def _confine(x: fmpq, bounds: Bounds, style: Style, rng: Random) -> fmpq:
+def confine(x: fmpq, bounds: Bounds, style: Style, rng: Random) -> fmpq:
     """`x` if it lies inside, and otherwise a value inside that is as special as `x` is."""
     low, high = bounds
     if (low is None or x > low) and (high is None or x < high):

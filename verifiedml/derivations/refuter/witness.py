@@ -125,7 +125,7 @@ def _formula(coefficients: Entries, arity: int) -> str:
 def message(failure: Failure, relation: Relation, scope: Mentions) -> str:
     outcome, indices = failure.outcome, failure.indices
     if outcome.undefined is not None:
-        return _undefined(outcome.undefined, scope)
+        return why_undefined(outcome.undefined, scope)
     if outcome.account:
         return outcome.account
     left, right, shape, where = outcome.left, outcome.right, relation.left.shape, ""
@@ -164,7 +164,7 @@ def _side(entries: Entries, shape: Shape, indices: Indices, digits: int) -> str:
     return str(_nested(shown, shape, indices)).replace("'", "")
 
 
-def _undefined(error: Undefined, scope: Mentions) -> str:
+def why_undefined(error: Undefined, scope: Mentions) -> str:
     inside = Mentions().include(*map(term_mentions, filter(None, (error.part, error.operand))))
     context = []
     for substitution in error.substitutions:

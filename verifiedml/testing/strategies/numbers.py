@@ -42,9 +42,15 @@ def whole_arrays(*shape: int, bound: int = 3) -> st.SearchStrategy[Floats]:
 
 
 @cache
+def generic_arrays(*shape: int) -> st.SearchStrategy[Floats]:
+    """Standard normal entries."""
+    return _SEEDS.map(lambda seed: np.random.default_rng(seed).standard_normal(shape))
+
+
+@cache
 def arrays(*shape: int) -> st.SearchStrategy[Floats]:
     """Entries of size about 1: whole numbers, awkward doubles, or generic normal ones."""
-    generic = _SEEDS.map(lambda seed: np.random.default_rng(seed).standard_normal(shape))
+    generic = generic_arrays(*shape)
     if math.prod(shape) > _MAX_DRAWN_ENTRIES:
         return whole_arrays(*shape) | generic
     return whole_arrays(*shape) | generic | _filled(st.floats(-2, 2), shape)
