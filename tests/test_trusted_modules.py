@@ -27,6 +27,13 @@ PROVER = """
     derivations.building derivations.core.laws derivations.core.universals derivations.statements
     errors numerics.precision
 """
+MOVES_OF_PROOFS = """
+    derivations.theorems derivations.theorems.binding derivations.theorems.branches
+    derivations.theorems.formulas derivations.theorems.goals derivations.theorems.instances
+    derivations.theorems.moves derivations.theorems.satisfiability derivations.theorems.substitution
+    derivations.building derivations.refusals derivations.statements derivations.steps
+    derivations.terms
+"""
 CERTIFICATE_CHECKER = """
     linear.checker linear.checker.*
     linear.learner linear.losses.* linear.penalties.* linear.point linear.problem
@@ -45,6 +52,7 @@ APPROXIMATIONS = {
 # For each: the package that it starts from, its modules, and the libraries that they import.
 TRUSTED = {
     "prover": ("derivations.core", PROVER, {"flint", "z3"}),
+    "moves of proofs": ("derivations.theorems", MOVES_OF_PROOFS, set()),
     "certificate checker": ("linear.checker", CERTIFICATE_CHECKER, {"flint", "numpy", "scipy"}),
 }
 # All that a tactic may take from the core. None of it can change a proof's state.

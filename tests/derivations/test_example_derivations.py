@@ -19,7 +19,7 @@ def test_the_steps_are_proved_and_the_twins_refuted(path):
     assert [finding(each) for each in results if not each.ok or each.skipped > each.given] == []
     assert {"proved", "refuted"} <= {result.verdict for result in results}
 
-    pairs = zip(read(path).steps, results, strict=True)
-    twins = [step for step, result in pairs if result.verdict == "refuted"]
+    refuted = {(each.line, each.statement) for each in results if each.verdict == "refuted"}
+    twins = [step for step in read(path).steps if (step.line, step.text) in refuted]
     accepted = [s.line for s in twins if attempt_proof(s.relation, s.assumptions).uses is not None]
     assert accepted == [], "the prover alone accepts a twin"

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 from verifiedml.derivations.lemmas import Lemmas
+from verifiedml.derivations.obligations import ProofLedger, applied_from_elsewhere
 from verifiedml.derivations.reading import read
 from verifiedml.derivations.scheduling import first_results
 from verifiedml.derivations.step_results import remarked, second_pass
 from verifiedml.derivations.steps import Document, Step
 from verifiedml.derivations.theorems.branches import ProofStep
 from verifiedml.derivations.theorems.moves import TheoremStep
-from verifiedml.derivations.theorems.verdicts import ProofLedger, applied_from_elsewhere
 from verifiedml.errors import InvalidInput, VerifiedMLError
 from verifiedml.reporting import Report, StepResult
 
@@ -105,26 +106,28 @@ class Checker:
     ) -> Generator[CheckedFile, None, None]:
         """Each display's results as soon as they are known, then what concerns its whole file."""
         documents = [each for _, each in files if isinstance(each, Document)]
-        steps = [step for document in documents for step in _all_steps(document)]
+        steps = list(dict.fromkeys(step for each in documents for step in _all_steps(each)))
         with closing(first_results(steps, self._seed, self._jobs)) as results:
+            # A step that several files share gets its result when it is first asked for.
+            result_of = cache(lambda _: next(results))
             for path, document in files:
                 if isinstance(document, Document):
-                    yield from self._parts(path, document, results)
+                    yield from self._parts(path, document, result_of)
                 else:
                     yield CheckedFile((self._on_file(path, str(document)),), error=document)
 
     def _parts(
-        self, path: Path, document: Document, first: Iterator[StepResult]
+        self, path: Path, document: Document, first: Callable[[Step], StepResult]
     ) -> Iterator[CheckedFile]:
         lemmas, ledger = Lemmas(), ProofLedger()
         for step in applied_from_elsewhere(document.steps):
-            ledger.enter(step, next(first))
+            ledger.enter(step, first(step))
         for _, display in groupby(document.steps, lambda step: step.display):
             steps = list(display)
             found = (
-                ledger.enter(step, next(first))
+                ledger.enter(step, first(step))
                 if isinstance(step, ProofStep | TheoremStep)
-                else second_pass(step, next(first), lemmas)
+                else second_pass(step, first(step), lemmas)
                 for step in steps
             )
             results = [self._enrolled(result) for result in found if result]

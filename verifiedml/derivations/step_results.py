@@ -12,6 +12,7 @@ from verifiedml.derivations import judging
 from verifiedml.derivations.core.series import CONVERGENCE
 from verifiedml.derivations.judging import INTERNAL_ERROR, judge, refute
 from verifiedml.derivations.lemmas import Lemmas
+from verifiedml.derivations.obligations import judge_obligation
 from verifiedml.derivations.reading.random_dependence import at_each_outcome
 from verifiedml.derivations.reading.rendering import show_ranges, show_step
 from verifiedml.derivations.refuter import Refuter
@@ -22,7 +23,6 @@ from verifiedml.derivations.steps import Assumption, Step, location
 from verifiedml.derivations.terms import Index, IndexVariable
 from verifiedml.derivations.theorems.branches import ProofStep
 from verifiedml.derivations.theorems.moves import TheoremStep
-from verifiedml.derivations.theorems.verdicts import judge_obligation
 from verifiedml.reporting import StepResult
 from verifiedml.reporting.wording import RESTATES, crash
 

@@ -57,6 +57,7 @@ def _claims(report: Report, *, with_errata: bool) -> Iterator[str]:
     if not claims:
         return
     yield (
+        "`proved` means that the claim's theorem is proved whole, and that its property passes. "
         "`tested` means that no counterexample was found in so many instances; it is not a proof. "
         "An instance is cross-checked if cvxpy solved it accurately and agreed. "
         "`error/tol` is the worst error over its tolerance; above 1 a claim fails."
@@ -84,7 +85,7 @@ def _about_steps(report: Report) -> list[str]:
     meaning = (
         "A step is one relation in a claim's derivation, and `proved` means for all sizes and "
         "values that meet its assumptions. `steps proved` leaves out the steps that are skipped or "
-        "known to be false. The prose that joins the steps is not checked."
+        "known to be false. Outside a theorem, what joins the steps is not checked."
     )
     return [f"{tally} {meaning}"] if tally else []
 
@@ -97,7 +98,7 @@ def _section(result: ClaimResult | ModelResult) -> str:
         blocks.append(f"**{result.verdict.capitalize()}:** {_text(result.message)}")
     blocks += _witness(result)
     if isinstance(result, ClaimResult):
-        blocks.append(_steps(result.steps))
+        blocks += [_text(wording.basis(result)), _steps(result.steps)]
         if result.prose:
             blocks += ["Prose, not checked:", _list(map(_text, result.prose))]
     return _joined(*blocks)
@@ -111,7 +112,7 @@ def _witness(result: Result) -> Iterator[str]:
 
 
 def _steps(steps: Sequence[StepResult]) -> str:
-    rows = [(wording.position(s), s.statement, wording.verdict(s), s.message) for s in steps]
+    rows = [(wording.position(s), s.statement, wording.verdict(s), wording.note(s)) for s in steps]
     table = _table(("line", "step", "verdict", "note"), "rlll", rows) if steps else ""
     return _joined(_code(wording.finding(step) for step in steps if not step.ok), table)
 

@@ -69,6 +69,8 @@ def _blocks(report: Report) -> Iterator[Table | Text]:
         yield _table(wording.COLUMNS, rows, text_columns=3)
         yield from (_text(f"\n{wording.failure(claim)}") for claim in claims if not claim.ok)
         yield _text()
+        for claim in (each for each in claims if each.ok and (each.facts or each.obligations)):
+            yield _text(wording.printable(f"{claim.id}: {wording.basis(claim)}"))
     for step in report.steps:
         if wording.deserves_mention(step):
             yield _text(wording.finding(step))

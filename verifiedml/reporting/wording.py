@@ -92,6 +92,14 @@ def steps_proved(claim: ClaimResult) -> str:
     return f"{claimed.count('proved')}/{len(claimed)}" if claimed else ""
 
 
+def basis(claim: ClaimResult) -> str:
+    """What its theorem rests on, or else what is missing. Empty if it has no derivation."""
+    if claim.verdict != "proved":
+        return f"Not proved: {'; '.join(claim.obligations)}." if claim.obligations else ""
+    facts = ", ".join(claim.facts)
+    return f"Proved from the textbook facts {facts}." if facts else "Proved with no textbook fact."
+
+
 def verdict(result: Result) -> str:
     """The verdict, with what it takes to see whether it is a failure."""
     if result.skipped:
@@ -229,6 +237,11 @@ def deserves_mention(step: StepResult) -> bool:
     """Whether a step fails, is only tested, proves nothing new, or is a whole theorem."""
     is_weak = step.verdict == "tested" or step.message.startswith(RESTATES)
     return not step.ok or is_weak or bool(step.theorem)
+
+
+def note(step: StepResult) -> str:
+    """Its message, with the textbook facts of a theorem."""
+    return f"{step.message}; it rests on {', '.join(step.facts)}" if step.facts else step.message
 
 
 def position(step: StepResult) -> str:

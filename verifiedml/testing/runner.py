@@ -72,7 +72,8 @@ def _with_theorem(result: ClaimResult) -> ClaimResult:
     name = result.id.rpartition("/")[2]
     theorems = [step for step in result.steps if step.theorem.partition(":")[0] == name]
     if not theorems:
-        return replace(result, obligations=(f"its derivation has no `theorem {name}`",))
+        missing = f"its derivation has no `theorem {name}`", *result.prose
+        return replace(result, obligations=missing)
     if not (result.ok and all(step.verdict == "proved" for step in theorems)):
         return replace(result, obligations=tuple(x for step in theorems for x in step.obligations))
     facts = sorted({fact for step in theorems for fact in step.facts})

@@ -138,12 +138,14 @@ class _Reader:
 
     def _declare(self, directive: Directive) -> None:
         proof, before = self._theorems.proof, self._scope.assumptions
-        if directive.keyword == "assume" and is_statement(clean_directive(directive.tokens)):
-            formula = StatementReader().read(self._scope, clean_directive(directive.tokens))
+        if directive.keyword == "assume" and is_statement(
+            tokens := clean_directive(directive.tokens)
+        ):
+            formula = StatementReader().read(self._scope, tokens)
             if proof:
                 proof.assumed(formula, directive)
             else:
-                assume_statement(self._scope, formula, directive.place)
+                assume_statement(self._scope, formula, tokens)
             return
         declare(self._scope, directive)
         if proof:

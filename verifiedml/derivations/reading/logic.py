@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
+from itertools import takewhile
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.tokens import Token, as_written
@@ -12,11 +13,18 @@ from verifiedml.derivations.reading.cleaning import LABELS, MIXED_TEXT, words_of
 from verifiedml.derivations.reading.declarations import DECLARING, find_word, split_tokens_at_for
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import split, structure
-from verifiedml.derivations.reading.scope import Declaration, Fact, Name, Scope, with_declaration
+from verifiedml.derivations.reading.scope import (
+    Declaration,
+    Definition,
+    Fact,
+    Name,
+    Scope,
+    with_declaration,
+)
 from verifiedml.derivations.reading.signs import is_number, items_of, sides_of, signs_in
 from verifiedml.derivations.refusals import MAX_NESTING, Unreadable, too_deep
 from verifiedml.derivations.theorems import formulas as f
-from verifiedml.derivations.theorems.binding import free_in
+from verifiedml.derivations.theorems.binding import Unknown, free_in
 from verifiedml.derivations.theorems.formulas import Formula, Quantifiable
 from verifiedml.derivations.theorems.goals import Known
 from verifiedml.derivations.theorems.substitution import substitute
@@ -35,7 +43,8 @@ _QUANTIFIERS = commands("forall exists")
 _SYNONYMS = {r"\wedge": _AND, r"\vee": _OR, r"\lnot": _NOT, "∧": _AND, "∨": _OR, "¬": _NOT}
 _SYNONYMS |= {"∃": r"\exists", "⊥": _FALSE}
 _WORDS = {"and": _AND, "or": _OR}
-_BREAKS = r"\quad", ROW_BREAK
+_GAP, _NEW_ROW = r"\quad", "%new row"
+_BREAKS = _GAP, ROW_BREAK, "&"
 _CONNECTIVES = ARROWS | {_AND, _OR}
 _LOGIC = _CONNECTIVES | {r"\exists", _NOT, _FALSE}
 # A break beside one of these only lays the statement out.
@@ -82,9 +91,13 @@ def note(scope: Scope, known: Known) -> None:
     scope.add(Fact(assumption, about) for assumption in known.assumptions or [None])
 
 
-def assume_statement(scope: Scope, formula: Formula, place: Token) -> None:
-    reason = f"the assumption at {place.location} has logic that only a theorem can use"
-    scope.add([Fact(None, declarations_in(scope, formula), doubt=reason, statement=formula)])
+def assume_statement(scope: Scope, formula: Formula, tokens: list[Token]) -> None:
+    refuse_namesakes(formula)
+    named = (each for token in tokens for each in scope.names.get(token.text, ()))
+    defined = {each for each in named if isinstance(each.meaning, Definition)}
+    reason = f"the assumption at {tokens[0].location} has logic that only a theorem can use"
+    about = declarations_in(scope, formula) | defined
+    scope.add([Fact(None, about, doubt=reason, statement=formula)])
 
 
 class StatementReader:
@@ -112,6 +125,7 @@ class StatementReader:
     def _loosest(self, scope: Scope, tokens: list[Token]) -> Formula:
         if _starts_with_quantifier(tokens):
             return self._quantified(scope, tokens)
+        _refuse_unclear_reach(tokens)
         if len(sides := _split(tokens, r"\iff")) > 1:
             if len(sides) > 2:
                 raise Unreadable(r"put brackets around each \iff but one")
@@ -123,7 +137,7 @@ class StatementReader:
             return self._implication(scope, *sides)
         if len(sides := _split(tokens, _OR)) > 1:
             return _not_random(f.any_of(self._statement(scope, side) for side in sides))
-        if len(sides := _split(tokens, _AND)) > 1:
+        if len(sides := _split(tokens, _AND, _GAP, _NEW_ROW)) > 1:
             return f.all_of(self._statement(scope, side) for side in sides)
         if tokens[0].text == _NOT:
             return f.for_all((), [_not_random(self._statement(scope, tokens[1:]))], f.FALSE)
@@ -150,6 +164,33 @@ class StatementReader:
         existence = f.Existential(tuple(declared), f.all_of([condition, body]))
         plain = f.exists(declared, existence.body)
         return f.Conjunction((plain, _uniqueness(existence))) if is_unique else plain
+
+
+def _refuse_unclear_reach(tokens: list[Token]) -> None:
+    """A row, or an item of a list, may be meant as a statement of its own."""
+    if len(_split(tokens, _NEW_ROW)) > 1 and len(_split(tokens, _OR, *ARROWS)) > 1:
+        raise Unreadable(r"a new row stands beside \implies or \lor; write \land, or add brackets")
+    sides = _split(tokens, _OR) if len(_split(tokens, *ARROWS)) == 1 else []
+    for side in sides if len(sides) > 1 else ():
+        if side and not _starts_with_quantifier(side) and not _is_enclosed(side):
+            is_list = len(items_of(split_tokens_at_for(side)[0])) > 1
+            if is_list or len(_split(side, _GAP)) > 1:
+                raise Unreadable(r"a list stands beside \lor; write \land, or add brackets")
+
+
+def refuse_namesakes(formula: Formula) -> None:
+    """After `define g = 2x`, the g of `∀x: g > 0` does not move with that x, as it seems to."""
+    free = {_spelling(each) for each in free_in(formula)}
+    for variable in f.quantified_in(formula):
+        if _spelling(variable) in free:
+            raise Unreadable(
+                f"{variable.name} is quantified, but a definition or another part has the "
+                f"{variable.name} that was declared before; rename one, or make it a parameter"
+            )
+
+
+def _spelling(unknown: Unknown) -> tuple[str, int]:
+    return unknown.name, 0 if isinstance(unknown, t.IndexVariable) else len(unknown.family)
 
 
 def _uniqueness(existence: f.Existential) -> Formula:
@@ -232,6 +273,10 @@ def _like_its_namesake(scope: Scope, name: Name, is_bounded: bool) -> t.Symbol |
     declared = scope.find(name)
     meaning = declared.meaning if declared else None
     if isinstance(meaning, t.Symbol) and not meaning.is_random:
+        if not is_bounded and any(declared in fact.about for fact in scope.facts if fact.lasting):
+            raise Unreadable(
+                rf"{name} may run over its declared set or over all values; write {name} \in ..."
+            )
         return t.Symbol(str(name), meaning.shape)
     if isinstance(meaning, t.Index) and meaning.variable and not meaning.offset:
         return t.Index(replace(meaning.variable))
@@ -249,7 +294,7 @@ def _with_usual_signs(tokens: list[Token]) -> list[Token]:
 
 
 def _without_layout(tokens: list[Token]) -> list[Token]:
-    r"""Each word of the language becomes its sign, and each break between two relations a \land."""
+    """Each word of the language becomes its sign, and each break between two relations an `and`."""
     tokens = [
         word
         for token in tokens
@@ -259,26 +304,37 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
         while found := _find_connective(tokens, word):
             tokens = [*tokens[: found[0]], tokens[found[0]].reading(sign), *tokens[found[1] :]]
     result: list[Token] = []
-    is_broken, depth = False, 0
+    breaks, depth = set[str](), 0
     for place, token in enumerate(tokens):
         text = token.text
         depth += text.startswith(r"\begin{") - text.startswith(r"\end{")
-        if not depth and text in (*_BREAKS, "&"):
-            is_broken = is_broken or text != "&"
+        if not depth and text in _BREAKS:
+            breaks.add(text)
             continue
-        is_range = words_of(token) == "for" or (
-            text == r"\forall" and not _starts_with_quantifier(tokens[place:])
-        )
-        if (is_broken or text in _CONNECTIVES) and result and result[-1].text in (",", ";"):
+        has_comma = bool(result) and result[-1].text in (",", ";")
+        if has_comma and (breaks or text in _CONNECTIVES):
             result.pop()
-        continues = text in _UNFINISHED or text in CLOSERS or text in ",." or is_range
-        if is_broken and result and not continues:
-            last = result[-1]
-            if not (last.text in _UNFINISHED or last.text in BRACKETS or words_of(last) == "for"):
-                result.append(token.reading(_AND))
-        result.append(token._replace(spaced=token.spaced or is_broken))
-        is_broken = False
+        if breaks and result and _starts_a_part(result, tokens[place:], has_comma):
+            result.append(token.reading(_NEW_ROW if ROW_BREAK in breaks else _GAP))
+        result.append(token._replace(spaced=token.spaced or bool(breaks)))
+        breaks = set()
     return result[:-1] if result and result[-1].text in (".", ",", ";") else result
+
+
+def _starts_a_part(before: list[Token], after: list[Token], has_comma: bool) -> bool:
+    """Whether the break between them ends a relation, rather than only laying it out."""
+    last, first = before[-1], after[0]
+    if last.text in _UNFINISHED or last.text in BRACKETS or words_of(last) == "for":
+        return False
+    if first.text in OPERATORS:
+        row = list(takewhile(lambda token: token.text not in (ROW_BREAK, _GAP), after))
+        if not has_comma and signs_in(row) and any(x.text in JOINERS for x in before):
+            raise Unreadable(rf"{first.text} may go on with a relation or start one; add \land")
+        return has_comma
+    if first.text == r"\forall":
+        return _starts_with_quantifier(after)
+    goes_on = first.text in _UNFINISHED or first.text in CLOSERS or first.text in ",."
+    return not (goes_on or words_of(first) == "for")
 
 
 def _for_all(token: Token) -> list[Token]:
@@ -311,20 +367,20 @@ def _starts_with_quantifier(tokens: list[Token]) -> bool:
     """A range after a relation has no colon before the next part of the statement."""
     if not tokens or tokens[0].text not in _QUANTIFIERS:
         return False
-    ends = _CONNECTIVES | _QUANTIFIERS | {":", ROW_BREAK}
+    ends = _CONNECTIVES | _QUANTIFIERS | {":", ROW_BREAK, _NEW_ROW}
     has_colon = next((x for _, x in _top_level(tokens[1:]) if x in ends), "") == ":"
     if not has_colon and tokens[0].text == r"\exists":
         raise Unreadable(r"put a colon after the variables of \exists")
     return has_colon
 
 
-def _split(tokens: list[Token], sign: str) -> list[list[Token]]:
+def _split(tokens: list[Token], *signs: str) -> list[list[Token]]:
     """At each sign that is not within brackets or the reach of a quantifier."""
     cuts = []
     for place, text in _top_level(tokens):
         if text in _QUANTIFIERS and _starts_with_quantifier(tokens[place:]):
             break
-        cuts += [place] if text == sign else []
+        cuts += [place] if text in signs else []
     return [tokens[a + 1 : b] for a, b in zip([-1, *cuts], [*cuts, len(tokens)], strict=True)]
 
 

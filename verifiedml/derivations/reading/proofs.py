@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
@@ -13,10 +13,12 @@ from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.cleaning import clean_directive
 from verifiedml.derivations.reading.declarations import find_word, split_tokens_at_for
+from verifiedml.derivations.reading.dependence import hidden_dependence
 from verifiedml.derivations.reading.indices import Binding
 from verifiedml.derivations.reading.logic import StatementReader, hide, inner_scope, note
 from verifiedml.derivations.reading.nodes import split, structure
 from verifiedml.derivations.reading.parser import Parser
+from verifiedml.derivations.reading.random_dependence import hidden_randomness
 from verifiedml.derivations.reading.relations import read_in
 from verifiedml.derivations.reading.scope import Declaration, Name, Scope
 from verifiedml.derivations.reading.values import Assignments, spellings_of
@@ -88,10 +90,9 @@ class ProofReader:
         stated = [fact.statement for fact in scope.facts if fact.statement]
         self.scope.facts = [fact for fact in scope.facts if not fact.statement]
         in_force = [Known(f.formula_of(each), (each,)) for each in scope.assumptions]
-        meanings = [each.meaning for names in scope.names.values() for each in names]
-        indices = free_in(*(each for each in meanings if isinstance(each, t.Index)))
-        self._branch = Branch(f.FALSE).declaring(indices).assuming(*in_force)
-        self._assume(*map(Known.of, stated))
+        self._branch = Branch(f.FALSE).assuming(*in_force, *map(Known.of, stated))
+        for known in self._branch.in_force[len(in_force) :]:
+            note(self.scope, known)
         self._doubt = next((fact.doubt for fact in self.scope.facts if fact.doubt), "")
 
     @property
@@ -101,6 +102,8 @@ class ProofReader:
     def begin(
         self, name: str, place: Token, statement: Formula, labels: Sequence[str] = ()
     ) -> None:
+        if not self._blocks:
+            self._keep_indices_with_values(statement)
         outer = self._branch, self.scope
         self._blocks.append(_Block(name, place, statement, outer, len(self.steps), labels))
         self._enter(replace(self._branch, goal=statement), self.scope)
@@ -109,18 +112,37 @@ class ProofReader:
         if len(self._blocks) == 1:
             self._start = self._branch if self._branch.goal != f.FALSE else outer[0]
             self._theorem = WholeTheorem.stated(name, outer[0], statement)
-            self._branch = replace(self._branch, kinks=self._kinks(self._branch.assumptions))
+            self._theorem = replace(self._theorem, kinks=self._kinks(self._branch.assumptions))
+            self._branch = replace(self._branch, kinks=self._kinks_anywhere())
             self._blocks[0].outer = replace(outer[0], kinks=self._branch.kinks), outer[1]
             if self._doubt:
                 raise Unreadable(self._doubt)
-        self._branch.refuse_derivatives(statement)
+        self._admit(statement)
+
+    def _keep_indices_with_values(self, statement: Formula) -> None:
+        """An index that the theorem does not mention must not tell that its range has a value."""
+        kept = free_in(statement, *(known.formula for known in self._branch.in_force))
+        for index in _indices_in(self.scope):
+            is_anchored = all(x in kept for x in free_in(index.range) if getattr(x, "range", None))
+            if index not in kept and is_anchored and not moves.has_a_value(index):
+                kept.append(index)
+        self._branch = self._branch.declaring(kept)
+        _drop_indices(self.scope, but=kept)
 
     def as_fact(self) -> WholeTheorem:
         """The theorem that was just begun, taken on trust."""
+        return replace(
+            self._theorem, kinks=self._branch.kinks, facts=frozenset([self._theorem.name])
+        )
+
+    def _kinks_anywhere(self) -> frozenset[t.Function]:
+        """With those that only a part of the statement puts in a class."""
         whole = f.Conjunction((*self._theorem.hypotheses, self._theorem.conclusion))
-        stated = [Assumption(each.relation, "") for each in f.relations_in(whole)]
-        kinks = self._kinks([*self._branch.assumptions, *stated])
-        return replace(self._theorem, kinks=kinks, facts=frozenset([self._theorem.name]))
+        classes = [
+            x.relation for x in f.relations_in(whole) if isinstance(x.relation.left, t.InClass)
+        ]
+        parts = ([*self._branch.assumptions, Assumption(each, "")] for each in classes)
+        return self._theorem.kinks.union(*map(self._kinks, parts))
 
     def _kinks(self, assumptions: Sequence[Assumption]) -> frozenset[t.Function]:
         """A derivative in the theorem's own statement is taken to exist."""
@@ -150,9 +172,18 @@ class ProofReader:
 
     def _assume(self, *more: Known) -> None:
         for known in more:
-            self._branch.refuse_derivatives(known.formula)
+            self._admit(known.formula)
             self._branch = self._branch.assuming(known)
             note(self.scope, known)
+
+    def _admit(self, formula: Formula) -> None:
+        """It has one reading only, and to write it assumes nothing."""
+        self._branch.admit(formula)
+        for each in f.relations_in(formula):
+            step = Step(file="", line=0, text="", relation=each.relation)
+            step = replace(step, assumptions=self._branch.assumptions)
+            if reason := hidden_dependence(step) or hidden_randomness(step):
+                raise Unreadable(reason)
 
     def _obligation(self, goal: Formula, named: Sequence[Known]) -> Obligation:
         self._blocks[-1].is_untouched = False
@@ -219,13 +250,8 @@ class ProofReader:
         old = set(before)
         if assumed := [each for each in self.scope.assumptions if each not in old]:
             self.assumed(f.all_of(map(f.formula_of, assumed)), directive)
-        meanings = [each.meaning for names in self.scope.names.values() for each in names]
-        for index in free_in(*(each for each in meanings if isinstance(each, t.Index))):
-            if (
-                isinstance(index, t.IndexVariable)
-                and index.range
-                and index not in self._branch.indices
-            ):
+        for index in _indices_in(self.scope):
+            if index not in self._branch.indices:
                 for condition in moves.has_a_value(index):
                     step = self._demand(condition, directive.place, text_of(condition))
                     self._assume(Known.of(condition, [step]))
@@ -311,6 +337,9 @@ class ProofReader:
                 note(self.scope, known)
             self._introduce(others)
 
+        if len(self._blocks) == 1:
+            # The premises of the statement need not be in force throughout.
+            self._theorem = replace(self._theorem, kinks=self._kinks(block.outer[0].assumptions))
         base, step = moves.by_induction(block.outer[0], statement, variable)
         block.waiting, block.is_untouched = partial(start, *step), False
         start(*base)
@@ -347,27 +376,27 @@ class ProofReader:
         binders = read_in(scope, partial(_bind, scope, clause))[0] if clause else ()
         chooser = partial(given.value, scope)
         self._blocks[-1].is_untouched = False
-        conditions: list[Formula] = []
+        indices = [binder.variable for binder in binders]
+        branch, conditions = self._branch.declaring(indices), list[Formula]()
         if known := [] if file else self._statement_named(name, given):
             formula, after = f.all_of(x.formula for x in known), [s for x in known for s in x.after]
         else:
             applied = self._find(name, file, directive.place)
-            conditions, formula = moves.instance_of(applied.theorem, chooser, self._branch)
+            conditions, formula = moves.instance_of(applied.theorem, chooser, branch)
             after = [applied]
             self._applied.append(applied)
         for number in dict.fromkeys((part, 0)):
             is_named = isinstance(formula, f.Universal) and given.name_any_of(formula.variables)
             more, formula = moves.specialised(
-                formula, chooser if is_named else lambda _: None, self._branch
+                formula, chooser if is_named else lambda _: None, branch
             )
             conditions, formula = conditions + more, _part(formula, number)
         given.refuse_unused()
-        indices = [binder.variable for binder in binders]
         tests = [f.compared(x.left, x.operator, x.right) for b in binders for x in b.conditions]
         for condition in conditions:
             text = f"{text_of(condition)}, to apply {name}"
             after.append(self._demand(f.for_all(indices, tests, condition), directive.place, text))
-        self._branch.refuse_derivatives(formula)
+        branch.admit(formula)
         text = f"{name} (line {directive.place.line})"
         self._gained.append(self._gain(f.for_all(indices, tests, formula), text, after, name))
         self._instances.add(self._gained[-1])
@@ -393,14 +422,13 @@ class ProofReader:
         self._blocks[0].is_untouched = False
         empty, scope, given = Branch(f.TRUE), inner_scope(self.scope), Assignments(tokens)
         scope.facts, scope.assumptions = [], ()
-        for base, names in scope.names.items():
-            scope.names[base] = tuple(x for x in names if not _has_a_range(x.meaning))
+        _drop_indices(scope)
         outer = self._branch, self.scope
         block = _Block("", directive.place, f.TRUE, outer, len(self.steps), is_example=True)
         self._blocks.append(block)
         self._enter(empty, scope)
         stated = WholeTheorem.stated(self._theorem.name, self._start, f.TRUE)
-        stated = replace(stated, kinks=outer[0].kinks)
+        stated = replace(stated, kinks=self._theorem.kinks)
         conditions, _ = moves.instance_of(stated, partial(given.value, scope), empty)
         self._branch, self._has_example = Branch(f.all_of(conditions)), True
 
@@ -421,6 +449,7 @@ class ProofReader:
         elif not (self._blocks or self._has_example):
             step = step_at(block.place, f"some values meet the hypotheses of {block.name}")
             self.steps.append(ProofStep.of(step, Satisfiability.of(self._start)))
+            self._theorem = replace(self._theorem, example=self.steps[-1])
 
     def abandon(self) -> None:
         """The document has ended."""
@@ -431,9 +460,12 @@ class ProofReader:
 
     def theorem(self) -> WholeTheorem:
         """Once the last `qed` is read."""
-        steps = *dict.fromkeys(self._applied), *self.steps
+        steps = (
+            *dict.fromkeys(self._applied),
+            *(x for x in self.steps if x is not self._theorem.example),
+        )
         facts = frozenset(fact for each in self._applied for fact in each.theorem.facts)
-        return replace(self._theorem, kinks=self._branch.kinks, facts=facts, steps=steps)
+        return replace(self._theorem, facts=facts, steps=steps)
 
 
 def _formula_of(step: Step) -> Formula:
@@ -444,8 +476,17 @@ def _formula_of(step: Step) -> Formula:
     return f.for_all(step.quantified, [premises], f.Holds(step.relation, step.text))
 
 
-def _has_a_range(meaning: object) -> bool:
-    return isinstance(meaning, t.Index) and bool(meaning.variable and meaning.variable.range)
+def _indices_in(scope: Scope) -> list[t.IndexVariable]:
+    """Those with a range, each after any at which that ends."""
+    meanings = [each.meaning for names in scope.names.values() for each in names]
+    found = free_in(*(each for each in meanings if isinstance(each, t.Index)))
+    return [each for each in found if isinstance(each, t.IndexVariable) and each.range]
+
+
+def _drop_indices(scope: Scope, but: Collection[object] = ()) -> None:
+    dropped = {t.Index(index) for index in _indices_in(scope) if index not in but}
+    for base, names in scope.names.items():
+        scope.names[base] = tuple(each for each in names if each.meaning not in dropped)
 
 
 def _bind(scope: Scope, clause: list[Token], parser: Parser) -> tuple[t.Binder, ...]:

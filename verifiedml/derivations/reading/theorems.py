@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol
 
 from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.documents.tokens import FAULT, Token, as_written
 from verifiedml.derivations.reading.cleaning import LABELS, clean_directive
 from verifiedml.derivations.reading.formulas import written_out
+from verifiedml.derivations.reading.logic import refuse_namesakes
 from verifiedml.derivations.reading.proofs import ProofReader, step_at
 from verifiedml.derivations.reading.scope import Scope
 from verifiedml.derivations.refusals import Unreadable
@@ -21,10 +21,18 @@ from verifiedml.derivations.theorems.moves import TheoremStep
 from verifiedml.errors import VerifiedMLError
 
 LIBRARY = Path(__file__).resolve().parent.parent / "theorems" / "library"
-Loader: TypeAlias = Callable[[Path], Document]
 
 _NAME = re.compile(r"[A-Za-z0-9][\w:.+-]*")
 _RESERVED = "previous", "hypothesis"
+
+
+class Loader(Protocol):
+    """Reads other files for one document."""
+
+    def __call__(self, path: Path) -> Document: ...
+
+    def is_in_library(self, name: str) -> bool:
+        """Whether the document itself is the library's file of that name."""
 
 
 def as_one_step(display: Display, number: int) -> tuple[Step, list[str]]:
@@ -53,7 +61,6 @@ class Theorems:
         self.announced: Directive | None = None
         self._load = load
         self._named: dict[str, TheoremStep] = {}
-        self._loaded: dict[Path, Document] = {}
         self._heading = Step(file="", line=0, text="")
         self._collected = 0
 
@@ -71,6 +78,8 @@ class Theorems:
                 raise Unreadable("its conclusion must come next, as a display")
             step, labels = as_one_step(display, number)
             statement = read_statement(proof, display)
+            if not is_lemma:
+                refuse_namesakes(statement)
         except Unreadable as error:
             problem = problem or str(error)
         if not is_lemma:
@@ -93,8 +102,8 @@ class Theorems:
             return "write it as `theorem NAME`, with a name of one word, such as margin-bound"
         if name in self._named and not is_lemma:
             return f"there is a theorem {name} already"
-        file = Path(directive.place.source.name).resolve()
-        if directive.keyword == "fact" and (is_lemma or file != LIBRARY / f"{name}.tex"):
+        is_fact = self._load and self._load.is_in_library(name) and not is_lemma
+        if directive.keyword == "fact" and not is_fact:
             return "only the library states facts; prove it as a `theorem`, or `assume` it"
         return directive.problem
 
@@ -126,9 +135,7 @@ class Theorems:
     def _document(self, path: Path) -> Document:
         if self._load is None:
             raise Unreadable("no other file is read here")
-        if path not in self._loaded:
-            try:
-                self._loaded[path] = self._load(path)
-            except VerifiedMLError as error:
-                raise Unreadable(str(error)) from None
-        return self._loaded[path]
+        try:
+            return self._load(path)
+        except VerifiedMLError as error:
+            raise Unreadable(str(error)) from None

@@ -13,7 +13,8 @@ from verifiedml.derivations.theorems import formulas as f
 from verifiedml.derivations.theorems.binding import free_in
 from verifiedml.derivations.theorems.formulas import Formula
 from verifiedml.derivations.theorems.goals import GoalReducer, Known, Task
-from verifiedml.derivations.theorems.instances import Chooser
+from verifiedml.derivations.theorems.instances import Chooser, Slot
+from verifiedml.derivations.theorems.substitution import Abstraction
 
 # Of the last so many lemmas, so many are offered without being named.
 _LOOKED_AT, _OFFERED = 24, 6
@@ -98,7 +99,7 @@ class Branch:
     def obligation(self, goal: Formula, named: Sequence[Known], witnesses: Chooser) -> Obligation:
         """`named` must be among the lemmas."""
         assert set(self.order).issuperset(named)
-        self.refuse_derivatives(goal)
+        self.admit(goal)
         named = [each for each in self.lemmas if each in named]
         wanted = {each for each in free_in(goal) if not isinstance(each, t.IndexVariable)}
         near = [
@@ -106,7 +107,7 @@ class Branch:
             for each in self.lemmas[-_LOOKED_AT:]
             if each.assumptions and each not in named and (wanted & each.unknowns or not wanted)
         ][-_OFFERED:]
-        reducer = GoalReducer(witnesses, self.kinks)
+        reducer = GoalReducer(self.vetted(witnesses), self.kinks)
         task = reducer.reduce(goal, [*(x for x in self.order if x not in named), *named])
         offered = *self.in_force, *named, *near, *reducer.matched
         return Obligation(
@@ -118,8 +119,29 @@ class Branch:
             tuple(dict.fromkeys(step for known in offered for step in known.after)),
         )
 
-    def refuse_derivatives(self, formula: Formula) -> None:
-        """To write a derivative is to assume that it exists."""
+    def vetted(self, chooser: Chooser) -> Chooser:
+        def choose(slot: Slot) -> t.Index | Abstraction | None:
+            value = chooser(slot)
+            self._refuse_strays(value, value.indices if isinstance(value, Abstraction) else ())
+            return value
+
+        return choose
+
+    def _refuse_strays(self, whole: object, own: Sequence[t.IndexVariable] = ()) -> None:
+        """The prover takes the range of a free index not to be empty."""
+        for each in free_in(whole):
+            if (
+                isinstance(each, t.IndexVariable)
+                and each.range
+                and each not in (*self.indices, *own)
+            ):
+                raise Unreadable(
+                    f"{each.name} may have no value; declare it in the proof with `let`"
+                )
+
+    def admit(self, formula: Formula) -> None:
+        """Refuses what assumes something just by being written, as a derivative does."""
+        self._refuse_strays(formula)
         for each in f.relations_in(formula) if self.kinks else ():
             if rough := self.kinks & differentiated(each.relation):
                 name = min(function.name for function in rough)

@@ -126,6 +126,22 @@ def relations_in(formula: Formula) -> Iterator[Holds]:
             assert_never(formula)
 
 
+def quantified_in(formula: Formula) -> Iterator[Quantifiable]:
+    """The variables that the author has bound."""
+    match formula:
+        case Holds():
+            return
+        case Conjunction() | Disjunction():
+            yield from (each for part in formula.parts for each in quantified_in(part))
+        case Universal():
+            yield from formula.variables[: -1 if formula.subgradient else None]
+            yield from quantified_in(Conjunction((*formula.premises, formula.body)))
+        case Existential():
+            yield from (*formula.variables, *quantified_in(formula.body))
+        case _:
+            assert_never(formula)
+
+
 def is_random(formula: Formula) -> bool:
     """Whether a relation in it holds almost surely, rather than just being true or false."""
     relations = (each.relation for each in relations_in(formula))
@@ -223,6 +239,8 @@ def as_assumption(piece: Formula, text: str) -> Assumption | None:
         return None
     if any(each.family for each in symbols) or not all(each.range for each in indices):
         return None
+    if isinstance(whole.body.relation.left, t.LawStatement) and (symbols or given):
+        return None
     tests = {each: test for each in given if indices and (test := _as_test(each))}
     conditions = tuple(each for each in given if each not in tests)
     relation: t.Relation | None = whole.body.relation
@@ -247,7 +265,10 @@ def _as_test(relation: t.Relation) -> t.IndexCondition | None:
 
 
 def _by_cases(conditions: tuple[t.Relation, ...], claim: t.Relation) -> t.Relation | None:
-    """An implication between scalars, as a relation that is trivial where a condition fails."""
+    """An implication between scalars, as a relation that is trivial where a condition fails.
+
+    It is undefined where a condition is. The prover assumes only what it has shown to be defined.
+    """
     if not all(each.left.shape == t.SCALAR and opposite(each) for each in (*conditions, claim)):
         return None
     gap = b.minus(claim.left, claim.right)

@@ -124,7 +124,10 @@ class GoalReducer:
             case f.Existential():
                 return self._by_witnesses(goal, known, premises)
             case f.Disjunction(parts=()):
-                tasks = (self._piece(x, known, premises) for x in _opposites([*known, *premises]))
+                opposed = _opposites([*known, *premises])
+                self.matched += [source for source, _ in opposed]
+                goals = [x for _, x in opposed] or [f.compared(t.ONE, "<", t.ONE)]
+                tasks = (self._piece(x, known, premises) for x in goals)
                 return OneOf(tuple(tasks), "no contradiction was found")
             case f.Disjunction():
                 places = reversed(range(len(goal.parts)))
@@ -157,8 +160,12 @@ class GoalReducer:
         yield self.reduce(part, known, premises)
 
 
-def _opposites(known: Sequence[Known]) -> list[f.Holds]:
-    """To prove any of these is to reach a contradiction."""
-    relations = [x for each in known for x in f.pieces(each.formula) if isinstance(x, f.Holds)]
-    opposed = [replace(x, relation=other) for x in relations if (other := f.opposite(x.relation))]
-    return opposed[: -_OPPOSED - 1 : -1] or [f.compared(t.ONE, "<", t.ONE)]
+def _opposites(known: Sequence[Known]) -> list[tuple[Known, f.Holds]]:
+    """To prove any of these is to reach a contradiction. Each is with what it contradicts."""
+    opposed = [
+        (each, replace(piece, relation=other))
+        for each in known
+        for piece in f.pieces(each.formula)
+        if isinstance(piece, f.Holds) and (other := f.opposite(piece.relation))
+    ]
+    return opposed[: -_OPPOSED - 1 : -1]

@@ -49,6 +49,8 @@ def choose(
         slot = _slot(unknown, values)
         if (value := chooser(slot)) is None:
             continue
+        if isinstance(value, t.Index) and value.variable is t.ENDLESS.variable:
+            raise Unreadable(f"the value of {unknown.name} must be a whole number")
         if isinstance(unknown, t.IndexVariable) and isinstance(value, t.Index):
             span = substitute(unknown.range, values) or t.Range(t.ONE, t.ENDLESS)
             conditions += _within(value, span, f"the value of {unknown.name} is in its range")

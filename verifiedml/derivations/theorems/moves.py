@@ -30,6 +30,7 @@ class WholeTheorem:
         kinks: the functions among the unknowns that need not be smooth.
         facts: the textbook facts that it rests on. A fact rests on itself.
         steps: all that must be proved for it, with the theorems that it applies.
+        example: the step which shows that some values meet the hypotheses, if no others do.
     """
 
     name: str
@@ -39,15 +40,12 @@ class WholeTheorem:
     kinks: frozenset[t.Function] = frozenset()
     facts: frozenset[str] = frozenset()
     steps: tuple[Step, ...] = ()
+    example: Step | None = None
 
     @classmethod
     def stated(cls, name: str, branch: Branch, conclusion: Formula) -> WholeTheorem:
-        """A proof may use any declared index, so one that is not mentioned must still exist."""
-        hypotheses = [known.formula for known in branch.in_force]
-        for index in reversed(branch.indices):
-            if index not in free_in(*hypotheses, conclusion):
-                hypotheses += has_a_value(index)
-        return cls(name, tuple(free_in(*hypotheses, conclusion)), tuple(hypotheses), conclusion)
+        hypotheses = tuple(known.formula for known in branch.in_force)
+        return cls(name, tuple(free_in(hypotheses, conclusion)), hypotheses, conclusion)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,7 +70,9 @@ def instance_of(
     theorem: WholeTheorem, chooser: Chooser, branch: Branch
 ) -> tuple[list[Formula], Formula]:
     """A theorem holds for any values of its unknowns: its conditions then, and its conclusion."""
-    values, conditions = choose(theorem.unknowns, chooser, branch.kinks, theorem.kinks)
+    values, conditions = choose(
+        theorem.unknowns, branch.vetted(chooser), branch.kinks, theorem.kinks
+    )
     for unknown in theorem.unknowns:
         # A density stands for itself.
         if unknown not in values and not isinstance(unknown, t.JointDensity):
@@ -92,7 +92,7 @@ def specialised(
     """
     if not isinstance(formula, f.Universal):
         return [], formula
-    values, conditions = choose(formula.variables, chooser, branch.kinks)
+    values, conditions = choose(formula.variables, branch.vetted(chooser), branch.kinks)
     staying = tuple(each for each in formula.variables if each not in values)
     if not set(staying).isdisjoint(free_in(*values)):
         raise Unreadable("give the sizes a value too, and the indices at which a range ends")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import assert_never
+from weakref import WeakKeyDictionary
 
 from verifiedml.derivations import judging
 from verifiedml.derivations.core.algebra import MAX_WORK
@@ -26,6 +27,9 @@ _GLANCE = MAX_WORK // 12
 _ADVICE = "give values that do, with `% vml: example`"
 _TRIVIAL = compared(ONE, "=", ONE).relation
 
+# What each proof used. A theorem that several files apply is proved once.
+_done: WeakKeyDictionary[Obligation, set[str]] = WeakKeyDictionary()
+
 
 class _Open(Exception):
     """Says which part of a task is not done."""
@@ -42,11 +46,12 @@ def judge_obligation(step: ProofStep, refuter: Refuter, blank: StepResult) -> St
         problem = _vacuity(step, obligation, refuter)
         return replace(blank, verdict="unsupported" if problem else "proved", message=problem)
     try:
-        uses = _do(obligation.task, obligation, refuter)
+        if obligation not in _done:
+            _done[obligation] = _do(obligation.task, obligation, refuter)
     except _Open as failure:
         blank, part = replace(blank, message=str(failure)), failure.part
     else:
-        return replace(blank, verdict="proved", uses=tuple(sorted(uses)))
+        return replace(blank, verdict="proved", uses=tuple(sorted(_done[obligation])))
     if part is None or not obligation.is_refutable:
         return blank
     claim = replace(step, relation=part.relation, assumptions=obligation.in_force + part.premises)
@@ -54,6 +59,15 @@ def judge_obligation(step: ProofStep, refuter: Refuter, blank: StepResult) -> St
     if result.verdict == "refuted" and not step.relation:
         return replace(result, message=f"{part.text} does not follow: {result.message}")
     return result
+
+
+def is_discharged(obligation: Obligation, refuter: Refuter) -> bool:
+    """Whether its task is done. No counterexample is looked for."""
+    try:
+        _do(obligation.task, obligation, refuter)
+    except _Open:
+        return False
+    return True
 
 
 def _vacuity(step: Step, obligation: Satisfiability, refuter: Refuter) -> str:
@@ -155,11 +169,14 @@ class ProofLedger:
         result = replace(result, theorem=theorem.name, facts=tuple(sorted(theorem.facts)))
         if causes := self._causes_of(theorem.steps):
             self._causes[step] = causes
+        else:
+            self._proved[step] = frozenset(x for each in theorem.steps for x in self._proved[each])
+        # To apply it needs no example, since the hypotheses are then shown.
+        if causes := causes + self._causes_of([theorem.example] if theorem.example else []):
             listed = tuple(f"{_place(cause, step)}: {cause.text}" for cause in causes)
             count = counted(len(causes), "obligation is", "obligations are")
             message = f"the theorem {theorem.name} is not proved: {count} open"
             return replace(result, verdict="unsupported", message=message, obligations=listed)
-        self._proved[step] = frozenset(x for each in theorem.steps for x in self._proved[each])
         if step.given:
             return result
         message, axioms = f"the theorem {theorem.name}", tuple(sorted(self._proved[step]))
