@@ -23,13 +23,13 @@ def test_a_run_on_two_processes_writes_every_report(cli, tmp_path):
         )
     )
     assert done.returncode == 0
-    assert "1 tested, 6 refuted as expected (seed 3)." in done.stdout
+    assert "1 proved, 6 refuted as expected (seed 3)." in done.stdout
     assert "[7/7]" in done.stderr
     report = json.loads((tmp_path / "r.json").read_text())
     assert (report["format"], report["seed"]) == (1, 3)
     assert report["versions"]["verifiedml"] == vml.__version__
     first = report["results"][0]
-    assert (first["id"], first["verdict"]) == ("teaching/corollary-2", "tested")
+    assert (first["id"], first["verdict"]) == ("teaching/corollary-2", "proved")
     assert first["instances"] >= first["cross_checked"] >= 3
     assert first["seconds"] > 0
     assert "erratum/three-point-svm" in (tmp_path / "out/errata.md").read_text(encoding="utf-8")

@@ -127,12 +127,12 @@ def test_verify_reports_the_steps(cli, tmp_path):
     done = cli("verify", "corollary-1", "--examples", 4, "--json", "r.json", "--reports", ".")
     (result,) = Report.from_json((tmp_path / "r.json").read_text()).results
     count = len(result.steps)
-    assert (done.returncode, result.verdict, count > 0) == (0, "tested", True)
+    assert (done.returncode, result.verdict, count > 0) == (0, "proved", True)
     page = (tmp_path / "verification.md").read_text(encoding="utf-8")
     for output in (done.stdout, page):
         assert f"{count}/{count}" in output
         assert f"Steps: {count} proved." in output
-    assert page.count("| proved |") == count
+    assert page.count("| proved |") == count + 1  # and the claim
     assert "corollary_1.tex" not in page.replace("\\", "")
 
 

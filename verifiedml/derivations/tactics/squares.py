@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
-from verifiedml.derivations.core.kernel import Kernel, Theorem
-from verifiedml.derivations.core.polynomials import ONE, Polynomial, Span
+from verifiedml.derivations.core.kernel import Definite, Kernel, Theorem
+from verifiedml.derivations.core.polynomials import ONE, Atom, Polynomial, Span
 from verifiedml.derivations.tactics.prover import Prover
 from verifiedml.derivations.tactics.shapes import alone, atoms_of, flattened, unfoldings
 
@@ -58,20 +58,32 @@ def quadratic_forms(
         name = prover.index_over(span)
         found = {vector: None for over, vector in prover.vectors() if over == name}
         found.update(dict.fromkeys(_factor_vectors(prover, goals, span)))
-        singles = list(found)[:8]
+        present = set(atoms_of(goals))
+        singles = _forms_among(present, kernel, matrix, name, list(found)[:8])
+        # A sum of two vectors says nothing unless the goals have the form of each.
         combined = [
             u + v.scaled(sign) for u, v in islice(combinations(singles, 2), 10) for sign in (1, -1)
         ]
-        present = set(atoms_of(goals))
-        for vector in singles + combined:
-            lemma = kernel.quadratic(matrix, name, vector)
-            if present.isdisjoint(a for a in lemma.polynomial.atoms if a.kind != "index"):
-                continue
+        for vector, lemma in (
+            singles | _forms_among(present, kernel, matrix, name, combined)
+        ).items():
             length = algebra.sum([name], algebra.times(vector, vector))
             may_be_strict = matrix.is_strict and vector in found
             nonzero = may_be_strict and prover.prove(length, ">", given, quickly=True)
             lemmas.append(kernel.quadratic(matrix, name, vector, nonzero) if nonzero else lemma)
     return lemmas
+
+
+def _forms_among(
+    atoms: set[Atom], kernel: Kernel, matrix: Definite, name: str, vectors: Sequence[Polynomial]
+) -> dict[Polynomial, Theorem]:
+    """vᵀAv ≥ 0 for each vector whose form has one of the atoms."""
+    forms = ((vector, kernel.quadratic(matrix, name, vector)) for vector in vectors)
+    return {
+        vector: form
+        for vector, form in forms
+        if any(atom in atoms and atom.kind != "index" for atom in form.polynomial.atoms)
+    }
 
 
 def nonzero_vectors(prover: Prover, goal: Polynomial, given: Sequence[Theorem]) -> list[Theorem]:
