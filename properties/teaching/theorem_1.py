@@ -52,8 +52,9 @@ TINY_LABEL = {
 def theorem_1(check, loss, lam, penalty, X, y, w, b):
     """TD ≥ d − rank A, and one more if Aθ* ≠ 0.
 
-    For A ⪰ 0 and a convex loss; θ* includes b, with a zero row and column in A. So a set that
-    is smaller than the bound for its own minimiser has a line of them. Ridge attains the bound.
+    For A ⪰ 0 and a convex loss; θ* includes b, with a zero row and column in A. The property also
+    tests two things that are no part of the theorem: a set that is smaller than the bound for its
+    own minimiser has a line of them, and ridge attains the bound.
 
     Without a convex loss: the bound still holds. With at most d − rank A items, either some
     unpenalised direction moves no score, or such directions can undo any change of the scores. In

@@ -15,8 +15,8 @@ from ._shared import confirm_dimension, confirm_lower_bound, sets_to_bound
 def theorem_2(check, loss, lam, penalty, X, y):
     """For A ≻ 0 and θ* ≠ 0, TD ≥ ⌈λ / sup αg⌉, over α, y and g ∈ −∂₁ℓ(α‖θ*‖²_A, y).
 
-    For a homogeneous learner, which has no intercept. The bound is tight for the SVM and logistic
-    regression. For ridge the supremum is infinite.
+    For a homogeneous learner, which has no intercept. By Corollaries 2 and 3, the bound is tight
+    for the SVM and logistic regression. For ridge the supremum is infinite.
 
     Without A ≻ 0: the bound still holds, but need not be tight. It follows from the KKT condition
     times θ*, for any A.

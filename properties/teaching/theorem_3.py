@@ -15,7 +15,8 @@ from ._shared import confirm_dimension, confirm_lower_bound, sets_to_bound
 def theorem_3(check, loss, lam, penalty, X, y):
     """With an intercept, TD ≥ ⌈λ / sup αg⌉, over α and g ∈ −∂ℓ(α‖w*‖²_A).
 
-    For a margin loss, A ≻ 0 and w* ≠ 0. The bound is tight whenever it is even.
+    For a margin loss, A ≻ 0 and w* ≠ 0. For the SVM and logistic regression, the bound is tight
+    whenever it is even, by Corollaries 5 and 6.
 
     Without a margin loss: it has no meaning, as ℓ then has no single argument.
 
