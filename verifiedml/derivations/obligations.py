@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import assert_never
 from weakref import WeakKeyDictionary
 
@@ -22,8 +23,8 @@ from verifiedml.derivations.theorems.satisfiability import Satisfiability
 from verifiedml.reporting import StepResult
 from verifiedml.reporting.wording import counted
 
-# For the first attempt at a step that names no lemma, and may need one.
-_GLANCE = MAX_WORK // 12
+# For an attempt that may well be in vain.
+_GLANCE = MAX_WORK // 8
 _ADVICE = "give values that do, with `% vml: example`"
 _TRIVIAL = compared(ONE, "=", ONE).relation
 
@@ -83,24 +84,27 @@ def _vacuity(step: Step, obligation: Satisfiability, refuter: Refuter) -> str:
     return ""
 
 
-def _do(task: Task, obligation: Obligation, refuter: Refuter) -> set[str]:
+def _do(task: Task, obligation: Obligation, refuter: Refuter, *, briefly: bool = False) -> set[str]:
     """What the proof used."""
     match task:
         case EachOf():
-            return {use for part in task.parts for use in _do(part, obligation, refuter)}
+            return {
+                x for part in task.parts for x in _do(part, obligation, refuter, briefly=briefly)
+            }
         case OneOf():
-            for part in task.parts:
+            # Most alternatives are dead ends, so each gets a glance before any gets more.
+            for is_brief, part in product(dict.fromkeys((True, briefly)), task.parts):
                 with suppress(_Open):
-                    return _do(part, obligation, refuter)
+                    return _do(part, obligation, refuter, briefly=is_brief)
             raise _Open(task.failure)
         case ToProve():
-            return _prove(task, obligation, refuter)
+            return _prove(task, obligation, refuter, briefly)
     assert_never(task)
 
 
-def _prove(task: ToProve, obligation: Obligation, refuter: Refuter) -> set[str]:
+def _prove(task: ToProve, obligation: Obligation, refuter: Refuter, briefly: bool) -> set[str]:
     assumptions, obstacle = obligation.in_force + task.premises, ""
-    for number, (lemmas, work) in enumerate(_attempts(obligation)):
+    for number, (lemmas, work) in enumerate(_attempts(obligation, briefly)):
         is_in_doubt = number == 1 and obligation.is_refutable
         if is_in_doubt and refuter.is_plainly_false(task.relation, assumptions):
             break
@@ -111,13 +115,16 @@ def _prove(task: ToProve, obligation: Obligation, refuter: Refuter) -> set[str]:
     raise _Open(f"{obstacle}, for {task.text}" if task.text else obstacle, task)
 
 
-def _attempts(obligation: Obligation) -> Iterator[tuple[Sequence[Assumption], int]]:
-    """The lemmas for each attempt, and its work."""
+def _attempts(obligation: Obligation, briefly: bool) -> list[tuple[Sequence[Assumption], int]]:
+    """The lemmas for each attempt, and its work. An author who names some has named enough."""
     named, near = obligation.named, obligation.near
-    yield named, _GLANCE
-    if near:
-        yield named + near, judging.BRIEF_WORK
-    yield named, MAX_WORK
+    if briefly:
+        return [(named, _GLANCE)]
+    if not near:
+        return [(named, MAX_WORK)]
+    if named:
+        return [(named, MAX_WORK), (named + near, judging.BRIEF_WORK)]
+    return [(named, _GLANCE), (near, judging.BRIEF_WORK), (named, MAX_WORK)]
 
 
 def applied_from_elsewhere(steps: Sequence[Step]) -> list[Step]:

@@ -47,6 +47,7 @@ class Algebra:
         self.random: set[tuple[str, ...]] = set()
         self.work = 0
         self._atoms: dict[str, Atom] = {}
+        self._variables: dict[tuple[object, ...], Polynomial] = {}
         self._sums: dict[tuple[tuple[str, ...], Monomial], Polynomial] = {}
         self._rebuilt_atoms: dict[tuple[Atom, tuple[tuple[str, Place], ...]], Polynomial] = {}
 
@@ -142,7 +143,9 @@ class Algebra:
     def variable(self, label: tuple[str, ...], places: Sequence[Place]) -> Polynomial:
         if label in self.symmetric:
             places = [*places[:-2], *sorted(places[-2:])]
-        return lone(self._atom("var", label, places))
+        if (key := (label, *places)) not in self._variables:
+            self._variables[key] = lone(self._atom("var", label, places))
+        return self._variables[key]
 
     def index(self, place: Place) -> Polynomial:
         name, offset = place
@@ -270,6 +273,8 @@ class Algebra:
 
     def _rebuilt(self, atom: Atom, values: Mapping[str, Place]) -> Polynomial:
         places = [shifted(values.get(name, (name, 0)), offset) for name, offset in atom.indices]
+        if atom.kind == "var":
+            return self.variable(atom.label, places)
         is_entry = atom.kind == "inverse" or atom.kind in MATRIX_KINDS
         if is_entry and all(part.free.isdisjoint(values) for part in atom.parts):
             # Another entry of the same matrix, which need not be put into normal form again.

@@ -14,7 +14,15 @@ from verifiedml.derivations.core.algebra import Algebra
 from verifiedml.derivations.core.arithmetic import Query, sign
 from verifiedml.derivations.core.guarded import GuardedAlgebra, Invariant, require
 from verifiedml.derivations.core.lowering import common_factor
-from verifiedml.derivations.core.polynomials import ONE, Atom, Place, Polynomial, lone, shifted
+from verifiedml.derivations.core.polynomials import (
+    ONE,
+    Atom,
+    Place,
+    Polynomial,
+    Span,
+    lone,
+    shifted,
+)
 
 # Given how p compares with 0: the orders that follow for p, and the one that follows for −p.
 _IMPLIES = {"=": ("=", "≥"), ">": (">", "≥", "≠"), "≥": ("≥",), "≠": ("≠",)}
@@ -52,6 +60,8 @@ class Theory:
         self.definite: list[Definite] = []
         self.theorems: set[Theorem] = set()
         self.maximisers: dict[Atom, str] = {}
+        # Quadratic forms share their two indices, so that the algebra remembers their terms.
+        self.form_indices: dict[Span, tuple[str, str]] = {}
         self.kernel = Kernel(GuardedAlgebra(self.algebra, self.invariant), self)
 
     @cached_property
@@ -201,7 +211,10 @@ class Kernel:
         """
         theory, algebra, span = self._theory, self.algebra, self.algebra.span(name)
         require(matrix in theory.definite and span == algebra.span(matrix.row))
-        row, column = algebra.new_index(span), algebra.new_index(span)
+        if span not in theory.form_indices or not v.free.isdisjoint(theory.form_indices[span]):
+            theory.form_indices[span] = algebra.new_index(span), algebra.new_index(span)
+        row, column = theory.form_indices[span]
+        require(matrix.entry.free.isdisjoint((row, column)))
         if nonzero is not None:
             length = algebra.sum([name], algebra.times(v, v))
             require(matrix.is_strict and theory.vouches_for(nonzero, length, ">"))

@@ -7,12 +7,11 @@ is not whole.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from types import MappingProxyType
-from typing import TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
 Rational: TypeAlias = int | Fraction
 # A whole number such as i + 1: a variable's name and an offset. A constant has the empty name.
@@ -28,6 +27,20 @@ MATRIX_KINDS = frozenset(
 )
 
 _MAX_BITS = 4000
+
+
+Value = TypeVar("Value")
+
+
+class _remembered(Generic[Value]):
+    """As `cached_property`, whose lock takes a tenth of a proof's time before Python 3.12."""
+
+    def __init__(self, compute: Callable[[Polynomial], Value]) -> None:
+        self._compute, self._name = compute, compute.__name__
+
+    def __get__(self, owner: Polynomial, _: object = None) -> Value:
+        value = owner.__dict__[self._name] = self._compute(owner)
+        return value
 
 
 class OutOfReach(Exception):
@@ -104,15 +117,15 @@ class Polynomial:
             return self
         return Polynomial({monomial: factor * by for monomial, factor in self.terms.items()})
 
-    @cached_property
+    @_remembered
     def key(self) -> str:
         return "+".join(sorted(f"{factor}{monomial_key(m)}" for m, factor in self.terms.items()))
 
-    @cached_property
+    @_remembered
     def atoms(self) -> tuple[Atom, ...]:
         return tuple({atom: None for monomial in self.terms for atom, _ in monomial})
 
-    @cached_property
+    @_remembered
     def free(self) -> frozenset[str]:
         return frozenset().union(*(atom.free for atom in self.atoms))
 
@@ -131,7 +144,7 @@ class Polynomial:
         terms = ((m, factor) for m, factor in self.terms.items() if factor.denominator == 1)
         return Polynomial({m: factor for m, factor in terms if all(is_whole(*p) for p in m)})
 
-    @property
+    @_remembered
     def lone_atom(self) -> Atom | None:
         """The atom, if the polynomial is nothing else."""
         monomial = next(iter(self.terms)) if len(self.terms) == 1 else ()

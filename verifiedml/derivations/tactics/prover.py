@@ -109,12 +109,22 @@ class Prover(ABC):
                     own = {each for each in term.all_atoms() if each.kind != "sum"}
                     known = [each for each in known if own.issuperset(each.polynomial.atoms)]
                 if not sign and (known or not is_random) and not has_free_sign(term, known):
-                    answers = (self.kernel.by_arithmetic(term, order, known) for order in ">≥")
-                    sign = next((each for each in answers if isinstance(each, Theorem)), None)
+                    sign = self._sign_by_arithmetic(term, known)
                 if sign:
                     self._sum_signs[key] = [self.kernel.summed(sign, [name])]
                     break
         return self._sum_signs[key]
+
+    def _sign_by_arithmetic(self, term: Polynomial, known: list[Theorem]) -> Theorem | None:
+        """Most terms have no sign, and most new facts do not bear on them."""
+        if (attempt := (term, *((each.polynomial, each.order) for each in known))) in self._tried:
+            return None
+        weak = self.kernel.by_arithmetic(term, "≥", known)
+        if not isinstance(weak, Theorem):
+            self._tried.add(attempt)
+            return None
+        strict = self.kernel.by_arithmetic(term, ">", known)
+        return strict if isinstance(strict, Theorem) else weak
 
     def _spare_index(self, span: Span, atom: Atom) -> str:
         """One that is not free in the atom. With few of them, the facts need few instances."""

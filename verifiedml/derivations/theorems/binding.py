@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, is_dataclass
 from typing import Any, TypeAlias
 
@@ -59,23 +59,27 @@ def signature(unknown: Unknown | t.Support) -> tuple[Any, ...]:
 
 def free_in(*wholes: object) -> list[Unknown]:
     """The unknowns that nothing binds, each after those that its signature has."""
-    return list(dict.fromkeys(_free(wholes, frozenset([t.ENDLESS.variable]))))
+    found: dict[Unknown, None] = {}
+    _collect(wholes, frozenset([t.ENDLESS.variable]), found)
+    return list(found)
 
 
-def _free(part: Any, bound: frozenset[object]) -> Iterator[Unknown]:
-    if isinstance(part, t.Index):
-        yield from _free(part.variable, bound) if part.variable else ()
-    elif isinstance(part, Unknown | t.Support):
-        yield from _free(signature(part), bound)
-        if not (part in bound or isinstance(part, t.TotalSize | t.Support)):
-            yield part
-    elif isinstance(part, tuple):
+def _collect(part: Any, bound: frozenset[object], found: dict[Unknown, None]) -> None:
+    if isinstance(part, tuple):
         for item in part:
-            yield from _free(item, bound)
-    elif is_dataclass(part):
+            _collect(item, bound, found)
+    elif isinstance(part, t.Index):
+        if part.variable:
+            _collect(part.variable, bound, found)
+    elif isinstance(part, Unknown | t.Support):
+        _collect(signature(part), bound, found)
+        if not (part in bound or isinstance(part, t.TotalSize | t.Support)):
+            found[part] = None
+    elif hasattr(part, "__dataclass_fields__"):
         inner = bound.union(own) if (own := bound_by(part)) else bound
         for name, value in vars(part).items():
-            yield from _free(value, bound if is_outside(part, name) else inner)
+            if value is not t.SCALAR:
+                _collect(value, bound if own and is_outside(part, name) else inner, found)
 
 
 @dataclass(frozen=True)
