@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_softmax, softmax
 from sklearn.datasets import load_digits, load_wine, make_classification
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, recall_score
 from sklearn.model_selection import cross_validate
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
@@ -19,7 +19,7 @@ from sklearn.utils.estimator_checks import (
 import verifiedml as vml
 from verifiedml import MCBoostClassifier
 from verifiedml import multiclass as mc
-from verifiedml.classifier.observations import without_copies
+from verifiedml.classifier.observations import Splitter
 from verifiedml.classifier.temperature import calibrate
 from verifiedml.multiclass.trees.team import Team
 from verifiedml.multiclass.trees.training_set import TrainingSet
@@ -108,7 +108,8 @@ def test_weights_are_repeats_in_any_order(variant):
 
 @pytest.mark.parametrize("scale", [2.0**-900, 1, 2.0**800])
 def test_probabilities_follow_the_weights_at_any_scale(scale):
-    model = MCBoostClassifier(calibrate=False).fit([[0], [0]], [0, 1], [3 * scale, scale])
+    model = MCBoostClassifier(n_estimators=200, calibrate=False)
+    model.fit([[0], [0]], [0, 1], [3 * scale, scale])
     assert_allclose(model.predict_proba([[0]]), [[0.75, 0.25]])
 
 
@@ -178,9 +179,127 @@ def test_discrete_data_keeps_its_frequencies(table, is_noisy, stops):
 def test_a_row_that_is_much_of_the_data_is_never_held_out_whole():
     X, y, _, _ = logistic(500, "real")
     X[:200], y[:200] = X[0], True
-    training = without_copies(TrainingSet.of(X, y, None, 2, 255, Team()))
-    rest, held = training.hold_out(0.5, np.random.default_rng(0))
+    splitter = Splitter(TrainingSet.of(X, y, None, 2, 255, Team()), np.random.default_rng(0))
+    rest, held = splitter.hold_out(0.5)
     assert min(rest.weights.max(), held.weights.max()) > 70
+
+
+def test_folds_share_out_each_class_evenly_and_keep_copies_together():
+    X, y = np.arange(400.0).reshape(200, 2), np.arange(200) < 20
+    training = TrainingSet.of(X, y, np.arange(200) % 5 + 1, 2, 255, Team())
+    splitter = Splitter(training, np.random.default_rng(0))
+    folds = [splitter.hold_out(0.25, fold) for fold in range(4)]
+    assert sorted(cell for _, held in folds for cell in held.cells) == list(range(200))
+    for rest, held in folds:
+        assert set(rest.cells).isdisjoint(held.cells)
+        assert rest.weights.sum() + held.weights.sum() == 600
+        assert_allclose(np.bincount(held.labels, held.repeats), [45, 5], atol=2)
+
+
+@pytest.mark.parametrize("stages", ["auto", 200])
+@pytest.mark.parametrize(
+    ("rows", "features", "shape", "most"),
+    [(1000, 1, np.copy, 20), (200, 1, np.copy, 20), (1000, 8, np.sign, 20), (500, 4, np.copy, 1e5)],
+)
+def test_uneven_copies_of_random_labels_teach_nothing(rows, features, shape, most, stages):
+    rng = np.random.default_rng(0)
+    X, y = shape(rng.standard_normal((2 * rows, features))), rng.integers(2, size=2 * rows)
+    model = MCBoostClassifier(n_estimators=stages)
+    model.fit(X[:rows], y[:rows], rng.integers(1, most, rows))
+    assert log_loss(y[rows:], model.predict_proba(X[rows:])) < 0.71
+
+
+def test_noise_gets_few_small_steps_and_clean_data_many():
+    X, y, X_test, y_test = logistic(1000, "real")
+    model, long = (MCBoostClassifier(n_estimators=n).fit(X, y) for n in ("auto", 200))
+    assert (model.n_estimators_, model.learning_rate_) == (24, 0.05)
+    assert (long.n_estimators_, long.learning_rate_) == (200, 0.2)
+    assert model.score(X_test, y_test) > long.score(X_test, y_test) + 0.01
+    assert MCBoostClassifier().fit(X, X.sum(axis=1) > 0).n_estimators_ == 200
+
+
+@pytest.mark.parametrize(("rate", "stages"), [(0.025, 48), (1, 1), (1e-300, 1000)])
+def test_a_given_rate_is_kept_and_the_stages_make_up_for_it(rate, stages):
+    model = MCBoostClassifier(learning_rate=rate).fit(*logistic(1000, "real")[:2])
+    assert (model.learning_rate_, model.n_estimators_) == (rate, stages)
+
+
+def test_the_pilot_waits_for_features_that_only_matter_together():
+    X = np.random.default_rng(0).standard_normal((3000, 50))
+    y = X[:, 0] * X[:, 1] > 0
+    assert MCBoostClassifier().fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.95
+
+
+def towns(kind):
+    """Forty towns, of which every third has class 1, as do rows without a town."""
+    rng = np.random.default_rng(0)
+    numbers = rng.integers(41, size=1200)
+    names = pd.Series([None if n == 40 else f"town {n}" for n in numbers], dtype=kind)
+    frame = pd.DataFrame({"noise": pd.array(rng.integers(9, size=1200), "Int64"), "town": names})
+    frame.loc[0, "noise"] = None
+    return frame, (numbers % 3 == 0) | (numbers == 40)
+
+
+@every_variant
+@pytest.mark.parametrize("kind", [object, "string", "category"])
+def test_one_split_takes_a_set_of_categories(kind, variant):
+    frame, y = towns(kind)
+    model = MCBoostClassifier(variant, 1, 1, max_features=None, subsample=None).fit(frame, y)
+    assert_array_equal(model.predict(frame), y)
+    new = pd.DataFrame({"noise": 1, "town": ["town 3", "town 4", None, "nowhere"]})
+    for rows in (new, new.astype({"town": "category"})):
+        assert model.predict(rows).tolist() == [True, False, True, False]
+
+
+def test_neither_the_order_nor_the_type_of_categories_changes_the_model():
+    frame, y = towns(object)
+    other = frame.astype({"town": pd.CategoricalDtype(frame["town"].dropna().unique())})
+    one, two = MCBoostClassifier().fit(frame, y), MCBoostClassifier().fit(other[::-1], y[::-1])
+    assert_array_equal(one.predict_proba(other), two.predict_proba(frame))
+
+
+def test_a_lone_column_of_categories_gets_its_frequencies():
+    rng = np.random.default_rng(0)
+    chances, cells = rng.random(60), rng.integers(60, size=2400)
+    frame = pd.DataFrame({"code": pd.Categorical(cells)})
+    model = MCBoostClassifier().fit(frame, rng.random(2400) < chances[cells])
+    assert np.abs(model.predict_proba(frame)[:, 1] - chances[cells]).mean() < 0.08
+
+
+def test_a_column_of_names_does_not_take_over():
+    X, y, _, _ = logistic(300, "real")
+    frame = pd.DataFrame({"x": X[:, 0], "name": [f"n{row}" for row in range(300)]})
+    assert MCBoostClassifier().fit(frame, y).feature_importances_[1] < 0.2
+
+
+def test_bad_columns_are_named():
+    frame, y = towns(object)
+    model = MCBoostClassifier(n_estimators=1).fit(frame, y)
+    with pytest.raises(vml.InvalidInput, match="'noise' must hold numbers"):
+        model.predict(frame.assign(noise="loud"))
+    with pytest.raises(vml.InvalidInput, match="must be a DataFrame"), pytest.warns(match="names"):
+        model.predict(frame.to_numpy())
+    with pytest.raises(vml.InvalidInput, match="'day' must hold numbers"):
+        model.fit(frame.assign(day=pd.Timestamp(0)), y)
+    with pytest.raises(vml.InvalidInput, match="'town' cannot be read"):
+        model.fit(frame.assign(town=["a", ["b"]] * 600), y)
+
+
+@pytest.mark.parametrize(
+    ("given", "share"),
+    [("balanced", 0.5), ({"b": 2}, 0.4), ({"a": 6, "b": 2, "c": 1}, 0.1), ({"a": 0}, 1)],
+)
+def test_class_weights_give_the_probabilities_of_weighted_rows(given, share):
+    model = MCBoostClassifier(n_estimators=200, class_weight=given, calibrate=False)
+    model.fit([[0]] * 3, ["a", "a", "b"], [1, 2, 1])
+    assert model.predict_proba([[0]])[0, 1] == pytest.approx(share, abs=1e-6)
+
+
+def test_balanced_weights_find_a_rare_class():
+    X, y = make_classification(8000, weights=[0.95], n_informative=6, random_state=0)
+    model = MCBoostClassifier(class_weight="balanced").fit(X[:3000], y[:3000])
+    assert recall_score(y[3000:], model.predict(X[3000:]), average=None).min() > 0.75
+    assert_array_equal(list(model.staged_predict_proba(X))[-1], model.predict_proba(X))
 
 
 @pytest.mark.parametrize("variant", ["gd", "cd"])
@@ -376,7 +495,7 @@ def test_the_progress_bar_shows_only_on_request(capsys):
     MCBoostClassifier(n_estimators=12, verbose=True).fit(X, y)
     out, err = capsys.readouterr()
     assert not out
-    assert all(text in err for text in ("Boosting", "12/12", "Calibrating", "3/3"))
+    assert all(text in err for text in ("Boosting", "12/12", "Calibrating"))
 
 
 @pytest.mark.parametrize(
@@ -389,6 +508,11 @@ def test_the_progress_bar_shows_only_on_request(capsys):
         ({"max_features": "half"}, {}, "max_features"),
         ({"max_features": 1.5}, {}, "max_features"),
         ({"calibrate": "yes"}, {}, "calibrate"),
+        ({"class_weight": "even"}, {}, "class_weight must be a dict"),
+        ({"class_weight": {2: 1}}, {}, "class 2, which y lacks"),
+        ({"class_weight": {0: -1}}, {}, "class_weight must not be negative"),
+        ({"class_weight": {0: 0, 1: 0}}, {}, "zero for every class"),
+        ({"class_weight": {0: np.nan}}, {}, "class_weight"),
         ({"n_jobs": 0}, {}, "n_jobs"),
         ({"random_state": "x"}, {}, "random_state"),
         ({"early_stopping": "auto"}, {}, "early_stopping"),

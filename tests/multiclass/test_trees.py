@@ -307,9 +307,12 @@ def test_a_sample_keeps_heavy_rows_and_is_unbiased():
     assert_allclose(sample.weights[:count], (weights / chances)[kept[:count]])
 
 
-@pytest.mark.parametrize(("rows", "kept"), [(200, None), (512, 256), (4096, 512)])
-def test_a_sample_is_never_tiny(rows, kept):
-    assert draws.sample_size(rows, 0.125) == kept
+@pytest.mark.parametrize(
+    ("rows", "features", "kept"), [(60, 5, None), (200, 5, 64), (200, 90, 90), (4096, 5, 512)]
+)
+def test_a_sample_is_never_tiny(rows, features, kept):
+    training = TrainingSet.of(*noisy(rows, features), None, None, 255, Team())
+    assert draws.sample_size(training, 0.125) == kept
 
 
 def test_features_are_drawn_by_their_gains_without_repeats_or_constants():
@@ -341,13 +344,11 @@ def test_rare_categories_share_a_bin():
     assert codes[:, 0].tolist() == [OTHER] * 80 + list(range(20))
 
 
-def test_holding_out_splits_repeats_and_spares_a_lone_row():
-    rows = TrainingSet.of(column(0, 0, 1, 2), [0, 0, 0, 1], [600, 400, 0, 1], None, 255, Team())
-    assert sorted(rows.weights) == sorted(rows.repeats) == [1, 1000]
-    rest, held = rows.hold_out(0.9, np.random.default_rng(0))
-    assert (sorted(rest.labels), held.labels.tolist()) == ([0, 1], [0])
-    assert held.weights[0] == pytest.approx(900, abs=40)
-    assert rest.weights.sum() + held.weights.sum() == pytest.approx(1001)
+def test_equal_rows_are_merged_and_share_a_cell_whatever_their_label():
+    X, labels = column(0, 1, 0, 2, 0), [0, 0, 1, 1, 0]
+    rows = TrainingSet.of(X, labels, [600, 3, 7, 0, 400], None, 255, Team())
+    assert sorted(rows.weights) == sorted(rows.repeats) == [3, 7, 1000]
+    assert sorted(np.bincount(rows.cells, rows.weights)) == [3, 1007]
 
 
 def test_fractional_weights_are_not_repeats():

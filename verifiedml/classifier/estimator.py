@@ -11,14 +11,16 @@ from joblib import cpu_count  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from verifiedml.classifier.fitting import Booster, importances, is_lean
-from verifiedml.classifier.observations import without_copies
+from verifiedml.classifier import pilots
+from verifiedml.classifier.class_weights import class_offsets
+from verifiedml.classifier.columns import Columns
+from verifiedml.classifier.fitting import Booster, importances
+from verifiedml.classifier.observations import Splitter
 from verifiedml.errors import InvalidInput
-from verifiedml.multiclass import Round
 from verifiedml.multiclass.boosting import Variant
 from verifiedml.multiclass.trees.bins import Codes
 from verifiedml.multiclass.trees.settings import Settings, share
@@ -30,12 +32,18 @@ from verifiedml.numerics.arrays import Floats, Numbers, whole_number
 # What "auto" stands for. The paper's algorithms take whole steps and search everything.
 _PAPER = {"learning_rate": 1.0, "max_features": None, "subsample": None}
 _AUTO: dict[str, dict[str, Any]] = {
-    "newton": {"max_depth": 7, "learning_rate": 0.2, "max_features": "sqrt", "subsample": 0.25},
+    "newton": {
+        "max_depth": 7,
+        "learning_rate": pilots.RATE,
+        "max_features": "sqrt",
+        "subsample": 0.25,
+    },
     "gd": {"max_depth": 2, **_PAPER},
     "cd": {"max_depth": 1, **_PAPER},
 }
 # The grower stops at a leaf for each row.
 _UNLIMITED = 2**31
+_STAGES = 200
 _CORES = cpu_count()
 
 
@@ -43,19 +51,22 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Multiclass boosting with histogram trees. One tree a round serves all classes.
 
     After Saberian and Vasconcelos, *Multiclass Boosting: Theory and Algorithms*. Features are
-    numbers, and NaN marks a missing one.
+    numbers, or a pandas DataFrame's text and `category` columns. NaN marks a missing one.
 
     Args:
         variant: "gd" and "cd" are the paper's algorithms; "newton" has Newton leaves.
         n_estimators: the number of stages: trees, or for "cd" sweeps of a tree for each coordinate.
+            "auto" leaves it to pilot models for "newton", and is otherwise 200.
         max_depth: the most splits from a tree's root to a leaf, or None for no limit. "auto" is 7
             for "newton", 2 for "gd" and 1 for "cd".
-        learning_rate: the share of each step that is taken. "auto" is 0.2 for "newton", else 1.
+        learning_rate: the share of each step that is taken. "auto" is 0.2 for "newton", or less
+            if the pilots choose few stages, and otherwise 1.
         max_features: how many features a node draws: a count, a share, "sqrt", "log2", or None
             for all. "auto" is "sqrt" for "newton", else None.
         subsample: splits are chosen on about this share of the rows at most, drawn by their
             boosting weight, or on all for None. "auto" is 0.25 for "newton", else None.
         max_bins: the most bins for a feature, up to 255.
+        class_weight: a dict of factors for the classes' probabilities, or "balanced".
         calibrate: whether to fit `temperature_`. "auto" does, but spares "gd" and "cd" the pilot
             models where they have many rows for each split.
         early_stopping: keep the stages up to the one with the least validation loss, and stop
@@ -68,6 +79,7 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes:
         classes_: the labels, sorted.
         n_estimators_: the number of stages kept.
+        learning_rate_: the learning rate used.
         feature_importances_: each feature's share of the gains of all splits.
         temperature_: what the scores ⟨f, yᵏ⟩ are divided by.
         train_risk_: the mean margin loss of the training rows after each stage kept.
@@ -77,13 +89,14 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         variant: Variant = "newton",
-        n_estimators: int = 200,
+        n_estimators: int | str = "auto",
         max_depth: int | str | None = "auto",
         *,
         learning_rate: float | str = "auto",
         max_features: int | float | str | None = "auto",
         subsample: float | str | None = "auto",
         max_bins: int = 255,
+        class_weight: dict[Any, float] | str | None = None,
         calibrate: bool | str = "auto",
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
@@ -100,6 +113,7 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.max_features = max_features
         self.subsample = subsample
         self.max_bins = max_bins
+        self.class_weight = class_weight
         self.calibrate = calibrate
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction
@@ -132,14 +146,14 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InvalidInput(f"y has 1 class, {self.classes_[0]}; at least 2 are needed")
         booster = self._booster(X.shape[1])
         calibrates = _is_auto(self.calibrate) or _flag(self.calibrate, "calibrate")
-        training = without_copies(
-            TrainingSet.of(
-                X, labels, sample_weight, len(self.classes_), self.max_bins, booster.team
-            )
+        classes, team, categorical = len(self.classes_), booster.team, list(self._columns.numbers)
+        training = TrainingSet.of(
+            X, labels, sample_weight, classes, self.max_bins, team, categorical
         )
-        given = self._validation_set(X_val, y_val, sample_weight_val, training, booster.team)
+        given = self._validation_set(X_val, y_val, sample_weight_val, training, team)
+        self._offsets = class_offsets(self.class_weight, self.classes_.tolist(), training)
 
-        temperature, self.validation_loss_ = None, np.empty(0)
+        temperature, trial, self.validation_loss_ = None, None, np.empty(0)
         if _flag(self.early_stopping, "early_stopping"):
             patience = whole_number(self.n_iter_no_change, "n_iter_no_change", 1)
             if not isinstance(self.tol, Real) or not self.tol >= 0:
@@ -149,15 +163,19 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 training, validation, patience, self.tol
             )
         else:
+            if _is_auto(self.n_estimators) and self.variant == "newton":
+                booster, trial = pilots.planned(booster, training, not _is_auto(self.learning_rate))
             stages = booster.boost(training)
 
         rounds = [update for stage in stages for update in stage]
         forest = Forest.of(rounds)
-        self.n_estimators_ = len(stages)
+        self.n_estimators_, self.learning_rate_ = len(stages), booster.settings.learning_rate
         self.train_risk_ = np.array([stage[-1].risk for stage in stages]) / training.weights.sum()
         self.feature_importances_ = importances(rounds, X.shape[1])
         self.temperature_ = (
-            (temperature or self._temperature(booster, training, forest)) if calibrates else 1.0
+            (temperature or self._temperature(booster, training, forest, trial))
+            if calibrates
+            else 1.0
         )
         self._bins, self._forest = training.bins, forest
         return self
@@ -171,7 +189,7 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return softmax(self._scores(X), axis=1)
 
     def decision_function(self, X: Numbers) -> Floats:
-        """The scores ⟨f, yᵏ⟩/`temperature_`. For two classes, the log-odds of the second."""
+        """⟨f, yᵏ⟩/`temperature_` + log `class_weight`. For two classes, the second's log-odds."""
         return _decisions(self._scores(X))
 
     def staged_predict(self, X: Numbers) -> Iterator[NDArray[Any]]:
@@ -197,26 +215,36 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _checked(self, X: Numbers, *y: Any, reset: bool = False) -> Any:
         if np.ma.isMaskedArray(X):
             X = np.ma.filled(X.astype(float), np.nan)
-        kinds = [np.float64, np.float32]
-        return validate_data(self, X, *y, reset=reset, dtype=kinds, ensure_all_finite=False)
+        options = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
+        if reset:
+            self._columns = Columns.of(X)
+        if not self._columns.numbers:
+            return validate_data(self, X, *y, reset=reset, **options)
+        validate_data(self, X, *y, reset=reset, skip_check_array=True)
+        check = check_X_y if y else check_array
+        return check(self._columns.encode(X), *y, estimator=self, **options)
 
     def _chosen(self, name: str) -> Any:
         value = getattr(self, name)
         # An unknown variant is left for `Settings` to refuse.
         return _AUTO.get(str(self.variant), _AUTO["newton"])[name] if _is_auto(value) else value
 
-    def _temperature(self, booster: Booster, training: TrainingSet, forest: Forest) -> float:
-        if _is_auto(self.calibrate) and self.variant != "newton" and is_lean(forest, training):
-            return booster.lean_temperature(training, forest)
-        return booster.temperature(training, forest)
+    def _temperature(
+        self, booster: Booster, training: TrainingSet, forest: Forest, trial: pilots.Trial | None
+    ) -> float:
+        is_spared = _is_auto(self.calibrate) and self.variant != "newton"
+        if is_spared and pilots.is_lean(forest, training):
+            return pilots.lean_temperature(booster, training, forest)
+        return pilots.temperature(booster, training, forest, trial)
 
     def _booster(self, features: int) -> Booster:
         tried = _feature_count(self._chosen("max_features"), features)
         rate, subsample = self._chosen("learning_rate"), self._chosen("subsample")
         depth = _UNLIMITED if self.max_depth is None else self._chosen("max_depth")
+        stages = _STAGES if _is_auto(self.n_estimators) else self.n_estimators
         return Booster(
             Settings(self.variant, depth, rate, tried, subsample),
-            whole_number(self.n_estimators, "n_estimators", 1),
+            whole_number(stages, "n_estimators", 1),
             _generator(self.random_state),
             self._team(),
             _progress_bar if self.verbose else lambda stages, _count, _task: stages,
@@ -244,14 +272,13 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         except KeyError as error:
             raise InvalidInput(f"y_val has the class {error}, which y lacks") from None
         try:
-            rows = TrainingSet.of(X, labels, weights, len(self.classes_), training.bins, team)
+            return TrainingSet.of(X, labels, weights, len(self.classes_), training.bins, team)
         except InvalidInput as error:
             raise InvalidInput(f"in the validation set, {error}") from None
-        return without_copies(rows)
 
     def _split(self, training: TrainingSet, booster: Booster) -> tuple[TrainingSet, TrainingSet]:
         fraction = share(self.validation_fraction, "validation_fraction")
-        rest, held = training.hold_out(fraction, booster.random)
+        rest, held = Splitter(training, booster.random).hold_out(fraction)
         if not len(held.codes):
             raise InvalidInput(
                 f"validation_fraction={fraction} held out no row of {training.repeats.sum()}; "
@@ -266,12 +293,15 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Numbers) -> Floats:
         codes, team = self._codes(X)
-        return self._forest(codes, team) / self.temperature_
+        return self._adjusted(self._forest(codes, team))
 
     def _staged_scores(self, X: Numbers) -> Iterator[Floats]:
         codes, team = self._codes(X)
         length = len(self._forest.starts) // self.n_estimators_
-        return (scores / self.temperature_ for scores in self._forest.staged(codes, team, length))
+        return map(self._adjusted, self._forest.staged(codes, team, length))
+
+    def _adjusted(self, scores: Floats) -> Floats:
+        return scores / self.temperature_ + self._offsets
 
     def _labels(self, scores: Floats) -> NDArray[Any]:
         return np.asarray(self.classes_[scores.argmax(axis=1)])
@@ -308,7 +338,7 @@ def _feature_count(value: Any, features: int) -> Any:
     return value
 
 
-def _progress_bar(stages: Iterator[list[Round]], count: int, task: str) -> Iterator[list[Round]]:
+def _progress_bar(stages: Iterator[Any], count: int, task: str) -> Iterator[Any]:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

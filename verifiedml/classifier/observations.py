@@ -1,65 +1,50 @@
-"""Which repeats of a row are separate observations, and which are only copies of one.
+"""Holding rows out, when some of them are equal.
 
-A held-out copy of a training row makes any model look flawless, so a row is held out whole. But
-in discrete data new rows do equal old ones, and there that would make any model look useless.
+The rule: equal rows are held out together, unless they are too many to be copies of one row.
+
+A held-out copy of a training row makes any model look flawless. But in a tally of discrete data
+new rows do equal old ones, and holding all of a kind out would make any model look useless.
 """
-
-from dataclasses import replace
 
 import numpy as np
 
-from verifiedml.multiclass.trees.bins import Codes
+from verifiedml.multiclass.trees.bins import MAX_BINS
 from verifiedml.multiclass.trees.training_set import TrainingSet
-from verifiedml.numerics.arrays import Floats, Integers, Mask
 
-# A row's count is put down to chance if independent features would give this share of it.
-_BY_CHANCE = 0.1
-# A row with this share of all repeats is too much of the data to hold out whole.
-_COMMON = 0.05
-_FEW_ROWS = 100
-_HASH_BASE = np.uint64(1_000_003)
+_MOST_SHARE_OF_COPIES = 0.05
+# Its multiples lie evenly in [0, 1), however few are taken, so each class is split in proportion.
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-def without_copies(training: TrainingSet) -> TrainingSet:
-    """The same rows and weights, with `repeats` counting only what may be held out separately."""
-    if training.repeats.max() == 1:
-        return training
-    factors = np.zeros(len(training.codewords), training.repeats.dtype)
-    np.gcd.at(factors, training.labels, training.repeats)
-    reduced = training.repeats // factors[training.labels]
-    # A factor that a whole class shares is a weight, but in a small table it may be the design.
-    is_small = len(reduced) <= _FEW_ROWS
-    repeats = training.repeats if is_small else reduced
-    shares = repeats / repeats.sum()
+class Splitter:
+    """Splits a training set. Each cell has a place in [0, 1)."""
 
-    # Copies never disagree about their label.
-    is_disputed, dissents = _disputes(training.codes, repeats)
-    is_tally = is_small and reduced.max() > 1 and _has_few_values(training.codes)
-    if is_tally or shares[is_disputed].sum() > 0.5:
-        return replace(training, repeats=repeats)
-    is_observed = is_disputed | (shares >= _COMMON)
-    # Where most rows go undisputed, separate observations would dissent one at a time.
-    if is_small or not len(dissents) or np.median(dissents) <= 2:
-        is_observed |= _chances(training.codes, shares) >= _BY_CHANCE * shares
-    return replace(training, repeats=np.where(is_observed, repeats, 1))
+    def __init__(self, training: TrainingSet, random: np.random.Generator) -> None:
+        self._training, self._random, cells = training, random, training.cells
+        sizes = np.bincount(cells, training.repeats)
+        self._is_tally = (sizes > _most_copies(training, len(sizes)))[cells]
+        labels = training.labels[np.diff(cells, prepend=-1) > 0].astype(np.uint16)
+        places = np.empty(len(sizes))
+        places[np.argsort(labels, kind="stable")] = np.arange(len(sizes)) * _GOLDEN_RATIO
+        self._places = (places + random.random())[cells] % 1
 
+    def hold_out(self, share: float, fold: int = 0) -> tuple[TrainingSet, TrainingSet]:
+        """The rest, and about `share` of the rows. No class is held out whole.
 
-def _disputes(codes: Codes, repeats: Integers) -> tuple[Mask, Integers]:
-    """The rows whose bins also occur with another label, and each such set's fewest repeats."""
-    keys = np.einsum("ij,j->i", codes, np.full(codes.shape[1], _HASH_BASE).cumprod())
-    _, cells, labels_seen = np.unique(keys, return_inverse=True, return_counts=True)
-    fewest = np.full(len(labels_seen), repeats.max())
-    np.minimum.at(fewest, cells, repeats)
-    return labels_seen[cells] > 1, fewest[labels_seen > 1]
+        In the second, `repeats` counts a set of copies as one.
+        """
+        training, is_tally = self._training, self._is_tally
+        held = training.repeats * (self._places // share == fold)
+        held[is_tally] = self._random.binomial(training.repeats[is_tally], share)
+        held[np.bincount(training.labels, training.repeats - held)[training.labels] == 0] = 0
+        rest, shares = training.repeats - held, held / training.repeats
+        return training.part(1 - shares, rest), training.part(shares, np.where(is_tally, held, 1))
 
 
-def _has_few_values(codes: Codes) -> bool:
-    return all(2 * len(np.unique(feature)) <= len(codes) for feature in codes.T)
-
-
-def _chances(codes: Codes, shares: Floats) -> Floats:
-    """The probability of each row's bins, if the features were independent."""
-    chances = np.ones(len(codes))
-    for feature in codes.T:
-        chances *= np.bincount(feature, shares).take(feature)
-    return chances
+def _most_copies(training: TrainingSet, cells: int) -> float:
+    """How many equal rows may be copies of one."""
+    if training.bins.is_categorical.tolist() == [True]:
+        return 0  # a lone column of categories says nothing about a row that is held out whole
+    most = _MOST_SHARE_OF_COPIES * training.repeats.sum()
+    # Balancing the classes never copies a row more often than there are rows.
+    return float(min(most, cells) if cells <= MAX_BINS else most)

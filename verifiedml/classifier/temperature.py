@@ -26,7 +26,7 @@ class Calibration(NamedTuple):
 def spread(scores: Floats, weights: Floats) -> float:
     """The typical size of a row of scores that sum to zero; 1 if all are zero."""
     sizes = np.sqrt(np.einsum("ik,ik->i", scores, scores) / scores.shape[1])
-    return float(np.average(sizes, weights=weights / weights.max())) or 1.0
+    return float((sizes * (weights / weights.sum())).sum()) or 1.0
 
 
 def calibrate(

@@ -8,10 +8,10 @@ from verifiedml.multiclass.trees.bins import Codes, Indices
 from verifiedml.multiclass.trees.compiling import kernel
 from verifiedml.multiclass.trees.lanes import LANES, load, prefetch, spread, store
 from verifiedml.multiclass.trees.rows import Rows
+from verifiedml.multiclass.trees.training_set import TrainingSet
 from verifiedml.numerics.arrays import Floats, Integers
 
-# A sample saves no time on fewer rows than this.
-_LEAST_SAMPLE = 256
+_LEAST_SAMPLE = 64
 # This share of the draws of a feature goes by its gains so far, and the rest is even. With even
 # draws alone, most nodes would see only noise where few features matter.
 _BY_GAINS = 0.5
@@ -41,11 +41,14 @@ def first_draws(codes: Codes, random: np.random.Generator) -> Draws:
     return Draws(seed, pool, np.zeros(codes.shape[1]), np.empty(len(pool)), order, order.copy())
 
 
-def sample_size(rows: int, subsample: float | None) -> int | None:
+def sample_size(training: TrainingSet, subsample: float | None) -> int | None:
     """About how many rows a sample may have; None if it is all of them."""
-    if subsample is None or rows <= _LEAST_SAMPLE:
-        return None
-    return max(int(subsample * rows), _LEAST_SAMPLE)
+    rows, features = training.codes.shape
+    # Chance would choose the splits if the rows were fewer than the features, or if one label of a
+    # cell were often drawn without the others.
+    disputed = 2 * np.count_nonzero(training.cells[1:] == training.cells[:-1])
+    least = max(_LEAST_SAMPLE, features, int(disputed))
+    return None if subsample is None or rows <= least else max(int(subsample * rows), least)
 
 
 @kernel

@@ -13,7 +13,6 @@ from verifiedml.multiclass.trees.draws import (
     draw_features,
     draw_rows,
     first_draws,
-    sample_size,
     weigh_features,
 )
 from verifiedml.multiclass.trees.histograms import Candidates, Scratch, scratch_for, search_level
@@ -46,16 +45,17 @@ class Grower:
         rows: Rows,
         classes: int,
         is_categorical: Mask,
+        sample_size: int | None,
         settings: Settings,
         random: np.random.Generator,
         team: Team,
     ) -> None:
         self._rows, self._team, self._draws = rows, team, first_draws(rows.codes, random)
-        self._size = sample_size(len(rows.codes), settings.subsample)
-        self._sample, count = rows, len(rows.codes)
+        count, features = rows.codes.shape
+        self._sample, self._size = rows, sample_size
         if self._size:
             count = self._size + 2
-            codes = np.zeros((count, rows.codes.shape[1]), np.uint8)
+            codes = np.zeros((count, features), np.uint8)
             labels, terms = np.zeros(count, np.uint32), zero_terms(count, classes)
             self._sample = Rows(codes, labels, np.zeros(count), terms)
 

@@ -18,7 +18,6 @@ class Settings:
     learning_rate: float
     max_features: int | None
     subsample: float | None
-    damping: float = 1.0
 
     def __post_init__(self) -> None:
         if self.variant not in get_args(Variant):

@@ -9,6 +9,7 @@ import numpy as np
 
 from verifiedml.multiclass.trees.bins import Indices
 from verifiedml.multiclass.trees.compiling import kernel
+from verifiedml.multiclass.trees.draws import sample_size
 from verifiedml.multiclass.trees.growing import Grower
 from verifiedml.multiclass.trees.lanes import (
     LANES,
@@ -43,7 +44,7 @@ class TreeTerms:
         codes, labels, weights = training.codes, training.labels, training.weights
         self._bins, self._codewords, self._team = training.bins, training.codewords, team
         rows, self._classes = len(codes), len(self._codewords)
-        self._damping = settings.damping if settings.variant == "newton" else 0.0
+        self._is_newton = settings.variant == "newton"
         self._readout = self._codewords * (1 - 1 / self._classes)
         self._own_terms = float(weights.sum())
         self._log_unit = math.log(self._own_terms)
@@ -65,8 +66,8 @@ class TreeTerms:
         if settings.variant == "cd" and classes > 2:
             signs, classes = np.empty(rows, np.uint32), 2
             self._seen = Rows(codes, signs, np.empty(rows), zero_terms(rows, classes))
-        is_categorical = training.bins.is_categorical
-        self._grower = Grower(self._seen, classes, is_categorical, settings, random, team)
+        kinds, size = training.bins.is_categorical, sample_size(training, settings.subsample)
+        self._grower = Grower(self._seen, classes, kinds, size, settings, random, team)
 
     @property
     def risk(self) -> float:
@@ -74,11 +75,11 @@ class TreeTerms:
 
     def fit_direction(self, coordinate: int | None) -> Tree:
         rows = len(self._leaves)
-        mu = self._damping * self._total / rows
+        mu = self._total / rows if self._is_newton else 0.0
         weight = self._total if self._seen is self._rows else self._project(coordinate)
         shape = self._grower.grow(weight, mu, math.exp(self._log_unit) / self._own_terms)
         self._team.share(self._route, rows, rows * shape.depth, shape.nodes, shape.depth)
-        if not mu:
+        if not self._is_newton:
             return Tree(self._bins, shape, *self._votes(shape.leaves, coordinate))
         self._groups, self._slopes = self._leaves, np.empty((shape.leaves, self._classes))
         _newton_steps(self._add_up(shape.leaves), mu, self._slopes)

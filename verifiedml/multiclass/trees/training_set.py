@@ -1,11 +1,11 @@
 """Labelled rows as the trees see them: binned, distinct, and in an order of their own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from verifiedml.errors import InvalidInput, TooLarge
-from verifiedml.multiclass.codewords import simplex_codewords
+from verifiedml.multiclass.codewords import MAX_CLASSES, simplex_codewords
 from verifiedml.multiclass.trees.bins import Bins, Codes, Indices
 from verifiedml.multiclass.trees.team import Team
 from verifiedml.numerics.arrays import Floats, Integers, Numbers, finite_floats, floats
@@ -13,6 +13,7 @@ from verifiedml.numerics.arrays import Floats, Integers, Numbers, finite_floats,
 _LARGEST_WEIGHT = 1e250
 _MOST_REPEATS = 2**31
 _SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
+_LABEL_BITS = np.uint64(MAX_CLASSES.bit_length())
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,8 @@ class TrainingSet:
     """Rows that share their label and every bin are one row here, of their total weight.
 
     So the set is the same however the rows were ordered, and whether they were weighted or
-    repeated. `repeats` counts the observations in each row.
+    repeated. `repeats` counts the caller's rows in each. Rows that differ only in their label are
+    neighbours, and make up a *cell*: they have the same number in `cells`.
     """
 
     bins: Bins
@@ -29,6 +31,7 @@ class TrainingSet:
     labels: Indices
     weights: Floats
     repeats: Integers
+    cells: Integers
 
     @classmethod
     def of(
@@ -60,41 +63,37 @@ class TrainingSet:
             masses, counts = (None, None) if sample_weight is None else (weights, repeats)
             bins = Bins.of(rows, masses, bins, team, categorical, counts)
         codes, numbers = bins.encode(rows, team), own.astype(np.uint32)
-        order, firsts = _runs_of_equal_rows(codes, numbers)
+        order, firsts, cells = _runs_of_equal_rows(codes, numbers)
         weights, repeats = (np.add.reduceat(part[order], firsts) for part in (weights, repeats))
-        return cls(bins, codewords, codes[order[firsts]], numbers[order[firsts]], weights, repeats)
-
-    def hold_out(
-        self, share: float, random: np.random.Generator
-    ) -> tuple["TrainingSet", "TrainingSet"]:
-        """The rest, and about `share` of the observations. No class is held out whole."""
-        held = random.binomial(self.repeats, share)
-        held[np.bincount(self.labels, self.repeats - held)[self.labels] == 0] = 0
-        return self._part(self.repeats - held), self._part(held)
-
-    def _part(self, repeats: Integers) -> "TrainingSet":
-        rows = np.flatnonzero(repeats)
-        return replace(
-            self,
-            codes=self.codes[rows],
-            labels=self.labels[rows],
-            weights=self.weights[rows] * (repeats[rows] / self.repeats[rows]),
-            repeats=repeats[rows],
+        kept = order[firsts]
+        return cls(
+            bins, codewords, codes.take(kept, axis=0), numbers[kept], weights, repeats, cells
         )
 
+    def part(self, shares: Floats, repeats: Integers) -> "TrainingSet":
+        """A share of each row's weight, with new repeats. Rows with no share are left out."""
+        kept = np.flatnonzero(shares)
+        codes, weights = self.codes.take(kept, axis=0), self.weights[kept] * shares[kept]
+        rows = codes, self.labels[kept], weights, repeats[kept], self.cells[kept]
+        return TrainingSet(self.bins, self.codewords, *rows)
 
-def _runs_of_equal_rows(codes: Codes, labels: Indices) -> tuple[Integers, Integers]:
-    """The rows in the order of their hashes, and where in it each run of equal rows starts."""
-    keys = labels.astype(np.uint64)
-    words = np.pad(codes, ((0, 0), (0, -codes.shape[1] % 4))).view("<u4")
+
+def _runs_of_equal_rows(codes: Codes, labels: Indices) -> tuple[Integers, Integers, Integers]:
+    """The rows in the order of their hashes, where each run of equal rows starts, and its cell."""
+    padded = np.zeros((len(codes), -(-codes.shape[1] // 8) * 8), np.uint8)
+    padded[:, : codes.shape[1]] = codes
+    words, keys = padded.view("<u8"), np.zeros(len(codes), np.uint64)
     for word in words.T:
+        keys += word
+        keys ^= keys >> np.uint64(32)
         keys *= _SCRAMBLER
         keys ^= keys >> np.uint64(29)
-        keys += word
-    order = np.argsort(keys * _SCRAMBLER)
-    words, labels = words[order], labels[order]
-    differs = (words[1:] != words[:-1]).any(axis=1) | (labels[1:] != labels[:-1])
-    return order, np.flatnonzero(np.append(True, differs))
+        keys *= _SCRAMBLER
+    order = np.argsort((keys >> _LABEL_BITS << _LABEL_BITS) + labels)
+    words, labels = words.take(order, axis=0), labels[order]
+    starts_cell = np.append(True, (words[1:] != words[:-1]).any(axis=1))
+    firsts = np.flatnonzero(starts_cell | np.append(True, labels[1:] != labels[:-1]))
+    return order, firsts, starts_cell[firsts].cumsum() - 1
 
 
 def _weights(sample_weight: Numbers, rows: int) -> Floats:
