@@ -280,7 +280,7 @@ def test_bad_columns_are_named():
     with pytest.raises(vml.InvalidInput, match="must be a DataFrame"), pytest.warns(match="names"):
         model.predict(frame.to_numpy())
     with pytest.raises(vml.InvalidInput, match="'day' must hold numbers"):
-        model.fit(frame.assign(day=pd.Timestamp(0)), y)
+        model.fit(frame[["noise"]].assign(day=pd.Timestamp(0)), y)
     with pytest.raises(vml.InvalidInput, match="'town' cannot be read"):
         model.fit(frame.assign(town=["a", ["b"]] * 600), y)
 

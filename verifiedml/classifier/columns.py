@@ -21,7 +21,7 @@ class Columns:
     def of(cls, X: Any) -> "Columns":
         """Categories are numbered by their text, so the order of the rows changes nothing."""
         numbers = {}
-        for place, column in enumerate(_columns(X) if _may_have_categories(X) else []):
+        for place, column in enumerate(_columns(X) if is_mixed_frame(X) else []):
             if _has_categories(column):
                 values = sorted(_factorised(column)[1], key=repr)
                 numbers[place] = {value: number for number, value in enumerate(values)}
@@ -43,8 +43,9 @@ class Columns:
         return encoded
 
 
-def _may_have_categories(X: Any) -> bool:
-    return hasattr(X, "iloc") and X.ndim == 2 and any(kind.kind in "OU" for kind in X.dtypes)
+def is_mixed_frame(X: Any) -> bool:
+    """Whether X is a DataFrame with a column whose type is not one of numbers."""
+    return hasattr(X, "iloc") and X.ndim == 2 and any(each.kind not in "biuf" for each in X.dtypes)
 
 
 def _columns(X: Any) -> list[Any]:

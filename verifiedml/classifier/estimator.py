@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from verifiedml.classifier import pilots
 from verifiedml.classifier.class_weights import class_offsets
-from verifiedml.classifier.columns import Columns
+from verifiedml.classifier.columns import Columns, is_mixed_frame
 from verifiedml.classifier.fitting import Booster, importances
 from verifiedml.classifier.observations import Splitter
 from verifiedml.errors import InvalidInput
@@ -218,7 +218,7 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         options = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
         if reset:
             self._columns = Columns.of(X)
-        if not self._columns.numbers:
+        if not self._columns.numbers and not is_mixed_frame(X):
             return validate_data(self, X, *y, reset=reset, **options)
         validate_data(self, X, *y, reset=reset, skip_check_array=True)
         check = check_X_y if y else check_array

@@ -25,6 +25,9 @@ def kernel(function: Function) -> Function:
 
     There is no fast-math: sums keep their order, so threads cannot change a result. A kernel
     cannot allocate arrays, which spares it counting references to them at every call.
+
+    numba only looks at a kernel's own file to see if its code is stale. After a change to one that
+    is called from another file, delete the `__pycache__` folder.
     """
     if numba is None or numba.config.DISABLE_JIT:
         return function
