@@ -3,6 +3,7 @@
 import math
 from decimal import Decimal, localcontext
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 from hypothesis import assume
@@ -15,9 +16,11 @@ from verifiedml.testing import strategies, tolerances
 DIGITS = 80
 branches = st.sampled_from(["lower", "upper"])
 perturbations = st.just(0.0) | strategies.magnitudes(-8, 0)
+classifiers = st.sampled_from(["svm", "logistic"])
 signs = st.sampled_from([1, -1])
 
 
+@cache
 @st.composite
 def with_choices(draw, loss, *, intercept):
     """A target, and a value for each free choice of its construction."""
@@ -90,8 +93,11 @@ def confirm_teaches(check, learner, X, y, w, b=None, *, conditioning=None):
     allowed = tolerances.location(spreads, gap)
     check.cvxpy.equal(point, program.optimum.point, allowed, "the minimiser", scale=sizes)
 
-    # With A ≻ 0 the penalty pins w, so the last coordinate, b, is where a tie could hide. With a
-    # singular A the spreads are finite only if the Hessian is positive definite.
+    # With A ≻ 0 the objective is strictly convex whatever the points are, except in the SVM's b.
+    if not learner.A.nullity and len(X) and not (learner.loss == "svm" and learner.intercept):
+        return
+    # So the last coordinate is where a tie could hide. With a singular A the spreads are finite
+    # only if the Hessian is positive definite.
     last = np.eye(1, len(point), len(point) - 1)[0]
     extent = program.extent(last, tilt=tolerances.tilt(program, spreads[-1]), reach=sizes[-1])
     allowed = tolerances.single_point(extent, spreads[-1]) + allowed[-1]
@@ -144,7 +150,7 @@ def confirm_carries_less(check, learner, w, positives, negatives=None):
 @st.composite
 def sets_to_bound(draw, *, intercept):
     """Arbitrary training sets, and sets on or near the bound: teaching sets, more or less bent."""
-    loss = draw(st.sampled_from(["svm", "logistic"]))
+    loss = draw(classifiers)
     if draw(st.booleans()):
         target = draw(strategies.teaching_targets(loss, intercept=intercept))
         lam, penalty = target["lam"], target["penalty"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from verifiedml.reporting import ClaimResult, Report
     from verifiedml.testing.campaign import Campaign
     from verifiedml.testing.suite import Selection
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def verify(
@@ -94,6 +97,9 @@ def verify(
         if list_only:
             _list(selection)
             return
+        # What is loaded by now stays, so the garbage collector need not visit it again and again.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         if replay is not None:
             report, status = _replay(selection, replay, seed, limit), None
         else:

@@ -176,7 +176,11 @@ def _direction(
     shape = (len(X), dimension) if coordinate is None else (len(X),)
     if values.shape != shape:
         raise InvalidInput(f"the weak predictor returned shape {values.shape}, not {shape}")
-    return values if coordinate is None else np.outer(values, np.arange(dimension) == coordinate)
+    if coordinate is None:
+        return values
+    g = np.zeros((len(X), dimension))
+    g[:, coordinate] = values
+    return g
 
 
 def _codewords_for(labels: Numbers, codewords: Numbers) -> Floats:

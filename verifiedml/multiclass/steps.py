@@ -9,7 +9,6 @@ from verifiedml.multiclass.codewords import as_codewords
 from verifiedml.multiclass.margins import class_scores, own_class, rival_exponents
 from verifiedml.numerics.arrays import Floats, Numbers, floats
 from verifiedml.numerics.balls import UNIT, gamma
-from verifiedml.numerics.logspace import shifted_exp
 
 _MAX_ITERATIONS = 200
 # A slower term would call for a step that overflows.
@@ -36,7 +35,7 @@ def best_step(exponents: Floats, slopes: Floats, g: Floats) -> float:
     noise = gamma(g.shape[-1]) * np.abs(g).sum(axis=-1, keepdims=True) + _LEAST_SLOPE
     rising, falling = slopes > noise, (slopes < -noise) & (exponents > -np.inf)
     moving = rising | falling
-    if rising.any() and falling.any():
+    if np.count_nonzero(rising) and np.count_nonzero(falling):
         step = _balance(
             _Side(exponents[rising], slopes[rising]), _Side(exponents[falling], slopes[falling])
         )
@@ -84,7 +83,9 @@ class _Side:
 
     def log_rate(self, step: float) -> tuple[float, float]:
         """log Σ |slope|·exp(exponent + step·slope), and its derivative in the step."""
-        terms, shift = shifted_exp(self.log_rates + step * self.slopes)
-        total = terms.sum()
+        exponents = self.log_rates + step * self.slopes if step else self.log_rates
+        shift = float(exponents[exponents.argmax()])  # on short arrays, `max` is far slower
+        terms = np.exp(exponents - shift)
+        total = float(terms.sum())
         # Not a dot product, whose rounding would depend on the number of BLAS threads.
-        return shift.item() + math.log(total), float((terms * self.slopes).sum() / total)
+        return shift + math.log(total), float((terms * self.slopes).sum()) / total

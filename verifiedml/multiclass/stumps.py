@@ -18,7 +18,7 @@ class Stump:
 
     def __call__(self, X: Floats) -> Floats:
         goes_right = X[:, self.feature] > self.threshold
-        return np.array([self.left, self.right])[goes_right.astype(np.intp)]
+        return np.array([self.left, self.right]).take(goes_right, axis=0)
 
 
 class StumpSearch:
@@ -30,9 +30,11 @@ class StumpSearch:
     def __init__(self, X: Numbers, leaves: Numbers) -> None:
         X, self._leaves = finite_floats(X, "X", 2), finite_floats(leaves, "leaves", 1, 2)
         self._orders = np.argsort(X.T, axis=1)
-        self._sorted = np.take_along_axis(X.T, self._orders, axis=1)
+        columns = np.take_along_axis(X.T, self._orders, axis=1)
         # The last place puts every row on the left, which gives the constant stumps.
-        self._splits = [np.flatnonzero(np.append(x[1:] > x[:-1], True)) for x in self._sorted]
+        self._splits = [np.flatnonzero(np.append(x[1:] > x[:-1], True)) for x in columns]
+        self._thresholds = np.full(columns.shape, np.inf)
+        self._thresholds[:, :-1] = between(columns[:, :-1], columns[:, 1:])
 
     def __call__(self, weights: Floats) -> Stump:
         leaves = self._leaves
@@ -48,15 +50,8 @@ class StumpSearch:
                 best_gain = gain[at]
                 best = feature, splits[at], left[:, at].argmax(), right[:, at].argmax()
         feature, split, left_leaf, right_leaf = best
-        return Stump(
-            feature, self._threshold(feature, split), leaves[left_leaf], leaves[right_leaf]
-        )
-
-    def _threshold(self, feature: int, split: int) -> float:
-        values = self._sorted[feature]
-        if split == len(values) - 1:
-            return np.inf
-        return float(between(values[split], values[split + 1]))
+        threshold = float(self._thresholds[feature, split])
+        return Stump(feature, threshold, leaves[left_leaf], leaves[right_leaf])
 
 
 @np.errstate(invalid="ignore")

@@ -75,7 +75,7 @@ def require_ndim(array: NDArray[Any], name: str, *allowed: int) -> None:
 
 def require_finite(array: Floats, name: str, nan: str = "NaN") -> None:
     """Refuse NaN and infinities, naming the first."""
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < np.size(array):
         index = tuple(np.argwhere(~np.isfinite(array))[0])
         value = nan if np.isnan(array[index]) else array[index]
         raise InvalidInput(f"{place(name, index)} is {value}; it must be finite")
@@ -105,6 +105,9 @@ def numeric_columns(values: Numbers) -> list[Any] | None:
 
 def floats(values: Numbers, name: str, *ndim: int) -> Floats:
     """`values` as doubles, without a copy where they already are."""
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        require_ndim(values, name, *ndim)
+        return values
     require_unmasked(values, name)
     try:
         array = _as_array(values)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from verifiedml.numerics.arrays import Numbers
-from verifiedml.testing.comparing import compare, is_finite, lossless_array
+from verifiedml.testing.comparing import clear_pass, compare, is_finite, lossless_array
 from verifiedml.testing.integers import Integer
 from verifiedml.testing.tolerances import SHARP
 
@@ -148,6 +148,10 @@ class Check:
         if isinstance(tolerance, str):
             raise CheckMisuse(f"the third argument is the tolerance; write what={tolerance!r}")
         left, right, allowed = lossless_array(actual), lossless_array(other), np.asarray(tolerance)
+        if not relative and (ratio := clear_pass(left, right, allowed, one_sided)) is not None:
+            self.worst_ratio = max(self.worst_ratio, ratio)
+            self.count += 1
+            return
         if right.ndim and left.shape != right.shape:
             self._fail(f"{what}: got shape {left.shape}, expected {right.shape}")
         if one_sided and "c" in (left.dtype.kind, right.dtype.kind):

@@ -54,6 +54,19 @@ def is_finite(values: Array) -> Mask:
 
 
 @np.errstate(all="ignore")
+def clear_pass(actual: Array, expected: Array, tolerance: Array, one_sided: bool) -> float | None:
+    """A short cut for the usual case: the ratio, if finite doubles are well within a tolerance."""
+    are_doubles = actual.dtype == expected.dtype == tolerance.dtype == np.float64
+    if not (are_doubles and actual.size and {expected.shape, tolerance.shape} <= {actual.shape, ()}):
+        return None
+    error = actual - expected
+    if not (tolerance.min() > 0 and math.isfinite((error * tolerance).sum())):
+        return None
+    ratio = float(((error if one_sided else np.abs(error)) / tolerance).max())
+    return max(ratio, 0.0) if ratio < 1 else None
+
+
+@np.errstate(all="ignore")
 def compare(
     actual: Array, expected: Array, tolerance: Array, relative: float, *, one_sided: bool
 ) -> Comparison:

@@ -25,6 +25,7 @@ def class_counts(*, largest: int = 16) -> st.SearchStrategy[int]:
     return dimensions(smallest=2, largest=largest)
 
 
+@cache
 @st.composite
 def simplices(draw: st.DrawFn, classes: int, *, dimension: int | None = None) -> Floats:
     """A regular simplex in any orientation, in ℝ^(M−1) or a larger space."""
@@ -32,6 +33,7 @@ def simplices(draw: st.DrawFn, classes: int, *, dimension: int | None = None) ->
     return simplex_codewords(classes) @ rotation[: classes - 1]
 
 
+@cache
 @st.composite
 def codeword_sets(draw: st.DrawFn, classes: int, *, dimension: int | None = None) -> Floats:
     """M unit vectors: a simplex, generic ones, or ones in a subspace. They may coincide."""
@@ -47,6 +49,7 @@ def codeword_sets(draw: st.DrawFn, classes: int, *, dimension: int | None = None
     return _unit_rows(draw(arrays(classes, dimension)))
 
 
+@cache
 @st.composite
 def probability_vectors(draw: st.DrawFn, classes: int, *, zeros: bool = False) -> Floats:
     """Class probabilities: even, uneven, or some as small as 1e-12; with `zeros`, or exactly 0."""
@@ -57,6 +60,7 @@ def probability_vectors(draw: st.DrawFn, classes: int, *, zeros: bool = False) -
     return np.asarray(mass / mass.sum())
 
 
+@cache
 @st.composite
 def labelled_predictions(draw: st.DrawFn) -> dict[str, Any]:
     """`codewords`, and for some rows their `labels` and current predictions `f`."""

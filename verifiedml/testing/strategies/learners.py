@@ -30,6 +30,7 @@ _NUDGES = st.integers(-3, 3)
 _INTERCEPTS = st.integers(-2, 2).map(float) | st.floats(-20, 20)
 
 
+@cache
 @st.composite
 def definite_penalties(draw: st.DrawFn, dimension: int) -> Floats | None:
     """A ≻ 0: None for the identity, a diagonal, or a full matrix, of condition up to about 1e4."""
@@ -44,6 +45,7 @@ def definite_penalties(draw: st.DrawFn, dimension: int) -> Floats | None:
     return np.asarray(matrix + matrix.T) / 2
 
 
+@cache
 @st.composite
 def semidefinite_penalties(draw: st.DrawFn, dimension: int) -> Floats:
     """A = BᵀB in whole numbers, of any rank from 0 up, so that a singular one is exactly so."""
@@ -51,6 +53,7 @@ def semidefinite_penalties(draw: st.DrawFn, dimension: int) -> Floats:
     return factor.T @ factor
 
 
+@cache
 @st.composite
 def teaching_targets(draw: st.DrawFn, loss: LossName, *, intercept: bool) -> dict[str, Any]:
     """`lam`, `penalty`, a nonzero `w` and, with an intercept, `b`.
@@ -77,6 +80,7 @@ def teaching_targets(draw: st.DrawFn, loss: LossName, *, intercept: bool) -> dic
     return instance
 
 
+@cache
 @st.composite
 def training_sets(
     draw: st.DrawFn, loss: LossName, rows: int, dimension: int, *, both_classes: bool = False

@@ -14,6 +14,9 @@ from verifiedml.numerics.arrays import Floats
 
 # Larger arrays come from a seed alone: drawing them entry by entry is slow.
 _MAX_DRAWN_ENTRIES = 24
+# Below this many, Hypothesis must see each entry, to tell when it has drawn them all.
+_MANY_ARRAYS = 2000
+_MAX_BOUND_IN_A_BYTE = 15
 _SEEDS = st.integers(0, 2**32 - 1)
 
 
@@ -38,7 +41,14 @@ def whole_arrays(*shape: int, bound: int = 3) -> st.SearchStrategy[Floats]:
     if size > _MAX_DRAWN_ENTRIES:
         generators = _SEEDS.map(np.random.default_rng)
         return generators.map(lambda rng: rng.integers(-bound, bound + 1, shape).astype(float))
-    return _filled(st.integers(-bound, bound), shape)
+    if (2 * bound + 1) ** size < _MANY_ARRAYS or bound > _MAX_BOUND_IN_A_BYTE:
+        return _filled(st.integers(-bound, bound), shape)
+    # One draw of bytes costs as much as one integer, and each byte shrinks by itself.
+    values = np.array(sorted(range(bound, -bound - 1, -1), key=abs), float)
+    by_byte = values[np.arange(256) * len(values) // 256]
+    return st.binary(min_size=size, max_size=size).map(
+        lambda drawn: by_byte[np.frombuffer(drawn, np.uint8)].reshape(shape)
+    )
 
 
 @cache
@@ -81,6 +91,4 @@ def orthogonal_matrices(dimension: int) -> st.SearchStrategy[Floats]:
 
 
 def _filled(entries: st.SearchStrategy[float], shape: tuple[int, ...]) -> st.SearchStrategy[Floats]:
-    size = math.prod(shape)
-    lists = st.lists(entries, min_size=size, max_size=size)
-    return lists.map(lambda values: np.array(values, dtype=float).reshape(shape))
+    return st.tuples(*[entries] * math.prod(shape)).map(lambda values: np.array(values, dtype=float).reshape(shape))
