@@ -22,7 +22,7 @@ def main(arguments=None):
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--witnesses", action="store_true", help="print each counterexample")
     options = parser.parse_args(arguments)
-    theorems = {id: claim for id, claim in suite.shipped_claims().items() if not claim.is_erratum}
+    theorems = {id: claim for id, claim in suite.shipped_claims().items() if claim.derivation}
     try:
         claims = suite.select(theorems, options.claims)
     except vml.InvalidInput as error:

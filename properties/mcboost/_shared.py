@@ -40,22 +40,6 @@ def weight_sizes(library, terms):
     return terms.sum(axis=1) + (library is not multiclass)
 
 
-def confirm_weights(check, library, weights, codewords, labels, f, *, coordinates, equations):
-    """Compare the weights with both of the supplement's forms, on the coordinates given."""
-    eta = differences(codewords)[labels][..., coordinates]
-    terms = rival_terms(codewords, labels, f)
-    allowed = tolerances.exponentials(weight_sizes(library, terms)[:, None], f, len(codewords))
-    first = np.einsum("ik,ikd->id", terms, eta) / 2
-    check.equal(weights, first, allowed, f"the weights are {equations[0]}")
-
-    # The factored form is the same number, but only where its factors stay within range.
-    scores = f @ codewords.T
-    if np.abs(scores).max() < 600:
-        own = scores[np.arange(len(f)), labels, None]
-        factored = np.exp(-own / 2) * np.einsum("ik,ikd->id", np.exp(scores / 2), eta) / 2
-        check.equal(weights, factored, allowed, f"the weights are {equations[1]}")
-
-
 def confirm_descent(check, library, rate, codewords, labels, f, g):
     """The risk falls along g at `rate`, and the line search finds the least risk there."""
     line = reference.span_program(labels, codewords, g[None], start=f)

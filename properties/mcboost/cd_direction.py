@@ -5,7 +5,7 @@ from verifiedml import multiclass
 from verifiedml.testing import claim, strategies
 
 from . import PAPER
-from ._shared import confirm_descent, confirm_weights
+from ._shared import confirm_descent
 
 
 @st.composite
@@ -51,15 +51,5 @@ def cd_direction(check, codewords, labels, f, j, g, *, library=multiclass):
     Without unit length: it still holds, as the chain rule asks nothing of the codewords.
     """
     weights = library.cd_weights(f, labels, codewords, j)
-    confirm_weights(
-        check,
-        library,
-        weights[:, None],
-        codewords,
-        labels,
-        f,
-        coordinates=[j],
-        equations=("(85)", "(86)"),
-    )
     along = np.outer(g, np.eye(codewords.shape[1])[j])
     confirm_descent(check, library, g @ weights, codewords, labels, f, along)

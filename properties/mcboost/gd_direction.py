@@ -5,7 +5,7 @@ from verifiedml import multiclass
 from verifiedml.testing import claim, strategies
 
 from . import PAPER
-from ._shared import confirm_descent, confirm_weights
+from ._shared import confirm_descent
 
 
 @st.composite
@@ -31,14 +31,4 @@ def gd_direction(check, codewords, labels, f, g, *, library=multiclass):
     Without unit length: it still holds, as the chain rule asks nothing of the codewords.
     """
     weights = library.gd_weights(f, labels, codewords)
-    confirm_weights(
-        check,
-        library,
-        weights,
-        codewords,
-        labels,
-        f,
-        coordinates=slice(None),
-        equations=("(94)", "(95)"),
-    )
     confirm_descent(check, library, np.sum(g * weights), codewords, labels, f, g)

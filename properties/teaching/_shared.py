@@ -104,18 +104,6 @@ def confirm_teaches(check, learner, X, y, w, b=None, *, conditioning=None):
     check.cvxpy.at_most(extent.width, 0, allowed, "the minimiser is unique", scale=sizes[-1])
 
 
-def confirm_offset(check, learner, data, w, offset):
-    """The points lie on the line through the offset in the direction Aw."""
-    A = np.ones(len(w)) if learner.penalty is None else learner.penalty
-    direction = A @ w if A.ndim == 2 else A * w
-    unit = direction / (np.linalg.norm(direction) or 1.0)
-    moves = data.points - offset
-    size = np.abs(data.points).max() + np.abs(offset).max()
-    condition = np.linalg.cond(A) if A.ndim == 2 else A.max() / A.min()
-    allowed = tolerances.rounding(size * condition, len(w))
-    check.equal(moves, np.outer(moves @ unit, unit), allowed, "the free part of x is the offset")
-
-
 def confirm_certified(check, learner, X, y, w, b=None, *, conditioning=None):
     """The certificate puts every minimiser of the rounded set within rounding of the target."""
     conditioning = conditioning or tolerances.LinearConditioning(learner, X, y, as_point(w, b))

@@ -1,6 +1,6 @@
 import verifiedml as vml
 from verifiedml import teaching
-from verifiedml.testing import claim, tolerances
+from verifiedml.testing import claim
 
 from . import PAPER
 from ._shared import confirm_certified, confirm_teaches, with_choices
@@ -24,9 +24,5 @@ def proposition_1(check, lam, penalty, w, a):
     learner = vml.Learner("ridge", lam, penalty=penalty)
     data = teaching.construct(learner, w, a=a)
     check.same(len(data.y), 1, "the size")
-    if penalty is None:
-        y = (float(lam) + a**2 * w @ w) / a
-        check.equal(data.X[0], a * w, tolerances.rounding(a * w), "x, as in (11)")
-        check.equal(data.y, y, tolerances.rounding(y, len(w)), "y, as in (11)")
     confirm_teaches(check, learner, data.X, data.y, w)
     confirm_certified(check, learner, data.X, data.y, w)

@@ -4,7 +4,7 @@ import numpy as np
 
 import verifiedml as vml
 from verifiedml import teaching
-from verifiedml.testing import claim, tolerances
+from verifiedml.testing import claim
 
 from . import PAPER
 from ._shared import (
@@ -32,8 +32,5 @@ def proposition_2(check, lam, penalty, w):
     learner = vml.Learner("svm", lam, penalty=penalty)
     data, n = teaching.construct(learner, w), math.ceil(strength(learner, w))
     check.same(data.y.tolist(), [1] * n, "the labels")
-    if penalty is None:
-        x = np.tile(float(lam) * w / n, (n, 1))
-        check.equal(data.X, x, tolerances.rounding(x), "the points, as in (13)")
     confirm_teaches(check, learner, data.X, data.y, w)
     confirm_certified(check, learner, data.X, data.y, w)

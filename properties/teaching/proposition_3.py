@@ -1,5 +1,3 @@
-import numpy as np
-
 import verifiedml as vml
 from verifiedml import teaching
 from verifiedml.testing import claim, tolerances
@@ -37,6 +35,5 @@ def proposition_3(check, lam, penalty, w, branch):
     check.equal(teaching.tau(t), share, tolerances.rounding(float(share) * (1 + t)), "τ(t) = Λ/n")
     side = 1 if branch == "lower" else -1
     check.at_most(side * t, side * (1 + teaching.TAU_MAX), tolerances.rounding(t), "the branch")
-    check.equal(data.X @ w, t, tolerances.rounding(np.abs(data.X) @ np.abs(w), len(w)), "(16)")
     confirm_teaches(check, learner, data.X, data.y, w)
     confirm_certified(check, learner, data.X, data.y, w)

@@ -9,7 +9,6 @@ from verifiedml.testing import claim, tolerances
 from . import PAPER
 from ._shared import (
     confirm_certified,
-    confirm_offset,
     confirm_teaches,
     strength,
     with_choices,
@@ -41,7 +40,5 @@ def proposition_5(check, lam, penalty, w, b, offset):
     )
     check.same(data.y.tolist(), [1] * half + [-1] * half, "the labels")
     conditioning = tolerances.LinearConditioning(learner, data.X, data.y, np.append(w, b))
-    check.equal(data.X @ w + b, data.y, conditioning.scores, "every item is on its margin, (43)")
-    confirm_offset(check, learner, data, w, offset)
     confirm_teaches(check, learner, data.X, data.y, w, b, conditioning=conditioning)
     confirm_certified(check, learner, data.X, data.y, w, b, conditioning=conditioning)

@@ -138,4 +138,4 @@ def test_verify_reports_the_steps(cli, tmp_path):
 
 def test_every_theorem_has_a_derivation_and_no_erratum_repeats_it():
     for claim in suite.shipped_claims().values():
-        assert (claim.derivation is None) == claim.is_erratum
+        assert (claim.derivation is None) == (claim.is_erratum or claim.id.startswith("formulas/"))

@@ -30,6 +30,10 @@ def stretched(data):
     return dataclasses.replace(data, points=data.points * SLIGHTLY)
 
 
+def relabelled(data):
+    return dataclasses.replace(data, labels=data.labels * SLIGHTLY)
+
+
 def one_more(size):
     return size + 1
 
@@ -64,6 +68,13 @@ FAULTS = [
     ("teaching/exact-logistic", dimension, "can_carry", lambda _: False),
     ("teaching/exact-logistic", teaching, "logistic_capacity", scaled),
     ("teaching/zero-weights", vml, "teaching_dimension", lambda size: min(size, 2)),
+    ("formulas/weights-cd", multiclass, "cd_weights", scaled),
+    ("formulas/weights-gd", multiclass, "gd_weights", scaled),
+    *(
+        (id, teaching, "construct", relabelled if "label" in id else stretched)
+        for id in suite.shipped_claims()
+        if id.startswith("formulas/") and "weights" not in id
+    ),
     ("objectives/ridge", losses.Squared, "slope", scaled_clearly),
     ("objectives/svm", losses.Hinge, "value", scaled_clearly),
     ("objectives/squared-hinge", losses.SquaredHinge, "slope", scaled_clearly),
@@ -96,7 +107,7 @@ def test_each_claim_has_a_fault_and_there_are_six_errata():
     planted = {id for id, *_ in FAULTS}
     # The two claims about trees have their faults beside the tests of the trees.
     assert theorems == planted | {"mcboost/newton-step", "mcboost/tree-search"}
-    assert (len(planted), len(claims) - len(theorems)) == (44, 6)
+    assert (len(planted), len(claims) - len(theorems)) == (55, 6)
     assert {claim.corrected_by for claim in claims.values()} <= theorems | {None}
 
 

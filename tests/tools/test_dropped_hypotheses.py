@@ -85,7 +85,7 @@ def test_what_settles_a_hypothesis(trial, function, restated, note, kind):
 
 
 def test_every_claim_is_listed(command):
-    theorems = {id for id, found in suite.shipped_claims().items() if not found.is_erratum}
+    theorems = {id for id, found in suite.shipped_claims().items() if found.derivation}
     assert {id for id, drops in command.HYPOTHESES.items() if drops} == theorems
 
 

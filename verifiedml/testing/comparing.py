@@ -57,7 +57,9 @@ def is_finite(values: Array) -> Mask:
 def clear_pass(actual: Array, expected: Array, tolerance: Array, one_sided: bool) -> float | None:
     """A short cut for the usual case: the ratio, if finite doubles are well within a tolerance."""
     are_doubles = actual.dtype == expected.dtype == tolerance.dtype == np.float64
-    if not (are_doubles and actual.size and {expected.shape, tolerance.shape} <= {actual.shape, ()}):
+    if not (
+        are_doubles and actual.size and {expected.shape, tolerance.shape} <= {actual.shape, ()}
+    ):
         return None
     error = actual - expected
     if not (tolerance.min() > 0 and math.isfinite((error * tolerance).sum())):

@@ -91,4 +91,6 @@ def orthogonal_matrices(dimension: int) -> st.SearchStrategy[Floats]:
 
 
 def _filled(entries: st.SearchStrategy[float], shape: tuple[int, ...]) -> st.SearchStrategy[Floats]:
-    return st.tuples(*[entries] * math.prod(shape)).map(lambda values: np.array(values, dtype=float).reshape(shape))
+    return st.tuples(*[entries] * math.prod(shape)).map(
+        lambda values: np.array(values, dtype=float).reshape(shape)
+    )
