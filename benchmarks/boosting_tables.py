@@ -2,18 +2,20 @@
 
     python benchmarks/boosting_tables.py FOLDER {development,held-out} [--only LIBRARY...]
 
-`boosting_catalogue.py` says how to fill the folder. Each figure is a mean over four folds. They are
-kept in the folder, so that `--only` can run some libraries again and show the others as they were.
+`boosting_catalogue.py` says how to fill the folder. A figure is a mean over four folds, except that
+CatBoost, which is slow, runs on the first alone. Figures are kept in the folder, so that `--only`
+can run some libraries again and show the others as they were.
 """
 
 import argparse
 import json
 import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from boosting import quality
-from boosting_catalogue import HALVES, load
+from boosting_catalogue import GROUPS, load
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -23,8 +25,9 @@ from timing import duration, print_header, print_row
 
 from verifiedml import MCBoostClassifier
 
-FOLDS = StratifiedKFold(4, shuffle=True, random_state=0)
-LIBRARIES = ["MCBoost", "LightGBM", "scikit-learn", "CatBoost"]
+SPLITS = StratifiedKFold(4, shuffle=True, random_state=0)
+FOLDS = {"MCBoost": 4, "LightGBM": 4, "scikit-learn": 4, "CatBoost": 1}
+LIBRARIES = list(FOLDS)
 
 
 def prepared(library, X):
@@ -41,58 +44,71 @@ def prepared(library, X):
     return model, X.astype(dict.fromkeys(text, "category"))
 
 
-def cross_validated(model, X, y):
-    """Accuracy in per cent, the log loss, and the processor time of a fit."""
+def cross_validated(model, X, y, folds):
+    """For each fold: accuracy in per cent, the log loss, and the processor time of the fit."""
     figures = []
-    for train, test in FOLDS.split(X, y):
+    for train, test in islice(SPLITS.split(X, y), folds):
         rows, start = X.iloc[train], time.process_time()
         model.fit(rows, y[train])
         seconds = time.process_time() - start
         figures.append((*quality(model, X.iloc[test], y[test]), seconds))
-    return np.mean(figures, axis=0).tolist()
+    return figures
 
 
 def summary(title, tables):
-    """`tables` has the figures of every library for each table."""
-    print(f"\n{len(tables)} {title} tables\n")
-    print_header("library", "accuracy", "log loss", "fit, to MCBoost's", "MCBoost wins, loses")
-    ours = np.array([table["MCBoost"] for table in tables])
-    for library in LIBRARIES:
-        theirs = np.array([table[library] for table in tables])
-        (accuracy, loss, _), lead = theirs.mean(axis=0), (ours - theirs)[:, 0].round(6)
-        slower = np.median(theirs[:, 2] / ours[:, 2])
-        record = f"{np.sum(lead > 0)}, {np.sum(lead < 0)}"
-        print_row(library, f"{accuracy:.2f}%", f"{loss:.3f}", f"{slower:.1f}×", record)
+    """`tables` has every library's figures for each table. MCBoost's are for the rival's folds."""
+    print(f"\n{len(tables)} {title} tables, as MCBoost's figure and then the rival's\n")
+    print_header("rival", "accuracy", "log loss", "more accurate", "lower loss", "MCBoost's speed")
+    for rival in LIBRARIES[1:]:
+        pair = [
+            [np.mean(table[library][: FOLDS[rival]], axis=0) for table in tables]
+            for library in ("MCBoost", rival)
+        ]
+        accuracies, losses, seconds = np.transpose(pair, (2, 0, 1))
+        print_row(
+            rival,
+            "{:.2f}%, {:.2f}%".format(*accuracies.mean(axis=1)),
+            "{:.3f}, {:.3f}".format(*losses.mean(axis=1)),
+            wins(*accuracies),
+            wins(*-losses),
+            f"{np.median(seconds[1] / seconds[0]):.1f}×",
+        )
+
+
+def wins(ours, theirs):
+    lead = (ours - theirs).round(6)
+    return f"{np.sum(lead > 0)}, {np.sum(lead < 0)}"
 
 
 def figures_of(folder, name, library, is_wanted):
-    path = folder / f"{name}.{library}.json"
+    path = folder / f"{Path(name).name}.{library}.json"
     if is_wanted or not path.exists():
         X, y = load(folder, name)
-        path.write_text(json.dumps(cross_validated(*prepared(library, X), y)))
+        path.write_text(json.dumps(cross_validated(*prepared(library, X), y, FOLDS[library])))
     return json.loads(path.read_text())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("half", choices=HALVES)
-    parser.add_argument("--only", nargs="+", choices=LIBRARIES, default=LIBRARIES)
+    parser.add_argument("group", choices=GROUPS)
+    parser.add_argument("--only", nargs="*", choices=LIBRARIES, default=LIBRARIES)
     options = parser.parse_args()
     for name in ("breast", "car"):
         MCBoostClassifier().fit(*load(options.folder, name))  # compiles
     print_header("table", "rows × features, classes", *LIBRARIES)
     binary, multiclass = [], []
     with threadpool_limits(1):
-        for name in HALVES[options.half]:
+        for name in GROUPS[options.group]:
             X, y = load(options.folder, name)
             table = {
                 library: figures_of(options.folder, name, library, library in options.only)
                 for library in LIBRARIES
             }
             (binary if y.max() == 1 else multiclass).append(table)
-            cells = (f"{a:.2f}%, {loss:.3f}, {duration(fit)}" for a, loss, fit in table.values())
+            means = (np.mean(figures, axis=0) for figures in table.values())
+            cells = (f"{a:.2f}%, {loss:.3f}, {duration(fit)}" for a, loss, fit in means)
             print_row(name, f"{len(X):,} × {X.shape[1]}, {y.max() + 1}", *cells)
     summary("binary", binary)
     summary("multiclass", multiclass)
-    summary(options.half, binary + multiclass)
+    summary(options.group, binary + multiclass)

@@ -285,6 +285,21 @@ def test_bad_columns_are_named():
         model.fit(frame.assign(town=["a", ["b"]] * 600), y)
 
 
+def test_categories_that_change_between_text_and_numbers_are_refused():
+    numbers = pd.DataFrame({"code": [7, 8] * 10}, dtype="category")
+    for old, new in ((numbers, numbers.astype(str)), (numbers.astype(str), numbers.astype(int))):
+        model = MCBoostClassifier(n_estimators=1).fit(old, [0, 1] * 10)
+        with pytest.raises(vml.InvalidInput, match=r"'code' has values such as .*same type"):
+            model.predict(new)
+        assert len(model.predict(pd.DataFrame({"code": [np.nan]}))) == 1
+
+
+@pytest.mark.parametrize("kind", [object, "string", "category"])
+def test_a_missing_label_is_refused(kind):
+    with pytest.raises(vml.InvalidInput, match="a label is missing"):
+        MCBoostClassifier().fit([[0], [1], [2]], pd.Series(["a", "b", None], dtype=kind))
+
+
 @pytest.mark.parametrize(
     ("given", "share"),
     [("balanced", 0.5), ({"b": 2}, 0.4), ({"a": 6, "b": 2, "c": 1}, 0.1), ({"a": 0}, 1)],

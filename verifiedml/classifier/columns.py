@@ -35,6 +35,7 @@ class Columns:
         for place, column in enumerate(_columns(X)):
             if place in self.numbers:
                 codes, values = _factorised(column)
+                _check_kind(column.name, values, self.numbers[place])
                 table = [self.numbers[place].get(value, _UNSEEN) for value in values]
                 # pandas gives a missing value the code −1.
                 encoded[:, place] = np.array([*table, np.nan])[codes]
@@ -56,7 +57,20 @@ def _has_categories(column: Any) -> bool:
     if column.dtype.kind not in "OU":
         return False
     is_declared = column.dtype.name.startswith(("category", "str", "dictionary"))
-    return is_declared or any(isinstance(value, str | bytes) for value in column)
+    return is_declared or any(map(_is_text, column))
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str | bytes)
+
+
+def _check_kind(name: object, values: list[Any], known: dict[Any, int]) -> None:
+    """A file's reader may give 7 where training had "7". Every row would then count as unseen."""
+    if values and known and set(map(_is_text, values)).isdisjoint(map(_is_text, known)):
+        raise InvalidInput(
+            f"column {name!r} has values such as {values[0]!r}, but had {next(iter(known))!r} in "
+            "training; give it the same type"
+        )
 
 
 def _factorised(column: Any) -> tuple[Any, list[Any]]:

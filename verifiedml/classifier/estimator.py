@@ -215,6 +215,9 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _checked(self, X: Numbers, *y: Any, reset: bool = False) -> Any:
         if np.ma.isMaskedArray(X):
             X = np.ma.filled(X.astype(float), np.nan)
+        for labels in y:
+            if hasattr(labels, "isna") and np.any(labels.isna()):
+                raise InvalidInput("a label is missing; drop the rows that have none")
         options = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
         if reset:
             self._columns = Columns.of(X)
