@@ -44,7 +44,6 @@ class Scratch(NamedTuple):
     histograms: Floats
     is_used: Codes
     used: Indices
-    places: Indices
     sums: Floats
     keys: Floats
 
@@ -54,7 +53,6 @@ def scratch_for(rows: Rows) -> Scratch:
         zero_sums(_GROUP * _STRIDE, rows),
         np.zeros(_GROUP * _STRIDE, np.uint8),
         np.empty(_STRIDE, np.uint32),
-        np.empty(_GROUP, np.uint32),
         zero_sums(_STRIDE, rows),
         np.empty(_STRIDE),
     )
@@ -74,14 +72,15 @@ def search_level(
     """Find each node's best split on each feature that falls to this thread.
 
     A node's rows are a span of `order`. The pairs of a node and a feature lie end to end, each as
-    long as the node has rows, and a thread takes those that begin from `start` to `stop`. So few
-    rows are fetched by two threads.
+    long as the node has rows, and a thread takes those whose middle lies from `start` to `stop`.
+    So few rows are fetched by two threads.
     """
     tried = found.features.shape[1]
     for node in range(len(spans)):
-        members, begin = order[spans[node, 0] : spans[node, 1]], spans[node, 0] * tried
-        low = max(-((begin - start) // len(members)), 0)
-        high = min(-((begin - stop) // len(members)), tried)
+        members = order[spans[node, 0] : spans[node, 1]]
+        middle = spans[node, 0] * tried + len(members) // 2
+        low = max(-((middle - start) // len(members)), 0)
+        high = min(-((middle - stop) // len(members)), tried)
         for base in range(low, high, _GROUP):
             group = found.features[node, base : min(base + _GROUP, high)]
             _fill(rows, members, group, scratch)
@@ -102,11 +101,13 @@ def search_level(
 
 @kernel
 def _fill(rows: Rows, members: Indices, group: Indices, scratch: Scratch) -> None:
+    """A loop over the group has a fixed length and a break, so that the compiler unrolls it."""
     codes, labels, weights, terms = rows
-    histograms, is_used, places, width = scratch[0], scratch[1], scratch[3], terms.shape[1]
-    for at in range(len(members)):
-        if len(codes) > _CACHED_ROWS and at + _AHEAD < len(members):
-            row = members[at + _AHEAD]
+    histograms, is_used, width = scratch.histograms, scratch.is_used, terms.shape[1]
+    last = np.uint32(len(members) - 1)
+    for at in range(np.uint32(len(members))):
+        if len(codes) > _CACHED_ROWS:
+            row = members[min(np.uint32(at + _AHEAD), last)]
             prefetch(codes, row)
             prefetch(labels, row)
             prefetch(weights, row)
@@ -114,21 +115,28 @@ def _fill(rows: Rows, members: Indices, group: Indices, scratch: Scratch) -> Non
         row = members[at]
         own, weight = np.uint32(width + labels[row]), weights[row]
         if width == 0:
-            for slot in range(len(group)):
+            for slot in range(_GROUP):
+                if slot == len(group):
+                    break
                 place = np.uint32(slot * _STRIDE + int(codes[row, group[slot]]))
                 is_used[place] = 1
                 histograms[place, own] += weight
             continue
         term = load(terms, row, 0)
-        for slot in range(len(group)):
+        for slot in range(_GROUP):
+            if slot == len(group):
+                break
             place = np.uint32(slot * _STRIDE + int(codes[row, group[slot]]))
-            places[slot], is_used[place] = place, 1
+            is_used[place] = 1
             histograms[place, own] += weight
             store(histograms, place, 0, load(histograms, place, 0) + term)
         for k in range(LANES, width, LANES):
             term = load(terms, row, k)
-            for slot in range(len(group)):
-                store(histograms, places[slot], k, load(histograms, places[slot], k) + term)
+            for slot in range(_GROUP):
+                if slot == len(group):
+                    break
+                place = np.uint32(slot * _STRIDE + int(codes[row, group[slot]]))
+                store(histograms, place, k, load(histograms, place, k) + term)
 
 
 @kernel
