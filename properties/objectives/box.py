@@ -12,7 +12,7 @@ instances = regression(
 
 @optimality("objectives/box", instances=instances)
 def box(check, X, y, s, lam, intercept, lower, width):
-    """For λ > 0, the loss ½r² and the bounds lower ≤ w ≤ upper, all minimisers have the same w.
+    """For λ > 0, the loss ½r² and finite bounds lower ≤ w ≤ upper, all minimisers have the same w.
 
     They are the points at which w is Σ sᵢrᵢxᵢ/λ, clipped to the bounds, and, with an intercept,
     Σ sᵢrᵢ = 0.

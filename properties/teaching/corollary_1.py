@@ -15,9 +15,9 @@ from ._shared import confirm_dimension
     instances=strategies.teaching_targets("ridge", intercept=False),
 )
 def corollary_1(check, lam, penalty, w):
-    """Ridge regression has TD = 1, the bound of Theorem 1.
+    """Ridge regression has TD = 1.
 
-    For θ* ≠ 0 and A ≻ 0.
+    For θ* ≠ 0 and A ≻ 0. The property also tests that this is the bound of Theorem 1.
     """
     learner = vml.Learner("ridge", lam, penalty=penalty)
     check.same(teaching.rank_bound(learner, w), 1, "the lower bound")

@@ -22,9 +22,10 @@ def instances(draw):
 
 @claim("teaching/corollary-4", paper=PAPER, source="Corollary 4", instances=instances())
 def corollary_4(check, lam, penalty, w, b, X, y):
-    """Ridge regression with an intercept has TD = 2, or 1 if w* = 0: the bound of Theorem 1.
+    """Ridge regression with an intercept has TD = 2, or 1 if w* = 0.
 
-    For A ≻ 0. A single item (x, y) always teaches w = 0 and b = y.
+    For A ≻ 0. A single item (x, y) always teaches w = 0 and b = y. The property also tests that
+    the size is the bound of Theorem 1.
     """
     learner = vml.Learner("ridge", lam, intercept=True, penalty=penalty)
     size = 2 if w.any() else 1
