@@ -38,7 +38,6 @@ R(h') \geq 0
 R(h, g) \geq 0
 \nabla R(h) = 0
 define S(h) = h(a + 1) ;; \frac{\partial S}{\partial a}(a) = a + 1
-define L(t) = h(t)^2 ;; define S(h) = h(0) + L(0) ;; S(g) = g(0) + h(0)^2
 """
 
 

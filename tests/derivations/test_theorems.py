@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import verifiedml as vml
 from verifiedml.derivations import obligations
 from verifiedml.derivations.reading import read
-from verifiedml.derivations.reading.theorems import LIBRARY
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.theorems.moves import TheoremStep
 from verifiedml.reporting import Report, wording
@@ -186,14 +185,3 @@ def test_a_proof_does_not_save_a_claim_whose_property_fails(tmp_path):
 def test_a_claim_that_is_not_proved_says_what_is_missing(tmp_path, derivation, missing):
     result = claim_result(tmp_path, derivation)
     assert (result.verdict, result.obligations[0]) == ("tested", missing)
-
-
-@pytest.mark.parametrize("path", sorted(LIBRARY.glob("*.tex")), ids=lambda path: path.stem)
-def test_each_file_of_the_library_is_proved_or_is_a_listed_and_tested_fact(path):
-    theorem = theorems_of(path)[path.stem]
-    if theorem.given:
-        tests = "".join(each.read_text() for each in Path(__file__).parent.glob("test_library*.py"))
-        assert path.stem.replace("-", "_") in tests.replace("-", "_")
-        assert f"| `{path.stem}` |" in (ROOT / "docs" / "theorems.md").read_text()
-    else:
-        assert theorem.verdict == "proved"

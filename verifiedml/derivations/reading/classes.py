@@ -27,6 +27,7 @@ _CLASSES: dict[str, tuple[t.FunctionClass, bool]] = {
     "differentiable": ("differentiable", False),
 }
 _WORDS = re.compile("-?(" + "|".join(sorted(_CLASSES, key=len, reverse=True)) + ")")
+_ONLY_WORDS = re.compile(f"(is|are|and|,|{_WORDS.pattern})*")
 
 
 class _Property(NamedTuple):
@@ -73,6 +74,10 @@ def _spelled(tokens: list[Token]) -> tuple[str, list[int]]:
 
 
 def _properties(tokens: list[Token]) -> list[_Property]:
+    for words in filter(None, map(words_of, tokens)):
+        letters = words.replace(" ", "")
+        if _WORDS.search(letters) and not _ONLY_WORDS.fullmatch(letters):
+            raise Unreadable(f'"{words}" is not a class that is read; {_misspelled()}')
     text, places = _spelled(tokens)
     found: list[_Property] = []
     end = 0

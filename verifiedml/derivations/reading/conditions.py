@@ -1,6 +1,7 @@
 """Reading the formulas of a remark as assumptions."""
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import constant, plus, subterms
 from verifiedml.derivations.documents.tokens import Token, spelled
 from verifiedml.derivations.reading.domains import read_domain
 from verifiedml.derivations.reading.names import declared_name
@@ -42,7 +43,12 @@ def read_membership(parser: Parser, fact: list[Token]) -> list[t.Relation]:
         member = parser.read(nodes)
         if member.shape != domain.shape:
             raise ShapeMismatch(f"shape mismatch: {latex(nodes)} is declared with another shape")
-        relations += domain.relations(member)
+        own = domain.relations(member)
+        may_be_infinite = any(isinstance(part, t.Optimum) for part in subterms(member))
+        if may_be_infinite or not (own or isinstance(member, t.Variable)):
+            # This says that it is defined and finite.
+            own.append(t.Relation(member, "<", plus(member, constant(1, member.shape))))
+        relations += own
     return relations
 
 
@@ -61,7 +67,7 @@ def quantified_by(parser: Parser, remark: Remark) -> set[Declaration]:
             except Unreadable:
                 # It is only a condition, such as ‖x‖ ≤ 1.
                 declaration = None
-            if declaration and isinstance(declaration.meaning, t.Index) and _leaves_sizes(fact):
+            if declaration and isinstance(declaration.meaning, t.Index) and leaves_sizes(fact):
                 raise Unreadable(f"{latex(nodes)} is declared as a whole number from 1 up")
             if declaration:
                 found.add(declaration)
@@ -70,7 +76,7 @@ def quantified_by(parser: Parser, remark: Remark) -> set[Declaration]:
     return found
 
 
-def _leaves_sizes(fact: list[Token]) -> bool:
+def leaves_sizes(fact: list[Token]) -> bool:
     """Whether the range holds reals or 0, as n ∈ [1, 2] and n ≥ 0 do."""
     signs, sides = signs_in(fact), [spelled(side) for side in sides_of(fact)]
     if signs == [r"\in"]:

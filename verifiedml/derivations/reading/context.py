@@ -119,14 +119,8 @@ class Context:
                 f"{self._callers[-1][0]} was defined before {name} was declared again; "
                 "repeat its definition"
             )
-        if any(name in definition.function_parameters for _, definition, _ in self._callers):
-            raise Unreadable(
-                f"{name} is a parameter, but another definition inside has the declared {name}; "
-                f"make {name} a parameter of that too"
-            )
         for defined, definition, local in self._callers:
-            is_index = isinstance(declaration.meaning, Index)
-            could_be_meant = not definition.indices if is_index else not definition.parameters
+            could_be_meant = not (isinstance(declaration.meaning, Index) and definition.indices)
             if could_be_meant and any(each.name == name for each in local.get(name.base, ())):
                 raise Unreadable(
                     f"{defined} is defined with the declared {name}, but here {name} is bound; "

@@ -7,19 +7,18 @@ equations, leaves no such doubt.
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.reading.walking import parts
-from verifiedml.derivations.steps import Assumption, Step
+from verifiedml.derivations.steps import Assumption
 
 
-def hidden_dependence(step: Step) -> str:
-    """Why a derivative of the step may be meant to go through another symbol, if it may."""
-    assert step.relation is not None
-    derivatives = _derivatives(step.relation)
+def hidden_dependence(relation: t.Relation, assumptions: tuple[Assumption, ...]) -> str:
+    """Why a derivative in the relation may be meant to go through another symbol, if it may."""
+    derivatives = _derivatives(relation)
     if not derivatives:
         return ""
     # One such as f'(x) = 0 names a point.
     equations = [
         given
-        for given in step.assumptions
+        for given in assumptions
         if given.relation.operator == "=" and not _derivatives(given.relation)
     ]
     for derivative in derivatives:
@@ -29,7 +28,7 @@ def hidden_dependence(step: Step) -> str:
                 "so the derivative may be partial or total; in place of the equation, write a "
                 r"`% vml: define`, or set the point with \left. ... \right|_{...}"
             )
-    if constant := _constant_taken_for_function(step.relation):
+    if constant := _constant_taken_for_function(relation):
         return (
             f"{constant.name} is declared with `let`, so its derivative is 0; "
             "give its formula with `% vml: define`"

@@ -10,6 +10,7 @@ from itertools import takewhile
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.documents.tokens import Token, as_written
 from verifiedml.derivations.reading.cleaning import LABELS, MIXED_TEXT, words_of
+from verifiedml.derivations.reading.conditions import leaves_sizes
 from verifiedml.derivations.reading.declarations import DECLARING, find_word, split_tokens_at_for
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import split, structure
@@ -156,7 +157,7 @@ class StatementReader:
         is_unique = tokens[0].text == r"\exists" and tokens[1].text == "!"
         colon = next(place for place, text in _top_level(tokens) if text == ":")
         inner = inner_scope(scope)
-        declared, condition = _declare(inner, tokens[1 + is_unique : colon])
+        declared, condition = _declare(inner, tokens[0], tokens[1 + is_unique : colon])
         self.names |= declared
         body = self._statement(inner, tokens[colon + 1 :])
         if tokens[0].text == r"\forall":
@@ -223,7 +224,9 @@ def _obeyed(scope: Scope, keyword: str, tokens: list[Token]) -> Formula:
     return f.all_of(f.formula_of(each) for each in scope.assumptions if each not in before)
 
 
-def _declare(scope: Scope, tokens: list[Token]) -> tuple[dict[Quantifiable, Name], Formula]:
+def _declare(
+    scope: Scope, quantifier: Token, tokens: list[Token]
+) -> tuple[dict[Quantifiable, Name], Formula]:
     """The variables between a quantifier and its colon, and the conditions on them."""
     head, clause = split_tokens_at_for(tokens)
     if not head:
@@ -246,7 +249,9 @@ def _declare(scope: Scope, tokens: list[Token]) -> tuple[dict[Quantifiable, Name
             subjects = sides[1:-1] or [side for side in sides if not is_number(side)][:1]
             for name in [] if is_family else _names(*subjects):
                 if name not in declared.values():
-                    hide(scope, Declaration(name, _like_its_namesake(scope, name, bool(signs))))
+                    hide(
+                        scope, Declaration(name, _like_its_namesake(scope, name, quantifier, item))
+                    )
             conditions += [_obeyed(scope, "assume", [*item, *tail])] if signs else []
         new = [each for names in scope.names.values() for each in names if each not in before]
         for each in sorted(new, key=_place_among(item)):
@@ -269,16 +274,23 @@ def _names(*sides: list[Token]) -> list[Name]:
     return [declared_name(part)[0] for side in sides for part in split(structure(side))]
 
 
-def _like_its_namesake(scope: Scope, name: Name, is_bounded: bool) -> t.Symbol | t.Index:
-    declared = scope.find(name)
+def _like_its_namesake(
+    scope: Scope, name: Name, quantifier: Token, item: list[Token]
+) -> t.Symbol | t.Index:
+    """The bound of `∀ x > 0` takes the place of a declared set, as it does beside a step."""
+    declared, is_bounded = scope.find(name), bool(signs_in(item))
     meaning = declared.meaning if declared else None
     if isinstance(meaning, t.Symbol) and not meaning.is_random:
-        if not is_bounded and any(declared in fact.about for fact in scope.facts if fact.lasting):
+        has_a_set = any(declared in fact.about for fact in scope.facts if fact.lasting)
+        if has_a_set and not (is_bounded and quantifier.text == r"\forall"):
             raise Unreadable(
                 rf"{name} may run over its declared set or over all values; write {name} \in ..."
             )
         return t.Symbol(str(name), meaning.shape)
     if isinstance(meaning, t.Index) and meaning.variable and not meaning.offset:
+        span = meaning.variable.range
+        if leaves_sizes(item) and not (span and span.low == t.Index(None, 0)):
+            raise Unreadable(rf"{name} may run beyond its declared range; write {name} \in ...")
         return t.Index(replace(meaning.variable))
     if is_bounded and meaning is None and name.base not in "ijklmn":
         return t.Symbol(str(name), t.SCALAR)

@@ -11,11 +11,10 @@ from verifiedml.derivations.documents.tokens import as_written
 from verifiedml.derivations.reading.chains import Chain
 from verifiedml.derivations.reading.claims import WrittenClaim, link_text
 from verifiedml.derivations.reading.conditions import assumptions_of, quantified_by
-from verifiedml.derivations.reading.dependence import hidden_dependence
 from verifiedml.derivations.reading.indices import Binding, index_name
 from verifiedml.derivations.reading.nodes import Nodes, split, structure, texts
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.random_dependence import hidden_randomness
+from verifiedml.derivations.reading.random_dependence import second_reading
 from verifiedml.derivations.reading.relations import read_in, read_relation
 from verifiedml.derivations.reading.remarks import Remark, Role
 from verifiedml.derivations.reading.scope import Declaration, Fact, Scope
@@ -75,7 +74,7 @@ class ClaimReader:
         heeding = proviso.step if proviso and proviso.step else step
         return replace(
             step,
-            reason=hidden_dependence(heeding) or hidden_randomness(heeding),
+            reason=second_reading(meaning.relation, heeding.assumptions),
             proviso=proviso,
             other_readings=tuple(self._filled(blank, other) for other in others),
             other_layouts=tuple(self._in_other_layouts(claim, blank)),

@@ -13,12 +13,11 @@ from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token
 from verifiedml.derivations.reading.cleaning import clean_directive
 from verifiedml.derivations.reading.declarations import find_word, split_tokens_at_for
-from verifiedml.derivations.reading.dependence import hidden_dependence
 from verifiedml.derivations.reading.indices import Binding
 from verifiedml.derivations.reading.logic import StatementReader, hide, inner_scope, note
 from verifiedml.derivations.reading.nodes import split, structure
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.random_dependence import hidden_randomness
+from verifiedml.derivations.reading.random_dependence import second_reading
 from verifiedml.derivations.reading.relations import read_in
 from verifiedml.derivations.reading.scope import Declaration, Name, Scope
 from verifiedml.derivations.reading.values import Assignments, spellings_of
@@ -28,7 +27,7 @@ from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.theorems import formulas as f
 from verifiedml.derivations.theorems import moves
 from verifiedml.derivations.theorems.binding import free_in
-from verifiedml.derivations.theorems.branches import Branch, Obligation, ProofStep
+from verifiedml.derivations.theorems.branches import Branch, Obligation, ProofStep, taken_as_finite
 from verifiedml.derivations.theorems.formulas import Formula, Quantifiable
 from verifiedml.derivations.theorems.goals import Known, OneOf, text_of
 from verifiedml.derivations.theorems.moves import TheoremStep, WholeTheorem
@@ -113,8 +112,10 @@ class ProofReader:
             self._start = self._branch if self._branch.goal != f.FALSE else outer[0]
             self._theorem = WholeTheorem.stated(name, outer[0], statement)
             self._theorem = replace(self._theorem, kinks=self._kinks(self._branch.assumptions))
-            self._branch = replace(self._branch, kinks=self._kinks_anywhere())
-            self._blocks[0].outer = replace(outer[0], kinks=self._branch.kinks), outer[1]
+            kinks, whole = self._kinks_anywhere(), self._theorem.whole
+            finite = taken_as_finite(whole) if f.has_existential(whole) else None
+            self._branch = replace(self._branch, kinks=kinks, finite=finite)
+            self._blocks[0].outer = replace(outer[0], kinks=kinks, finite=finite), outer[1]
             if self._doubt:
                 raise Unreadable(self._doubt)
         self._admit(statement)
@@ -137,17 +138,14 @@ class ProofReader:
 
     def _kinks_anywhere(self) -> frozenset[t.Function]:
         """With those that only a part of the statement puts in a class."""
-        whole = f.Conjunction((*self._theorem.hypotheses, self._theorem.conclusion))
-        classes = [
-            x.relation for x in f.relations_in(whole) if isinstance(x.relation.left, t.InClass)
-        ]
+        relations = (each.relation for each in f.relations_in(self._theorem.whole))
+        classes = [each for each in relations if isinstance(each.left, t.InClass)]
         parts = ([*self._branch.assumptions, Assumption(each, "")] for each in classes)
         return self._theorem.kinks.union(*map(self._kinks, parts))
 
     def _kinks(self, assumptions: Sequence[Assumption]) -> frozenset[t.Function]:
         """A derivative in the theorem's own statement is taken to exist."""
-        whole = f.Conjunction((*self._theorem.hypotheses, self._theorem.conclusion))
-        written = (differentiated(each.relation) for each in f.relations_in(whole))
+        written = (differentiated(each.relation) for each in f.relations_in(self._theorem.whole))
         return frozenset(may_have_kinks(assumptions)).difference(*written)
 
     def _enter(self, branch: Branch, scope: Scope) -> None:
@@ -179,10 +177,10 @@ class ProofReader:
     def _admit(self, formula: Formula) -> None:
         """It has one reading only, and to write it assumes nothing."""
         self._branch.admit(formula)
-        for each in f.relations_in(formula):
-            step = Step(file="", line=0, text="", relation=each.relation)
-            step = replace(step, assumptions=self._branch.assumptions)
-            if reason := hidden_dependence(step) or hidden_randomness(step):
+        written = [Assumption(each.relation, each.text) for each in f.relations_in(formula)]
+        for own in written:
+            beside = *self._branch.assumptions, *(each for each in written if each is not own)
+            if reason := second_reading(own.relation, beside):
                 raise Unreadable(reason)
 
     def _obligation(self, goal: Formula, named: Sequence[Known]) -> Obligation:

@@ -5,23 +5,27 @@ from dataclasses import replace
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import constant, subterms
-from verifiedml.derivations.reading.dependence import lone_symbol, symbols_in
+from verifiedml.derivations.reading.dependence import hidden_dependence, lone_symbol, symbols_in
 from verifiedml.derivations.steps import Assumption, Step
 
 # For each operator, a number that stands in that relation to 0.
 _MEETS = {"=": 0, "≤": 0, "≥": 0, "⪰": 0, ">": 1, "≠": 1, "<": -1}
 
 
-def hidden_randomness(step: Step) -> str:
-    """Why a symbol that the step varies may be meant to move others with it, if it may.
+def second_reading(relation: t.Relation, assumptions: tuple[Assumption, ...]) -> str:
+    """Why the relation may be meant otherwise than it is read, if it may."""
+    return hidden_dependence(relation, assumptions) or hidden_randomness(relation, assumptions)
+
+
+def hidden_randomness(relation: t.Relation, assumptions: tuple[Assumption, ...]) -> str:
+    """Why a symbol that the relation varies may be meant to move others with it, if it may.
 
     Beside X ∼ 𝒩(θ, 1), whoever varies θ in E X means the law to follow. Beside z = μ + ε, whoever
-    draws ε or optimises μ may mean z to follow. But other symbols and laws are held fixed.
+    draws ε, or optimises or sets μ, may mean z to follow. But other symbols and laws stay fixed.
     """
-    assert step.relation is not None
-    for part in subterms(step.relation.left, step.relation.right):
+    for part in subterms(relation.left, relation.right):
         for varied, held, by_law in _variations(part):
-            if held and (tie := _tie(varied, held, step.assumptions, by_law=by_law)):
+            if held and (tie := _tie(varied, held, assumptions, by_law=by_law)):
                 return (
                     f'"{tie.text}" depends on {varied.name}, and may or may not follow it as it '
                     f"varies; rename one {varied.name}, or write the formula or the law in the step"
@@ -41,6 +45,7 @@ def _variations(term: t.Term) -> Iterator[tuple[t.Symbol, set[t.Symbol], bool]]:
         case t.Derivative():
             yield term.variable.symbol, _not_drawn_in(term.body), True
         case t.At() if not _is_named(term.value, term.symbol.name):
+            yield term.symbol, symbols_in(term.body), False
             yield term.symbol, _not_drawn_in(term.body), True
 
 

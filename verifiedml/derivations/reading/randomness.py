@@ -29,7 +29,10 @@ def _at_keyword(tokens: list[Token]) -> tuple[list[Token], re.Match[str] | None,
     found = _KEYWORD.search("".join(written))
     if found is None:
         return tokens, None, []
-    return tokens[: owners[found.start()]], found, tokens[owners[found.end() - 1] + 1 :]
+    first, last = owners[found.start()], owners[found.end() - 1]
+    if (words := "".join(written[first : last + 1])).strip(" ,.") != found[0].strip(" ."):
+        raise Unreadable(f'"{words.strip()}" is not read; write `independent` or `iid` alone')
+    return tokens[:first], found, tokens[last + 1 :]
 
 
 def is_about_laws(tokens: list[Token]) -> bool:

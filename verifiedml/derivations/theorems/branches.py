@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import subterms
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.statements import differentiated
 from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.theorems import formulas as f
-from verifiedml.derivations.theorems.binding import free_in
+from verifiedml.derivations.theorems.binding import free_in, normal_form
 from verifiedml.derivations.theorems.formulas import Formula
 from verifiedml.derivations.theorems.goals import GoalReducer, Known, Task
 from verifiedml.derivations.theorems.instances import Chooser, Slot
@@ -59,6 +60,7 @@ class Branch:
         indices: those that are declared. That each has a value is in force too.
         kinks: the functions that are not taken to be smooth.
         order: all that is in force or a lemma, oldest first.
+        finite: if the theorem has an ∃, the only means and integrals that are taken to exist.
     """
 
     goal: Formula
@@ -67,6 +69,7 @@ class Branch:
     indices: tuple[t.IndexVariable, ...] = ()
     kinks: frozenset[t.Function] = frozenset()
     order: tuple[Known, ...] = ()
+    finite: frozenset[Hashable] | None = None
 
     @property
     def assumptions(self) -> tuple[Assumption, ...]:
@@ -122,19 +125,18 @@ class Branch:
     def vetted(self, chooser: Chooser) -> Chooser:
         def choose(slot: Slot) -> t.Index | Abstraction | None:
             value = chooser(slot)
-            self._refuse_strays(value, value.indices if isinstance(value, Abstraction) else ())
+            if isinstance(value, Abstraction):
+                self.admit(f.for_all(value.indices, (), f.is_defined(value.body, "")))
+            else:
+                self._refuse_strays(value)
             return value
 
         return choose
 
-    def _refuse_strays(self, whole: object, own: Sequence[t.IndexVariable] = ()) -> None:
+    def _refuse_strays(self, whole: object) -> None:
         """The prover takes the range of a free index not to be empty."""
         for each in free_in(whole):
-            if (
-                isinstance(each, t.IndexVariable)
-                and each.range
-                and each not in (*self.indices, *own)
-            ):
+            if isinstance(each, t.IndexVariable) and each.range and each not in self.indices:
                 raise Unreadable(
                     f"{each.name} may have no value; declare it in the proof with `let`"
                 )
@@ -146,3 +148,22 @@ class Branch:
             if rough := self.kinks & differentiated(each.relation):
                 name = min(function.name for function in rough)
                 raise Unreadable(f"it takes {name} to be differentiable, and the theorem does not")
+        if self.finite is not None and not taken_as_finite(formula) <= self.finite:
+            raise Unreadable(
+                "it has a mean or an integral that may be infinite, and so is no witness; "
+                r"assume it to be in \mathbb{R} before `theorem`"
+            )
+
+
+def taken_as_finite(formula: Formula) -> frozenset[Hashable]:
+    """The normal forms of its means and integrals, other than probabilities."""
+    relations = [each.relation for each in f.relations_in(formula)]
+    parts = subterms(*(side for each in relations for side in (each.left, each.right)))
+    return frozenset(normal_form(part) for part in parts if _may_be_infinite(part))
+
+
+def _may_be_infinite(term: t.Term) -> bool:
+    match term:
+        case t.Expectation(body=t.Cases(branches=((_, t.Number()),), otherwise=t.Number())):
+            return False
+    return isinstance(term, t.Expectation | t.Average | t.Integral)

@@ -112,34 +112,37 @@ def formula_of(assumption: Assumption) -> Formula:
     return for_all((binder.variable for binder in assumption.binders), premises, body)
 
 
-def relations_in(formula: Formula) -> Iterator[Holds]:
-    match formula:
-        case Holds():
-            yield formula
-        case Conjunction() | Disjunction():
-            yield from (each for part in formula.parts for each in relations_in(part))
-        case Universal():
-            yield from relations_in(Conjunction((*formula.premises, formula.body)))
-        case Existential():
-            yield from relations_in(formula.body)
-        case _:
-            assert_never(formula)
-
-
-def quantified_in(formula: Formula) -> Iterator[Quantifiable]:
-    """The variables that the author has bound."""
+def _subformulas(formula: Formula) -> Iterator[Formula]:
+    yield formula
     match formula:
         case Holds():
             return
         case Conjunction() | Disjunction():
-            yield from (each for part in formula.parts for each in quantified_in(part))
+            parts = formula.parts
         case Universal():
-            yield from formula.variables[: -1 if formula.subgradient else None]
-            yield from quantified_in(Conjunction((*formula.premises, formula.body)))
+            parts = (*formula.premises, formula.body)
         case Existential():
-            yield from (*formula.variables, *quantified_in(formula.body))
+            parts = (formula.body,)
         case _:
             assert_never(formula)
+    yield from (each for part in parts for each in _subformulas(part))
+
+
+def relations_in(formula: Formula) -> Iterator[Holds]:
+    return (each for each in _subformulas(formula) if isinstance(each, Holds))
+
+
+def has_existential(formula: Formula) -> bool:
+    return any(isinstance(each, Existential) for each in _subformulas(formula))
+
+
+def quantified_in(formula: Formula) -> Iterator[Quantifiable]:
+    """The variables that the author has bound."""
+    for each in _subformulas(formula):
+        if isinstance(each, Universal):
+            yield from each.variables[: -1 if each.subgradient else None]
+        elif isinstance(each, Existential):
+            yield from each.variables
 
 
 def is_random(formula: Formula) -> bool:

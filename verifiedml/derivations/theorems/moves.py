@@ -47,6 +47,11 @@ class WholeTheorem:
         hypotheses = tuple(known.formula for known in branch.in_force)
         return cls(name, tuple(free_in(hypotheses, conclusion)), hypotheses, conclusion)
 
+    @property
+    def whole(self) -> Formula:
+        """All that its statement writes."""
+        return f.Conjunction((*self.hypotheses, self.conclusion))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TheoremStep(Step):

@@ -120,7 +120,10 @@ def _applied(
     body = substitute(value.body, inner)
     if isinstance(body, t.Call) and body.arguments == tuple(map(b.unknown, parameters)):
         return replace(body, arguments=arguments)
+    means = [part for part in b.subterms(body) if isinstance(part, t.Expectation)]
     for parameter, argument in zip(parameters, arguments, strict=True):
+        if any(t.random_variables(argument)) and any(b.has_symbol(x, (parameter,)) for x in means):
+            raise Unreadable("a function's value has a mean, which would capture a random argument")
         body = b.at(body, parameter, argument)
     return body
 
