@@ -2,12 +2,13 @@
 
 python benchmarks/matches.py SAMPLE [SEEDS [LABEL ...]]
 
-A sample is a pair of files in benchmarks/formulas. They need PyTorch and JAX.
+A sample is a module in benchmarks/formulas. They need PyTorch, JAX, POT and skglm.
 """
 
 import functools
-import runpy
+import importlib
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -22,24 +23,29 @@ def slightly_wrong(function):
     return functools.wraps(function)(lambda **given: np.asarray(function(**given)) * (1 + 1e-6))
 
 
+def measure(path, label, function, seeds):
+    try:
+        declare = matches(path, label)
+        right, wrong = declare(function), declare(slightly_wrong(function))
+    except InvalidInput as error:
+        return "", "", "", str(error)
+    start = time.process_time()
+    results = [run_claim(right, seed=seed) for seed in range(seeds)]
+    spent = (time.process_time() - start) / seeds
+    findings = [f"{r.verdict}: {r.message} at {r.witness}" for r in results if not r.ok]
+    caught = "yes" if run_claim(wrong).verdict == "refuted" else "no"
+    return f"{seeds - len(findings)}/{seeds}", caught, duration(spent), next(iter(findings), "")
+
+
 def main(sample, seeds="1", *labels):
-    stem = Path(__file__).with_name("formulas").absolute() / sample
-    functions = runpy.run_path(f"{stem}.py")["FUNCTIONS"]
+    cases = importlib.import_module(f"formulas.{sample}").CASES
     print_header("formula", "seeds passed", "1e-6 caught", "CPU time a run", "first finding")
-    for label in labels or functions:
-        try:
-            declare = matches(f"{stem}.tex", label)
-            right, wrong = declare(functions[label]), declare(slightly_wrong(functions[label]))
-        except InvalidInput as error:
-            print_row(label, "", "", "", str(error))
-            continue
-        start = time.process_time()
-        results = [run_claim(right, seed=seed) for seed in range(int(seeds))]
-        spent = (time.process_time() - start) / len(results)
-        findings = [f"{r.verdict}: {r.message} at {r.witness}" for r in results if not r.ok]
-        caught = "yes" if run_claim(wrong).verdict == "refuted" else "no"
-        passed = f"{len(results) - len(findings)}/{len(results)}"
-        print_row(label, passed, caught, duration(spent), next(iter(findings), ""))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "formula.tex")
+        for label in labels or cases:
+            document, function = cases[label]
+            path.write_text(document)
+            print_row(label, *measure(path, label, function, int(seeds)))
 
 
 if __name__ == "__main__":

@@ -59,5 +59,7 @@ RIGHT = {
     "isotonic-st": lambda v: optimize.isotonic_regression(v).x,
     "isotonic-dots": lambda v: optimize.isotonic_regression(v).x,
     "transport": transport_plan,
+    "hard": lambda v, lam: v * (np.abs(v) > lam),
+    "normalize": lambda v: v / max(np.linalg.norm(v), 1e-12),
     "largest": lambda v: np.argmax(v) + 1,
 }

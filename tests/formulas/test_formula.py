@@ -68,6 +68,10 @@ def test_bad_arguments(arguments, words):
         ("s = f(t)", r"% vml: function f: \mathbb{R} \to \mathbb{R}", "the unknown f"),
         (r"s = \min_x \|x\| \text{ s.t. } x \geq q", "", "in the constraint"),
         (r"s = 1 + (\min_x \|x\|) \text{ s.t. } x \geq v", "", "a whole side"),
+        (r"p = \arg\min_x \|x - v\|, \quad x \geq 0", "", r"if x \\geq 0 is a constraint"),
+        (r"p = \arg\min_x \|x - v\| \\ \sum_i x_i = 1", "", "is a constraint"),
+        ("s = v[1]", "", "may be a call"),
+        (r"s = a \text{ where } a = b, b = a", "", "not read"),
     ],
 )
 def test_what_cannot_be_computed_is_refused(read, latex, directives, words):
@@ -94,12 +98,43 @@ def test_an_undefined_value_is_refused(read):
         (r"\text{ s.t. } x_i \geq 0, i = 1..d, \quad x_1 = x_3", [2, 0, 2]),
         (r"\text{ s.t. } x_1 \geq x_2 \geq \cdots \geq x_d", [3, 0, 0]),
         (r"\text{ s.t. } x_i \leq x_j \text{ for all } i \leq j", [1, 1, 1]),
+        (r"\\ s.t. \ x^T \mathbf{1} = 1 \\ x \geq 0", [1, 0, 0]),
         (r"\quad \mathrm{s.t.} \quad \|x\|_1 \leq 1", [1, 0, 0]),
     ],
 )
 def test_constraints(read, constraints, expected):
     project = read(rf"p = \arg\min_x & \|x - v\|^2 {constraints}", environment="align")
     assert project([3, -1, 1]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_each_row_keeps_its_label_and_its_constraints(tmp_path):
+    (tmp_path / "rows.tex").write_text(
+        DECLARATIONS
+        + r"""\begin{align}
+        a &= 2 v \label{before} \\
+        p &= \arg\min_x \|x - v\|^2 \label{above} \\
+          &\text{s.t. } x \geq 0 \label{bound} \\
+        q &= \arg\min_x \|x - v\|^2 \text{ s.t. } x \leq 0 \label{below} \\
+        b &= 3 v \label{after}
+        \end{align}"""
+    )
+    rows = {"before": [2, -2], "above": [1, 0], "below": [0, -1]}
+    for label, expected in rows.items():
+        found = vml.formula(tmp_path / "rows.tex", label)([1, -1])
+        assert found == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"s = \sum_i v[i]^2",
+        r"s = r^2, \quad \text{where} \quad r = \|v\|",
+        r"s = f(v) \\ \text{where } f(u) = g(u)^2 \text{ and } g(u) = \|u\|.",
+        r"s = \min_x f(x) \quad \text{where } f(x) = \|x - v\|^2 + \|v\|^2",
+    ],
+)
+def test_entries_in_brackets_and_definitions_after_where(read, latex):
+    assert read(latex)([3, 4]) == pytest.approx(25)
 
 
 def test_an_entropic_transport_plan_is_sinkhorns():

@@ -103,6 +103,10 @@ def test_several_equations_are_a_tuple():
         ("isotonic-st", lambda v: v, "breaks the condition"),
         ("isotonic-dots", lambda v: np.sort(v), "which is worse by"),
         ("transport", lambda a, b, C: np.outer(a, b), "which is worse by"),
+        ("softmax", lambda v: special.softmax(v).astype("f4"), "the result is of float32"),
+        ("hard", lambda v, lam: v * (np.abs(v) >= lam), "expected 0"),
+        ("normalize", lambda v: v / (np.linalg.norm(v) or 1), "expected"),
+        ("clip", lambda lam: lam, "expected 65504"),
         ("largest", lambda v: np.argmax(v), "counts as in the document"),
     ],
 )
@@ -144,7 +148,7 @@ def test_an_annotation_asks_for_a_tensor(monkeypatch):
 
     def softmax(v: Tensor):
         assert type(v) is Tensor
-        return Tensor(special.softmax(np.float32(v.tolist())))
+        return Tensor(special.softmax(np.array(v.tolist())))
 
     assert run("softmax", softmax).ok
 

@@ -40,6 +40,13 @@ def coarsest(precisions: Iterable[Precision]) -> Precision:
     return min(precisions, key=lambda each: each.bits, default=DOUBLE)
 
 
+def is_from_jax(value: object) -> bool:
+    """JAX computes in singles by default, whatever it is given."""
+    if isinstance(value, list | tuple):
+        return any(map(is_from_jax, value))
+    return type(value).__module__.startswith("jax")
+
+
 def maker_for(annotation: object) -> Callable[[Any], Any] | None:
     """What makes the array that a parameter asks for, unless that is numpy's or a number."""
     return _MAKERS.get(str(getattr(annotation, "__module__", "")).partition(".")[0])

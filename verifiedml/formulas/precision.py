@@ -34,11 +34,12 @@ class Precision:
 
 
 DOUBLE = Precision("float64", 53, 1024)
+SINGLE = Precision("float32", 24, 128)
 PRECISIONS = {
     each.name: each
     for each in (
         DOUBLE,
-        Precision("float32", 24, 128),
+        SINGLE,
         Precision("float16", 11, 16),
         Precision("bfloat16", 8, 128),
     )

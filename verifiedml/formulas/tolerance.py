@@ -25,6 +25,7 @@ from verifiedml.numerics.precision import decide
 
 _DIRECTIONS = 2
 _FAR = 0.5
+_SHORT_BITS = 16
 
 
 def allowances(
@@ -37,8 +38,13 @@ def allowances(
     for side in values:
         yield precision.safety * rounding_error(side, point, precision)
     for side, value in values.items():
-        # Where balls cannot tell, as at a jump: the change when the inputs are off by so much.
-        yield max(max(changes) for changes in _changes(side, value, point, slip))
+        # On short numbers code meets a tie exactly, and must take the formula's branch there.
+        bound = _ball_error(side, point.blurred(0), precision) if _is_short(point) else math.inf
+        if math.isfinite(bound):
+            yield precision.safety * bound
+        else:
+            # Where balls cannot tell, as at a jump: the change when the inputs are off by so much.
+            yield max(max(changes) for changes in _changes(side, value, point, slip))
         # Code may expand (x − y)², and then rounds terms as large as the value is nearby.
         yield slip * 16 * max(min(changes) for changes in _changes(side, value, point, _FAR))
 
@@ -53,15 +59,21 @@ def is_ill_posed(
 
 def rounding_error(side: ArraySide, point: FormulaPoint, precision: Precision) -> float:
     """A bound for rounding the inputs and each operation of the side. 0 if there is none."""
+    found = _ball_error(side, point.blurred(precision.unit), precision)
+    return found if math.isfinite(found) else 0.0
 
+
+def _ball_error(side: ArraySide, balls: FormulaPoint, precision: Precision) -> float:
     def attempt() -> float:
         with ctx.workprec(precision.bits), suppress(Indeterminate, Undefined, Inconclusive):
-            entries = entries_of(side, FormulaEvaluator(point.blurred(precision.unit)))
-            return max(map(radius, entries))
-        return 0.0
+            return max(map(radius, entries_of(side, FormulaEvaluator(balls))))
+        return math.inf
 
-    found = decide("a rounding error", attempt)
-    return found if math.isfinite(found) else 0.0
+    return decide("a rounding error", attempt)
+
+
+def _is_short(point: FormulaPoint) -> bool:
+    return all(x.height_bits() <= _SHORT_BITS for each in point.values.values() for x in each)
 
 
 def _changes(

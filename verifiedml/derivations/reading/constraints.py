@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 
 from verifiedml.derivations import terms as t
@@ -15,11 +15,11 @@ from verifiedml.derivations.documents.items import Directive
 from verifiedml.derivations.documents.tokens import Token, as_written, spelled
 from verifiedml.derivations.reading import wording
 from verifiedml.derivations.reading.algebra import number
-from verifiedml.derivations.reading.cleaning import LABELS, NOTE, clean, words_of
+from verifiedml.derivations.reading.cleaning import LABELS, NOTE, TEXT, clean, words_of
 from verifiedml.derivations.reading.declarations import declare
 from verifiedml.derivations.reading.dots import DOTS
 from verifiedml.derivations.reading.scope import Scope
-from verifiedml.derivations.reading.signs import signs_in
+from verifiedml.derivations.reading.signs import letters_in, signs_in
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.steps import Assumption
 from verifiedml.derivations.vocabulary import BRACKETS, CLOSERS, GAPS, JOINERS, ROW_BREAK
@@ -30,24 +30,85 @@ _SEPARATORS = (",", ";", r"\quad", ROW_BREAK)
 _FOR_ALL = r"\forall"
 
 
-def cut_constraints(display: list[Token]) -> tuple[list[Token], list[Token]]:
-    """The display without them, and they."""
-    tokens = [token for token in clean(display)[0] if not token.text.startswith(NOTE)]
-    labels = [token for token in tokens if token.text.startswith(LABELS)]
-    tokens = [token for token in tokens if token not in labels and token.text != "&"]
-    scripts = (at for at in range(len(tokens) - 1) if tokens[at].text == "_")
-    mark = next((at for at in scripts if _OPTIMUM.search(spelled(tokens[:at]))), None)
-    if mark is None:
-        return display, []
-    end = next((at for at in _outside_brackets(tokens) if at > mark), len(tokens))
-    cuts = (at for at in range(end, len(tokens)) if _is_such_that(tokens[at]))
-    cut = next(cuts, len(tokens))
+@dataclass(frozen=True)
+class Constraints:
+    """Those of the optimum whose subscript starts at `mark`."""
+
+    mark: Token
+    tokens: list[Token]
+
+
+def cut_constraints(display: list[Token], label: str) -> tuple[list[Token], Constraints | None]:
+    """The display without the constraints of the problem that has this label, and they."""
+    cleaned = _with_one_token_for_st([x for x in clean(display)[0] if not x.text.startswith(NOTE)])
+    before, own, after = _rows_of_problem(cleaned, label)
+    labels = [token for token in own if token.text.startswith(LABELS)]
+    tokens = [token for token in own if token not in labels and token.text != "&"]
+    if (mark := _first_optimum(tokens)) is None:
+        return display, None
+    end = _end_of_subscript(tokens, mark)
+    cut = next((at for at in range(end, len(tokens)) if _is_such_that(tokens[at])), len(tokens))
+    for piece in pieces_of(tokens[end + 1 : cut])[1:]:
+        is_relation = signs_in(piece) and piece[0].text not in JOINERS
+        if is_relation and _variable(tokens) in letters_in(piece) and not _first_optimum(piece):
+            raise Unreadable(
+                rf"if {as_written(piece)} is a constraint, put \text{{s.t.}} before it"
+            )
     variable, inner = _split_subscript(tokens[mark + 2 : end])
     if not inner and cut == len(tokens):
-        return display, []
+        return display, None
     head = [*tokens[: mark + 2], *variable, *tokens[end:cut]] if inner else tokens[:cut]
     problem = [token for token in head if token.text not in (*GAPS, ROW_BREAK)]
-    return [*labels, *problem], [*inner, head[0].reading(","), *tokens[cut + 1 :]]
+    constraints = Constraints(tokens[mark], [*inner, head[0].reading(","), *tokens[cut + 1 :]])
+    return [*before, *labels, *problem, *after], constraints
+
+
+def _rows_of_problem(tokens: list[Token], label: str) -> tuple[list[Token], ...]:
+    """The rows before, of and after the problem at or above the label, or else the first."""
+    breaks = [at for at in outside_brackets(tokens) if tokens[at].text == ROW_BREAK]
+    starts, ends = [0, *(at + 1 for at in breaks)], [*breaks, len(tokens)]
+    rows = [tokens[start:end] for start, end in zip(starts, ends, strict=True)]
+    optima = [at for at, row in enumerate(rows) if _first_optimum(row) is not None]
+    if not optima:
+        return tokens, [], []
+    own = next((at for at, row in enumerate(rows) if f"{{{label}}}" in spelled(row)), 0)
+    first = max((at for at in optima if at <= own), default=optima[0])
+    last, is_constrained = first, False
+    for at in range(first + 1, len(rows)):
+        is_constrained = is_constrained or any(map(_is_such_that, rows[at - 1] + rows[at]))
+        is_labelled = any(token.text.startswith(LABELS) for token in rows[at])
+        is_constraint = is_constrained and _variable(rows[first]) in letters_in(rows[at])
+        if at in optima or (is_labelled and signs_in(rows[at]) and not is_constraint):
+            break
+        last = at
+    if own > last:
+        return tokens, [], []
+    return tokens[: starts[first]], tokens[starts[first] : ends[last]], tokens[ends[last] :]
+
+
+def _first_optimum(tokens: list[Token]) -> int | None:
+    """The place of the mark of its subscript."""
+    scripts = (at for at in range(len(tokens) - 1) if tokens[at].text == "_")
+    return next((at for at in scripts if _OPTIMUM.search(spelled(tokens[:at]))), None)
+
+
+def _end_of_subscript(tokens: list[Token], mark: int) -> int:
+    return next((at for at in outside_brackets(tokens) if at > mark), len(tokens))
+
+
+def _variable(tokens: list[Token]) -> str:
+    """The first letter in the subscript of the first optimum."""
+    return next(iter(letters_in(tokens[_first_optimum(tokens) :])), "")
+
+
+def _with_one_token_for_st(tokens: list[Token]) -> list[Token]:
+    """It is often typed with no \\text."""
+    found: list[Token] = []
+    for token in tokens:
+        found.append(token)
+        if [each.text for each in found[-4:]] == list("s.t."):
+            found[-4:] = [token.reading(f"{TEXT}s.t.}}")]
+    return found
 
 
 def constrained(term: t.Term, constraints: list[Token], scope: Scope) -> t.Term:
@@ -103,7 +164,7 @@ def _assumptions(constraints: list[Token], scope: Scope) -> Iterator[Assumption]
     def is_constraint(piece: list[Token]) -> bool:
         return any(token.text in letters for token in piece)
 
-    runs = [(kind, list(run)) for kind, run in groupby(_pieces(constraints), is_constraint)]
+    runs = [(kind, list(run)) for kind, run in groupby(pieces_of(constraints), is_constraint)]
     if not runs[0][0]:
         raise Unreadable(f"{as_written(runs[0][1][0])} is about no declared symbol")
     for place in range(0, len(runs), 2):
@@ -129,9 +190,9 @@ def _assumed(constraint: list[Token], ranges: list[list[Token]], scope: Scope) -
     return list(own.assumptions[len(scope.assumptions) :])
 
 
-def _pieces(tokens: list[Token]) -> list[list[Token]]:
+def pieces_of(tokens: list[Token]) -> list[list[Token]]:
     """What stands between separators and quantifiers."""
-    outside, pieces = set(_outside_brackets(tokens)), [list[Token]()]
+    outside, pieces = set(outside_brackets(tokens)), [list[Token]()]
     for place, token in enumerate(tokens):
         words = (words_of(token) or "").strip()
         is_word = words == "and" or wording.FOR_ALL.fullmatch(words)
@@ -147,7 +208,7 @@ def _split_subscript(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     texts = [token.text for token in tokens]
     if _FOR_ALL not in texts and not (DOTS & set(texts) and len(signs_in(tokens)) > 1):
         return tokens, []
-    if colons := [at for at in _outside_brackets(tokens) if texts[at] == ":"]:
+    if colons := [at for at in outside_brackets(tokens) if texts[at] == ":"]:
         return tokens[: colons[0]], tokens[colons[0] + 1 :]
     end = next((at for at, text in enumerate(texts) if text in (*JOINERS, "_", "^")), 0)
     return (tokens[:end], tokens) if end else (tokens, [])
@@ -157,7 +218,7 @@ def _is_such_that(token: Token) -> bool:
     return bool(_SUCH_THAT.fullmatch(words_of(token) or ""))
 
 
-def _outside_brackets(tokens: list[Token]) -> list[int]:
+def outside_brackets(tokens: list[Token]) -> list[int]:
     """The places after which no bracket is open."""
     depths = accumulate((token.text in BRACKETS) - (token.text in CLOSERS) for token in tokens)
     return [place for place, depth in enumerate(depths) if not depth]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import TypeGuard
 
 from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import subterms
@@ -17,9 +18,10 @@ from verifiedml.derivations.documents.items import Directive, Display
 from verifiedml.derivations.documents.tokens import Token, as_written, spelled
 from verifiedml.derivations.reading.chains import Chain
 from verifiedml.derivations.reading.claims import WrittenClaim
-from verifiedml.derivations.reading.constraints import constrained, cut_constraints
+from verifiedml.derivations.reading.constraints import Constraints, constrained, cut_constraints
 from verifiedml.derivations.reading.declarations import split_tokens_at_for
 from verifiedml.derivations.reading.document import read_document
+from verifiedml.derivations.reading.loose import written_strictly
 from verifiedml.derivations.reading.meanings import ClaimReader
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, structure
@@ -82,6 +84,14 @@ class LabelledFormula:
 def read_labelled(path: Path, label: str) -> LabelledFormula:
     """The formula with this `\\label` or `\\tag`, or else the `define` with this left side."""
     items = list(scan(path))
+    try:
+        return _find(path, items, label)
+    except InvalidInput:
+        strict = [x for it in items for x in (written_strictly(it) if _has(it, label) else [it])]
+        return _find(path, strict, label)
+
+
+def _find(path: Path, items: list[Directive | Display], label: str) -> LabelledFormula:
     finder = _Finder(label)
     steps = read_document(finder.up_to_the_formula(items), watch=finder.watch).steps
     if not finder.found.location:
@@ -90,6 +100,10 @@ def read_labelled(path: Path, label: str) -> LabelledFormula:
         problem = _with_its_cause(finder.problem, steps) or "it has no equation"
         raise InvalidInput(f"{finder.found.location}: {label} is not read: {problem}")
     return finder.found
+
+
+def _has(item: Directive | Display | None, label: str) -> TypeGuard[Display]:
+    return isinstance(item, Display) and f"{{{label}}}" in spelled(item.tokens)
 
 
 def _with_its_cause(problem: str, steps: tuple[Step, ...]) -> str:
@@ -113,7 +127,7 @@ class _Finder:
         self.labels: list[str] = []
         self.problem = ""
         self._label = label
-        self._constraints: list[Token] = []
+        self._constraints: Constraints | None = None
         self._is_definition = False
         self._ranges: list[Token] = []
         self._chain: Chain | None = None
@@ -126,14 +140,15 @@ class _Finder:
             self.problem = "it is defined more than once; give the formula a \\label"
             return
         for item, following in zip_longest(items, items[1:]):
-            if isinstance(item, Directive) and item.keyword == "theorem" and self._has(following):
+            is_theorem = isinstance(item, Directive) and item.keyword == "theorem"
+            if is_theorem and _has(following, self._label):
                 continue
             if isinstance(item, Directive) and any(item is each for each in definitions):
                 head, self._ranges = split_tokens_at_for(item.tokens)
                 self._is_definition, item = True, Display(item.place, "equation", head)
             elif isinstance(item, Directive) and item.keyword == "given":
                 self._ranges = _after_for(item.tokens)
-            elif isinstance(item, Display) and self._has(item):
+            elif _has(item, self._label):
                 item = self._as_equation(item)
             yield item
             if self.found.location:
@@ -141,12 +156,12 @@ class _Finder:
             if isinstance(item, Display):
                 self._ranges = []
 
-    def _has(self, item: Directive | Display | None) -> bool:
-        return isinstance(item, Display) and f"{{{self._label}}}" in spelled(item.tokens)
-
     def _as_equation(self, display: Display) -> Display:
         """Without its constraints, and with a name for the result if it has none."""
-        tokens, self._constraints = cut_constraints(display.tokens)
+        try:
+            tokens, self._constraints = cut_constraints(display.tokens, self._label)
+        except Unreadable as error:
+            tokens, self.problem = display.tokens, str(error)
         name = [] if signs_in(tokens) else display.place.writing(f"{UNNAMED} =")
         return replace(display, tokens=[*name, *tokens])
 
@@ -201,8 +216,8 @@ class _Finder:
         assert step.relation
         self.found.assumptions |= dict.fromkeys(step.assumptions)
         term, text = step.relation.left, as_written(tokens)
-        if self._constraints and position == len(claim.chain.sides) - 1:
-            term = constrained(term, self._constraints, self.found.scope)
+        if self._constraints and self._constraints.mark in tokens:
+            term = constrained(term, self._constraints.tokens, self.found.scope)
             text += " under its constraints"
         return Side(term, text, step.quantified)
 

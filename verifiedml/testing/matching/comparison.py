@@ -15,10 +15,10 @@ from hypothesis.errors import UnsatisfiedAssumption
 from verifiedml.derivations import terms as t
 from verifiedml.errors import Inconclusive, InvalidInput
 from verifiedml.formulas.binding import ArraySide, BoundFormula
-from verifiedml.formulas.foreign_arrays import coarsest, maker_for, read_array
+from verifiedml.formulas.foreign_arrays import coarsest, is_from_jax, maker_for, read_array
 from verifiedml.formulas.overflow import extreme_part
 from verifiedml.formulas.points import FormulaPoint, Input, point_from
-from verifiedml.formulas.precision import PRECISIONS, Precision
+from verifiedml.formulas.precision import PRECISIONS, SINGLE, Precision
 from verifiedml.formulas.tolerance import allowances, is_ill_posed
 from verifiedml.formulas.values import NoValue, SideValue, value_of
 from verifiedml.numerics.arrays import Floats
@@ -74,6 +74,11 @@ class FormulaComparison:
                 array, own = read_array(result, "the result")
             except InvalidInput as error:
                 raise Violation(f"failed: {error}") from None
+            if own.bits < precision.bits and not (own is SINGLE and is_from_jax(result)):
+                raise Violation(
+                    f"failed: the result is of {own.name}, though the arguments are of "
+                    f"{precision.name}; if that is meant, tell `matches` the dtype"
+                )
             _confirm(check, array, values, point, coarsest([precision, own]))
 
     @property

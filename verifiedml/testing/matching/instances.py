@@ -6,7 +6,8 @@ the assumptions that it breaks.
 
 from __future__ import annotations
 
-from functools import cache, cached_property
+from contextlib import suppress
+from functools import cached_property
 from itertools import product
 from random import Random
 from typing import Any
@@ -17,6 +18,7 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from verifiedml.derivations import terms as t
+from verifiedml.derivations.building import subterms
 from verifiedml.derivations.refuter import matrices
 from verifiedml.derivations.refuter.budget import Budget
 from verifiedml.derivations.refuter.evaluation import Member
@@ -29,13 +31,14 @@ from verifiedml.derivations.refuter.sizes import landmarks, sizes_of
 from verifiedml.derivations.refuter.space import Valuation
 from verifiedml.derivations.refuter.structure import Mentions, mentions
 from verifiedml.derivations.steps import Assumption
-from verifiedml.errors import InvalidInput
-from verifiedml.formulas.binding import BoundFormula
+from verifiedml.errors import Inconclusive, InvalidInput
+from verifiedml.formulas.binding import ArraySide, BoundFormula
 from verifiedml.formulas.points import FormulaPoint, axes, exact, lengths, members
+from verifiedml.formulas.values import value_of
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.precision import decide
 from verifiedml.testing.claims import Instance
-from verifiedml.testing.strategies.numbers import generic_arrays, whole_arrays
+from verifiedml.testing.strategies.numbers import whole_arrays
 
 _LARGEST_SIZE = 6
 # For sizes that the assumptions ask for, as in n ≥ 20.
@@ -45,7 +48,10 @@ _MOVES = 20
 _WORK = 300_000
 # e¹⁰⁰ overflows in float32, and e¹⁰⁰⁰ in float64. Whole numbers times these are exact, so that a
 # singular matrix stays singular.
-_SCALES = st.sampled_from([1.0] * 6 + [10.0, 2.0**-3, 100.0, 1000.0, 2.0**-10])
+_SCALES = [1.0] * 6 + [10.0, 2.0**-3, 100.0, 1000.0, 1000.0, 2.0**-10]
+_WHOLE = np.array([0.0, 1, -1, 2, -2, 3, -3])
+_BYTE = 256
+_BYTES = st.binary(min_size=2 + _LARGEST_SIZE**2, max_size=2 + _LARGEST_SIZE**2)
 _SEEDS = st.integers(0, 255)
 
 
@@ -78,7 +84,8 @@ class FormulaInstances:
         shape = lengths(axes(symbol), indices)
         if symbol in self._bound.formula.scope.whole:
             return draw(whole_arrays(*shape, bound=_LARGEST_SIZE))
-        return draw(_entries(shape)) * draw(_SCALES)
+        array = _entries(draw(_BYTES), shape, self._scales)
+        return array if np.isfinite(array).all() else reject()
 
     def _rounded(self, point: FormulaPoint, symbol: t.Symbol) -> Any:
         with np.errstate(over="ignore"):
@@ -122,6 +129,13 @@ class FormulaInstances:
     def _scope(self) -> Mentions:
         assumed = (mentions(each.relation, each.binders) for each in self._bound.assumptions)
         return Mentions().include(self._bound.mentioned, *assumed)
+
+    @cached_property
+    def _scales(self) -> list[float]:
+        """Some are the formula's thresholds, so that code is tried at each and on both sides."""
+        sides = (side.term for sides in self._bound.results for side in sides)
+        compared = (each for part in subterms(*sides) for each in _compared(part))
+        return _SCALES + 3 * sorted(set(map(_size_of, compared)) - {0.0, 1.0})
 
     @cached_property
     def _symbols(self) -> list[t.Symbol]:
@@ -175,15 +189,35 @@ class FormulaInstances:
         return [each for each in assumptions if not mentions(each.relation, each.binders).unknowns]
 
 
-@cache
-def _entries(shape: tuple[int, ...]) -> st.SearchStrategy[Floats]:
-    """Whole numbers, or normal ones, which shrink to eighths so that a witness is short."""
-    generic = st.builds(
-        lambda array, is_long: array if is_long else np.round(8 * array) / 8,
-        generic_arrays(*shape),
-        st.integers(0, 7),
-    )
-    return whole_arrays(*shape) | generic
+def _entries(drawn: bytes, shape: tuple[int, ...], scales: list[float]) -> Floats:
+    """Whole numbers, eighths or normal numbers, times a scale. Each byte shrinks by itself.
+
+    The draw is the same for all shapes, so that a failure survives as the sizes shrink.
+    """
+    kind, scale, *others = drawn
+    normal = np.random.default_rng(others).standard_normal(shape)
+    if kind < _BYTE / 2:
+        array = _WHOLE[np.resize(others, shape) * len(_WHOLE) // _BYTE]
+    else:
+        array = normal if kind > _BYTE * 9 / 16 else np.round(8 * normal) / 8
+    return np.asarray(array * scales[scale * len(scales) // _BYTE])
+
+
+def _compared(term: t.Term) -> list[t.Term]:
+    """The terms whose order decides which branch it takes."""
+    if isinstance(term, t.Cases):
+        return [side for test, _ in term.branches for side in (test.left, test.right)]
+    is_extreme = isinstance(term, t.Binary) and term.operator in ("max", "min")
+    return list(t.children(term)) if is_extreme else []
+
+
+def _size_of(term: t.Term) -> float:
+    """That of a constant, and 0 for any other term."""
+    side = ArraySide(term, "", ())
+    if not (side.reads.unknowns or side.reads.variables):
+        with suppress(Inconclusive):
+            return float(np.abs(value_of(side, FormulaPoint({}, {})).array).max())
+    return 0.0
 
 
 def _style(x: fmpq) -> Style:

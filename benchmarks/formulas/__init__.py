@@ -1,0 +1,1 @@
+"""Samples for benchmarks/matches.py. In each, `CASES` has a document and a function by label."""
