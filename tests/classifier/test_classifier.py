@@ -176,6 +176,13 @@ def test_discrete_data_keeps_its_frequencies(table, is_noisy, stops):
     assert np.abs(model.predict_proba(table)[:, 1] - chances).mean() < 0.05
 
 
+def test_a_tally_of_measured_items_is_known_by_its_mixed_labels():
+    rng = np.random.default_rng(0)
+    items, chances, cells = rng.random((60, 3)), rng.random(60), rng.integers(60, size=12_000)
+    model = MCBoostClassifier().fit(items[cells], rng.random(len(cells)) < chances[cells])
+    assert np.abs(model.predict_proba(items)[:, 1] - chances).mean() < 0.05
+
+
 def test_a_row_that_is_much_of_the_data_is_never_held_out_whole():
     X, y, _, _ = logistic(500, "real")
     X[:200], y[:200] = X[0], True
@@ -199,7 +206,13 @@ def test_folds_share_out_each_class_evenly_and_keep_copies_together():
 @pytest.mark.parametrize("stages", ["auto", 200])
 @pytest.mark.parametrize(
     ("rows", "features", "shape", "most"),
-    [(1000, 1, np.copy, 20), (200, 1, np.copy, 20), (1000, 8, np.sign, 20), (500, 4, np.copy, 1e5)],
+    [
+        (1000, 1, np.copy, 20),
+        (200, 1, np.copy, 20),
+        (1000, 8, np.sign, 20),
+        (500, 4, np.copy, 1e5),
+        (200, 4, np.copy, 1e5),
+    ],
 )
 def test_uneven_copies_of_random_labels_teach_nothing(rows, features, shape, most, stages):
     rng = np.random.default_rng(0)

@@ -47,4 +47,14 @@ def _most_copies(training: TrainingSet, cells: int) -> float:
         return 0  # a lone column of categories says nothing about a row that is held out whole
     most = _MOST_SHARE_OF_COPIES * training.repeats.sum()
     # Balancing the classes never copies a row more often than there are rows.
-    return float(min(most, cells) if cells <= MAX_BINS else most)
+    return float(min(most, cells) if _may_be_a_tally(training, cells) else most)
+
+
+def _may_be_a_tally(training: TrainingSet, cells: int) -> bool:
+    """Whether the table is small, and unlike measurements with large weights.
+
+    Among those no equal rows differ in their label, and one of several features tells most apart.
+    """
+    values = np.isfinite(training.bins.edges).sum(axis=1)
+    is_measured = len(training.codes) == cells and len(values) > 1 and values.max() > cells / 2
+    return cells <= MAX_BINS and not is_measured
