@@ -9,19 +9,27 @@ import warnings
 from functools import partial
 
 import peer_solvers
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import ElasticNet, LogisticRegression, PoissonRegressor, Ridge
 from timing import duration, noisy_linear_data, print_header, print_row, timed
 
 import verifiedml as vml
-from verifiedml.auditing import FAMILIES
 from verifiedml.auditing.contract import Contract
+from verifiedml.auditing.families import chosen_families
 
 LOSSES = "ridge", "svm", "logistic"
 
 
 def make_cases(loss, seed):
-    contract = Contract(loss)
-    return [f.case(contract, seed, index, 1e-3) for f in FAMILIES.values() for index in range(3)]
+    """Those of the families of one size, where cvxpy takes no minutes."""
+    contract = Contract(loss, weights=True)
+    families = [family for family in chosen_families(None, contract) if not family.shapes]
+    cases = (
+        family.case(contract, seed, index, 1e-3)
+        for family in families
+        for index in range(family.count(3, contract))
+        if not family.harsh
+    )
+    return list(filter(None, cases))
 
 
 def solve_with_cvxpy(loss, cases):
@@ -34,7 +42,7 @@ def instances_beside_cvxpy():
     print_header("loss", "instances and certified answers", "cvxpy, solving alone", "ratio")
     times = {}
     for loss in LOSSES:
-        cases, ours = timed(partial(make_cases, loss, 7))
+        cases, ours = timed(partial(make_cases, loss, 7), 3)
         with warnings.catch_warnings(action="ignore"):
             times[loss] = ours, timed(partial(solve_with_cvxpy, loss, cases), 3)[1]
     times["all three"] = tuple(map(sum, zip(*times.values(), strict=True)))
@@ -43,16 +51,17 @@ def instances_beside_cvxpy():
 
 
 def doubled(X, y, lam):
-    return peer_solvers.clarabel_svm(X, y, 2 * lam)
+    model = Ridge(alpha=2 * lam).fit(X, y)
+    return model.coef_, model.intercept_
 
 
 def whole_audits():
+    newton = {"solver": "newton-cholesky"}
     runs = {
-        "`audit(LogisticRegression())`": partial(vml.audit, LogisticRegression()),
-        "the same, `isolate=False`": partial(vml.audit, LogisticRegression(), isolate=False),
-        "the same, 30 instances a family": partial(vml.audit, LogisticRegression(), instances=30),
-        "a wrong SVM, with diagnosis": partial(vml.audit, doubled, loss="svm"),
+        f"`audit({estimator})`": partial(vml.audit, estimator)
+        for estimator in (Ridge(), ElasticNet(), PoissonRegressor(**newton), LogisticRegression())
     }
+    runs["a wrong ridge function, with diagnosis"] = partial(vml.audit, doubled, loss="ridge")
     for rows in (100_000, 1_000_000):
         X, y = noisy_linear_data(rows, 20, 0)
         for loss in LOSSES:
@@ -63,7 +72,7 @@ def whole_audits():
             )
     print_header("run", "time")
     for name, run in runs.items():
-        result, seconds = timed(run)
+        result, seconds = timed(run, 3)
         added = f", {result.added:,} rows added" if hasattr(result, "added") else ""
         print_row(name, duration(seconds) + added)
 

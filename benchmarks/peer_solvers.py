@@ -1,29 +1,64 @@
-"""The solvers of scikit-learn, statsmodels and cvxpy, each with its documented conventions.
+"""Well-known solvers, each with its documented conventions.
 
 Each library is imported where it is used, so that a reproducer needs only the one in question.
 """
 
+import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+BOX = -0.2, 0.5
+GLMNET = ["Rscript", str(Path(__file__).parents[1] / "examples" / "glmnet.R")]
 
-def statsmodels_ridge(X, y, lam, sample_weight=None):
+
+def statsmodels_least_squares(share, X, y, lam, sample_weight=None):
     from statsmodels.regression.linear_model import OLS, WLS
 
     Z, alpha = _with_constant(X, lam)
     model = OLS(y, Z) if sample_weight is None else WLS(y, Z, weights=sample_weight)
-    point = model.fit_regularized(alpha=alpha, L1_wt=0).params
-    return point[:-1], point[-1]
+    return _point(model.fit_regularized(alpha=alpha, L1_wt=share))
 
 
-def statsmodels_logistic(X, y, lam):
-    from statsmodels.genmod.families import Binomial
+def statsmodels_glm(family, share, X, y, lam):
+    from statsmodels.genmod import families
     from statsmodels.genmod.generalized_linear_model import GLM
 
     Z, alpha = _with_constant(X, lam)
-    point = GLM(y, Z, family=Binomial()).fit_regularized(alpha=alpha, L1_wt=0).params
-    return point[:-1], point[-1]
+    model = GLM(y, Z, family=getattr(families, family)())
+    return _point(model.fit_regularized(alpha=alpha, L1_wt=share))
+
+
+statsmodels_ridge = partial(statsmodels_least_squares, 0)
+statsmodels_lasso = partial(statsmodels_least_squares, 1)
+statsmodels_logistic = partial(statsmodels_glm, "Binomial", 0)
+statsmodels_l1_logistic = partial(statsmodels_glm, "Binomial", 1)
+
+
+def _point(results):
+    if not getattr(results, "converged", True):
+        warnings.warn("statsmodels did not converge", stacklevel=1)
+    return results.params[:-1], results.params[-1]
+
+
+def nnls(X, y, _):
+    from scipy import optimize
+
+    return optimize.nnls(X, y)[0]
+
+
+def bounded_least_squares(method, X, y, _):
+    from scipy import optimize
+
+    found = optimize.lsq_linear(X, y, BOX, method, tol=1e-13, max_iter=1000)
+    if not found.success:
+        warnings.warn(f"lsq_linear did not converge: {found.message}", stacklevel=1)
+    return found.x
+
+
+lsq_linear_trf = partial(bounded_least_squares, "trf")
+lsq_linear_bvls = partial(bounded_least_squares, "bvls")
 
 
 def _with_constant(X, lam):
@@ -48,44 +83,60 @@ def with_cvxpy(loss, solver, X, y, lam, sample_weight=None, **settings):
     return w.value, b.value
 
 
-_TIGHT = {"eps_abs": 1e-9, "eps_rel": 1e-9}
-clarabel_ridge = partial(with_cvxpy, "ridge", "CLARABEL")
 clarabel_svm = partial(with_cvxpy, "svm", "CLARABEL")
-clarabel_logistic = partial(with_cvxpy, "logistic", "CLARABEL")
-osqp_ridge = partial(with_cvxpy, "ridge", "OSQP", **_TIGHT)
-osqp_svm = partial(with_cvxpy, "svm", "OSQP", **_TIGHT)
-scs_svm = partial(with_cvxpy, "svm", "SCS", max_iters=10_000, **_TIGHT)
 
 
 def catalogue():
     """Each solver by name, with the options of its audit."""
-    from sklearn import linear_model, svm
+    import celer
+    import glum
+    import skglm
+    from sklearn import linear_model as lm
+    from sklearn import svm
 
-    solvers = {}
-    for solver in ("cholesky", "svd", "lsqr", "sparse_cg", "sag", "saga"):
-        solvers[f"Ridge {solver}"] = linear_model.Ridge(solver=solver), {}
-    logistic_solvers = ["lbfgs", "newton-cg", "newton-cholesky", "sag", "saga"]
-    if "alpha" in linear_model.LogisticRegression().get_params():  # from 1.10 on
-        logistic_solvers += ["newton-cd", "newton-cd-gram"]
-    for solver in logistic_solvers:
-        solvers[f"LogisticRegression {solver}"] = linear_model.LogisticRegression(solver=solver), {}
-    cvxpy_takes = {"sparse": True}
+    glm = glum.GeneralizedLinearRegressor
+    estimators = {
+        "scikit-learn": [
+            lm.LinearRegression(),
+            lm.Ridge(),
+            lm.Ridge(solver="saga"),
+            lm.Lasso(),
+            lm.ElasticNet(positive=True),
+            lm.LassoLars(),
+            lm.LogisticRegression(),
+            lm.LogisticRegression(solver="newton-cholesky", class_weight="balanced"),
+            lm.PoissonRegressor(),
+            lm.GammaRegressor(solver="newton-cholesky"),
+            lm.QuantileRegressor(quantile=0.9),
+            svm.LinearSVC(),
+            svm.SVC(kernel="linear"),
+        ],
+        "glum": [
+            glm(l1_ratio=0.5),
+            glm(family="poisson"),
+            glm(family="binomial", solver="lbfgs"),
+        ],
+        "skglm": [skglm.Lasso(), skglm.SparseLogisticRegression()],
+        "celer": [celer.Lasso(), celer.LogisticRegression()],
+    }
+    solvers = {
+        f"{library} {estimator}": {"solver": estimator}
+        for library, own in estimators.items()
+        for estimator in own
+    }
+    lasso = {"loss": "ridge", "mean_loss": True, "l1_ratio": 1}
+    logistic = {"loss": "logistic", "mean_loss": True, "labels": (0, 1)}
+    plain = {"loss": "ridge", "intercept": False, "penalty_factor": 0}
     return solvers | {
-        "LinearSVC": (svm.LinearSVC(loss="hinge"), {}),
-        "LinearSVC, b penalised": (svm.LinearSVC(loss="hinge"), {"penalised_intercept": True}),
-        "SVC": (svm.SVC(kernel="linear"), {}),
-        "SGDRegressor": (linear_model.SGDRegressor(), {}),
-        "SGDClassifier hinge": (linear_model.SGDClassifier(), {}),
-        "SGDClassifier log_loss": (linear_model.SGDClassifier(loss="log_loss"), {}),
-        "statsmodels OLS and WLS": (statsmodels_ridge, {"loss": "ridge", "mean_loss": True}),
-        "statsmodels GLM": (
-            statsmodels_logistic,
-            {"loss": "logistic", "mean_loss": True, "labels": (0, 1)},
-        ),
-        "cvxpy Clarabel ridge": (clarabel_ridge, {"loss": "ridge", **cvxpy_takes}),
-        "cvxpy Clarabel SVM": (clarabel_svm, {"loss": "svm", **cvxpy_takes}),
-        "cvxpy Clarabel logistic": (clarabel_logistic, {"loss": "logistic", **cvxpy_takes}),
-        "cvxpy OSQP ridge": (osqp_ridge, {"loss": "ridge", **cvxpy_takes}),
-        "cvxpy OSQP SVM": (osqp_svm, {"loss": "svm", **cvxpy_takes}),
-        "cvxpy SCS SVM": (scs_svm, {"loss": "svm", **cvxpy_takes}),
+        "statsmodels OLS and WLS, ridge": lasso | {"solver": statsmodels_ridge, "l1_ratio": 0},
+        "statsmodels OLS and WLS, lasso": lasso | {"solver": statsmodels_lasso},
+        "statsmodels GLM, logistic": logistic | {"solver": statsmodels_logistic},
+        "statsmodels GLM, L1 logistic": logistic
+        | {"solver": statsmodels_l1_logistic, "l1_ratio": 1},
+        "scipy nnls": plain | {"solver": nnls, "bounds": (0, None)},
+        "scipy lsq_linear, trf": plain | {"solver": lsq_linear_trf, "bounds": BOX},
+        "scipy lsq_linear, bvls": plain | {"solver": lsq_linear_bvls, "bounds": BOX},
+        "glmnet, ridge": lasso | {"command": GLMNET, "l1_ratio": 0},
+        "glmnet, lasso": lasso | {"command": GLMNET, "sparse": True},
+        "glmnet, logistic elastic net": logistic | {"command": GLMNET, "l1_ratio": 0.5},
     }

@@ -27,10 +27,13 @@ function solve(H, g) {
   return g.map((entry, k) => entry / H[k][k]);
 }
 
-function fit({ loss, intercept, X, y, lam, sample_weight }) {
-  if (!(loss in LOSSES)) return { refused: `the loss ${loss} is not smooth` };
+function fit({ loss, intercept, X, y, lam, sample_weight, l1_ratio, bounds, class_weight }) {
+  if (!(loss in LOSSES)) return { refused: `it does not have the loss ${loss}` };
+  if (l1_ratio || bounds || class_weight) return { refused: "it has only a quadratic penalty" };
   const features = X[0].length;
-  const rows = intercept ? X.map((x) => [...x, 1]) : X;
+  // Centred features keep their digits, however large their means are.
+  const means = X[0].map((_, j) => X.reduce((sum, x) => sum + x[j], 0) / X.length);
+  const rows = intercept ? X.map((x) => [...x.map((entry, j) => entry - means[j]), 1]) : X;
   const penalty = rows[0].map((_, j) => (j < features ? lam : 0));
   let point = penalty.map(() => 0);
   let converged = false;
@@ -49,7 +52,9 @@ function fit({ loss, intercept, X, y, lam, sample_weight }) {
     point = point.map((entry, j) => entry - step[j]);
     converged = dot(step, step) <= 1e-14 * dot(point, point);
   }
-  return { w: point.slice(0, features), b: point[features] ?? 0, converged };
+  if (!point.every(Number.isFinite)) return { converged: false };
+  const w = point.slice(0, features);
+  return { w, b: intercept ? point[features] - dot(w, means) : 0, converged };
 }
 
 readline.createInterface({ input: process.stdin }).on("line", (line) => {

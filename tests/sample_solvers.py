@@ -1,62 +1,93 @@
 """Correct solvers that share no code with the library, and faults to plant in them."""
 
+import functools
+import warnings
+
 import clarabel
 import numpy as np
 from scipy import sparse, special
 
 
-def _design(X, weights, intercept, b_penalty):
-    X = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
-    weights = np.ones(len(X)) if weights is None else weights.astype(float)
-    penalised = np.append(np.ones(X.shape[1]), [b_penalty] * intercept)
-    return np.column_stack([X, np.ones((len(X), int(intercept)))]), weights, penalised
+def _in_good_coordinates(solve):
+    """`solve(Z, y, s, penalties)` gets centred columns of size 1, and no more of them than rows."""
+
+    @functools.wraps(solve, assigned=("__name__", "__qualname__"), updated=())
+    def fit(X, y, lam, sample_weight=None, *, intercept=True, b_penalty=0.0, **options):
+        X = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
+        s = np.ones(len(X)) if sample_weight is None else sample_weight.astype(float)
+        mean = X.mean(axis=0) * (intercept and not b_penalty)
+        is_wide = X.shape[1] > len(X)
+        basis = np.linalg.qr((X - mean).T)[0] if is_wide else np.eye(X.shape[1])
+        Z = np.column_stack([(X - mean) @ basis, np.ones((len(X), int(intercept)))])
+        penalties = lam * np.append(np.ones(basis.shape[1]), [b_penalty] * intercept) / s.mean()
+        units = np.sqrt((Z**2).mean(axis=0) + penalties / len(X)) + 1e-300
+        scaled = Z / units, np.asarray(y, float), s / s.mean(), penalties / units**2
+        point = solve(*scaled, **options) / units
+        w = basis @ point[: basis.shape[1]]
+        return w, point[-1] - mean @ w if intercept else 0.0
+
+    del fit.__wrapped__  # the audit reads the signature
+    return fit
 
 
-def _split(point, intercept):
-    return (point[:-1], point[-1]) if intercept else (point, 0.0)
+@_in_good_coordinates
+def ridge(Z, y, s, penalties):
+    return np.linalg.solve((Z.T * s) @ Z + np.diag(penalties), Z.T @ (s * y))
 
 
-def ridge(X, y, lam, sample_weight=None, *, intercept=True, b_penalty=0.0):
-    Z, s, penalised = _design(X, sample_weight, intercept, b_penalty)
-    rows = np.vstack([Z * np.sqrt(s)[:, None], np.diag(np.sqrt(lam * penalised))])
-    return _split(np.linalg.lstsq(rows, np.append(np.sqrt(s) * y, 0 * penalised))[0], intercept)
-
-
-def logistic(X, y, lam, sample_weight=None, *, intercept=True, b_penalty=0.0):
-    Z, s, penalised = _design(X, sample_weight, intercept, b_penalty)
+@_in_good_coordinates
+def logistic(Z, y, s, penalties):
     point = np.zeros(Z.shape[1])
 
     def value(at):
-        return s @ np.logaddexp(0, -y * (Z @ at)) + lam * penalised @ at**2 / 2
+        return s @ np.logaddexp(0, -y * (Z @ at)) + penalties @ at**2 / 2
 
     for _ in range(60):
         share = special.expit(-y * (Z @ point))
-        hessian = (Z.T * (s * share * (1 - share))) @ Z + np.diag(lam * penalised)
-        gradient = lam * penalised * point - Z.T @ (s * y * share)
-        step = np.linalg.lstsq(hessian, gradient, rcond=1e-18)[0]
+        hessian = (Z.T * (s * share * (1 - share))) @ Z + np.diag(penalties)
+        step = np.linalg.solve(hessian, penalties * point - Z.T @ (s * y * share))
         while value(point - step) > value(point):
             step /= 2
         point -= step
         if np.linalg.norm(step) <= 1e-10 * np.linalg.norm(point):
             break
-    return _split(point, intercept)
+    return point
 
 
-def svm(X, y, lam, sample_weight=None, *, intercept=True, b_penalty=0.0, squared=False):
-    Z, s, penalised = _design(X, sample_weight, intercept, b_penalty)
-    (rows, size), unit = Z.shape, s.mean()
+@_in_good_coordinates
+def svm(Z, y, s, penalties, squared=False):
+    rows, size = Z.shape
     slacks = sparse.eye_array(rows)
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.tol_gap_rel, settings.tol_gap_abs = False, 1e-11, 1e-13
     found = clarabel.DefaultSolver(
-        sparse.diags_array(np.append(lam * penalised, 2 * s * squared) / unit, format="csc"),
-        np.append(np.zeros(size), s * (not squared)) / unit,
+        sparse.diags_array(np.append(penalties, 2 * s * squared), format="csc"),
+        np.append(np.zeros(size), s * (not squared)),
         -sparse.block_array([[Z * y[:, None], slacks], [None, slacks]], format="csc"),
         np.repeat([-1.0, 0.0], rows),
         [clarabel.NonnegativeConeT(2 * rows)],
         settings,
     ).solve()
-    return _split(np.array(found.x[:size]), intercept)
+    if found.status != clarabel.SolverStatus.Solved:
+        warnings.warn("Clarabel did not converge", stacklevel=1)
+    return np.array(found.x[:size])
+
+
+def elastic_net(X, y, lam, sample_weight=None, *, l1_ratio=0.7, bounds=(-np.inf, np.inf)):
+    """Coordinate descent, for the ordinary families."""
+    s = np.ones(len(X)) if sample_weight is None else sample_weight
+    mean, level = np.average(X, axis=0, weights=s), np.average(y, weights=s)
+    gram, targets = ((X - mean).T * s) @ (X - mean), (X - mean).T @ (s * (y - level))
+    w = np.zeros(X.shape[1])
+    for _ in range(10_000):
+        before = w.copy()
+        for j, row in enumerate(gram):
+            alone = targets[j] - row @ w + row[j] * w[j]
+            shrunk = np.sign(alone) * max(abs(alone) - lam * l1_ratio, 0)
+            w[j] = min(max(shrunk / (row[j] + lam * (1 - l1_ratio) or 1), bounds[0]), bounds[1])
+        if np.abs(w - before).max() <= 1e-10 * np.abs(w).max():
+            break
+    return w, level - mean @ w
 
 
 CORRECT = {"ridge": ridge, "logistic": logistic, "svm": svm}

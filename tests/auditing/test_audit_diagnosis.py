@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from sample_solvers import CORRECT, FAULTS, logistic, ridge, svm, with_fault
+from sample_solvers import CORRECT, FAULTS, elastic_net, logistic, ridge, svm, with_fault
 from scipy import optimize, special
 
 import verifiedml as vml
@@ -13,8 +13,9 @@ from verifiedml.auditing import FAMILIES
 
 audit = partial(vml.audit, isolate=False)
 every_loss = pytest.mark.parametrize("loss", CORRECT)
-# The large family only makes the sample SVM slow.
-SMALL = [name for name in FAMILIES if not any(w in name for w in ("planted", "sparse", "float32"))]
+# A family of each kind. All of them together take seconds.
+SOME = "teaching-set full-rank wide one-feature weak-penalty strong-penalty collinear offset"
+SOME = [*SOME.split(), "uneven-scales", "imbalanced", "uneven-weights", "heavy-weights"]
 
 
 def diagnoses(report):
@@ -25,15 +26,18 @@ def diagnoses(report):
 @pytest.mark.parametrize("intercept", [True, False])
 def test_a_correct_solver_passes_every_family(loss, intercept):
     fit = partial(CORRECT[loss], intercept=intercept)
-    report = audit(fit, loss=loss, intercept=intercept, sparse=True, float32=True)
-    assert [(r.id, r.verdict) for r in report.results] == [(name, "pass") for name in FAMILIES]
-    assert report.ok
+    slow = [name for name in FAMILIES if name.startswith("many-")] if loss == "svm" else []
+    inputs = {"sparse": True, "float32": True, "instances": 1, "skip": slow}
+    report = audit(fit, loss=loss, intercept=intercept, **inputs)
+    assert report.ok, str(report)
+    assert {r.verdict for r in report.results if not FAMILIES[r.id].harsh} == {"pass"}
+    assert len(report.results) > 80
 
 
 @every_loss
 @pytest.mark.parametrize("diagnosis", FAULTS)
 def test_a_planted_fault_is_named(loss, diagnosis):
-    report = audit(with_fault(loss, FAULTS[diagnosis]), loss=loss, families=SMALL, instances=1)
+    report = audit(with_fault(loss, FAULTS[diagnosis]), loss=loss, families=SOME, instances=1)
     assert diagnoses(report) == {diagnosis}
     assert {result.verdict for result in report.results} <= {"wrong", "pass"}
     (witness,) = (result.witness for result in report.results if result.witness)
@@ -66,7 +70,94 @@ def test_a_planted_fault_is_named(loss, diagnosis):
     ],
 )
 def test_other_faults_are_named(diagnosis, fault):
-    assert diagnoses(audit(with_fault("ridge", fault), loss="ridge")) == {diagnosis}
+    assert diagnoses(audit(with_fault("ridge", fault), loss="ridge", instances=1)) == {diagnosis}
+
+
+def merges_equal_rows(X, y, lam):
+    rows = np.unique(np.column_stack([X, y]), axis=0)
+    return ridge(rows[:, :-1], rows[:, -1], lam)
+
+
+def drops_the_last_block(X, y, lam):
+    kept = len(y) // 4096 * 4096 or len(y)
+    return ridge(X[:kept], y[:kept], lam)
+
+
+def scales_y_as_glmnet_does(X, y, lam, sample_weight=None):
+    variance = np.cov(y, aweights=sample_weight, bias=True)
+    return ridge(X, y, lam / (np.sqrt(variance) or 1), sample_weight)
+
+
+def standardises_by_weight(X, y, lam, sample_weight=None):
+    mean = np.average(X, axis=0, weights=sample_weight)
+    variance = np.average((X - mean) ** 2, axis=0, weights=sample_weight)
+    deviation = np.where(variance > 1e-24, np.sqrt(variance), 1)
+    w, b = ridge((X - mean) / deviation, y, lam, sample_weight)
+    return w / deviation, b - mean @ (w / deviation)
+
+
+@pytest.mark.parametrize(
+    ("fit", "diagnosis"),
+    [
+        (merges_equal_rows, "equal rows count only once"),
+        (drops_the_last_block, "rows are ignored after the last full block of 4,096"),
+        (scales_y_as_glmnet_does, "λ is divided by the standard deviation of y"),
+        (standardises_by_weight, "features are standardised"),
+    ],
+)
+def test_one_cause_has_one_diagnosis_across_all_families(fit, diagnosis):
+    assert diagnoses(audit(fit, loss="ridge")) == {diagnosis}
+
+
+def screens_once(X, y, lam):
+    is_kept = np.abs((y - y.mean()) @ X) > 0.7 * lam
+    return elastic_net(X * is_kept, y, lam)
+
+
+def clips(X, y, lam):
+    w, b = elastic_net(X, y, lam)
+    return np.maximum(w, 0), b
+
+
+@pytest.mark.parametrize(
+    ("fit", "bounds", "diagnoses_wanted"),
+    [
+        (elastic_net, None, []),
+        (partial(elastic_net, bounds=(-0.1, 0.3)), (-0.1, 0.3), []),
+        (partial(elastic_net, l1_ratio=0.3), None, ["the L1 and L2 shares are swapped"]),
+        (screens_once, None, ["the support is wrong"]),
+        (elastic_net, (0, None), ["the bounds are ignored"]),
+        (clips, (0, None), ["w is clipped to the bounds after the fit"]),
+    ],
+)
+def test_the_faults_of_an_elastic_net_are_named(fit, bounds, diagnoses_wanted):
+    families = ["full-rank", "correlated", "suppressor", "early-suppressor", "threshold"]
+    report = audit(fit, loss="ridge", l1_ratio=0.7, bounds=bounds, families=families)
+    assert [words.partition(":")[0] for words in diagnoses(report)] == diagnoses_wanted
+
+
+def test_classes_balanced_without_the_sample_weights_are_named():
+    def fit(X, y, lam, sample_weight=None):
+        factors = len(y) / 2 / np.where(y > 0, (y > 0).sum(), (y < 0).sum())
+        return logistic(X, y, lam, factors * (1 if sample_weight is None else sample_weight))
+
+    run = partial(audit, fit, loss="logistic", families=[*SOME, "label-weights"])
+    assert diagnoses(run(class_weight="balanced")) == {"classes are balanced by rows, not weights"}
+    assert run(class_weight="balanced-rows").ok
+
+
+def test_a_theory_that_fails_on_one_family_is_not_named():
+    def fit(X, y, lam):
+        w, b = ridge(X, y, 2 * lam)
+        return (w[::-1] if X.shape[1] > len(X) else w), b
+
+    (diagnosis,) = diagnoses(audit(fit, loss="ridge", families=SOME[:-2]))
+    assert diagnosis.startswith("the cause is unknown")
+
+
+def test_the_witness_shows_what_the_diagnosis_says():
+    report = audit(drops_the_last_block, loss="ridge", families="many-rows")
+    assert len(report.results[0].witness["y"]) > 4096
 
 
 def test_weights_that_slip_after_a_block_of_rows_are_found():
@@ -76,7 +167,8 @@ def test_weights_that_slip_after_a_block_of_rows_are_found():
         )
         return ridge(X, y, lam, weights)
 
-    assert [r.id for r in audit(fit, loss="ridge").results if not r.ok] == ["planted-weights"]
+    failed = [result.id for result in audit(fit, loss="ridge").results if not result.ok]
+    assert failed == ["planted-weights", "many-weighted-rows"]
 
 
 def test_a_missing_penalty_is_named():
@@ -85,12 +177,16 @@ def test_a_missing_penalty_is_named():
 
 
 def test_the_squared_hinge_is_named():
-    report = audit(partial(svm, squared=True), loss="svm", families=SMALL, instances=1)
+    report = audit(partial(svm, squared=True), loss="svm", families=SOME, instances=1)
     assert diagnoses(report) == {"the loss is the squared hinge"}
 
 
+def test_the_squared_hinge_passes_if_it_is_declared():
+    assert audit(partial(svm, squared=True), loss="squared-hinge", families=SOME, instances=1).ok
+
+
 def test_another_loss_is_named():
-    report = audit(logistic, loss="svm", families=SMALL, instances=1)
+    report = audit(logistic, loss="svm", families=SOME, instances=1)
     assert diagnoses(report) == {"it minimises the logistic loss"}
 
 
@@ -102,11 +198,10 @@ def test_centring_without_the_weights_is_found_where_it_hides():
         w, _ = ridge(X - X.mean(axis=0), y - y.mean(), lam, sample_weight, intercept=False)
         return w, y.mean() - X.mean(axis=0) @ w
 
-    assert audit(fit, loss="ridge").ok
-    report = audit(fit, loss="ridge", sparse=True)
-    assert [(r.id, r.diagnosis) for r in report.results if not r.ok] == [
-        ("sparse-weights", "centring ignores the weights")
-    ]
+    run = partial(audit, fit, loss="ridge", instances=1)
+    assert run().ok
+    report = run(sparse=True)
+    assert diagnoses(report) == {"centring ignores the weights"}
     (witness,) = (result.witness for result in report.results if result.witness)
     assert witness["sparse"]
     assert witness["sample_weight"]
@@ -123,9 +218,22 @@ def descend(X, y, lam, steps=100):
 
 @pytest.mark.parametrize("steps", [2, 15, 1000])
 def test_stopping_early_is_named(steps):
-    found = diagnoses(audit(partial(descend, steps=steps), loss="ridge"))
-    assert found
-    assert all(diagnosis.startswith("stops early") for diagnosis in found), found
+    (diagnosis,) = diagnoses(audit(partial(descend, steps=steps), loss="ridge", families=SOME[:-2]))
+    assert diagnosis.startswith("stops early")
+
+
+def test_stopping_early_is_not_named_without_evidence():
+    def hides_its_steps(X, y, lam):
+        return descend(X, y, lam, 2)
+
+    def nears_a_wrong_point(X, y, lam, steps=8):
+        w, b = descend(X, y, lam, steps)
+        return np.sign(w) * w**2, b
+
+    for fit in (hides_its_steps, nears_a_wrong_point):
+        report = audit(fit, loss="ridge", families=["full-rank", "weak-penalty", "imbalanced"])
+        (diagnosis,) = diagnoses(report)
+        assert diagnosis.startswith("the cause is unknown")
 
 
 def test_a_second_stopping_rule_is_found_by_large_means():
@@ -154,21 +262,23 @@ def warning(fit):
     return doubtful
 
 
-def test_a_warning_excuses_only_an_unfinished_answer():
-    unfinished = audit(warning(descend), loss="ridge")
-    assert {result.verdict for result in unfinished.results} == {"pass", "unconverged"}
-    assert unfinished.ok
-    assert not audit(warning(descend), loss="ridge", strict=True).ok
+def test_a_warning_excuses_an_answer_only_on_harsh_or_expected_families():
+    run = partial(audit, warning(descend), loss="ridge")
+    ordinary, harsh = ["full-rank", "offset"], ["full-rank", "timestamps"]
+    for families in (ordinary, harsh):
+        assert [r.verdict for r in run(families=families).results] == ["pass", "unconverged"]
+    assert not run(families=ordinary).ok
+    assert "--expected offset" in str(run(families=ordinary))
+    assert run(families=ordinary, expected="offset").ok
+    assert run(families=harsh).ok
+    assert not run(families=harsh, strict=True).ok
+    assert not audit(descend, loss="ridge", families=harsh, expected="timestamps").ok
 
-    elsewhere = audit(warning(lambda X, y, lam: ridge(X, y, 2 * lam)), loss="ridge")
-    assert {result.verdict for result in elsewhere.results if not result.ok} == {"wrong"}
 
-    def diverges(X, y, lam):
-        return ridge(X, y, lam) if X.shape[1] > 1 else ([1e200], 0)
-
-    (failed,) = (r for r in audit(warning(diverges), loss="ridge").results if not r.ok)
-    assert (failed.id, failed.verdict) == ("one-feature", "unconverged")
-    assert failed.diagnosis.startswith("diverges")
+def test_a_warning_does_not_excuse_the_optimum_of_another_objective():
+    doubled = warning(lambda X, y, lam: ridge(X, y, 2 * lam))
+    report = audit(doubled, loss="ridge", families=SOME[:-2], expected=SOME)
+    assert {result.verdict for result in report.results if not result.ok} == {"wrong"}
 
 
 def test_the_wrong_labels_are_named():
@@ -180,7 +290,7 @@ def test_the_wrong_labels_are_named():
 
 
 def test_an_ignored_lam_is_named_in_the_solver_s_own_terms():
-    report = audit(lambda X, y, lam: ridge(X, y, len(y)), loss="ridge", mean_loss=True)
+    report = audit(lambda X, y, lam: ridge(X, y, len(y)), loss="ridge", mean_loss=True, instances=1)
     assert diagnoses(report) == {"λ is ignored: it behaves as if λ were always 1.00"}
 
 
@@ -188,7 +298,9 @@ def test_a_misread_memory_layout_is_named():
     def fit(X, y, lam):
         return ridge(X.ravel(order="K").reshape(X.shape), y, lam)
 
-    assert diagnoses(audit(fit, loss="ridge")) == {"mishandles column-major input"}
+    assert diagnoses(audit(fit, loss="ridge", instances=1)) == {
+        "the cause is unknown; the fault depends on column-major input"
+    }
 
 
 def test_any_optimal_intercept_of_the_svm_is_right():

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -21,6 +22,7 @@ from verifiedml.reporting import Report
 
 FEW = ["full-rank", "one-feature", "strong-penalty"]
 FACTOR = 1
+DOUBLED = {"penalty_factor": 1}
 
 
 def rerun(result, tmp_path):
@@ -90,7 +92,7 @@ def test_misbehaviour_is_a_result_and_the_audit_goes_on(misbehave, verdict, word
     report = vml.audit(on_one_feature(misbehave), loss="ridge", families=FEW, isolate=False)
     assert [result.verdict for result in report.results] == ["pass", verdict, "pass"]
     assert words in report.results[1].message
-    assert report.ok == (verdict in ("refused", "unconverged"))
+    assert not report.ok
     assert Report.from_json(report.to_json()) == report
 
 
@@ -127,14 +129,10 @@ def test_a_solver_that_never_answers_is_given_up():
     assert (len(report.results), report.complete, report.ok) == (4, False, False)
 
 
-def test_a_solver_may_not_decline_most_families():
-    def fit(X, y, lam):
-        if X.shape[1] > 1:
-            raise NotImplementedError
-        return ridge(X, y, lam)
-
-    assert not vml.audit(fit, loss="ridge", isolate=False).ok
-    assert not vml.audit(fit, loss="ridge", isolate=False, families="wide").ok
+def test_a_solver_that_declines_everything_is_not_ok_even_if_that_is_expected():
+    declines = raises(NotImplementedError())
+    assert not vml.audit(declines, loss="ridge", isolate=False, families=FEW, expected=FEW).ok
+    assert not vml.audit(declines, loss="ridge", isolate=False, families="timestamps").ok
 
 
 def scaled_by_a_global(X, y, lam):
@@ -168,10 +166,10 @@ def test_a_function_gets_only_what_it_takes():
         seen.add((type(X).__name__, str(X.dtype), max_iter))
         return ridge(X, y, lam)
 
-    report = vml.audit(fit, loss="ridge", isolate=False)
-    assert seen == {("ndarray", "float64", 5)}
+    report = vml.audit(fit, loss="ridge", isolate=False, instances=1)
+    assert seen == {("ndarray", dtype, 5) for dtype in ("float64", "int64", "uint8", "bool")}
     assert "weights, sparse, float32" in " ".join(report.notes)
-    vml.audit(fit, loss="ridge", isolate=False, sparse=True, float32=True)
+    vml.audit(fit, loss="ridge", isolate=False, sparse=True, float32=True, instances=1)
     assert {
         ("csr_array", "float64", 5),
         ("csc_array", "float64", 5),
@@ -183,7 +181,7 @@ def test_without_an_intercept_w_alone_is_an_answer():
     def fit(X, y, lam):
         return ridge(X, y, lam, intercept=False)[0].tolist()
 
-    assert vml.audit(fit, loss="ridge", intercept=False, isolate=False, strict=True).ok
+    assert vml.audit(fit, loss="ridge", intercept=False, isolate=False, families=FEW).ok
 
 
 def test_a_budget_draws_more_instances():
@@ -205,21 +203,74 @@ def test_the_seed_decides_the_instances():
     "estimator",
     [
         linear_model.Ridge(),
-        linear_model.Ridge(solver="lsqr", fit_intercept=False, copy_X=False),
         linear_model.RidgeClassifier(),
-        linear_model.LogisticRegression(),
         linear_model.LogisticRegression(solver="newton-cholesky", fit_intercept=False),
     ],
     ids=repr,
 )
 def test_correct_estimators_pass_everything(estimator):
     before = estimator.get_params()
-    report = vml.audit(estimator, strict=True, isolate=False, instances=1)
+    report = vml.audit(estimator, isolate=False, instances=1)
     assert report.ok, str(report)
-    assert len(report.results) == len(FAMILIES)
-    assert "tight settings" in report.notes[-1]
+    assert len(report.results) > 0.8 * len(FAMILIES)
+    assert "tight settings" in str(report)
     assert estimator.get_params() == before
     assert not hasattr(estimator, "coef_")
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        linear_model.LinearRegression(positive=True),
+        linear_model.Ridge(solver="lsqr", fit_intercept=False, copy_X=False),
+        linear_model.Ridge(positive=True),
+        linear_model.Lasso(),
+        linear_model.LassoLars(),
+        linear_model.ElasticNet(l1_ratio=0.2, positive=True),
+        linear_model.LogisticRegression(class_weight="balanced"),
+        linear_model.LogisticRegression(class_weight={0: 1, 1: 4}),
+        linear_model.PoissonRegressor(),
+        linear_model.GammaRegressor(),
+        linear_model.TweedieRegressor(power=1.5),
+        linear_model.QuantileRegressor(quantile=0.8),
+        svm.LinearSVC(fit_intercept=False),
+        svm.SVR(kernel="linear"),
+    ],
+    ids=repr,
+)
+def test_the_objective_is_read_off_an_estimator(estimator):
+    run = partial(vml.audit, estimator, isolate=False, families=["full-rank", "imbalanced"])
+    assert run().ok
+    if not isinstance(estimator, linear_model.LinearRegression):
+        assert not run(penalty_factor=3).ok
+
+
+def test_several_classes_are_audited():
+    run = partial(vml.audit, linear_model.LogisticRegression(), isolate=False, instances=1)
+    assert run(families=["three-classes", "classes-weights"]).ok
+    (found,) = run(families="three-classes", penalty_factor=1).results
+    assert found.diagnosis == "behaves as if λ were 2.00 times smaller"
+
+
+class QuietAtItsDefaults:
+    """It says that it failed only if it is asked for more than it can give."""
+
+    def __init__(self, lam=1.0, tol=1e-4):
+        self.lam, self.tol = lam, tol
+
+    def fit(self, X, y):
+        self.coef_, self.intercept_ = ridge(X, y, self.lam)
+        if X.mean() > 1e3:
+            self.coef_ = self.coef_ / 2
+            if self.tol < 1e-6:
+                warnings.warn("did not converge", stacklevel=1)
+
+
+def test_a_tight_setting_does_not_excuse_a_silent_fault_at_the_defaults():
+    families = ["full-rank", "large-mean"]
+    report = vml.audit(QuietAtItsDefaults(), loss="ridge", families=families, isolate=False)
+    assert [result.verdict for result in report.results] == ["pass", "wrong"]
+    assert "at the default settings" in report.results[1].message
 
 
 def test_the_mean_loss_of_stochastic_descent_is_translated():
@@ -232,7 +283,7 @@ def test_the_settings_can_be_tested_as_given():
     assert vml.audit(sloppy, families=FEW, isolate=False).ok
     report = vml.audit(sloppy, families=FEW, isolate=False, as_given=True)
     assert not report.ok
-    assert "at the given settings" in report.notes[-1]
+    assert "at the given settings" in str(report)
     assert vml.audit(linear_model.LogisticRegression(), families=FEW, as_given=True).ok
 
 
@@ -241,12 +292,14 @@ def test_the_settings_can_be_tested_as_given():
     [
         (svm.LinearSVC(loss="hinge"), "strong-penalty", "is penalised"),
         (svm.SVC(kernel="linear"), "offset", "feature means far from 0"),
+        (linear_model.LogisticRegression(), "large-mean", "feature means far from 0|stops early"),
+        (linear_model.PoissonRegressor(), "mixed-units", "unusual scale|stops early"),
     ],
 )
 def test_the_known_faults_of_scikit_learn_are_found(estimator, family, words, tmp_path):
-    report = vml.audit(estimator, families=family, isolate=False)
+    report = vml.audit(estimator, families=family, isolate=False, instances=1)
     assert not report.ok
-    assert words in report.results[0].diagnosis
+    assert re.search(words, report.results[0].diagnosis)
     assert "Reproduced: the answer is not the optimum" in rerun(report.results[0], tmp_path).stderr
 
 
@@ -256,7 +309,7 @@ def test_a_fault_that_needs_weights_is_traced_to_them():
         return (w if sample_weight is None else w[::-1]), b
 
     (found,) = vml.audit(fit, loss="ridge", families="heavy-weights", isolate=False).results
-    assert "only with weights" in found.diagnosis
+    assert "depends on weights" in found.diagnosis
 
 
 def test_a_declared_penalty_on_the_intercept_follows_its_scaling():
@@ -284,8 +337,16 @@ class CachingRidge:
     ("solver", "options", "diagnosis", "last_words"),
     [
         (DoubledRidge, {"families": "sparse-float32"}, "2.00 times larger", "not the optimum."),
-        (CachingRidge(), {}, "an earlier fit leaks", "not the optimum."),
-        (centres_in_place, {"loss": "ridge"}, "", "changed its input."),
+        (CachingRidge(), {"instances": 1}, "an earlier fit leaks", "not the optimum."),
+        (centres_in_place, {"loss": "ridge", "families": FEW}, "", "changed its input."),
+        (linear_model.Lasso(), DOUBLED | {"families": "sparse-unsorted"}, "", "not the optimum."),
+        (
+            linear_model.LogisticRegression(),
+            DOUBLED | {"families": "three-classes"},
+            "",
+            "optimum.",
+        ),
+        (linear_model.QuantileRegressor(), DOUBLED | {"families": "ties"}, "", "not the optimum."),
     ],
 )
 def test_a_reproducer_needs_only_numpy_and_the_solver(
@@ -310,7 +371,7 @@ class LookAlikeRidge:
 
 
 def test_a_look_alike_keeps_its_options(tmp_path):
-    report = vml.audit(LookAlikeRidge(), isolate=False, strict=True)
+    report = vml.audit(LookAlikeRidge(), isolate=False, instances=1)
     assert report.ok
     assert "uneven-weights" in [result.id for result in report.results]
     (found,) = vml.audit(LookAlikeRidge(factor=2), isolate=False, families="wide").results
@@ -374,7 +435,11 @@ def test_a_nameless_solver_is_asked_for_and_its_words_stay_text(tmp_path):
     [
         (ridge, {}, "say which loss"),
         (ridge, {"loss": "lasso"}, "loss must be one of"),
-        (ridge, {"loss": "squared_hinge"}, "no instances for the loss squared_hinge"),
+        (ridge, {"loss": "ridge", "l1_ratio": 2}, "from 0 to 1"),
+        (ridge, {"loss": "ridge", "bounds": ([0, 0], None)}, "one number"),
+        (ridge, {"loss": "ridge", "class_weight": "balanced"}, "for a classifier"),
+        (ridge, {"loss": "svm", "class_weight": {0: 2}}, "no label"),
+        (ridge, {"loss": "ridge", "expected": "wyde"}, "nearest are wide"),
         (ridge, {"loss": "ridge", "sprase": True}, "no option 'sprase'"),
         (ridge, {"loss": "ridge", "families": ["wyde"]}, "nearest are wide"),
         (ridge, {"loss": "ridge", "families": []}, "empty"),
@@ -390,12 +455,11 @@ def test_a_nameless_solver_is_asked_for_and_its_words_stay_text(tmp_path):
         ("ridge", {"loss": "ridge"}, "MODULE:NAME"),
         (3, {"loss": "ridge"}, "not a int"),
         (lambda X, y, lam, tol=1: 0, {"loss": "ridge", "weights": True}, "cannot be called as"),
-        (svm.LinearSVC(), {}, 'loss="hinge"'),
-        (svm.SVC(), {}, "not linear"),
-        (linear_model.Ridge(positive=True), {}, "constrains"),
-        (linear_model.Ridge(alpha=0), {}, "no penalty"),
-        (linear_model.LogisticRegression(class_weight="balanced"), {}, "class_weight"),
-        (linear_model.Lasso(), {}, "say which loss"),
+        (svm.SVC(), {}, "linear"),
+        (linear_model.ElasticNet(), {"bounds": (0, 1)}, "not what is declared"),
+        (linear_model.Lasso(), {"loss": "svm"}, "not what is declared"),
+        (linear_model.LassoCV(), {}, "only its fit sets"),
+        (linear_model.Perceptron(), {}, "is not known|perceptron"),
         (pipeline.make_pipeline(linear_model.Ridge()), {}, "wrap it in a function"),
     ],
 )

@@ -80,6 +80,13 @@ def test_an_audit_varies_the_setting_in_use(kind, strength):
     assert f"with {min(strength)} set for each instance" in report.notes[-1]
 
 
+@pytest.mark.parametrize("estimator", [WITH_ALPHA(alpha=0), WITH_BOTH(C=np.inf)])
+def test_an_estimator_without_a_penalty_is_audited_without_one(estimator):
+    report = vml.audit(estimator, families="full-rank", isolate=False)
+    assert report.ok
+    assert "‖w‖" not in report.notes[0]
+
+
 def test_declared_conventions_hold_beside_deprecated_settings():
     assert vml.audit(WITH_BOTH(), takes_c=True, **QUICK).ok
     report = vml.audit(WITH_BOTH(), penalised_intercept=True, **QUICK)
@@ -99,15 +106,12 @@ def test_a_tolerance_that_float32_cannot_reach_is_no_hang():
 @pytest.mark.parametrize(
     ("estimator", "words"),
     [
-        (WITH_ALPHA(alpha=0), "no penalty"),
-        (WITH_BOTH(C=np.inf), "no penalty"),
-        (WITH_ALPHA(l1_ratio=0.5), "L1 penalty"),
         (WITH_ALPHA(alpha=-1), "negative"),
         (WITH_C(C=0), "no loss"),
         (WITH_C(C="large"), "must be a real number"),
     ],
 )
-def test_another_objective_is_refused_in_each_form(estimator, words):
+def test_a_bad_strength_is_refused_in_each_form(estimator, words):
     with pytest.raises(vml.InvalidInput, match=words):
         vml.audit(estimator)
 

@@ -3,42 +3,50 @@
 import inspect
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from verifiedml.auditing import efforts
 from verifiedml.auditing.blame import users_code
-from verifiedml.auditing.calls import EstimatorCall, FunctionCall
+from verifiedml.auditing.calls import EstimatorCall, FunctionCall, built
 from verifiedml.auditing.contract import Contract, Declared
-from verifiedml.auditing.known_estimators import audited_loss, known_ancestor
+from verifiedml.auditing.instances import Effort
+from verifiedml.auditing.known_estimators import (
+    WRAP_IT,
+    conventions_of,
+    is_penalised,
+    known_class,
+)
 from verifiedml.errors import InvalidInput
-from verifiedml.linear.estimators.settings import is_deprecated
-from verifiedml.linear.losses import LOSSES, LossName
+from verifiedml.linear.estimators.settings import is_deprecated, library_of
+from verifiedml.linear.losses import LossName
 
 _WEIGHTS = ("sample_weight", "sample_weights", "weights", "weight")
-# alpha comes last, since beside another of these it is a step size.
-_PARAMETERS = ("C", "lam", "lambda_", "lmbda", "reg_lambda", "l2", "alpha")
+# alpha comes late, since beside another of these it is a step size.
+_PARAMETERS = ("C", "lam", "lambda_", "lmbda", "reg_lambda", "l2", "alpha", "penalty.alpha")
 _LOSS_WORDS: dict[LossName, str] = {
     "logistic": "logi[st]|log_?loss|logreg",
+    "squared_hinge": "squared_?hinge",
     "svm": "hinge|sv[cm]",
     "ridge": "ridge|squared_error",
 }
-_TIGHT = {"tol": 1e-10, "max_iter": 100_000}
-# Stochastic descent has no test of convergence, only of a stall. It runs until it says it gave up.
-_TIGHT_SGD = {"max_iter": 3_000, "n_iter_no_change": 3_000}
-_SAG_PASSES = 5_000  # where it diverges, it uses them all
-_NEWTON_STEPS = 500  # it needs some 50; in float32 it cannot reach the tolerance, and uses them all
-_LIBSVM_ITERATIONS = 5_000_000  # it counts updates of two rows, not passes
+# The setting through which a declaration reaches the estimator.
+_SETTINGS = {"intercept": "fit_intercept", "l1_ratio": "l1_ratio", "class_weight": "class_weight"}
 
 
 @dataclass(frozen=True)
 class Adapted:
-    """A solver's name, call and contract, and what the report must say about the call."""
+    """A solver's name, call and contract, and what the report must say about the call.
+
+    Attributes:
+        is_guess: whether the loss was taken from a name.
+    """
 
     name: str
     call: FunctionCall | EstimatorCall
     contract: Contract
     notes: tuple[str, ...] = ()
+    is_guess: bool = False
 
 
 @users_code("inspect the solver")
@@ -61,7 +69,7 @@ def adapt(solver: Any, declared: Declared, *, as_given: bool) -> Adapted:
 def constructed(kind: type, settings: dict[str, Any]) -> Any:
     """An estimator of this class."""
     with users_code(f"construct {kind.__name__}"):
-        return kind(**settings)
+        return built(kind, settings)
 
 
 def settings_of(estimator: Any) -> dict[str, Any]:
@@ -95,63 +103,138 @@ def _function(function: Callable[..., Any], declared: Declared) -> Adapted:
         except TypeError as error:
             form = "X, y, lam, sample_weight" if passed else "X, y, lam"
             raise InvalidInput(f"{name} cannot be called as {name}({form}): {error}") from None
-    call = FunctionCall(function, contract.intercept, keyword, needs_weights, _packages(inner))
+    levels: dict[Effort, dict[str, Any]] = {"audited": {}}
+    if longer := efforts.more(
+        {p.name: p.default for p in after_lam if p.kind != p.POSITIONAL_ONLY}
+    ):
+        levels["more"] = longer
+    call = FunctionCall(
+        function, contract.intercept, keyword, needs_weights, levels, _packages(inner)
+    )
     return Adapted(name, call, contract)
 
 
 def _estimator(estimator: Any, declared: Declared, as_given: bool) -> Adapted:
-    kind, settings = type(estimator), settings_of(estimator)
+    kind, settings, known = type(estimator), settings_of(estimator), known_class(estimator)
     _validate(estimator)
-    in_use = {name: value for name, value in settings.items() if not is_deprecated(value)}
-    choices = settings if declared.get("takes_c") else in_use
-    parameter = next((name for name in _PARAMETERS if name in choices), None)
-    if parameter is None:
-        raise InvalidInput(
-            f"{kind.__name__} has none of the settings {', '.join(_PARAMETERS)}, so its penalty "
-            "cannot be set; wrap it in a function fit(X, y, lam)"
-        )
-    if settings.get("class_weight") is not None:
-        raise InvalidInput("class_weight changes the objective; audit with class_weight=None")
-    is_sgd = any(ancestor.__name__.startswith(("SGD", "BaseSGD")) for ancestor in kind.__mro__)
-    loss = declared.get("loss") or _loss(estimator, settings)
-    tags = _tags(estimator)
-    classifying = [name for name, function in LOSSES.items() if function.is_classifier]
-    is_classifier = loss in classifying or getattr(tags, "estimator_type", None) == "classifier"
-    weights = next((name for name in _WEIGHTS if name in _parameters(estimator.fit)), None)
     attributes = _extra_attributes(settings, estimator)
-    inferred: Declared = {
-        "loss": loss,
-        "intercept": bool(settings.get("fit_intercept", True)),
-        "takes_c": parameter == "C",
-        "mean_loss": "rows" if is_sgd else False,
-        "labels": (0, 1) if is_classifier else None,
-        "weights": weights is not None,
-        "sparse": bool(tags and tags.input_tags.sparse),
-        "float32": known_ancestor(estimator) is not None,
-    }
-    if declared.get("intercept") is not None and "fit_intercept" in settings:
-        settings["fit_intercept"] = declared["intercept"]
-    if declared.get("penalised_intercept") is True and "intercept_scaling" in in_use:
-        declared = {**declared, "penalised_intercept": settings["intercept_scaling"] ** -2.0}
-
-    tight = {} if as_given else _tight_settings(estimator, in_use, is_sgd)
-    listed = ", ".join(f"{name}={value!r}" for name, value in tight.items())
-    how = f"at tight settings ({listed}), not those given" if tight else "at the given settings"
+    for keyword, name in _SETTINGS.items():
+        if name in settings and (value := declared.get(keyword)) is not None:
+            settings[name] = value
     if settings.get("random_state", 0) is None:
         settings["random_state"] = 0  # so that a finding can be reproduced
-    warm_start = "warm_start" in settings and not as_given
+    if known and kind is not known and not all(hasattr(estimator, n) for n in _parameters(known)):
+        known = None  # a subclass without its parent's settings
+    in_use = {name: value for name, value in settings.items() if not is_deprecated(value)}
+    if known and library_of(known) == "skglm":
+        in_use |= _settings_of_parts(settings)
+    choices = settings | in_use if declared.get("takes_c") else in_use
+    parameter = next((name for name in _PARAMETERS if name in choices), None)
+    if known and parameter and choices[parameter] is not None:
+        parameter = parameter if is_penalised(known, constructed(kind, settings)) else None
+
+    def at(value: float) -> Any:
+        return constructed(kind, settings | ({parameter: value} if parameter else {}))
+
+    inferred = conventions_of(known, at) if known else _guessed(kind, settings, parameter, declared)
+    weights = next((name for name in _WEIGHTS if name in _parameters(estimator.fit)), None)
+    tags, read = _tags(estimator), Contract.of(inferred | {"class_weight": None}, {})
+    is_classifier = read.is_classifier or getattr(tags, "estimator_type", None) == "classifier"
+    inferred |= {
+        "labels": (0, 1) if is_classifier and read.loss != "multinomial" else None,
+        "weights": weights is not None,
+        "sparse": bool(tags and tags.input_tags.sparse)
+        or (known is not None and _is_sparse(known)),
+        "float32": known is not None,
+    }
+    if declared.get("penalised_intercept") is True and "intercept_scaling" in in_use:
+        declared = {**declared, "penalised_intercept": settings["intercept_scaling"] ** -2.0}
+    contract = Contract.of(inferred, declared)
+    if known and (contract.loss, contract.l1_ratio, contract.bounds) != (
+        read.loss,
+        read.l1_ratio,
+        read.bounds,
+    ):
+        raise InvalidInput(f"this {kind.__name__} minimises {read}, and not what is declared")
+
+    levels = _efforts(kind, in_use, known, as_given)
     call = EstimatorCall(
         kind,
-        settings | tight,
+        settings,
         attributes,
+        levels,
         parameter,
         weights or "sample_weight",
         is_classifier,
-        warm_start,
+        "warm_start" in settings and not as_given,
         _packages(*kind.__mro__),
     )
-    note = f"Copies of the estimator ran {how}, with {parameter} set for each instance."
-    return Adapted(kind.__name__, call, Contract.of(inferred, declared), (note,))
+    is_guess = not known and declared.get("loss") is None
+    return Adapted(kind.__name__, call, contract, (_how_it_ran(call),), is_guess)
+
+
+def _settings_of_parts(settings: dict[str, Any]) -> dict[str, Any]:
+    """skglm's general estimator keeps them in objects."""
+    return {
+        f"{part}.{name}": value
+        for part in ("penalty", "solver")
+        for name, value in getattr(settings.get(part), "__dict__", {}).items()
+    }
+
+
+def _is_sparse(known: type) -> bool:
+    """These libraries take sparse input, but do not say so in their tags."""
+    return library_of(known) != "sklearn"
+
+
+def _guessed(
+    kind: type, settings: dict[str, Any], parameter: str | None, declared: Declared
+) -> Declared:
+    """The conventions of a class that is not known, as the names of its settings suggest them."""
+    if parameter is None and declared.get("penalty_factor") != 0:
+        raise InvalidInput(
+            f"{kind.__name__} has none of the settings {', '.join(_PARAMETERS[:-1])}, so its "
+            f"penalty cannot be set; {WRAP_IT}"
+        )
+    names = str(settings.get("loss")), *(parent.__name__ for parent in kind.__mro__)
+    losses = (
+        loss
+        for name in names
+        for loss, words in _LOSS_WORDS.items()
+        if re.search(words, name, re.I)
+    )
+    return {
+        "loss": declared.get("loss") or next(losses, None),
+        "intercept": bool(settings.get("fit_intercept", True)),
+        "takes_c": parameter == "C",
+        "l1_ratio": settings.get("l1_ratio"),
+        "class_weight": settings.get("class_weight"),
+    }
+
+
+def _efforts(
+    kind: type, settings: dict[str, Any], known: type | None, as_given: bool
+) -> dict[Effort, dict[str, Any]]:
+    tight = efforts.tight(settings, known)
+    levels: dict[Effort, dict[str, Any]] = {"audited": {}, "more": tight or efforts.more(settings)}
+    if tight and not as_given:
+        defaults = {name: parameter.default for name, parameter in _parameters(kind).items()}
+        usual = efforts.no_looser(settings, defaults)
+        levels = {
+            "default": usual,
+            "audited": tight,
+            "more": tight | efforts.more(settings | tight),
+        }
+    return levels if levels["more"] else {"audited": {}}
+
+
+def _how_it_ran(call: EstimatorCall) -> str:
+    listed = ", ".join(f"{name}={value!r}" for name, value in call.efforts["audited"].items())
+    how = "at the given settings"
+    if listed:
+        how = f"at tight settings ({listed}), and at its defaults with a tolerance of 0.1"
+    strength = f", with {call.parameter} set for each instance" if call.parameter else ""
+    return f"Copies of the estimator ran {how}{strength}."
 
 
 def _validate(estimator: Any) -> None:
@@ -174,37 +257,6 @@ def _extra_attributes(settings: dict[str, Any], estimator: Any) -> dict[str, Any
         and (name not in plain or repr(plain[name]) != repr(value))
         and not (callable(value) and type(plain.get(name)) is type(value))  # bound to the original
     }
-
-
-def _loss(estimator: Any, settings: dict[str, Any]) -> LossName | None:
-    if settings.get("loss") == "squared_hinge":
-        raise InvalidInput('the squared hinge is another objective; audit with loss="hinge"')
-    if known_ancestor(estimator):
-        with suppress(AttributeError):  # a subclass without its parent's settings
-            return audited_loss(estimator)
-    for text in (str(settings.get("loss")), *(kind.__name__ for kind in type(estimator).__mro__)):
-        for loss, words in _LOSS_WORDS.items():
-            if re.search(words, text, re.I):
-                return loss
-    return None
-
-
-def _tight_settings(estimator: Any, settings: dict[str, Any], is_sgd: bool) -> dict[str, Any]:
-    wanted = _TIGHT | (_TIGHT_SGD if is_sgd else {})
-    if known_ancestor(estimator) == "SVC":
-        wanted["max_iter"] = _LIBSVM_ITERATIONS
-    elif settings.get("solver") in ("sag", "saga"):
-        wanted["max_iter"] = _SAG_PASSES
-    elif known_ancestor(estimator) and str(settings.get("solver")).startswith("newton"):
-        wanted["max_iter"] = _NEWTON_STEPS
-    if "tol" not in settings and isinstance(settings.get("max_iter"), int):
-        wanted["max_iter"] = 10 * settings["max_iter"]  # it will use them all
-    tight = {name: value for name, value in wanted.items() if name in settings}
-    if isinstance(settings.get("tol"), float):
-        tight["tol"] = min(tight["tol"], settings["tol"])
-    if isinstance(settings.get("max_iter"), int):
-        tight["max_iter"] = max(tight["max_iter"], settings["max_iter"])
-    return tight
 
 
 def _tags(estimator: Any) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from verifiedml.auditing import protocol
 from verifiedml.auditing.calls import EstimatorCall, FunctionCall
+from verifiedml.auditing.cases import Case
 from verifiedml.auditing.instances import Instance
 from verifiedml.auditing.solvers import AuditedSolver, CommandSolver, PythonSolver
 from verifiedml.reporting.wording import printable
@@ -36,17 +37,16 @@ _ASK_PROGRAM = """\
     raise EOFError("the program ended, or was stopped for taking too long")"""
 
 
-def calling_code(solver: AuditedSolver, instance: Instance) -> tuple[str, str]:
-    """The lines that make the solver ready, and the body of `ask_solver(X, y, sample_weight)`."""
+def calling_code(solver: AuditedSolver, case: Case) -> tuple[str, str]:
+    """The lines that make the solver ready, and the body of `ask_solver`."""
     if isinstance(solver, CommandSolver):
-        fields = protocol.request("1", solver.contract, instance)
+        fields = protocol.request("1", case)
         for name in ("X", "y", "lam", "sample_weight"):
             del fields[name]
         start = _START_PROGRAM.format_map(vars(solver))
         return start, _ASK_PROGRAM.format(fields=fields, keys=sorted(protocol.ANSWER_KEYS))
     assert isinstance(solver, PythonSolver)
-    call = solver.call
-    origin = solver.origin
+    call, origin, instance = solver.call, solver.origin, case.instance
     getting = origin.import_as("solver") if origin else _asking_for("solver", "The solver")
     if isinstance(call, FunctionCall):
         return getting, _function_body(call, instance)
@@ -59,7 +59,7 @@ def _asking_for(name: str, what: str) -> str:
 
 
 def _function_body(call: FunctionCall, instance: Instance) -> str:
-    weights = "np.ones_like(y)" if instance.sample_weight is None else "sample_weight"
+    weights = "np.ones(len(y))" if instance.sample_weight is None else "sample_weight"
     weights = f", {call.weights_keyword}={weights}" if call.weights_keyword else f", {weights}"
     is_passed = call.needs_weights or instance.sample_weight is not None
     fit = f"solver(X, y, lam{weights})" if is_passed else "solver(X, y, lam)"
@@ -82,13 +82,15 @@ def _constructing(call: EstimatorCall, instance: Instance) -> str:
             lines.append(_asking_for(text, f"The estimator's {name}, {value!r:.80},"))
         return text
 
-    arguments = [
-        f"{name}={'lam' if name == call.parameter else written(name, value)}"
-        for name, value in call.settings_for(instance.lam, instance.refit).items()
+    given = {
+        name: "lam" if name == call.parameter else written(name, value)
+        for name, value in call.settings_for(instance).items()
         if name == call.parameter or name not in defaults or repr(value) != repr(defaults[name])
-    ]
-    later = [f"setattr(estimator, {n!r}, {written(n, v)})" for n, v in call.attributes.items()]
-    return "\n".join([*lines, f"estimator = solver({', '.join(arguments)})", *later])
+    }
+    arguments = ", ".join(f"{name}={text}" for name, text in given.items() if "." not in name)
+    later = [f"estimator.{name} = {text}" for name, text in given.items() if "." in name]
+    later += [f"setattr(estimator, {n!r}, {written(n, v)})" for n, v in call.attributes.items()]
+    return "\n".join([*lines, f"estimator = solver({arguments})", *later])
 
 
 def _literal(value: Any) -> str | None:

@@ -9,23 +9,28 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from verifiedml.auditing.blame import first_line
-from verifiedml.auditing.instances import Instance, Reply
+from verifiedml.auditing.instances import Effort, Instance, Reply
 from verifiedml.numerics.arrays import dense
 
-# cvxpy's word for it is "inaccurate", and statsmodels has an IterationLimitWarning.
+# cvxpy's word for it is "inaccurate", statsmodels has an IterationLimitWarning, and scipy
+# has a LinAlgWarning for a system that it could not solve accurately.
 _NOT_CONVERGED = re.compile(
     r"^\w*(convergence|iterationlimit)|\b(not|no|non|never|fail\w*|unable|without|before)\b"
     r"[ \w-]{0,20}converge|n't converge|unconverged|convergence (not|fail)"
-    r"|solution may be inaccurate",
+    r"|solution may be inaccurate|^LinAlgWarning",
     re.I,
 )
 _NUMERICAL_TROUBLE = re.compile(r"\bnan\b|overflow|diverge|singular", re.I)
 _ABOUT_THE_FUTURE = DeprecationWarning, PendingDeprecationWarning, FutureWarning
+
+
+# From X, y, the weights and λ to (w, b).
+Fit: TypeAlias = Callable[[Any, Any, Any, float], tuple[Any, Any]]
 
 
 class UnreadableAnswer(Exception):
@@ -39,12 +44,14 @@ class FunctionCall:
     Attributes:
         weights_keyword: the name to pass the weights by, or None to pass them fourth.
         needs_weights: whether they cannot be left out.
+        efforts: the keywords to pass at each.
     """
 
     function: Callable[..., Any]
     intercept: bool
     weights_keyword: str | None
     needs_weights: bool
+    efforts: dict[Effort, dict[str, Any]]
     own_packages: frozenset[str]
     may_overwrite = whole_labels = False
 
@@ -53,19 +60,21 @@ class FunctionCall:
         """What a reproducer has to import."""
         return self.function
 
-    def fitter(self, lam: float, refit: bool) -> Callable[[Any, Any, Any], tuple[Any, Any]]:
-        """Fits (X, y, weights), keeping whatever the solver keeps."""
-        return partial(self._fit, lam)
+    def fitter(self, instance: Instance) -> Fit:
+        """Its calls keep whatever the solver keeps."""
+        return partial(self._fit, self.efforts[instance.effort])
 
-    def _fit(self, lam: float, X: Any, y: Any, weights: Any) -> tuple[Any, Any]:
+    def _fit(
+        self, keywords: dict[str, Any], X: Any, y: Any, weights: Any, lam: float
+    ) -> tuple[Any, Any]:
         if weights is None and self.needs_weights:
-            weights = np.ones_like(y)
+            weights = np.ones(len(y), y.dtype if y.dtype.kind == "f" else float)
         if weights is None:
-            answer = self.function(X, y, lam)
+            answer = self.function(X, y, lam, **keywords)
         elif self.weights_keyword:
-            answer = self.function(X, y, lam, **{self.weights_keyword: weights})
+            answer = self.function(X, y, lam, **{self.weights_keyword: weights}, **keywords)
         else:
-            answer = self.function(X, y, lam, weights)
+            answer = self.function(X, y, lam, weights, **keywords)
         is_pair = isinstance(answer, tuple | list) and len(answer) == 2
         if is_pair and (self.intercept or X.shape[1] != 2 or not np.isscalar(answer[0])):
             return answer[0], answer[1]
@@ -76,16 +85,20 @@ class FunctionCall:
 
 @dataclass(frozen=True)
 class EstimatorCall:
-    """A new estimator for each instance, with `parameter` set to its λ or C.
+    """A new estimator for each instance, with `parameter`, if any, set to its λ or C.
+
+    A setting such as `solver.tol` is an attribute of one of its arguments.
 
     Attributes:
+        efforts: the changes to `settings` at each.
         attributes: what the caller's estimator has that `settings` do not give it.
     """
 
     kind: type
     settings: dict[str, Any]
     attributes: dict[str, Any]
-    parameter: str
+    efforts: dict[Effort, dict[str, Any]]
+    parameter: str | None
     weights_keyword: str
     whole_labels: bool
     warm_start: bool
@@ -101,18 +114,19 @@ class EstimatorCall:
         """Whether it was told that it may change X."""
         return self.settings.get("copy_X") is False
 
-    def settings_for(self, lam: float, refit: bool) -> dict[str, Any]:
-        """The arguments of its constructor."""
-        warm = {"warm_start": True} if refit and self.warm_start else {}
-        return {**self.settings, self.parameter: lam, **warm}
+    def settings_for(self, instance: Instance) -> dict[str, Any]:
+        """All that it is given."""
+        strength = {self.parameter: instance.lam} if self.parameter else {}
+        warm = {"warm_start": True} if instance.refit and self.warm_start else {}
+        return self.settings | self.efforts[instance.effort] | strength | warm
 
-    def fitter(self, lam: float, refit: bool) -> Callable[[Any, Any, Any], tuple[Any, Any]]:
-        """Fits one estimator to (X, y, weights), again and again."""
-        estimator = self.kind(**deepcopy(self.settings_for(lam, refit)))
+    def fitter(self, instance: Instance) -> Fit:
+        """Its calls fit one estimator, which keeps the instance's λ."""
+        estimator = built(self.kind, self.settings_for(instance))
         for name, value in deepcopy(self.attributes).items():
             setattr(estimator, name, value)
 
-        def fit(X: Any, y: Any, weights: Any) -> tuple[Any, Any]:
+        def fit(X: Any, y: Any, weights: Any, _: float) -> tuple[Any, Any]:
             estimator.fit(X, y, **({} if weights is None else {self.weights_keyword: weights}))
             if not hasattr(estimator, "coef_"):
                 raise UnreadableAnswer("it has no coef_ after fit")
@@ -121,16 +135,29 @@ class EstimatorCall:
         return fit
 
 
-def attempt(call: FunctionCall | EstimatorCall, instance: Instance) -> Reply:
-    """Fit the instance, and turn every way of failing into a reply."""
-    given = instance.arrays(call.whole_labels)
+def built(kind: type, settings: dict[str, Any]) -> Any:
+    """An estimator that shares nothing with another."""
+    arguments = deepcopy({name: value for name, value in settings.items() if "." not in name})
+    for name in settings.keys() - arguments.keys():
+        argument, attribute = name.split(".")
+        setattr(arguments[argument], attribute, settings[name])
+    return kind(**arguments)
+
+
+def attempt(
+    call: FunctionCall | EstimatorCall, instance: Instance, shape: tuple[int, ...]
+) -> Reply:
+    """Fit the instance, and turn every way of failing into a reply. `shape` is that of w."""
+    X, y, weights = given = instance.arrays(call.whole_labels)
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
-            fit = call.fitter(instance.lam, instance.refit)
-            if instance.refit:
-                fit(*instance.earlier.arrays(call.whole_labels))
+            fit = call.fitter(instance)
+            for count, earlier in enumerate(instance.earlier):
+                other_X, other_y, other_weights = earlier.arrays(call.whole_labels)
+                X[:] = other_X  # after the first fit, the caller changes one array in place
+                fit(X if count else other_X, other_y, other_weights, earlier.lam)
                 caught.clear()
-            w, b = fit(*given)
+            w, b = fit(X, y, weights, instance.lam)
     except UnreadableAnswer as error:
         return Reply("crashed", str(error))
     except (Exception, SystemExit) as error:
@@ -145,7 +172,7 @@ def attempt(call: FunctionCall | EstimatorCall, instance: Instance) -> Reply:
         for warning in caught
         if not issubclass(warning.category, _ABOUT_THE_FUTURE)
     )
-    return Reply.of(w, b, instance.X.shape[1], next(filter(_NOT_CONVERGED.search, said), None))
+    return Reply.of(w, b, shape, next(filter(_NOT_CONVERGED.search, said), None))
 
 
 def _failure(error: BaseException, own_packages: frozenset[str]) -> Reply:

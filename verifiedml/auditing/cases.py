@@ -1,72 +1,26 @@
-"""An instance with its certified optimum, and how near to that a correct solver comes."""
+"""An instance with its certified optimum, and the errors of an answer to it."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from verifiedml.auditing.contract import Contract
 from verifiedml.auditing.instances import Instance, Reply
-from verifiedml.linear import Learner
-from verifiedml.linear.checker import Enclosure, Hint
-from verifiedml.linear.locate import locate
-from verifiedml.linear.losses.base import PiecewiseLinearLoss
-from verifiedml.linear.problem import Problem
+from verifiedml.auditing.minimisation import Minimisation, Optimum
+from verifiedml.auditing.tolerances import (
+    DEFAULT_TOLERANCE,
+    LOOSE_TOLERANCE,
+    UNLIMITED,
+    Allowance,
+    allowance,
+)
+from verifiedml.errors import InvalidInput
+from verifiedml.linear.checker import Hint
 from verifiedml.numerics.arrays import Floats, Matrix
-from verifiedml.numerics.balls import UNIT, Ball, norm_above
-from verifiedml.numerics.hessians import spreads
-
-DEFAULT_TOLERANCE = 1e-3
-# A solver is not asked to resolve the objective more finely than this fraction of it.
-_RESOLUTION = 1e-9
-_ROUNDINGS = 8
-# A descent method stops once a step lowers the objective f by less than δ·f. That can leave f up to
-# κ·δ·f above its minimum, where κ is the Hessian's condition number. This is δ for scikit-learn's
-# L-BFGS: 128 times the unit roundoff of a double.
-_LEAST_DECREASE = 128 * UNIT
-# Where conditioning adds more than this to the relative tolerance, a pass would say too little.
-_MOST_CONDITIONING = 0.05
-
-
-def enclose_optimum(
-    problem: Problem, b_penalty: float = 0.0, within: float = 1e-6, hint: Hint | None = None
-) -> Enclosure:
-    """The minimisers, with (λ/2)·`b_penalty`·b² added, to a relative `within` if possible."""
-
-    def is_enough(found: Enclosure) -> bool:
-        return found.width <= within * norm_above(found.w)
-
-    problem = problem.without_unweighted_rows()
-    if not b_penalty:
-        return locate(problem, is_enough, hint).enclosure
-    # A penalised intercept is one more feature.
-    learner, X = problem.learner, np.column_stack([problem.X, np.ones(len(problem.y))])
-    penalty = np.append(np.ones(X.shape[1] - 1), b_penalty)
-    wider = replace(problem, learner=Learner(learner.loss, learner.lam, penalty=penalty), X=X)
-    found = locate(wider, is_enough).enclosure
-    b = Ball(found.w[-1], found.w_radius)
-    ends = float(b.lower), float(b.upper)
-    return replace(found, w=found.w[:-1], least_b=ends, greatest_b=ends)
-
-
-def optimal_b(optimum: Enclosure) -> tuple[float, float]:
-    """The ends of the interval of optimal intercepts, to working precision."""
-    return sum(optimum.least_b) / 2, sum(optimum.greatest_b) / 2
-
-
-def distances(optimum: Enclosure, w: Floats, b: float) -> Floats:
-    """Proven lower bounds on the distances of w and of b from those of any minimiser."""
-    with np.errstate(all="ignore"):
-        return np.array([optimum.w_distance(Ball(w))[0], optimum.b_distance(Ball(b))[0]])
-
-
-def sizes(X: Floats, optimum: Enclosure) -> Floats:
-    """What errors in w and in b are relative to. b is measured against the terms of a score."""
-    b = min(map(abs, optimal_b(optimum)))
-    return np.array([np.linalg.norm(optimum.w), b + np.mean(np.abs(X) @ np.abs(optimum.w))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,45 +29,71 @@ class Case:
 
     contract: Contract
     instance: Instance
-    optimum: Enclosure
-    sizes: Floats
-    tolerances: Floats
-    """For w and for b, relative to `sizes`."""
+    tolerance: float
+    task: Minimisation
+    optimum: Optimum
+    allowance: Allowance
 
     @classmethod
     def of(
         cls, contract: Contract, instance: Instance, tolerance: float, hint: Hint | None = None
     ) -> Case | None:
         """None if the instance cannot tell a right answer from a wrong one."""
-        problem = contract.problem(instance)
-        if contract.is_classifier and len(set(problem.y[problem.weights > 0].tolist())) < 2:
+        if not instance.X.size:
             return None
-        optimum = enclose_optimum(problem, contract.penalised_intercept, tolerance / 1e3, hint)
-        with np.errstate(all="ignore"):
-            scale = sizes(instance.X, optimum)
-            uncertainty = (
-                _unresolvable_distances(contract, instance, problem, optimum, tolerance)
-                + optimum.width
-            )
-            conditioning = uncertainty / scale
-        if not conditioning.max() <= _MOST_CONDITIONING:
+        task = contract.minimisation(instance)
+        classes = max([2, *task.shape[:-1]])
+        if contract.is_classifier and len(np.unique(task.y[task.weights > 0])) < classes:
             return None
-        return cls(contract, instance, optimum, scale, tolerance + conditioning)
+        if not (task.weights @ task.X**2).any():
+            return None
+        if task.intercept and not task.b_penalty and not np.ptp(task.y[task.weights > 0]):
+            return None  # b fits every row, so no error has a size to be relative to
+        try:
+            judged = _optimum_and_allowance(task, instance, tolerance, hint)
+        except InvalidInput:  # shrinking has rounded a label out of the loss's domain
+            return None
+        return judged and cls(contract, instance, tolerance, task, *judged)
+
+    def for_task(self, task: Minimisation) -> Case | None:
+        """The case of a solver that is to minimise something else."""
+        judged = _optimum_and_allowance(task, self.instance, self.tolerance)
+        return judged and Case(self.contract, self.instance, self.tolerance, task, *judged)
+
+    def changed(self, instance: Instance) -> Case | None:
+        """The case of another instance, on the same terms."""
+        if self.task.shape[:-1] > (2,) and instance.y.max(initial=0) < 2:
+            return None  # a solver of several classes may treat two in another way
+        return Case.of(self.contract, instance.representable(), self.tolerance)
+
+    def at_default_settings(self) -> Case:
+        """For a solver that stops where it does by default."""
+        tolerance = max(self.tolerance, LOOSE_TOLERANCE)
+        allowed = allowance(self.task, self.optimum, tolerance, float32=self.instance.float32)
+        return replace(
+            self,
+            instance=replace(self.instance, effort="default"),
+            tolerance=tolerance,
+            allowance=allowed or self.allowance,
+        )
 
     @property
     def X(self) -> Matrix:
         """A fresh copy, sparse or float32 in the families that are."""
-        return self.instance.arrays()[0]
+        X: Matrix = self.instance.arrays()[0]
+        return X
 
     @property
     def y(self) -> Floats:
         """A fresh copy of the labels."""
-        return self.instance.arrays()[1]
+        y: Floats = self.instance.arrays()[1]
+        return y
 
     @property
     def sample_weight(self) -> Floats | None:
         """A fresh copy, or None in a family without weights."""
-        return self.instance.arrays()[2]
+        weights: Floats | None = self.instance.arrays()[2]
+        return weights
 
     @property
     def lam(self) -> float:
@@ -122,67 +102,51 @@ class Case:
 
     @property
     def w(self) -> Floats:
-        """The optimal coefficients."""
+        """Optimal coefficients."""
         return self.optimum.w.copy()
 
     @property
-    def b(self) -> float:
+    def b(self) -> Any:
         """The optimal intercept, or the middle of an interval of them."""
-        return sum(optimal_b(self.optimum)) / 2
+        return self.optimum.b
+
+    @cached_property
+    def value(self) -> float:
+        """The least value of the objective, in this library's scaling."""
+        return self.task.value(self.optimum.w, self.b)
 
     @np.errstate(all="ignore")
-    def errors(self, w: Floats, b: float) -> Floats:
-        """Proven lower bounds on the relative errors in w and in b."""
-        return distances(self.optimum, w, b) / self.sizes
+    def errors(self, w: Floats, b: Any) -> Floats:
+        """Lower bounds on the relative errors in w, in b and in the objective."""
+        excess = self.task.value(w, b) - self.value
+        distances = self.optimum.distances(w, b) - self.optimum.radius
+        if not self.allowance.locates_w or (self.allowance.flat and excess < self.allowance.flat):
+            # It may be near another minimiser, but no minimiser is out of bounds.
+            distances = np.array([np.linalg.norm(w - np.clip(w, *self.task.bounds)), 0.0])
+            distances[1] = 0.0 if self.task.intercept else np.linalg.norm(b)
+        errors = np.append(distances, excess) / self.allowance.sizes
+        return np.asarray(np.fmax(np.fmin(errors, UNLIMITED), 0.0))
+
+    @property
+    def tolerances(self) -> Floats:
+        """For the three `errors`."""
+        relative = self.allowance.relative
+        return np.where(relative < UNLIMITED, relative, self.tolerance)
 
     def accepts(self, w: Any, b: Any = None) -> bool:
         """Whether (w, b) is an answer within the tolerance."""
-        reply = Reply.of(w, b, len(self.optimum.w))
+        reply = Reply.of(w, b, self.task.shape)
         return reply.w is not None and bool(
             (self.errors(reply.w, reply.b) <= self.tolerances).all()
         )
-
-    @np.errstate(all="ignore")
-    def objective(self, w: Floats, b: float) -> float:
-        """The value at (w, b), in this library's scaling."""
-        return _value(self.contract, self.contract.problem(self.instance), w, b)
 
     def __repr__(self) -> str:
         return f"Case({self.instance}, w={self.w}, b={self.b})"
 
 
-def _value(contract: Contract, problem: Problem, w: Floats, b: float) -> float:
-    return (
-        problem.value(w, b) + problem.learner.float_lam * contract.penalised_intercept * b * b / 2
-    )
-
-
-def _unresolvable_distances(
-    contract: Contract, instance: Instance, problem: Problem, optimum: Enclosure, tolerance: float
-) -> Floats:
-    """How far w and b can move before the objective rises by more than a solver can resolve."""
-    X, y, weights, lam = instance.X, problem.y, problem.weights, problem.learner.float_lam
-    w, b = optimum.w, sum(optimal_b(optimum)) / 2
-    scores, value = X @ w + b, _value(contract, problem, w, b)
-    # Rounding may carry a score over a kink, so the slopes on both sides of it count.
-    slopes = np.abs(problem.loss.slopes(scores, y, kink_width=math.inf)).max(axis=0)
-    magnitude = value + (weights * slopes) @ (np.abs(X) @ np.abs(w) + abs(b))
-    unit = float(np.finfo(np.float32 if instance.float32 else np.float64).eps) / 2
-    strictness = min(1.0, tolerance / DEFAULT_TOLERANCE) ** 2
-    gap = strictness * _RESOLUTION * value + _ROUNDINGS * unit * magnitude
-
-    if isinstance(problem.loss, PiecewiseLinearLoss):
-        # Only the penalty has curvature, and b moves with the score of some row.
-        in_w = math.sqrt(2 * gap / lam)
-        in_b = in_w * np.linalg.norm(X, axis=1).max() + gap / weights[weights > 0].min()
-        return np.array([in_w, in_b * contract.intercept])
-    curvatures = weights * problem.loss.curvature(scores, y)
-    rows = np.column_stack([X, np.ones(len(X))]) if contract.intercept else X
-    penalised = np.append(np.ones(len(w)), contract.penalised_intercept)[: rows.shape[1]]
-    hessian = (rows.T * curvatures) @ rows + np.diag(lam * penalised)
-    if not np.isfinite(hessian).all():
-        return np.full(2, math.inf)
-    eigenvalues = np.linalg.eigvalsh(hessian)
-    gap += strictness * max(_LEAST_DECREASE, unit) * value * eigenvalues[-1] / eigenvalues[0]
-    moves = spreads(hessian) * np.sqrt(gap)
-    return np.array([np.linalg.norm(moves[: len(w)]), np.linalg.norm(moves[len(w) :])])
+def _optimum_and_allowance(
+    task: Minimisation, instance: Instance, tolerance: float, hint: Hint | None = None
+) -> tuple[Optimum, Allowance] | None:
+    optimum = task.optimum(min(tolerance, DEFAULT_TOLERANCE) / 1e3, hint)
+    allowed = optimum and allowance(task, optimum, tolerance, float32=instance.float32)
+    return (optimum, allowed) if optimum and allowed else None

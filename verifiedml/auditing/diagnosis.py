@@ -1,185 +1,207 @@
-"""Finds the objective that a wrong solver does minimise.
-
-A theory is a candidate for that objective. It is fitted to one wrong answer, the `clue`, and
-counts only if it then predicts other answers, the `evidence`.
-"""
+"""Gives the wrong families one cause between them, and each fault one small witness."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import closing
+from functools import partial
 
-import numpy as np
-
-from verifiedml.auditing.alternatives import LAWS, PROPORTIONAL, Form, StrengthLaw, forms
-from verifiedml.auditing.cases import distances, optimal_b, sizes
+from verifiedml.auditing.causes import (
+    STOPS_EARLY,
+    STOPS_EARLY_WHILE_SLOW,
+    Cause,
+    needed_traits,
+    other_labels,
+    unknown_causes,
+)
+from verifiedml.auditing.findings import Finding
+from verifiedml.auditing.plans import Plan
+from verifiedml.auditing.reproducers import script
+from verifiedml.auditing.shrinking import CLEAR_RATIO, shrink
+from verifiedml.auditing.solvers import AuditedSolver
+from verifiedml.auditing.theories import theory_for
 from verifiedml.auditing.trials import Trial
-from verifiedml.errors import VerifiedMLError
-from verifiedml.linear.checker import Enclosure
+from verifiedml.workers import Lost
 
-_MAX_THEORIES = 3
-_MAX_CLUES = 4
-_MAX_EVIDENCE = 12
-# A prediction must be this much nearer to the answer than the true optimum is.
-_SHARPNESS = 10
-_WIDEST_LOG_FACTOR = 20.0
+_MAX_SHRUNK = 6
+_MOST_PROBED = 20
+_QUICK = 5_000
+_LARGEST_WITNESS = 400_000
 
 
-@dataclass(frozen=True)
-class FaultTheory:
-    """The solver minimises `form`, changes λ by `law` and k, and multiplies b by `b_factor`."""
-
-    form: Form
-    law: StrengthLaw = PROPORTIONAL
-    k: float = 1.0
-    b_factor: float = 1.0
-
-    def __str__(self) -> str:
-        in_b = {1.0: "", -1.0: "the intercept has the wrong sign", 0.0: "the intercept is left out"}
-        scaled = in_b.get(
-            self.b_factor, f"the intercept is {self.b_factor:#.3g} times the optimal one"
-        )
-        return ", and ".join(filter(None, (self.form.words, self.law.describe(self.k), scaled)))
-
-    def explains(self, trial: Trial, *, sharply: bool = False) -> bool:
-        """Whether the trial's answer is this theory's optimum, within the trial's tolerance."""
-        ratio = self._error_ratio(trial)
-        return ratio <= 1 and not (sharply and ratio * _SHARPNESS > trial.ratio)
-
-    def _error_ratio(self, trial: Trial) -> float:
-        predicted = _predicted(self.form, trial, self.k * _factor(self.law, trial))
-        if predicted is None or trial.reply.w is None:
-            return math.inf
-        ends = sorted(self.b_factor * b for b in optimal_b(predicted))
-        predicted = Enclosure(predicted.w, 0.0, (ends[0], ends[0]), (ends[1], ends[1]))
-        with np.errstate(all="ignore"):
-            scale = sizes(trial.case.instance.X, predicted) + 1e-9 * trial.case.sizes
-            errors = distances(predicted, trial.reply.w, trial.reply.b) / scale
-            return float(np.nan_to_num((errors / trial.case.tolerances).max(), nan=math.inf))
+def diagnose(findings: list[Finding]) -> None:
+    """Say what the answers alone show."""
+    core = _core(findings)
+    missed = [trial for found in core for trial in found.tally.worst if _is_like(trial, found)]
+    if missed and (theory := theory_for(missed)):
+        for found in (found for found in findings if found.trial.misses):
+            if found in core or (
+                theory.predicts(found.trial) is not False
+                if found.verdict == "wrong"
+                else theory.predicts_sharply(found.trial)
+            ):
+                found.cause, found.has_theory = Cause.of(theory), True
+        passed = [f for f in _plain(findings) if f.verdict == "pass" and f.trial.size < _QUICK]
+        exception = next((f for f in passed if (theory.ratio(f.trial) or 0) > CLEAR_RATIO), None)
+        for found in findings:
+            found.exception = exception.family.name if exception and found.has_theory else ""
+    _leave_unknown(_unexplained(findings), {})
 
 
-def theories_for(trials: Sequence[Trial]) -> dict[Trial, FaultTheory]:
-    """A theory for each answer that misses and has one. There may be several faults."""
-    found: dict[Trial, FaultTheory] = {}
-    unexplained = [trial for trial in trials if trial.misses]
-    for _ in range(_MAX_THEORIES):
-        theory = _best_theory(unexplained) if unexplained else None
-        if theory is None:
-            break
-        explained = [trial for trial in unexplained if theory.explains(trial)]
-        # A solver that stalls can land where another penalty would, but then only on hard data.
-        may_be_stalled = all(
-            trial.verdict == "unconverged" or trial.case.instance.is_far_from_origin
-            for trial in explained
-        )
-        form = explained[0].case.instance.form
-        alike = [t for t in trials if t.reply.w is not None and t.case.instance.form == form]
-        if not may_be_stalled or 2 * sum(map(theory.explains, alike)) > len(alike):
-            # What an earlier theory explained may be only the limit of this one.
-            if all(map(theory.explains, found)):
-                explained += found
-            found |= dict.fromkeys(explained, theory)
-        unexplained = [trial for trial in unexplained if trial not in explained]
-    return found
+def investigate(findings: list[Finding], solver: AuditedSolver, plan: Plan) -> None:
+    """Ask the solver for more fits, about the families that no other objective explains."""
+    unexplained = _unexplained(findings)
+    core = [found for found in _core(findings) if found in unexplained]
+    is_widespread = 2 * len(core) > len(_plain(findings))
+    cause = _wrong_labels(core, solver, plan) if is_widespread else None
+    if cause := cause or _stopping_early(core, solver, plan):
+        others = [found for found in unexplained if found not in core]
+        for found in core + _holding(cause, others, solver, plan):
+            found.cause = cause
+            unexplained.remove(found)
+
+    # A fault that shows on so many families depends on none of their traits.
+    tasks = _tasks(unexplained) if len(unexplained) <= _MOST_PROBED else []
+    probed = plan.run(partial(_needed_traits, solver), tasks)
+    traits = {name: needed for (name, _), needed in probed if not isinstance(needed, Lost)}
+    _leave_unknown(unexplained, traits)
 
 
-def _best_theory(trials: list[Trial]) -> FaultTheory | None:
-    """The simplest of those that predict the most."""
-    # Each large error says most about λ, unless there are too few features to tell theories apart.
-    ranked = sorted(trials, key=lambda trial: (len(trial.case.w) < 3, -trial.ratio))
-    clues, evidence = _evenly_spaced(ranked, _MAX_CLUES), _evenly_spaced(ranked, _MAX_EVIDENCE)
-    best, best_score = None, 0
-    for fits_lam in (False, True):
-        for rank, clue in enumerate(clues):
-            if best and best.explains(clue):
-                continue
-            # Two faults at once are rare, and costly to look for.
-            tried = list(forms(clue.case.contract))[: 1 if fits_lam and rank > 1 else None]
-            for theory in (_with_fitted_lam if fits_lam else _with_declared_lam)(clue, tried):
-                score = sum(theory.explains(trial, sharply=True) for trial in evidence)
-                if score > best_score and (score > 1 or _one_answer_confirms(theory, evidence)):
-                    best, best_score = theory, score
-                if best_score == len(evidence):
-                    return best
-    return best
-
-
-def _one_answer_confirms(theory: FaultTheory, evidence: list[Trial]) -> bool:
-    """A theory needs a second answer, unless there is none and the first leaves no doubt."""
-    if theory.law is PROPORTIONAL and theory.k == theory.b_factor == 1:
-        return len(evidence) <= 2
-    only, *others = evidence
-    return not others and theory.b_factor == 1 and min(only.case.instance.X.shape) >= 5
-
-
-def _evenly_spaced(ranked: list[Trial], count: int) -> list[Trial]:
-    """The first, and others evenly spaced after it."""
-    return ranked[:: math.ceil(len(ranked) / count)]
-
-
-def _with_declared_lam(clue: Trial, tried: list[Form]) -> Iterator[FaultTheory]:
-    same, *others = tried
-    theories = [FaultTheory(form) for form in others]
-    least, greatest = optimal_b(clue.case.optimum)
-    if clue.errors[0] <= clue.case.tolerances[0] and least * greatest > 0:
-        factor = _rounded_to(clue.reply.b / clue.case.b, (-1.0, 0.0))
-        theories.append(FaultTheory(same, b_factor=factor))
-    return (theory for theory in theories if theory.explains(clue, sharply=True))
-
-
-def _with_fitted_lam(clue: Trial, tried: list[Form]) -> Iterator[FaultTheory]:
-    for form in tried:
-        factor = _factor_that_matches_norm(form, clue)
-        if factor is None or not FaultTheory(form, k=factor).explains(clue, sharply=True):
-            continue
-        theories = [FaultTheory(form, law, factor / _factor(law, clue)) for law in LAWS]
-        plain = [
-            replace(theory, k=1.0) for theory in theories if _rounded_to(theory.k, (1.0,)) == 1
-        ]
-        yield from plain + theories
-
-
-def _factor_that_matches_norm(form: Form, clue: Trial) -> float | None:
-    """The optimum's norm falls as λ grows, so one λ gives it the norm of the answer."""
-    from scipy.optimize import brentq  # slow to import, and a right solver never needs it
-
-    assert clue.reply.w is not None
-    with np.errstate(all="ignore"):
-        wanted = np.log(np.linalg.norm(clue.reply.w))
-
-    def excess(log_factor: float) -> float:
-        predicted = _predicted(form, clue, math.exp(log_factor))
-        if predicted is None or not np.isfinite(wanted):
-            raise ValueError
-        return math.log(np.linalg.norm(predicted.w) + 1e-300) - float(wanted)
-
-    try:
-        near, step = 0.0, math.copysign(1.0, excess(0.0))
-        while excess(near + step) * step > 0:
-            near, step = near + step, 2 * step
-            if abs(near + step) > _WIDEST_LOG_FACTOR:
-                return None
-        return math.exp(brentq(excess, near, near + step, xtol=1e-6, maxiter=30, disp=False))
-    except ValueError:
+def _wrong_labels(core: list[Finding], solver: AuditedSolver, plan: Plan) -> Cause | None:
+    two_classes = [found.trial for found in core if len(found.trial.case.task.shape) == 1]
+    if not (solver.contract.is_classifier and two_classes):
         return None
+    ((_, cause),) = plan.run(partial(other_labels, solver), [two_classes])
+    return cause if isinstance(cause, Cause) and _holds_for_all(cause, core, solver, plan) else None
 
 
-def _predicted(form: Form, trial: Trial, factor: float) -> Enclosure | None:
-    try:
-        with np.errstate(all="ignore"):
-            predicted = form.predict(trial, factor)
-    except VerifiedMLError:  # λ out of range
+def _stopping_early(core: list[Finding], solver: AuditedSolver, plan: Plan) -> Cause | None:
+    """A solver that nears a wrong point may gain a little everywhere, but much on few families."""
+    if not core:
+        return STOPS_EARLY
+    if not _holds_for_all(STOPS_EARLY_WHILE_SLOW, core, solver, plan):
         return None
-    return predicted if math.isfinite(predicted.width + sum(optimal_b(predicted))) else None
+    clear = _holding(STOPS_EARLY, core, solver, plan)
+    return STOPS_EARLY_WHILE_SLOW if 2 * len(clear) >= len(core) else None
 
 
-def _factor(law: StrengthLaw, trial: Trial) -> float:
-    instance = trial.case.instance
-    total = len(instance.y) if instance.sample_weight is None else instance.sample_weight.sum()
-    lam = 1 / instance.lam if trial.case.contract.takes_c else instance.lam
-    return law.factor(lam, len(instance.y), float(total))
+def shrink_each_fault(findings: list[Finding], solver: AuditedSolver, plan: Plan) -> None:
+    """Give each fault a witness and a reproducer."""
+    chosen = {found.family.name: found for found in representatives(findings)}
+    for found in chosen.values():
+        _record(found, _smallest_clear_trial(found), solver)
+    tasks = [
+        (name, _smallest_clear_trial(found), found.cause)
+        for name, found in chosen.items()
+        if not found.trial.reply.timed_out
+    ]
+    for (name, _, _), smallest in plan.run(partial(_shrink, solver), tasks[:_MAX_SHRUNK]):
+        if not isinstance(smallest, Lost):
+            _record(chosen[name], smallest, solver)
 
 
-def _rounded_to(value: float, to: tuple[float, ...]) -> float:
-    return next((round_value for round_value in to if abs(value - round_value) < 3e-3), value)
+def representatives(findings: list[Finding]) -> list[Finding]:
+    """For each distinct fault, the family that shows it clearly on the fewest numbers.
+
+    A fault on the user's own data always gets a witness from that data.
+    """
+    faults: dict[tuple[bool, str, str], list[Finding]] = {}
+    for found in findings:
+        if found.fails:
+            is_drawn = found.family.name != "data"
+            key = is_drawn, found.verdict, found.diagnosis or found.trial.reply.gist
+            faults.setdefault(key, []).append(found)
+    return [
+        min(group, key=lambda found: (not _is_plain(found), *_clearest_first(found.trial)))
+        for _, group in sorted(faults.items(), key=lambda fault: fault[0][0])
+    ]
+
+
+def _clearest_first(trial: Trial) -> tuple[bool, float, int]:
+    is_trivial = trial.reply.w is not None and not trial.reply.w.any()
+    return is_trivial, -min(trial.ratio, CLEAR_RATIO), trial.size
+
+
+def _smallest_clear_trial(found: Finding) -> Trial:
+    """A theory was tested on all of a family's worst trials, and any other cause on the first."""
+    alike = [trial for trial in found.tally.worst if _is_like(trial, found)]
+    is_tested = found.has_theory and _is_plain(found)
+    return min(alike, key=_clearest_first) if is_tested else found.trial
+
+
+def _is_like(trial: Trial, found: Finding) -> bool:
+    efforts = trial.case.instance.effort, found.trial.case.instance.effort
+    return trial.verdict == found.trial.verdict and efforts[0] == efforts[1]
+
+
+def _may_stall(found: Finding) -> bool:
+    instance = found.trial.case.instance
+    return instance.effort == "default" or bool(instance.far_columns.any())
+
+
+def _is_plain(found: Finding) -> bool:
+    """On hard data or at loose settings, a solver may stall on top of any other fault."""
+    return not (found.family.harsh or found.family.name == "data" or _may_stall(found))
+
+
+def _plain(findings: list[Finding]) -> list[Finding]:
+    return [found for found in findings if _is_plain(found)]
+
+
+def _core(findings: list[Finding]) -> list[Finding]:
+    """The families of which a cause must be true, before it is named for any."""
+    # Far from the origin, a solver that stalls looks just like one that penalises its intercept.
+    plain = _plain(findings) or [found for found in findings if not _may_stall(found)]
+    missed = [found for found in plain if found.trial.misses]
+    silent = [found for found in missed if found.trial.verdict == "wrong"]
+    return silent or (missed if 2 * len(missed) > len(plain) else [])
+
+
+def _unexplained(findings: list[Finding]) -> list[Finding]:
+    return [found for found in findings if found.verdict == "wrong" and not found.has_theory]
+
+
+def _leave_unknown(unexplained: list[Finding], traits: dict[str, list[str]]) -> None:
+    if unexplained:
+        causes = unknown_causes(
+            [found.trial for found in unexplained],
+            [traits.get(found.family.name, []) for found in unexplained],
+            [f"{found.family.name} ({found.family.description})" for found in unexplained],
+        )
+        for found, cause in zip(unexplained, causes, strict=True):
+            found.cause = cause
+
+
+def _tasks(findings: list[Finding]) -> list[tuple[str, Trial]]:
+    return [(found.family.name, found.trial) for found in findings]
+
+
+def _holds_for_all(cause: Cause, core: list[Finding], solver: AuditedSolver, plan: Plan) -> bool:
+    with closing(plan.run(partial(_holds, cause, solver), _tasks(core))) as finished:
+        return all(holds is True for _, holds in finished)
+
+
+def _holding(
+    cause: Cause, findings: list[Finding], solver: AuditedSolver, plan: Plan
+) -> list[Finding]:
+    finished = plan.run(partial(_holds, cause, solver), _tasks(findings))
+    names = {name for (name, _), holds in finished if holds is True}
+    return [found for found in findings if found.family.name in names]
+
+
+def _holds(cause: Cause, solver: AuditedSolver, task: tuple[str, Trial]) -> bool:
+    return cause.holds(solver, task[1])
+
+
+def _needed_traits(solver: AuditedSolver, task: tuple[str, Trial]) -> list[str]:
+    return needed_traits(solver, task[1])
+
+
+def _shrink(solver: AuditedSolver, task: tuple[str, Trial, Cause | None]) -> Trial:
+    return shrink(solver, task[1], task[2])
+
+
+def _record(found: Finding, witness: Trial, solver: AuditedSolver) -> None:
+    if witness.size <= _LARGEST_WITNESS:
+        what = found.diagnosis or witness.reply.message
+        found.witness = witness
+        found.reproducer = script(solver, witness, f"{solver.name} is {found.verdict}: {what}")

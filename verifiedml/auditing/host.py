@@ -20,7 +20,7 @@ def serve() -> None:
 
     answer(None)
     while questions.peek():
-        answer(attempt(call, pickle.load(questions)))
+        answer(attempt(call, *pickle.load(questions)))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """How an audit is run, as opposed to what it audits."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from verifiedml.auditing.cases import DEFAULT_TOLERANCE
 from verifiedml.auditing.contract import require_positive
+from verifiedml.auditing.tolerances import DEFAULT_TOLERANCE
 from verifiedml.errors import InvalidInput, TooLarge
 from verifiedml.numerics.arrays import whole_number
 from verifiedml.workers import Lost, run_tasks
@@ -27,6 +27,7 @@ class Plan:
     instances: int = DEFAULT_INSTANCES
     tolerance: float = DEFAULT_TOLERANCE
     strict: bool = False
+    expected: Sequence[str] = ()
     budget: float | None = None
     jobs: int | None = None
     scheduler: str | None = None

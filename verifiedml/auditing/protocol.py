@@ -6,20 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from verifiedml.auditing.contract import Contract
-from verifiedml.auditing.instances import Instance, Reply
+from verifiedml.auditing.cases import Case
+from verifiedml.auditing.instances import Reply
 from verifiedml.errors import InvalidInput
 
 FORMAT = 1
 ANSWER_KEYS = {"w", "b", "id", "converged", "refused", "error"}
 
+_OBJECTIVE = "loss", "loss_parameter", "intercept", "l1_ratio", "bounds", "class_weight"
 
-def request(id: str, contract: Contract, instance: Instance) -> dict[str, Any]:
+
+def request(id: str, case: Case) -> dict[str, Any]:
     """What a program needs for one fit."""
-    fields = instance.plain()
-    del fields["refit"]
-    head = {"format": FORMAT, "id": id, "loss": contract.loss, "intercept": contract.intercept}
-    return head | fields
+    fields = case.instance.plain()
+    for name in ("refit", "storage"):  # a program chooses its own dtypes and layouts
+        fields.pop(name, None)
+    declared = case.contract.plain()
+    objective = {name: declared[name] for name in _OBJECTIVE}
+    return {"format": FORMAT, "id": id} | objective | fields
 
 
 def line(fields: dict[str, Any]) -> str:
@@ -46,19 +50,19 @@ def normalised(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def reply(fields: dict[str, Any], contract: Contract, features: int) -> Reply:
+def reply(fields: dict[str, Any], case: Case) -> Reply:
     """What a program's answer says."""
     if isinstance(fields.get("error"), str | dict) and fields["error"]:
-        return Reply("crashed", f"it reported an error: {fields['error']!s:.300}")
+        return Reply("crashed", f"it reported an error: {fields['error']!s:.300}", raised=True)
     if fields.get("refused"):
         return Reply("refused", f"{fields['refused']!s:.300}")
     doubt = "it said that it did not converge" if fields.get("converged") in (False, 0) else None
     if doubt and fields.get("w") is None:
         return Reply("unconverged", doubt)
-    for name in ("w", "b")[: 1 + contract.intercept]:
+    for name in ("w", "b")[: 1 + case.contract.intercept]:
         if fields.get(name) is None:
             return Reply("crashed", f"its answer has no {name}")
-    return Reply.of(_unquoted(fields["w"]), _unquoted(fields.get("b")), features, doubt)
+    return Reply.of(_unquoted(fields["w"]), _unquoted(fields.get("b")), case.task.shape, doubt)
 
 
 def _unquoted(value: Any) -> Any:

@@ -1,17 +1,30 @@
 """A finding as a Python script that needs only numpy and the solver."""
 
+import inspect
+from typing import Any
+
 import numpy as np
 
 from verifiedml.auditing.calling_code import calling_code
-from verifiedml.auditing.cases import optimal_b
+from verifiedml.auditing.handing import as_handed
 from verifiedml.auditing.solvers import AuditedSolver, PythonSolver
+from verifiedml.auditing.tolerances import UNLIMITED
 from verifiedml.auditing.trials import Trial
 from verifiedml.reporting.wording import printable
 
+# Of the scores z, the targets t and the loss's parameter p.
 _LOSSES = {
-    "ridge": "(scores - targets) ** 2 / 2",
-    "svm": "np.maximum(1 - targets * scores, 0)",
-    "logistic": "np.logaddexp(0, -targets * scores)",
+    "ridge": "(z - t) ** 2 / 2",
+    "svm": "np.maximum(1 - t * z, 0)",
+    "squared_hinge": "np.maximum(1 - t * z, 0) ** 2",
+    "logistic": "np.logaddexp(0, -t * z)",
+    "multinomial": "np.logaddexp.reduce(z, axis=1) - z[np.arange(len(t)), t.astype(int)]",
+    "poisson": "np.exp(z) - t * z",
+    "gamma": "z + t * np.exp(-z)",
+    "tweedie": "np.exp((2 - {p}) * z) / (2 - {p}) - t * np.exp((1 - {p}) * z) / (1 - {p})",
+    "huber": "np.where(abs(z - t) < {p}, (z - t) ** 2 / 2, {p} * (abs(z - t) - {p} / 2))",
+    "quantile": "np.maximum({p} * (t - z), ({p} - 1) * (t - z))",
+    "epsilon_insensitive": "np.maximum(abs(z - t) - {p}, 0)",
 }
 
 _SCRIPT = '''\
@@ -25,6 +38,7 @@ The exit status is 1 while the fault is there, 0 once it is fixed, and 2 if the 
 import faulthandler
 import sys
 import traceback
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +49,9 @@ sample_weight = {weights}
 
 # The certified optimum, and how far from it a correct solver may be.
 best_w, w_tolerance = np.array({best_w}), {w_tolerance!r}
-least_b, greatest_b, b_tolerance = {least_b!r}, {greatest_b!r}, {b_tolerance!r}
+least_b, greatest_b, b_tolerance = np.array({least_b}), np.array({greatest_b}), {b_tolerance!r}
+value_tolerance = {value_tolerance!r}
+lower, upper = float("{lower!r}"), float("{upper!r}")
 
 
 def cannot_run(*error):
@@ -51,88 +67,105 @@ sys.excepthook = cannot_run
 
 def objective_value(w, b):
     """{contract}"""
-    scores, targets = X @ w + b, {targets}
+    w = np.clip(w, lower, upper)
+    z, t = X @ w.T + b, {targets}
     losses = {losses}
-    return float(np.sum({weighted}losses) + {half_lam!r} * (w @ w{b_penalty}))
+    penalised = {penalised}
+    penalty = {half_l2!r} * np.sum(penalised**2) + {l1!r} * np.sum(abs(penalised))
+    return float(np.sum({weighted}losses) + penalty)
 
 
-def ask_solver(X, y, sample_weight):
+def ask_solver(X, y, sample_weight, lam):
 {fit}
 
 
-def as_handed(X):
-    return [{handed}]
+{handing}
 
-
+form = {form!r}
 faulthandler.dump_traceback_later({timeout!r} + 5, exit=True)
 try:
-{earlier}    X_in, y_in, weights_in = as_handed(X)
-    w, b = ask_solver(X_in, y_in, weights_in)
+    handed = as_handed(X, y, sample_weight, **form)
+{earlier}    w, b = ask_solver(*handed, lam)
     w = np.asarray(w, dtype=float).reshape(best_w.shape)
-    b = np.asarray(0 if b is None else b, dtype=float).item()
+    b = np.zeros(least_b.shape) + np.asarray(0 if b is None else b, dtype=float).squeeze()
 except (Exception, SystemExit):
     traceback.print_exc()
     sys.exit("Reproduced: the solver gave no answer.")
 finally:
     faulthandler.cancel_dump_traceback_later()
-for name, point in (("solver", (w, b)), ("optimum", (best_w, least_b))):
-    value = objective_value(*point)
-    print(f"{{name}}: w = {{point[0]}}, b = {{point[1]:.6g}}, value = {{value:.9g}}")
-if {changed}:
-    sys.exit("Reproduced: the solver changed its input.")
-is_near = np.linalg.norm(w - best_w) <= w_tolerance
-if not (is_near and least_b - b_tolerance <= b <= greatest_b + b_tolerance):
+value, least_value = objective_value(w, b), objective_value(best_w, least_b)
+print(f"solver: w = {{w}}, b = {{b}}, value = {{value:.12g}}")
+print(f"optimum: w = {{best_w}}, b = {{least_b}}, value = {{least_value:.12g}}")
+for before, after in {unchanged}:
+    if np.any(before != (after.toarray() if hasattr(after, "toarray") else after)):
+        sys.exit("Reproduced: the solver changed its input.")
+off_w, off_b = w - best_w, b - np.clip(b, least_b, greatest_b)
+{shifts}is_near = np.linalg.norm(off_w) <= w_tolerance and np.linalg.norm(off_b) <= b_tolerance
+is_in_bounds = np.linalg.norm(w - np.clip(w, lower, upper)) <= {bounds_tolerance!r}
+is_level = value - least_value < {flat!r}  # as low as the optimum, wherever it lies
+if not (is_in_bounds and value - least_value <= value_tolerance and (is_near or is_level)):
     sys.exit("Reproduced: the answer is not the optimum.")
 print("The answer is right.")
 '''
 
-_EARLIER_FIT = """\
-    ask_solver(*as_handed(2 * X[::-1]))
+_EARLIER_FITS = """\
+    ask_solver(*as_handed(2 * X[::-1], y, sample_weight, **form), lam)
+    handed[0][:] = 2 * X[::-1]
+    ask_solver(*handed, lam)
+    handed[0][:] = X
+    turned = [None if part is None else part[::-1].copy() for part in handed[1:]]
+    ask_solver(handed[0], *turned, 3 * lam)
 """
+_SHIFTS = "{0} -= {0}.mean(axis=0)  # a shift of all classes changes nothing\n"
 
 
 def script(solver: AuditedSolver, trial: Trial, finding: str) -> str:
     """Every value of the user's stands in it as a literal."""
-    case, contract, instance = trial.case, trial.case.contract, trial.case.instance
-    imports, fit = calling_code(solver, instance)
-    is_python = isinstance(solver, PythonSolver)
-    dtype = "np.float32" if instance.float32 and is_python else "float"
-    X = f"np.array(X, {dtype}, order={'F' if instance.column_major else 'C'!r})"
-    changed = ["X_in != X", "y_in != y", "weights_in != sample_weight"]
-    if instance.sparse and is_python:
-        imports = f"from scipy import sparse\n{imports}"
-        X = f"sparse.{'csc' if instance.column_major else 'csr'}_array({X})"
-        changed[0] = "X_in.toarray() != X"
-    is_weighted = instance.sample_weight is not None
-    weights = f"sample_weight.astype({dtype})" if is_weighted else None
-    may_overwrite = isinstance(solver, PythonSolver) and solver.call.may_overwrite
-    labels = "int" if isinstance(solver, PythonSolver) and solver.call.whole_labels else dtype
+    case, task, optimum = trial.case, trial.case.task, trial.case.optimum
+    contract, instance, declared = case.contract, case.instance, case.contract.plain()
+    imports, fit = calling_code(solver, case)
+    call = solver.call if isinstance(solver, PythonSolver) else None
+    form = instance.form if call else dict.fromkeys(instance.form, False)
     # A program that dies may do so only on its second request.
-    fits_twice = instance.refit or (trial.reply.fatal and not is_python)
-    w_tolerance, b_tolerance = (case.tolerances * case.sizes).tolist()
-    least_b, greatest_b = optimal_b(case.optimum)
-    b_penalty = float(contract.penalised_intercept)
+    fits_twice = instance.refit or (trial.reply.fatal and not call)
+    w_tolerance, b_tolerance, value_tolerance = (
+        case.allowance.absolute + np.array([optimum.radius, optimum.radius, 0])
+    ).tolist()
+    weights = "" if instance.sample_weight is None else "sample_weight * "
+    shifted = ["off_w"] * optimum.w_shifts + ["off_b"] * (len(task.shape) > 1)
     return _SCRIPT.format(
         finding=printable(finding),
         imports=imports,
         X="[\n" + "".join(f"    {row},\n" for row in instance.X.tolist()) + "]",
         y=instance.y.tolist(),
         lam=float(instance.lam),
-        weights=f"np.array({np.asarray(instance.sample_weight).tolist()})" if is_weighted else None,
-        best_w=case.w.tolist(),
+        weights=_array(instance.sample_weight),
+        best_w=optimum.w.tolist(),
+        least_b=np.asarray(optimum.least_b).tolist(),
+        greatest_b=np.asarray(optimum.greatest_b).tolist(),
         w_tolerance=w_tolerance,
-        least_b=float(least_b),
-        greatest_b=float(greatest_b),
         b_tolerance=b_tolerance,
+        value_tolerance=value_tolerance,
+        bounds_tolerance=float(case.tolerances[0] * case.allowance.sizes[0]),
+        flat=float(case.allowance.flat or -UNLIMITED),
+        lower=task.bounds[0],
+        upper=task.bounds[1],
         contract=f"A multiple of {contract}.",
         targets=f"np.where(y == {contract.labels[1]:g}, 1, -1)" if contract.labels else "y",
-        losses=_LOSSES[contract.loss],
-        weighted="sample_weight * " if is_weighted else "",
-        half_lam=contract.problem(instance).learner.float_lam / 2,
-        b_penalty=f" + {b_penalty!r} * b**2" if b_penalty else "",
+        losses=_LOSSES[declared["loss"]].format(p=declared["loss_parameter"]),
+        weighted=f"{_array(task.weights)} * " if contract.class_weight else weights,
+        penalised=f"np.append(w, {task.b_penalty**0.5!r} * b)" if task.b_penalty else "w",
+        half_l2=float(task.l2 / 2),
+        l1=float(task.l1),
         fit=fit,
-        handed=f"{X}, y.astype({labels}), {weights}",
+        handing=inspect.getsource(as_handed),
+        form=form | {"whole_labels": bool(call and call.whole_labels)},
         timeout=solver.timeout,
-        earlier=_EARLIER_FIT if fits_twice else "",
-        changed="False" if may_overwrite else " or ".join(f"np.any({test})" for test in changed),
+        earlier=_EARLIER_FITS if fits_twice else "",
+        unchanged="()" if call and call.may_overwrite else "zip((X, y, sample_weight), handed)",
+        shifts="".join(map(_SHIFTS.format, shifted)),
     )
+
+
+def _array(values: Any) -> str:
+    return "None" if values is None else f"np.array({values.tolist()})"

@@ -1,23 +1,23 @@
 """`audit`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from verifiedml.auditing.adapters import adapt
-from verifiedml.auditing.cases import DEFAULT_TOLERANCE
 from verifiedml.auditing.contract import Contract, Declared, require_positive
-from verifiedml.auditing.families import chosen_families
+from verifiedml.auditing.families import FAMILIES, chosen_families, named_families
 from verifiedml.auditing.origins import Origin, load
+from verifiedml.auditing.own_data import OwnData
 from verifiedml.auditing.plans import DEFAULT_INSTANCES, Plan
 from verifiedml.auditing.sessions import Session, standing_notes
 from verifiedml.auditing.solvers import AuditedSolver, CommandSolver, PythonSolver
+from verifiedml.auditing.tolerances import DEFAULT_TOLERANCE, LOOSE_TOLERANCE
 from verifiedml.errors import InvalidInput
 from verifiedml.reporting import Report
 
-# At their default settings, correct solvers of scikit-learn stop up to 5% from the optimum.
-AS_GIVEN_TOLERANCE = 0.1
 _LONGEST_TIMEOUT = 1e6
 
 
@@ -25,7 +25,10 @@ class Options(Declared, total=False):
     """The keywords of `audit`. docs/audit.md describes them."""
 
     command: str | Sequence[str] | None
+    data: Sequence[Any] | Callable[[Contract], Sequence[Any]] | None
     families: Sequence[str] | str | None
+    skip: Sequence[str] | str
+    expected: Sequence[str] | str
     as_given: bool
     tolerance: float | None
     strict: bool
@@ -46,15 +49,17 @@ def audit(solver: Any = None, **options: Unpack[Options]) -> Report:
         solver: a function `fit(X, y, lam[, sample_weight]) -> (w, b)`, an estimator, or the
             "MODULE:NAME" of either.
         command: in its place, a program that speaks the JSON-lines protocol.
-        loss, intercept: what it minimises. They are read off an estimator; a function has an
-            intercept by default.
+        loss, intercept, l1_ratio, bounds, class_weight, multinomial: what it minimises. They are
+            read off an estimator; a function has an intercept by default.
         mean_loss, takes_c, penalty_factor, penalised_intercept, labels: its conventions.
         weights, sparse, float32: whether it takes such input.
-        families: names from `auditing.FAMILIES`; by default all that it takes.
-        as_given: run an estimator at its own settings, not at tight ones.
+        data: your own `(X, y)` or `(X, y, sample_weight)`, which becomes the family "data".
+        families, skip: names from `auditing.FAMILIES`; by default all that it takes are run.
+        expected: the ordinary families on which it may be `unconverged` or `refused`.
+        as_given: run an estimator at its own settings, not at tight and at default ones.
         tolerance: the relative error allowed on a well-conditioned instance; by default 1e-3, or
             0.1 with `as_given`.
-        strict: count `unconverged` and `refused` as failures.
+        strict: count `unconverged` and `refused` as failures on the harsh families too.
         seed, instances, budget: so many instances a family (3), then more for so many seconds.
         timeout: the seconds that one fit may take (30).
         isolate: run a Python solver in processes of its own, so that it may hang or crash (True).
@@ -69,7 +74,10 @@ def open_session(
     solver: Any = None,
     *,
     command: str | Sequence[str] | None = None,
+    data: Sequence[Any] | Callable[[Contract], Sequence[Any]] | None = None,
     families: Sequence[str] | str | None = None,
+    skip: Sequence[str] | str = (),
+    expected: Sequence[str] | str = (),
     as_given: bool = False,
     tolerance: float | None = None,
     strict: bool = False,
@@ -91,7 +99,7 @@ def open_session(
     require_positive(timeout, "timeout")
     timeout = min(float(timeout), _LONGEST_TIMEOUT)
     if tolerance is None:
-        tolerance = AS_GIVEN_TOLERANCE if as_given else DEFAULT_TOLERANCE
+        tolerance = LOOSE_TOLERANCE if as_given else DEFAULT_TOLERANCE
     plan = Plan(
         seed=seed,
         instances=instances,
@@ -104,10 +112,11 @@ def open_session(
     )
     running: AuditedSolver
     notes: tuple[str, ...] = ()
+    is_guess = False
     if command is None:
         loaded, origin = load(solver) if isinstance(solver, str) else (solver, None)
         adapted = adapt(loaded, declared, as_given=as_given)
-        call, notes = adapted.call, adapted.notes
+        call, notes, is_guess = adapted.call, adapted.notes, adapted.is_guess
         origin = origin if origin and call.subject is loaded else Origin.of(call.subject)
         runs: Any = "on a cluster" if scheduler else "in a child" if isolate else "here"
         running = PythonSolver(adapted.name, adapted.contract, timeout, call, origin, runs=runs)
@@ -115,5 +124,12 @@ def open_session(
         raise InvalidInput("as_given is for an estimator; for a looser test, set the tolerance")
     else:
         running = CommandSolver(command, Contract.of({"weights": True}, declared), timeout)
-    notes = (*standing_notes(running.contract, tolerance), *notes)
-    return Session(running, plan, chosen_families(families, running.contract), notes)
+    contract, known = running.contract, FAMILIES
+    if data is not None:
+        # How a file's labels are read depends on the loss.
+        known = {"data": OwnData.of(data(contract) if callable(data) else data, contract)} | known
+    chosen = chosen_families(families, contract, skip=skip, is_python=command is None, known=known)
+    if data is not None and chosen[0].name != "data":
+        chosen = [known["data"], *(family for family in chosen if family.name != "data")]
+    plan = replace(plan, expected=named_families(expected, known))
+    return Session(running, plan, chosen, (*standing_notes(contract, tolerance), *notes), is_guess)

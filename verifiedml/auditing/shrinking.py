@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from verifiedml.auditing.cases import Case
-from verifiedml.auditing.diagnosis import FaultTheory
+from verifiedml.auditing.causes import Cause
 from verifiedml.auditing.instances import Instance
 from verifiedml.auditing.solvers import AuditedSolver
-from verifiedml.auditing.symptoms import simplifications
+from verifiedml.auditing.traits import without_each_trait
 from verifiedml.auditing.trials import Trial
 from verifiedml.numerics.arrays import Floats
 
@@ -21,20 +20,18 @@ _SECONDS = 5.0
 CLEAR_RATIO = 5.0
 
 
-def shrink(
-    solver: AuditedSolver, failed: Trial, theory: FaultTheory | None, tolerance: float
-) -> Trial:
-    """Drop traits, then rows and columns, then digits. A theory must go on explaining it."""
-    search = _Search(solver, failed, theory, tolerance)
-    while any(
-        search.attempt(instance) for _, instance in simplifications(search.best.case.instance)
+def shrink(solver: AuditedSolver, failed: Trial, cause: Cause | None) -> Trial:
+    """Drop traits, then rows and columns, then digits. The cause must stay true of it."""
+    search = _Search(solver, failed, cause)
+    while search.may_go_on and any(
+        search.attempt(instance) for _, instance in without_each_trait(search.best.case)
     ):
         pass
     before = None
     while search.best is not before:
         before = search.best
-        search.cut(axis=0)
-        search.cut(axis=1)
+        for axis in np.argsort(before.case.instance.X.shape):  # the longer could use up the fits
+            search.cut(int(axis))
     for decimals in (0, 1, 2, 4):
         if search.attempt(_rounded(search.best.case.instance, decimals)):
             break
@@ -42,11 +39,8 @@ def shrink(
 
 
 class _Search:
-    def __init__(
-        self, solver: AuditedSolver, failed: Trial, theory: FaultTheory | None, tolerance: float
-    ):
-        self.best = failed
-        self._solver, self._theory, self._tolerance = solver, theory, tolerance
+    def __init__(self, solver: AuditedSolver, failed: Trial, cause: Cause | None):
+        self.best, self._solver, self._cause = failed, solver, cause
         self._least_ratio = min(failed.ratio / 2, CLEAR_RATIO)
         self._fits, self._deadline = 0, time.monotonic() + _SECONDS
 
@@ -56,11 +50,10 @@ class _Search:
 
     def attempt(self, instance: Instance) -> bool:
         """Keep the instance if it fails in the same way."""
-        case = Case.of(self.best.case.contract, instance.representable(), self._tolerance)
-        if case is None:
-            return False
         self._fits += 1
-        trial = Trial(case, self._solver.fit(case.instance))
+        if (case := self.best.case.changed(instance)) is None:
+            return False
+        trial = self._solver.trial(case, self.best.harsh)
         if not self._is_same_failure(trial):
             return False
         self.best = trial
@@ -76,8 +69,7 @@ class _Search:
                 kept = np.delete(np.arange(instance.X.shape[axis]), slice(start, start + size))
                 if len(kept) in (0, instance.X.shape[axis]):
                     break
-                smaller = replace(instance, X=instance.X[:, kept]) if axis else instance.rows(kept)
-                if not self.attempt(smaller):
+                if not self.attempt(instance.columns(kept) if axis else instance.rows(kept)):
                     start += size
 
     def _is_same_failure(self, trial: Trial) -> bool:
@@ -85,11 +77,8 @@ class _Search:
             return False
         if self.best.reply.w is None:
             return trial.reply.gist == self.best.reply.gist
-        if trial.ratio < self._least_ratio:
-            return False
-        return (
-            self._theory.explains(trial) if self._theory else trial.diverged >= self.best.diverged
-        )
+        is_clear = trial.ratio >= self._least_ratio
+        return is_clear and (self._cause is None or self._cause.holds(self._solver, trial))
 
 
 def _rounded(instance: Instance, decimals: int) -> Instance:

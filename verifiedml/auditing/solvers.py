@@ -9,6 +9,7 @@ import shlex
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -17,9 +18,11 @@ import cloudpickle
 from verifiedml.auditing import command_line, protocol
 from verifiedml.auditing.blame import summary
 from verifiedml.auditing.calls import EstimatorCall, FunctionCall, attempt
+from verifiedml.auditing.cases import Case
 from verifiedml.auditing.contract import Contract
-from verifiedml.auditing.instances import Instance, Reply
+from verifiedml.auditing.instances import Effort, Reply
 from verifiedml.auditing.origins import Origin, can_be_imported_again, is_installed
+from verifiedml.auditing.trials import Trial
 from verifiedml.errors import InvalidInput
 from verifiedml.workers.child import Child, Children, Died, read_pickle
 
@@ -29,19 +32,31 @@ _IN_PROCESS = "pass isolate=False to run it in this process"
 
 
 class AuditedSolver(ABC):
-    """Keeps a child process for each thread that asks, and replaces those that die."""
+    """Keeps a child process for each thread that asks, and replaces those that die.
+
+    Attributes:
+        efforts: those at which it can run, from the least to the greatest.
+    """
+
+    efforts: tuple[Effort, ...] = ("audited",)
 
     def __init__(self, name: str, contract: Contract, timeout: float) -> None:
         self.name, self.contract, self.timeout = name, contract, timeout
         self._children = Children()
 
-    def fit(self, instance: Instance) -> Reply:
+    def trial(self, case: Case, harsh: bool = False) -> Trial:
         """The solver's reply, whatever it does."""
+        return Trial(case, self._fit(case), harsh)
+
+    def _fit(self, case: Case) -> Reply:
         try:
             with self._children.borrowed(self._start) as child:
-                return self._ask(child, instance)
+                return self._ask(child, case)
         except Died as death:
-            return Reply("crashed", str(death), fatal=True, timed_out=death.timed_out)
+            # Settings that the audit has tightened can make a sound solver slow.
+            is_tightened = "default" in self.efforts and case.instance.effort != "default"
+            status: Any = "unconverged" if death.timed_out and is_tightened else "crashed"
+            return Reply(status, str(death), fatal=True, timed_out=death.timed_out)
 
     def close(self) -> None:
         """Stop every child, also in the middle of a fit."""
@@ -51,7 +66,7 @@ class AuditedSolver(ABC):
     def _start(self) -> Child: ...
 
     @abstractmethod
-    def _ask(self, child: Child, instance: Instance) -> Reply: ...
+    def _ask(self, child: Child, case: Case) -> Reply: ...
 
     def __getstate__(self) -> dict[str, Any]:
         """A cluster gets the call only as its pickle."""
@@ -72,7 +87,7 @@ class PythonSolver(AuditedSolver):
         runs: Literal["here", "in a child", "on a cluster"],
     ) -> None:
         super().__init__(name, contract, timeout)
-        self.call, self.origin = call, origin
+        self.call, self.origin, self.efforts = call, origin, tuple(call.efforts)
         self._pickle = None if runs == "here" else _pickled(call, shares_files=runs == "in a child")
         self._path = list(sys.path)
 
@@ -87,8 +102,10 @@ class PythonSolver(AuditedSolver):
             self.name, self.contract, self.timeout, self.call, self.origin, runs="here"
         )
 
-    def fit(self, instance: Instance) -> Reply:
-        return super().fit(instance) if self.is_isolated else attempt(self.call, instance)
+    def _fit(self, case: Case) -> Reply:
+        if self.is_isolated:
+            return super()._fit(case)
+        return attempt(self.call, case.instance, case.task.shape)
 
     def _start(self) -> Child:
         # -P: a file of the user's must not shadow a module before the user's path is in place.
@@ -103,8 +120,9 @@ class PythonSolver(AuditedSolver):
             raise InvalidInput(f"a new process cannot load {self.name} ({problem}); {_IN_PROCESS}")
         return child
 
-    def _ask(self, child: Child, instance: Instance) -> Reply:
-        reply: Reply = child.ask(pickle.dumps(instance), read_pickle, self.timeout)
+    def _ask(self, child: Child, case: Case) -> Reply:
+        question = pickle.dumps((case.instance, case.task.shape))
+        reply: Reply = child.ask(question, read_pickle, self.timeout)
         return reply
 
 
@@ -122,13 +140,13 @@ class CommandSolver(AuditedSolver):
     def _start(self) -> Child:
         return self._children.spawn(self.command, quiet=True)
 
-    def _ask(self, child: Child, instance: Instance) -> Reply:
-        if instance.refit:
-            self._ask(child, instance.earlier)
+    def _ask(self, child: Child, case: Case) -> Reply:
+        for earlier in case.instance.earlier:
+            self._ask(child, replace(case, instance=earlier))
             if not child.is_alive:
                 raise Died(f"it took all of {self.timeout:g} s on the earlier fit", timed_out=True)
         id = str(next(_REQUEST_NUMBERS))
-        question = protocol.line(protocol.request(id, self.contract, instance)).encode()
+        question = protocol.line(protocol.request(id, case)).encode()
         try:
             fields = child.ask(question, _next_object, self.timeout)
             if str(fields.get("id", id)) != id:
@@ -142,7 +160,7 @@ class CommandSolver(AuditedSolver):
         except InvalidInput as error:
             child.close()  # its later lines cannot be matched to requests
             raise Died(f"its answer cannot be read: {error}") from None
-        return protocol.reply(fields, self.contract, instance.X.shape[1])
+        return protocol.reply(fields, case)
 
 
 _REQUEST_NUMBERS = itertools.count(1)

@@ -5,16 +5,19 @@ from __future__ import annotations
 import ast
 import contextlib
 import copy
+import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from verifiedml.cli import outputs, typed
+from verifiedml.cli import data_options, model_options, outputs, typed
 from verifiedml.cli.interruption import Interruption
 from verifiedml.errors import InvalidInput
 
 if TYPE_CHECKING:
+    from verifiedml.auditing.contract import Contract
     from verifiedml.reporting import Report
 
 REPRODUCERS = Path(".verifiedml/reproducers")
@@ -46,7 +49,26 @@ def audit(
     as_given: Annotated[
         bool, _option("Keep an estimator's tol and max_iter.", "--as-given")
     ] = False,
-    loss: Annotated[str | None, _option("ridge, svm or logistic.")] = None,
+    data: Annotated[
+        Path | None, _option(f"Your own data too: {data_options.FORMATS}.", metavar="FILE")
+    ] = None,
+    label: data_options.Label = None,
+    decimal: data_options.DecimalMark = None,
+    header: data_options.Header = None,
+    sheet: data_options.Sheet = None,
+    loss: Annotated[str | None, _option(f"{model_options.LOSSES}.")] = None,
+    l1_ratio: Annotated[
+        str | None, _option("The L1 share of its penalty. Default: 0.", metavar="NUMBER")
+    ] = None,
+    bounds: Annotated[
+        str | None, _option("Those of every weight, such as 0,inf.", metavar="LOW,HIGH")
+    ] = None,
+    class_weight: Annotated[
+        str | None, _option("balanced, balanced-rows, or such as 0:1,1:5.", metavar="RULE")
+    ] = None,
+    multinomial: Annotated[
+        bool | None, _option("Whether it also fits three or more classes, by that loss.")
+    ] = None,
     intercept: Annotated[bool | None, _option("Whether it fits b. Default: it does.")] = None,
     mean_loss: Annotated[
         bool, _option("It divides the loss by the total weight.", "--mean-loss")
@@ -56,7 +78,8 @@ def audit(
     ] = False,
     takes_c: Annotated[bool, _option("Its parameter is C = 1/λ.", "--takes-c")] = False,
     penalty_factor: Annotated[
-        str | None, _option("The k of its penalty k·λ‖w‖². Default: 1/2.", metavar="NUMBER")
+        str | None,
+        _option("The k of its penalty k·λ‖w‖². Default: 1/2; 0 for none.", metavar="NUMBER"),
     ] = None,
     penalised_intercept: Annotated[
         bool, _option("It penalises b like a coefficient.", "--penalised-intercept")
@@ -70,10 +93,16 @@ def audit(
     families: Annotated[
         list[str] | None, _option("Run only these families.", "--family", metavar="NAME,...")
     ] = None,
+    skip: Annotated[list[str] | None, _option("Leave these out.", metavar="NAME,...")] = None,
+    expected: Annotated[
+        list[str] | None, _option("It may be unconverged or refuse on these.", metavar="NAME,...")
+    ] = None,
     tolerance: Annotated[
         str | None, _option("The relative error allowed. Default: 1e-3.", metavar="NUMBER")
     ] = None,
-    strict: Annotated[bool, _option("Fail on unconverged and refused too.", "--strict")] = False,
+    strict: Annotated[
+        bool, _option("Fail on unconverged and refused in harsh families too.", "--strict")
+    ] = False,
     seed: Annotated[int | None, _option("Seed for the instances. Default: 0.")] = None,
     instances: Annotated[int | None, _option("Instances of each family. Default: 3.")] = None,
     budget: Annotated[
@@ -108,10 +137,14 @@ def audit(
     if (export or list_only) and (json or junit or markdown or html):
         raise InvalidInput("--export and --list audit nothing, so they have no report")
     inputs = [results[1], *map(results[0].joinpath, auditing.EXPORTED_FILES)] if results else []
-    outputs.protect(inputs, json, junit, markdown, html)
+    outputs.protect([*inputs, data], json, junit, markdown, html)
     judging = _given(tolerance=tolerance and float(typed.number(tolerance, "--tolerance")))
     drawing = _given(
-        loss=loss and loss.strip().lower(),
+        loss=loss and model_options.loss_of(loss),
+        l1_ratio=l1_ratio and float(typed.number(l1_ratio, "--l1-ratio")),
+        bounds=bounds and typed.bounds(bounds, "--bounds"),
+        class_weight=class_weight and _class_weight(class_weight),
+        multinomial=multinomial,
         intercept=intercept,
         mean_loss="rows" if mean_over_rows else mean_loss or None,
         takes_c=takes_c or None,
@@ -121,11 +154,19 @@ def audit(
         weights=weights,
         sparse=sparse,
         float32=float32,
-        families=families and ",".join(families).replace(",", " ").split(),
+        families=_names(families),
+        skip=_names(skip),
         seed=seed,
         instances=instances,
     )
+    reading = _given(
+        label=label, decimal=decimal, header=header and typed.rows(header, "--header"), sheet=sheet
+    )
+    if reading and not data:
+        raise InvalidInput(f"--{min(reading)} needs --data")
+    excusing = _given(strict=strict or None, expected=_names(expected))
     running = _given(
+        data=data and partial(_read_data, data, reading),
         as_given=as_given or None,
         budget=budget and typed.seconds(budget, "--budget"),
         timeout=timeout and typed.seconds(timeout, "--timeout"),
@@ -136,19 +177,22 @@ def audit(
     )
 
     if list_only:
-        rows = [((family.name, family.description), "") for family in auditing.FAMILIES.values()]
-        terminal.print_table(("family", "instances"), rows, text_columns=2)
+        rows = [
+            ((family.name, "harsh" if family.harsh else "ordinary", family.description), "")
+            for family in auditing.FAMILIES.values()
+        ]
+        terminal.print_table(("family", "kind", "instances"), rows, text_columns=3)
         return
     if export:
-        _refuse(running | _given(strict=strict or None), "--export")
+        _refuse(running | excusing, "--export")
         count = auditing.export_instances(export, **drawing, **judging)
         print(f"Wrote {count} instances and their answers to {export}.")
         return
     if results:
         _refuse(drawing | running, "--results")
-        report, status = auditing.read_results(*results, strict=strict, **judging), 0
+        report, status = auditing.read_results(results[0], results[1], **excusing, **judging), 0
     else:
-        options = {"reproducers": REPRODUCERS, "strict": strict} | judging | drawing | running
+        options = {"reproducers": REPRODUCERS} | excusing | judging | drawing | running
         report, status = _run(target and _solver(target, settings or []), command, options)
     try:
         outputs.write(report, json=json, junit=junit, markdown=markdown, html=html)
@@ -159,6 +203,27 @@ def audit(
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+def _names(lists: list[str] | None) -> list[str] | None:
+    return ",".join(lists).replace(",", " ").split() if lists else None
+
+
+def _class_weight(text: str) -> str | dict[float, float]:
+    pairs = [re.split("[:=]", pair) for pair in re.split("[,;]", text.strip("{} "))]
+    if any(len(pair) != 2 for pair in pairs):
+        return text.strip().lower().replace("_", "-")
+    number = partial(typed.number, name="--class-weight")
+    return {float(number(label)): float(number(factor)) for label, factor in pairs}
+
+
+def _read_data(path: Path, reading: dict[str, Any], contract: Contract) -> tuple[Any, ...]:
+    from verifiedml import files
+
+    options = files.DataOptions(features=None, is_classifier=contract.is_classifier, **reading)
+    found = files.read_data(path, options)
+    print(f"Read {len(found.y)} rows of {found.X.shape[1]} features. {found.source}")
+    return found.X, found.y, found.weights
 
 
 def _refuse(options: dict[str, Any], mode: str) -> None:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from verifiedml.cli import data_options, outputs, typed
 from verifiedml.cli import model_options as options
-from verifiedml.cli import outputs, typed
 from verifiedml.errors import InvalidInput
 from verifiedml.numerics.environment import ieee_defaults
 
@@ -20,14 +20,10 @@ if TYPE_CHECKING:
     from verifiedml.linear import Certificate
     from verifiedml.reporting import Verdict
 
-_COLUMN = "a column's name, or its number from 1"
-
 
 @ieee_defaults()
 def certify(
-    data: Annotated[
-        Path, typer.Argument(metavar="DATA", help="CSV, LIBSVM, .xlsx, .parquet or .npz.")
-    ],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help=f"{data_options.FORMATS}.")],
     model: options.ModelFile = None,
     tolerance: Annotated[
         str, typer.Option(metavar="NUMBER", help="The distance to the optimum that is accepted.")
@@ -39,18 +35,15 @@ def certify(
     penalty: options.Penalty = None,
     l1: options.L1 = None,
     bounds: options.Box = None,
-    label: Annotated[
-        str | None, typer.Option(help=f"The labels: {_COLUMN}. Default: y, label, or the last.")
+    label: data_options.Label = None,
+    weights: Annotated[
+        str | None, typer.Option(help=f"The sample weights: {data_options.COLUMN}.")
     ] = None,
-    weights: Annotated[str | None, typer.Option(help=f"The sample weights: {_COLUMN}.")] = None,
     positive: Annotated[str | None, typer.Option(help="The label that means +1.")] = None,
     classes: options.Classes = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark, '.' or ','.")] = None,
-    header: Annotated[
-        str | None,
-        typer.Option(metavar="ROWS", help="The header's row, rows such as 1-2, or 0 for none."),
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The name of the workbook's sheet.")] = None,
+    decimal: data_options.DecimalMark = None,
+    header: data_options.Header = None,
+    sheet: data_options.Sheet = None,
     first_index: Annotated[
         int | None,
         typer.Option(min=0, max=1, metavar="0|1", help="Where LIBSVM's indices start."),

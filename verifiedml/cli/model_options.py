@@ -22,13 +22,12 @@ ModelFile = Annotated[
         metavar="[MODEL]", help="JSON with loss, lam, w and perhaps b. Options override it."
     ),
 ]
+LOSSES = (
+    "ridge, svm, logistic, squared_hinge, multinomial, poisson, gamma, tweedie:P, huber:DELTA, "
+    "quantile:Q or epsilon_insensitive:EPSILON"
+)
 Loss = Annotated[
-    str | None,
-    typer.Option(
-        "--loss",
-        help="ridge, svm or logistic; for certify, also squared_hinge, multinomial, poisson, "
-        "gamma, tweedie:P, huber:DELTA, quantile:Q or epsilon_insensitive:EPSILON.",
-    ),
+    str | None, typer.Option("--loss", help=f"{LOSSES}. Only the first three can be taught.")
 ]
 Lam = Annotated[str | None, typer.Option("--lam", metavar="NUMBER", help="λ, such as 0.1 or 1/3.")]
 Weights = Annotated[
@@ -94,7 +93,7 @@ class Model:
         for name in ("loss", "lam", "w"):
             if fields.get(name) is None:
                 raise InvalidInput(f"give --{name}, or a model file with the key {name!r}")
-        loss = _loss(str(fields["loss"]))
+        loss = loss_of(str(fields["loss"]))
         by_class = loss == "multinomial"
         readers = {
             "lam": typed.number,
@@ -144,16 +143,11 @@ class Model:
         )
 
 
-def _loss(text: str) -> Any:
+def loss_of(text: str) -> Any:
     """A name, with its parameter as in quantile:0.9, quantile=0.9 or Quantile(0.9)."""
     from verifiedml.linear import losses
 
-    families: dict[str, Any] = {
-        "tweedie": losses.Tweedie,
-        "huber": losses.Huber,
-        "quantile": losses.Quantile,
-        "epsilon_insensitive": losses.EpsilonInsensitive,
-    }
+    families = losses.WITH_A_PARAMETER
     word, *parameter = re.split(r"[:=(]", text.strip().lower().removesuffix(")"), maxsplit=1)
     names = {name.replace("_", ""): name for name in (*losses.LOSSES, *families)}
     name = names.get(re.sub(r"[-_\s]", "", word))

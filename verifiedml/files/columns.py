@@ -89,7 +89,7 @@ def choose_columns(names: list[str], sample: list[list[str]], options: DataOptio
     if label in named or weights in named or (label == weights and label is not None):
         raise InvalidInput("one column cannot be two of the label, the weights and a feature")
     others = [column for column in others if column != weights]
-    while any(names) and len(others) + len(named) > options.features + 1:
+    while any(names) and options.may_have_spare(len(others) + len(named)):
         if others[0] == label or not _NAME_OF_ROW_NAMES.fullmatch(names[others[0]]):
             break
         del others[0]
@@ -99,7 +99,7 @@ def choose_columns(names: list[str], sample: list[list[str]], options: DataOptio
             raise InvalidInput("say with --label which column holds the labels")
         label = others[-1]
     features = named or [column for column in others if column != label]
-    if len(features) != options.features:
+    if options.features not in (None, len(features)):
         raise InvalidInput(
             f"it has {len(features)} columns beside the label, but the model has "
             f'{options.features} weights; a list "features" in the model picks columns by name, '

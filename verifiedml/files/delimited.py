@@ -56,7 +56,7 @@ def _regularity(head: list[str], delimiter: str, options: DataOptions) -> tuple[
                 rows.append(cells)
     lengths = Counter(len(cells) for cells in rows if count_numbers(cells))
     length, count = max(lengths.items(), key=lambda item: item[1], default=(0, 0))
-    is_table = 2 * count >= len(rows) and length > options.features
+    is_table = 2 * count >= len(rows) and length > (options.features or 1)
     if is_table and delimiter == " " and _has_decimal_commas(rows):
         return is_table, 1
     return is_table, 0 if is_table and delimiter != " " else count - len(head)

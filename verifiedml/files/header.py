@@ -86,7 +86,7 @@ def _reads_as_names(cells: list[str], body: Body, options: DataOptions) -> bool:
     """Whether the row is one of names, and not a row of data with a faulty cell."""
     numbers = [column for column, cell in enumerate(cells) if is_number(cell)]
     # pandas leaves the name of its index empty, and calls unnamed columns 0, 1, 2, …
-    if not cells[0].strip() and body.width > options.features + 1 and body.has_row_names():
+    if not cells[0].strip() and options.may_have_spare(body.width) and body.has_row_names():
         names = cells[1 : body.width]
         if len(names) == body.width - 1 and all(name.strip().isdecimal() for name in names):
             return True
@@ -110,7 +110,7 @@ def _names(cells: list[str], body: Body, options: DataOptions) -> list[str] | No
     if 1 < width == body.width - 1 and body.has_row_names():
         if len(names) == width:
             return ["", *names]  # R's write.table has no name for its column of row names
-        if body.width > options.features + 1:
+        if options.may_have_spare(body.width):
             return None  # either the same, padded by a spreadsheet, or the last name is empty
     if len(names) < body.width or width > len(body.rows[-1]):
         return None

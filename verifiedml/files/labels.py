@@ -25,6 +25,10 @@ def targets(table: Table, options: DataOptions) -> tuple[Floats, str]:
             )
     if not options.is_classifier:
         return np.array(table.labels, dtype=float), ""
+    if options.features is None:
+        keys = sorted({_key(label) for label in first_row}, key=lambda key: (type(key) is str, key))
+        numbers = {key: number for number, key in enumerate(keys)}
+        return np.array([numbers[_key(label)] for label in table.labels], dtype=float), ""
     if options.classes:
         return _class_numbers(table, first_row, options)
 

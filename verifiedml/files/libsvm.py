@@ -15,6 +15,7 @@ from verifiedml.numerics.arrays import Integers
 _LINE = re.compile(r"\s*[^\s,;#]+(\s+(\d+|qid):[^\s,;:]+)+\s*$")
 # As scikit-learn's dump_svmlight_file writes it.
 _HEADER = re.compile(r"\s*#\s*column\s+indices\s+are\s+(zero|one)-based", re.IGNORECASE)
+_LARGEST_INDEX = 2**31
 
 
 def looks_like_libsvm(lines: Iterable[str]) -> bool:
@@ -45,10 +46,9 @@ def read_libsvm(lines: Iterable[str], options: DataOptions) -> Table:
         if len({index for index, _ in pairs}) < len(pairs):
             raise InvalidInput(f"row {row}: an index appears twice")
         for index, value in pairs:
-            if index > options.features:
-                raise InvalidInput(
-                    f"row {row}: index {index} is past the model's {options.features} weights"
-                )
+            if index > (options.features or _LARGEST_INDEX):
+                end = f"the model's {options.features} weights" if options.features else "the limit"
+                raise InvalidInput(f"row {row}: index {index} is past {end}")
             indices.append(index)
             values.append(value)
         ends.append(len(values))
@@ -56,16 +56,19 @@ def read_libsvm(lines: Iterable[str], options: DataOptions) -> Table:
         rows.append(row)
 
     columns = np.array(indices)
-    first = _first_index(columns, options.features) if first is None else first
+    features = options.features or int(columns.max(initial=0)) + (
+        0 in (first, columns.min(initial=1))
+    )
+    first = _first_index(columns, features) if first is None else first
     columns -= first
-    if columns.min(initial=0) < 0 or columns.max(initial=0) >= options.features:
-        at = int(np.argmax((columns < 0) | (columns >= options.features)))
+    if columns.min(initial=0) < 0 or columns.max(initial=0) >= features:
+        at = int(np.argmax((columns < 0) | (columns >= features)))
         raise InvalidInput(
             f"row {rows[np.searchsorted(ends, at, 'right') - 1]}: index {indices[at]} is outside "
-            f"the model's {options.features} weights, which count from {first}"
+            f"the model's {features} weights, which count from {first}"
         )
-    X = csr_array((np.array(values), columns, np.array(ends)), (len(rows), options.features))
-    source = f"Features: indices {first} to {first + options.features - 1}. Label: the first value."
+    X = csr_array((np.array(values), columns, np.array(ends)), (len(rows), features))
+    source = f"Features: indices {first} to {first + features - 1}. Label: the first value."
     return Table(X, labels, rows, source)
 
 

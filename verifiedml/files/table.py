@@ -11,6 +11,7 @@ class DataOptions:
     """What the model says about its data, and the choices that a file can leave open.
 
     Attributes:
+        features: their number. None if there is no model; classes are then numbered from 0.
         names: the features' names, in the order of w, if the model has them.
         label, weights: a column's name, or its number from 1.
         positive: the label that means +1.
@@ -22,7 +23,7 @@ class DataOptions:
         first_index: the index of a LIBSVM file's first feature, 0 or 1.
     """
 
-    features: int
+    features: int | None
     is_classifier: bool
     names: Sequence[str] | None = None
     label: str | None = None
@@ -34,6 +35,10 @@ class DataOptions:
     header: range | None = None
     sheet: str | None = None
     first_index: int | None = None
+
+    def may_have_spare(self, columns: int) -> bool:
+        """Whether so many columns may be more than the features and the label."""
+        return columns > (self.features or 1) + 1
 
     @property
     def last_header_row(self) -> int:

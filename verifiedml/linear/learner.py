@@ -44,6 +44,8 @@ class Learner:
 
     @ieee_defaults()
     def __post_init__(self) -> None:
+        if isinstance(self.loss, str):
+            object.__setattr__(self, "loss", self.loss.replace("-", "_"))
         if not (
             isinstance(self.loss, Loss) or (isinstance(self.loss, str) and self.loss in LOSSES)
         ):

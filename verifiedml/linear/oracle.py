@@ -51,7 +51,7 @@ def solve(learner: Learner, X: Numbers, y: Numbers, sample_weight: Numbers = Non
         NoMinimiser: if there is provably none, as for logistic regression on one class.
     """
     given = Problem.of(learner, X, y, sample_weight)
-    point, certificate = _judged(given, None)
+    point, certificate = judged(given, None)
     if certificate.exists is False:
         raise NoMinimiser(f"there is no minimiser: {certificate.reason}")
     if not certificate.distance[1] <= 1e-6 * (1 + norm_above(point)) < math.inf:
@@ -94,10 +94,10 @@ def certify(
     if w is None or (b is None and learner.intercept):
         raise InvalidInput(f"certify needs the model's {'w' if w is None else 'intercept b'}")
     given = Problem.of(learner, X, y, sample_weight)
-    return _judged(given, stack(*given.model(w, b)))[1]
+    return judged(given, stack(*given.model(w, b)))[1]
 
 
-def _judged(given: Problem, point: Floats | None) -> tuple[Floats, Certificate]:
+def judged(given: Problem, point: Floats | None) -> tuple[Floats, Certificate]:
     """The point and its certificate. For None, the point is a minimiser if there is one."""
     problem = given.without_unweighted_rows()
     if isinstance(problem.loss, Multinomial):

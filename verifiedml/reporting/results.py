@@ -158,7 +158,9 @@ class AuditResult(_BaseResult):
 
     @property
     def as_expected(self) -> bool:
-        """Whether the solver passed, or declined where it may."""
+        """Whether the solver passed, or declined where it may, or failed where it was to."""
+        if self.expect_refuted:
+            return self.verdict != "pass"
         return not self.strict if self.declined else super().as_expected
 
 

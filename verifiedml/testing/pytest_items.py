@@ -21,23 +21,25 @@ if TYPE_CHECKING:
     from verifiedml.testing.claims import Claim
 
 
-class CheckedItem(pytest.Item):
-    """An item that leaves results and notes for the run's report."""
+class Checked:
+    """An item, or a test's argument, that leaves results and notes for the run's report."""
 
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.results: tuple[Result, ...] = ()
-        self.notes: tuple[str, ...] = ()
+    results: tuple[Result, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def unfinished(self, reason: str) -> Result:
+        """What stands for it in a report if it reached no verdict."""
+        raise NotImplementedError
+
+
+class CheckedItem(pytest.Item, Checked):
+    """A claim or a derivation."""
 
     @property
     def shown_path(self) -> Path:
         """Its file, from the working directory if it is below that."""
         here = Path.cwd()
         return self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
-
-    def unfinished(self, reason: str) -> Result:
-        """What stands for it in a report if it reached no verdict."""
-        raise NotImplementedError
 
 
 class ClaimItem(CheckedItem):

@@ -15,7 +15,7 @@ from verifiedml.errors import InvalidInput
 from verifiedml.numerics.environment import ieee_defaults
 from verifiedml.reporting import Report
 from verifiedml.reporting.formats import Format
-from verifiedml.testing.pytest_items import CheckedItem
+from verifiedml.testing.pytest_items import Checked
 
 
 class Reporter:
@@ -30,7 +30,7 @@ class Reporter:
         self._lines: list[str] = []
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        ours = [item for item in session.items if isinstance(item, CheckedItem)]
+        ours = [item for item in session.items if _checked(item)]
         self._places = {item: place for place, item in enumerate(ours)}
         self._expected = len(ours)
 
@@ -44,13 +44,14 @@ class Reporter:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         is_final = report.when == "call" or (report.when == "setup" and not report.passed)
-        if isinstance(item, CheckedItem) and is_final:
-            results = item.results
+        if (checked := _checked(item)) and is_final:
+            # Several tests may share an argument.
+            results, checked.results = checked.results, ()
             if not results:
                 reason = "pytest skipped it" if report.skipped else "pytest could not run it"
-                results = (replace(item.unfinished(reason), skipped=report.skipped),)
+                results = (replace(checked.unfinished(reason), skipped=report.skipped),)
             with ieee_defaults():
-                part = Report(results, None, {}, item.notes).to_json()
+                part = Report(results, None, {}, checked.notes).to_json()
             vars(report)["verifiedml"] = [self._places[item], self._expected, part]
         return report
 
@@ -88,9 +89,16 @@ class Reporter:
         if interrupted:
             problems.append("The run was interrupted.")
         if missing := self._expected - len(parts):
-            problems.append(f"Not finished: {missing} of {self._expected} claims and derivations.")
-        notes = [*problems, *(note for part in parts for note in part.notes)]
+            problems.append(
+                f"Not finished: {missing} of {self._expected} claims, derivations and audits."
+            )
+        notes = [*problems, *dict.fromkeys(note for part in parts for note in part.notes)]
         if all(result.skipped for result in results):
             notes.append("No claim or derivation was checked.")
         seed = self._config.option.vml_seed
         return Report(results, seed, notes=tuple(notes), complete=not problems)
+
+
+def _checked(item: pytest.Item) -> Checked | None:
+    arguments = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return next((thing for thing in (item, *arguments) if isinstance(thing, Checked)), None)

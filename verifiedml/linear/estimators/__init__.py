@@ -11,9 +11,9 @@ from verifiedml.linear.estimators import celer, glum, scikit_learn, skglm, stats
 from verifiedml.linear.estimators.fit import Fit, Training
 from verifiedml.linear.estimators.settings import BY_HAND, library_of
 
-__all__ = ["Fit", "Training", "translate"]
+__all__ = ["LIBRARIES", "Fit", "Training", "translate"]
 
-_LIBRARIES = {"sklearn": scikit_learn, "glum": glum, "skglm": skglm, "celer": celer}
+LIBRARIES = {"sklearn": scikit_learn, "glum": glum, "skglm": skglm, "celer": celer}
 
 
 def translate(estimator: Any, data: Training) -> Iterator[Fit]:
@@ -25,18 +25,18 @@ def translate(estimator: Any, data: Training) -> Iterator[Fit]:
     elif parts := wrappers.WRAPPERS.get((library, name)):
         for part in parts(estimator, data):
             yield from translate(*part)
-    elif library in _LIBRARIES and name in _LIBRARIES[library].READERS:
-        yield from _LIBRARIES[library].fits_of(estimator, data)
+    elif library in LIBRARIES and name in LIBRARIES[library].READERS:
+        yield from LIBRARIES[library].fits_of(estimator, data)
     else:
         raise InvalidInput(_why_unknown(kind))
 
 
 def _why_unknown(kind: type) -> str:
     name = kind.__name__
-    if library_of(kind) in _LIBRARIES:
+    if library_of(kind) in LIBRARIES:
         return f"certify cannot state the objective of {library_of(kind)}'s {name}. {BY_HAND}"
     for parent in kind.__mro__:
-        if library_of(parent) in (*_LIBRARIES, "statsmodels"):
+        if library_of(parent) in (*LIBRARIES, "statsmodels"):
             return f"{name} extends {parent.__name__}, and may minimise something else. {BY_HAND}"
     return (
         "expected a Learner, or a linear model fitted by scikit-learn, glum, skglm, celer or "

@@ -17,8 +17,13 @@ _KNOWN_SETTINGS = scikit_learn.KNOWN_SETTINGS | {"max_epochs", "p0", "prune", "w
 
 def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
     """The problems that it solved."""
-    EstimatorSettings(estimator).require_defaults(type(estimator), _KNOWN_SETTINGS)
-    return fits_by_output(estimator, data, READERS[type(estimator).__name__])
+    return fits_by_output(estimator, data, partial(objective_of, type(estimator)))
+
+
+def objective_of(kind: type, settings: EstimatorSettings) -> Objective:
+    """What this class minimises under these settings."""
+    settings.require_defaults(kind, _KNOWN_SETTINGS)
+    return READERS[kind.__name__](settings)
 
 
 def _elastic_net(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,6 @@ _CONSTANT_COLUMN = 1e-7
 
 def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
     """The problem that it solved."""
-    EstimatorSettings(estimator).require_defaults(type(estimator), _KNOWN_SETTINGS.split())
     fitted(estimator, "coef_")
     X, y = data.X, data.y
     if hasattr(X, "columns"):  # glum expands the formula and the categories itself
@@ -36,8 +36,14 @@ def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
         if estimator.formula is not None or getattr(estimator, "categorical_levels_", None):
             X = estimator._convert_from_df(X).toarray()
     plain = Training(X, y, data.sample_weight)
-    for fit in fits_by_output(estimator, plain, READERS[type(estimator).__name__]):
+    for fit in fits_by_output(estimator, plain, partial(objective_of, type(estimator))):
         yield fit.with_offset(data.offset).with_proportions_split()
+
+
+def objective_of(kind: type, settings: EstimatorSettings) -> Objective:
+    """What this class minimises under these settings."""
+    settings.require_defaults(kind, _KNOWN_SETTINGS.split())
+    return READERS[kind.__name__](settings)
 
 
 def _regressor(settings: EstimatorSettings) -> Objective:

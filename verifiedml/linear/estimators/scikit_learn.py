@@ -52,6 +52,11 @@ def objective_of(kind: type, settings: EstimatorSettings) -> Objective:
     return replace(objective, intercept=False, intercept_scaling=None)
 
 
+def balances_by_weight(kind: type) -> bool:
+    """The others' "balanced" evens out the classes' counts, not their weights."""
+    return kind.__name__.startswith(("LogisticRegression", "LinearSVC"))
+
+
 def _class_weights(estimator: Any, y: Numbers, weights: Floats) -> Floats:
     """By scikit-learn's own rule, which varies: in 1.9 the label "1" has the key 1."""
     from sklearn.utils.class_weight import compute_class_weight
@@ -61,9 +66,7 @@ def _class_weights(estimator: Any, y: Numbers, weights: Floats) -> Floats:
     chosen, classes = estimator.class_weight, estimator.classes_
     if not chosen:
         return np.ones(len(classes))
-    # The others' "balanced" evens out the classes' counts, not their weights.
-    is_by_weight = type(estimator).__name__.startswith(("LogisticRegression", "LinearSVC"))
-    counted = weights if is_by_weight else None
+    counted = weights if balances_by_weight(type(estimator)) else None
     try:
         return np.asarray(compute_class_weight(chosen, classes=classes, y=y, sample_weight=counted))
     except ValueError as error:

@@ -23,11 +23,17 @@ _PENALTIES = "L1 L1_plus_L2 WeightedL1 L2 PositiveConstraint"
 def fits_of(estimator: Any, data: Training) -> Iterator[Fit]:
     """The problems that it solved."""
     kind = type(estimator)
-    EstimatorSettings(estimator).require_defaults(kind, _KNOWN_SETTINGS.split())
     if data.sample_weight is not None:
         raise InvalidInput(f"skglm's {kind.__name__} takes no sample_weight; leave it out")
     weights = getattr(getattr(estimator, "datafit", None), "sample_weights", None)
-    return fits_by_output(estimator, replace(data, sample_weight=weights), READERS[kind.__name__])
+    weighted = replace(data, sample_weight=weights)
+    return fits_by_output(estimator, weighted, partial(objective_of, kind))
+
+
+def objective_of(kind: type, settings: EstimatorSettings) -> Objective:
+    """What this class minimises under these settings."""
+    settings.require_defaults(kind, _KNOWN_SETTINGS.split())
+    return READERS[kind.__name__](settings)
 
 
 def _penalised(loss: LossName | Loss, scale: Fraction, penalty: EstimatorSettings) -> Objective:

@@ -3,7 +3,7 @@
 One with a parameter is given to `Learner` as an object, such as `Quantile(0.9)`.
 """
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from verifiedml.linear.losses.base import Loss
 from verifiedml.linear.losses.epsilon_insensitive import EpsilonInsensitive
@@ -30,4 +30,11 @@ LOSSES: dict[str, Loss] = {
     "poisson": Tweedie(1),
     "gamma": Tweedie(2),
     "multinomial": Multinomial(),
+}
+# Each of these is a dataclass with one field.
+WITH_A_PARAMETER: dict[str, Any] = {
+    "tweedie": Tweedie,
+    "huber": Huber,
+    "quantile": Quantile,
+    "epsilon_insensitive": EpsilonInsensitive,
 }
