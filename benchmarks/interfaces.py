@@ -88,7 +88,11 @@ def cases(folder):
         yield f"`MCBoostClassifier.{method}`", "the same", runs
     yield "`verifiedml check --html`", "5; 500 steps", [check_command(folder, n) for n in (5, 500)]
     audit = "verifiedml", "audit", "sklearn.linear_model:Ridge", "--instances"
-    yield "`verifiedml audit`, `Ridge`", "3; 30 instances a family", [command(*audit, n) for n in (3, 30)]
+    yield (
+        "`verifiedml audit`, `Ridge`",
+        "3; 30 instances a family",
+        [command(*audit, n) for n in (3, 30)],
+    )
     yield "`verifiedml teach`", "10; 10⁶ items", [teach_command(size) for size in (10, 10**6)]
     yield (
         "`verifiedml certify`",

@@ -31,13 +31,15 @@ MOST_ENTRIES, MOST_NAMED = 40, 6
 OPENING = """\
 # Solver audit
 
-Written by `python benchmarks/solver_audit.py`, at seed 0 and with 10 s for a fit, on Python {python} with {versions}.
-The calls are in [peer_solvers.py](../benchmarks/peer_solvers.py). Add a part of a solver's name to that command to audit it
-alone; the reproducers are saved in `.verifiedml/reproducers/`.
+Written by `python benchmarks/solver_audit.py`, at seed 0 and with 10 s for a fit, on Python
+{python} with {versions}.
+The calls are in [peer_solvers.py](../benchmarks/peer_solvers.py). Add a part of a solver's name to
+that command to audit it alone; the reproducers are saved in `.verifiedml/reproducers/`.
 
-A finding compares a solver with its textbook objective, as [the manual](../docs/audit.md) describes. Some are documented:
-`LinearSVC` penalises the intercept, glmnet scales y, and most first-order methods ask for scaled data. A witness is the shrunk
-instance, in the solver's own conventions. Its wrong answer is confirmed by cvxpy, which finds a lower objective.
+A finding compares a solver with its textbook objective, as [the manual](../docs/audit.md)
+describes. Some are documented: `LinearSVC` penalises the intercept, glmnet scales y, and most
+first-order methods ask for scaled data. A witness is the shrunk instance, in the solver's own
+conventions. Its wrong answer is confirmed by cvxpy, which finds a lower objective.
 
 | solver | families | pass | declined, harsh | declined, ordinary | crashed | wrong |
 | --- | --: | --: | --: | --: | --: | --: |

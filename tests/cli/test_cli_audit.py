@@ -43,7 +43,10 @@ def test_from_a_finding_to_its_fix(cli, tmp_path):
     (replay,) = (shlex.split(result.replay)[1] for result in report.results if result.replay)
     assert subprocess.run([sys.executable, tmp_path / replay]).returncode == 1
 
-    assert cli("audit", "mine.py:fit", "--loss", "ridge", "--mean-loss", "--family", "wide").returncode == 0
+    assert (
+        cli("audit", "mine.py:fit", "--loss", "ridge", "--mean-loss", "--family", "wide").returncode
+        == 0
+    )
     (tmp_path / "mine.py").write_text(MODULE.format(factor=1))
     assert subprocess.run([sys.executable, tmp_path / replay]).returncode == 0
 
@@ -176,7 +179,10 @@ def as_lines(answers):
 
 
 def test_files_out_and_back(cli, tmp_path):
-    assert cli("audit", "--export", "out", "--loss", "ridge", "--family", ",".join(FEW)).returncode == 0
+    assert (
+        cli("audit", "--export", "out", "--loss", "ridge", "--family", ",".join(FEW)).returncode
+        == 0
+    )
     assert cli("audit", "--results", "out", "out/answers.jsonl", "--strict").returncode == 0
     (tmp_path / "mine.jsonl").write_text(as_lines(solved(tmp_path / "out", factor=2)))
     done = cli("audit", "--results", "out", "mine.jsonl")

@@ -88,7 +88,7 @@ def _is_confirmed(theory: Theory, ranked: Sequence[Trial]) -> bool:
         if (predicts := theory.predicts(trial)) is False:
             return False
         undecided += predicts is None
-    has_many_numbers = np.count_nonzero(np.asarray(clue.reply.w)) >= 5
+    has_many_numbers = bool(np.count_nonzero(np.asarray(clue.reply.w)) >= 5)
     return 2 * undecided <= len(others) and (
         has_many_numbers or any(map(theory.predicts_sharply, others))
     )
