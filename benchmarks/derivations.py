@@ -1,8 +1,9 @@
 """`vml.check` beside SymPy's parse and simplify, step by step: python benchmarks/derivations.py
 
-Needs the extra `bench`. Each step is timed once, as both sides keep caches. Our time is the whole
-check, with an equal share of reading the file. SymPy gets the step with its macros expanded, and no
-declarations, definitions or premises. It "parses" a step if it returns a relation, right or not.
+Needs the extra `bench`. Each step is timed once, as both sides keep caches. Times are processor
+times. Ours is the step's whole check, with an equal share of reading the file. SymPy gets the step
+with its macros expanded, and no declarations, definitions or premises. It "parses" a step if it
+returns a relation, right or not. Theorems are counted apart, since SymPy has none.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from sympy.parsing.latex import parse_latex
 from timing import duration, print_header, print_row
 
 import verifiedml as vml
-from verifiedml.derivations.reading import claims, read
+from verifiedml.derivations.reading import claims, loading, read
 from verifiedml.reporting import StepResult
 
 ROOT = Path(__file__).parents[1]
@@ -57,15 +58,24 @@ def expanded(tokens):
 
 
 def expanded_steps(path):
+    """By the line and text of each."""
     with mock.patch.object(claims, "as_written", expanded):
-        return [step.text.rpartition(r"\implies")[2].strip() for step in read(path).steps]
+        others = read_afresh(path).steps
+    pairs = zip(read_afresh(path).steps, others, strict=True)
+    return {(a.line, a.text): b.text.rpartition(r"\implies")[2].strip() for a, b in pairs}
+
+
+def read_afresh(path):
+    """Nothing of a file that another has applied is read or proved already."""
+    loading._remembered.clear()
+    return read(path)
 
 
 def with_sympy(text, limit):
     """The seconds taken, whether the step parsed, and whether it was stopped at the limit."""
     parsed = timed_out = False
-    start = time.perf_counter()
-    signal.setitimer(signal.ITIMER_REAL, limit)
+    start = time.process_time()
+    signal.setitimer(signal.ITIMER_PROF, limit)
     try:
         relation = parse_latex(text)
         parsed = isinstance(relation, sympy.Rel | BooleanAtom)
@@ -77,19 +87,26 @@ def with_sympy(text, limit):
     except Exception:
         pass  # the time to an error counts as its time
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-    return time.perf_counter() - start, parsed, timed_out
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    return time.process_time() - start, parsed, timed_out
 
 
 def timings(path, limit):
-    start = time.perf_counter()
-    results = vml.check(path).results
-    reading = (time.perf_counter() - start - sum(r.seconds for r in results)) / len(results)
-    return [
-        Timing(result, result.seconds + reading, *with_sympy(text, limit))
-        for result, text in zip(results, expanded_steps(path), strict=True)
-        if not result.skipped
+    """Those of its steps, and the results of its theorems."""
+    texts = expanded_steps(path)
+    start = time.process_time()
+    read_afresh(path)
+    reading = time.process_time() - start
+    with mock.patch("time.perf_counter", time.process_time):
+        results = vml.check(path, jobs=1).results
+    steps = [
+        Timing(
+            x, x.seconds + reading / len(results), *with_sympy(texts[x.line, x.statement], limit)
+        )
+        for x in results
+        if not (x.skipped or x.theorem)
     ]
+    return steps, [result for result in results if result.theorem]
 
 
 def print_times(name, steps):
@@ -110,18 +127,19 @@ if __name__ == "__main__":
     parser.add_argument("--timeout", type=float, default=2, help="SymPy's seconds for one step")
     parser.add_argument("--only", choices=GROUPS, help="time one group of files")
     options = parser.parse_args()
-    signal.signal(signal.SIGALRM, raise_timeout)
+    signal.signal(signal.SIGPROF, raise_timeout)
     warnings.simplefilter("ignore")
 
     # Neither side pays for its imports. A missing parser must raise here, not count as a refusal.
     sympy.simplify(parse_latex(r"\frac{(a + b)^2}{2} \leq \exp(a)"))
     vml.check(*(ROOT / "tests/derivations" / name for name in ("true.tex", "false.tex")))
 
-    groups = {
-        name: [step for path in sorted(ROOT.glob(glob)) for step in timings(path, options.timeout)]
-        for name, glob in GROUPS.items()
-        if options.only in (None, name)
-    }
+    groups, theorems = {name: [] for name in GROUPS if options.only in (None, name)}, []
+    for name, steps in groups.items():
+        for path in sorted(ROOT.glob(GROUPS[name])):
+            found, stated = timings(path, options.timeout)
+            steps += found
+            theorems += stated
     everything = [step for steps in groups.values() for step in steps]
     print_header("steps", "count", "our median", "SymPy's median", "ratio", "SymPy's timeouts")
     for name, steps in (groups | {"all": everything}).items():
@@ -135,3 +153,4 @@ if __name__ == "__main__":
         for kind, is_false in (("true", False), ("false", True)):
             results = [step.result for step in steps if step.result.expect_refuted == is_false]
             print_verdicts(f"{name}, {kind}", results)
+    print_verdicts("whole theorems", theorems)

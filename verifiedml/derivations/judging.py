@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 
 from verifiedml.derivations import tactics
 from verifiedml.derivations.core.algebra import MAX_WORK
@@ -80,7 +81,14 @@ class _Effort:
         return Attempt(None, obstacle, doubtful, spent)
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps twice the largest block that it has freed, and each context of z3 needs 16 MB."""
+    bytes(24 << 20)
+
+
 def _follow_plan(claim: Sequent, cuts: Sequence[Index], rewrite: bool, work: int) -> Attempt:
+    _keep_freed_memory()
     proof, withheld = Proof(claim.relation, tactics.Search, rewrite=rewrite), MAX_WORK - work
     algebra = proof.theory.algebra
     algebra.spend(withheld)
@@ -93,6 +101,8 @@ def _follow_plan(claim: Sequent, cuts: Sequence[Index], rewrite: bool, work: int
         obstacle = "the step is nested too deeply for the prover"
     else:
         return Attempt(tuple(sorted(proof.uses)), work=algebra.work - withheld)
+    finally:
+        proof.theory.release()
     return Attempt(None, obstacle, proof.doubtful_range, algebra.work - withheld)
 
 

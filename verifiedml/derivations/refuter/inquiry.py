@@ -123,6 +123,7 @@ class Inquiry:
 
     def spot_check(self, *, insist: bool = True) -> None:
         """With `insist`, it looks harder if no point that meets the assumptions comes easily."""
+        wanted = _SPOT_INSTANCES if self.scope.unknowns or self.scope.variables else 1
         for thorough in (False, True) if insist else (False,):
             self._needs_thorough = thorough
             scattered = sizes.scattered(self.everything, self.rng)
@@ -131,7 +132,7 @@ class Inquiry:
             with self.budget.portion(_ADMISSION_WORK):
                 for attempt, indices in enumerate(choices):
                     self._spot(indices, attempt, thorough)
-                    enough = self.instances >= _SPOT_INSTANCES or len(self.known) >= _SPOT_TRIES
+                    enough = self.instances >= wanted or len(self.known) >= _SPOT_TRIES
                     costly = self.instances > 0 and self.budget.left < _ADMISSION_WORK - _SPOT_WORK
                     if enough or costly:
                         break
