@@ -155,6 +155,15 @@ def test_a_theory_that_fails_on_one_family_is_not_named():
     assert diagnosis.startswith("the cause is unknown")
 
 
+def test_a_theory_that_drops_the_only_row_of_a_class_is_passed_over():
+    def fit(X, y, lam):
+        best = vml.solve(vml.Learner("multinomial", lam, intercept=True), X, y)
+        return best.w**3, best.b
+
+    report = audit(fit, loss="multinomial", families=["few-rows", "one-row"])
+    assert diagnoses(report).pop().startswith("the cause is unknown")
+
+
 def test_the_witness_shows_what_the_diagnosis_says():
     report = audit(drops_the_last_block, loss="ridge", families="many-rows")
     assert len(report.results[0].witness["y"]) > 4096

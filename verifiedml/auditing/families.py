@@ -110,7 +110,8 @@ _LABELS = (
     Family("shifted-labels", "labels with a mean near 1,000",
            twist=partial(twists.shifted_labels, 1000.1), only_with="real labels"),
     Family("three-classes", "three classes", classes=3),
-    Family("many-classes", "seven classes, of which one is rare", 300, 5, classes=7, positives=0.1),
+    Family("many-classes", "twelve classes, of which one is rare", 300, 4, classes=12,
+           positives=0.1),
 )
 _WEIGHTS = (
     _Weighted("uneven-weights", "weights from 0.3 to 15"),
@@ -185,8 +186,10 @@ _HARSH = (
            twist=twists.whole_labels, storage="int64"),
     _Harsh("uint8", "X as bytes", design=designs.pixels, lam=(1e4, 1e5), storage="uint8"),
     _Harsh("bool", "X as booleans", design=designs.binary, storage="bool"),
-    _Sparse("sparse-repeated", "CSC whose entries are stored in two parts", column_major=True,
-            offset=1, storage="repeated", harsh=True),
+    _Sparse("sparse-repeated", "CSR whose entries are stored in two parts", offset=1,
+            storage="repeated", harsh=True),
+    _Sparse("sparse-repeated-csc", "the same as CSC", offset=1, storage="repeated", harsh=True,
+            column_major=True),
 )
 _SINGLE = (*_SHAPES, *_PENALTIES, *_FEATURES, *_LABELS, *_WEIGHTS, *_STORAGE, *_HARSH)
 _Crossed = partial(Crossed, others=_SINGLE)

@@ -59,13 +59,17 @@ class Instance:
 
     @property
     def earlier(self) -> list[Instance]:
-        """What a refit follows: other features of the same shape, twice, then the same X."""
+        """What a refit follows: another X, one with the same first and last rows, the same X."""
         if not self.refit:
             return []
-        first = replace(self, refit=False)
+        first, edited = replace(self, refit=False), self.X.copy()
         turned = first.rows(slice(None, None, -1))
-        other = replace(first, X=2 * turned.X)
-        return [other, other, replace(turned, X=self.X, lam=3 * self.lam)]
+        edited[1:-1] *= 2
+        return [
+            replace(first, X=2 * turned.X),
+            replace(first, X=edited),
+            replace(turned, X=self.X, lam=3 * self.lam),
+        ]
 
     @property
     def form(self) -> dict[str, Any]:

@@ -110,7 +110,7 @@ print("The answer is right.")
 
 _EARLIER_FITS = """\
     ask_solver(*as_handed(2 * X[::-1], y, sample_weight, **form), lam)
-    handed[0][:] = 2 * X[::-1]
+    handed[0][1:-1] *= 2
     ask_solver(*handed, lam)
     handed[0][:] = X
     turned = [None if part is None else part[::-1].copy() for part in handed[1:]]

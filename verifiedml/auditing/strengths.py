@@ -48,6 +48,7 @@ def _over_spread(case: Case, *, weighted: bool = False, ddof: int = 0) -> float:
 
 
 _OverSpread = partial(Law, "λ is divided by the standard deviation of y", "λ/sd(y)")
+_Rescaled = partial(Law, "weights are rescaled to a mean of 1", "λ·Σs/n")
 PROPORTIONAL = Law("", "λ", lambda case: 1.0)
 FIXED = Law("", "1", lambda case: 1 / _lam(case))
 LAWS = (
@@ -57,7 +58,8 @@ LAWS = (
     Law("λ is divided by n", "λ/n", lambda case: 1 / _rows(case)),
     Law("λ is divided by n, counted by weight", "λ/Σs", lambda case: 1 / _total(case)),
     Law("λ is divided by n twice", "λ/n²", lambda case: _rows(case) ** -2),
-    Law("weights are rescaled to a mean of 1", "λ·Σs/n", lambda case: _total(case) / _rows(case)),
+    _Rescaled(lambda case: _total(case) / _rows(case)),
+    _Rescaled(lambda case: _total(case) / np.count_nonzero(case.task.weights)),
     Law(
         "λ is scaled by n over the total weight", "λ·n/Σs", lambda case: _rows(case) / _total(case)
     ),

@@ -48,7 +48,7 @@ class Theory:
             case = trial.case.for_task(self.task(trial))
         except VerifiedMLError:  # such as a λ out of range
             return None
-        if case is None:
+        if case is None or case.task.shape != trial.case.task.shape:  # a class may have gone
             return None
         return float((case.errors(*self.form.answer(trial, case.optimum)) / case.tolerances).max())
 
@@ -79,7 +79,7 @@ def _worth_as_a_clue(trial: Trial) -> tuple[bool | float, ...]:
 
 
 def _is_confirmed(theory: Theory, ranked: Sequence[Trial]) -> bool:
-    """One answer with few numbers can fit by chance, so then a second must bear it out."""
+    """One answer with few digits can fit by chance, so then a second must bear it out."""
     clue, *others = ranked
     if not theory.predicts_sharply(clue):
         return False
@@ -88,9 +88,10 @@ def _is_confirmed(theory: Theory, ranked: Sequence[Trial]) -> bool:
         if (predicts := theory.predicts(trial)) is False:
             return False
         undecided += predicts is None
-    has_many_numbers = bool(np.count_nonzero(np.asarray(clue.reply.w)) >= 5)
+    numbers = int(np.count_nonzero(np.asarray(clue.reply.w)))
+    is_no_accident = numbers >= 5 or (numbers >= 2 and (theory.ratio(clue) or 0) < 0.01)
     return 2 * undecided <= len(others) and (
-        has_many_numbers or any(map(theory.predicts_sharply, others))
+        is_no_accident or any(map(theory.predicts_sharply, others))
     )
 
 
