@@ -222,6 +222,21 @@ def test_uneven_copies_of_random_labels_teach_nothing(rows, features, shape, mos
     assert log_loss(y[rows:], model.predict_proba(X[rows:])) < 0.71
 
 
+def test_a_few_heavy_rows_are_little_evidence():
+    losses = []
+    for rng in map(np.random.default_rng, range(10)):
+        X, y = rng.standard_normal((2200, 8)), rng.random(2200) < 0.5
+        copies = np.minimum(1 + (3 * rng.pareto(1.2, 200)).astype(int), 200)
+        model = MCBoostClassifier().fit(X[:200], y[:200], copies)
+        losses.append(log_loss(y[200:], model.predict_proba(X[200:])))
+    assert max(losses) < 0.8  # 0.95 if each held-out row counts as one
+
+
+def test_one_row_a_class_gives_no_certainty():
+    model = MCBoostClassifier().fit([[0], [1]], ["a", "b"])
+    assert 0.5 < model.predict_proba([[0]])[0, 0] < 0.9
+
+
 def test_noise_gets_few_small_steps_and_clean_data_many():
     X, y, X_test, y_test = logistic(1000, "real")
     model, long = (MCBoostClassifier(n_estimators=n).fit(X, y) for n in ("auto", 200))
@@ -417,14 +432,18 @@ def test_a_class_without_weight_is_never_predicted(variant):
     assert model.predict_proba(X).mean(axis=0).argmin() == 1
 
 
-def test_the_temperature_is_near_the_best_for_unseen_rows():
+@pytest.mark.parametrize("stages", ["auto", 200])
+def test_the_temperature_is_near_the_best_for_unseen_rows(stages):
     X, y, X_test, y_test = noisy(1500)
-    model, raw = (MCBoostClassifier(calibrate=flag).fit(X, y) for flag in ("auto", False))
+    model, raw = (
+        MCBoostClassifier(n_estimators=stages, calibrate=flag).fit(X, y) for flag in ("auto", False)
+    )
     scores = raw.decision_function(X_test)
     assert_allclose(model.decision_function(X_test) * model.temperature_, scores)
     best = min(log_loss(y_test, softmax(scores / T, axis=1)) for T in np.geomspace(1, 50, 40))
     assert log_loss(y_test, model.predict_proba(X_test)) < 1.03 * best
-    assert log_loss(y_test, raw.predict_proba(X_test)) > 2 * best
+    if stages == 200:  # the pilots may stop before the model is overconfident
+        assert log_loss(y_test, raw.predict_proba(X_test)) > 2 * best
 
 
 @pytest.mark.parametrize("start", [None, 1e-3, 1e3])

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from verifiedml.classifier.observations import effective_rows
 from verifiedml.classifier.temperature import calibrate
 from verifiedml.multiclass import Round
 from verifiedml.multiclass.trees.rounds import rounds_on
@@ -48,7 +49,7 @@ class Booster:
         """The stages up to the best, every stage's validation loss, and the best's temperature."""
         stages, losses = [], []
         scores = np.zeros((len(validation.codes), len(validation.codewords)))
-        truth = validation.labels, validation.weights, int(validation.repeats.sum())
+        truth = validation.labels, validation.weights, effective_rows(validation)
         best, least, best_temperature, temperature = 0, math.inf, 1.0, None
         for stage in self.track(self.stages_on(training), self.stages, "Boosting"):
             scores += Forest.of(stage)(validation.codes, self.team)

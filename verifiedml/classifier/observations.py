@@ -41,6 +41,13 @@ class Splitter:
         return training.part(1 - shares, rest), training.part(shares, np.where(is_tally, held, 1))
 
 
+def effective_rows(*sets: TrainingSet) -> int:
+    """Kish's effective sample size, (Σw)²/Σw²: a few heavy rows are little evidence."""
+    weights = np.concatenate([each.weights for each in sets])
+    repeats = np.concatenate([each.repeats for each in sets])
+    return round(1 / float(((weights / weights.sum()) ** 2 / repeats).sum()))
+
+
 def _most_copies(training: TrainingSet, cells: int) -> float:
     """How many equal rows may be copies of one."""
     if training.bins.is_categorical.tolist() == [True]:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import entr
 
 from verifiedml.classifier.fitting import Booster
-from verifiedml.classifier.observations import Splitter
+from verifiedml.classifier.observations import Splitter, effective_rows
 from verifiedml.classifier.temperature import calibrate, spread
 from verifiedml.multiclass.trees.training_set import TrainingSet
 from verifiedml.multiclass.trees.tree import Forest
@@ -76,7 +76,7 @@ def temperature(
     length = math.ceil(booster.stages / 4)
     trial = trial or next(_trials(replace(booster, stages=length), training, [length]), None)
     if trial is None:
-        return 1.0
+        return lean_temperature(booster, training, forest)
     scores = forest(training.codes[_SAMPLE], booster.team)
     return trial.temperature * spread(scores, training.weights[_SAMPLE])
 
@@ -103,7 +103,7 @@ def _trials(booster: Booster, training: TrainingSet, lengths: Sequence[int]) -> 
         if len(held.codes):
             pilots.append(_relative_scores(booster, rest, held, lengths))
             helds.append(held)
-            rows += int(held.repeats.sum())
+            rows = effective_rows(*helds)
         if rows >= _ENOUGH_HELD:
             break
     if not pilots:
