@@ -31,8 +31,8 @@ MOVES_OF_PROOFS = """
     derivations.theorems derivations.theorems.binding derivations.theorems.branches
     derivations.theorems.formulas derivations.theorems.goals derivations.theorems.instances
     derivations.theorems.moves derivations.theorems.satisfiability derivations.theorems.substitution
-    derivations.building derivations.refusals derivations.statements derivations.steps
-    derivations.terms
+    derivations.theorems.finiteness derivations.building derivations.refusals
+    derivations.statements derivations.steps derivations.terms
 """
 CERTIFICATE_CHECKER = """
     linear.checker linear.checker.*

@@ -25,11 +25,29 @@ def objections(*lines):
         (r"assume a = \arg\min_\theta (m + \theta^2)",),
         (r"define b = \arg\min_\theta (m + \theta^2)",),
         (r"\[ \left. m + \theta \right|_{\theta = 0} = m \]",),
+        (r"assume g(\theta) = m + \theta for all \theta",),
+        (r"define h(\theta) = m + \theta^2", "assume h convex"),
+        ("theorem zero", r"\[ \exists \theta \in \mathbb{R} : m + \theta = 0 \]", "qed"),
     ],
 )
 def test_what_is_tied_to_a_varied_symbol_is_not_held_fixed(lines):
     assert not objections(*lines)
     assert "may or may not follow it" in objections(TIED, *lines)
+
+
+def test_a_tie_is_noticed_when_it_comes_second():
+    assert "may or may not follow it" in objections(
+        r"assume a = \arg\min_\theta (m + \theta^2)", TIED
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_one_law"),
+    [("p(x)", "p", True), ("p(1)", "p(1)", True), ("p(1)", "p(2)", False), ("p(u)", "p(v)", False)],
+)
+def test_the_parameters_of_an_unknown_law_are_part_of_its_name(first, second, is_one_law):
+    step = rf"\[ \mathbb{{E}}_{{X \sim {first}}}[X] = \mathbb{{E}}_{{X \sim {second}}}[X] \]"
+    assert ("one random symbol for each law" not in objections(step)) == is_one_law
 
 
 def test_a_tied_symbol_may_stand_in_a_function_at_the_declared_point():

@@ -226,7 +226,11 @@ def _note_law(
                 "declare it with `% vml: density`, or its variable with `% vml: random`"
             )
     known = parser.context.scope.law_names
-    name = latex(law[:-1] if len(law) > 1 and law[-1].text == "(" else law)
+    # The bracket of p(x) only repeats the variable. That of Gamma(2, 1) tells one law from another.
+    letters = {letters_of(x).lower() for x in (*texts(own), *(each.name for each in symbols))}
+    items = split(law[-1].children) if len(law) > 1 and law[-1].text == "(" else [()]
+    only_repeats = all(item and letters_of(item[0].text).lower() in letters for item in items)
+    name = latex(law[:-1] if only_repeats else law)
     for symbol in symbols:
         rivals = [other for other in known if is_sole and known[other] == name]
         if (rivals and symbol not in rivals) or known.setdefault(symbol, name) != name:

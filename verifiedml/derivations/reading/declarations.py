@@ -29,7 +29,7 @@ from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import Nodes, latex, split, split_at, structure, texts
 from verifiedml.derivations.reading.optima import names_optimisers, optimisers
 from verifiedml.derivations.reading.parser import Parser
-from verifiedml.derivations.reading.random_dependence import hidden_randomness
+from verifiedml.derivations.reading.random_dependence import hidden_by_a_tie
 from verifiedml.derivations.reading.randomness import (
     is_about_laws,
     kind_of,
@@ -347,7 +347,7 @@ def _assume(scope: Scope, tokens: list[Token], text: str) -> None:
         found, used = read_in(scope, partial(_quantified, reader, structure(indices), reals, text))
         for assumption in found:
             refuse_fixed_name(assumption.relation)
-            if reason := hidden_randomness(assumption.relation, scope.assumptions):
+            if reason := hidden_by_a_tie(assumption, scope.assumptions):
                 raise Unreadable(reason)
         facts += [Fact(assumption, frozenset(used)) for assumption in found]
     if len(facts) == 1 and signs_in(head) == ["="] and not reals:

@@ -2,7 +2,7 @@ r"""Reading a statement: relations joined by \forall, \exists, \implies, \lor an
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from itertools import takewhile
@@ -14,6 +14,7 @@ from verifiedml.derivations.reading.conditions import leaves_sizes
 from verifiedml.derivations.reading.declarations import DECLARING, find_word, split_tokens_at_for
 from verifiedml.derivations.reading.names import declared_name
 from verifiedml.derivations.reading.nodes import split, structure
+from verifiedml.derivations.reading.random_dependence import hidden_by_a_quantifier
 from verifiedml.derivations.reading.scope import (
     Declaration,
     Definition,
@@ -160,11 +161,13 @@ class StatementReader:
         declared, condition = _declare(inner, tokens[0], tokens[1 + is_unique : colon])
         self.names |= declared
         body = self._statement(inner, tokens[colon + 1 :])
+        whole = f.Existential(tuple(declared), f.all_of([condition, body]))
+        if reason := hidden_by_a_quantifier(whole, scope.assumptions):
+            raise Unreadable(reason)
         if tokens[0].text == r"\forall":
             return f.for_all(declared, [_not_random(condition)], body)
-        existence = f.Existential(tuple(declared), f.all_of([condition, body]))
-        plain = f.exists(declared, existence.body)
-        return f.Conjunction((plain, _uniqueness(existence))) if is_unique else plain
+        plain = f.exists(declared, whole.body)
+        return f.Conjunction((plain, _uniqueness(whole))) if is_unique else plain
 
 
 def _refuse_unclear_reach(tokens: list[Token]) -> None:
@@ -249,6 +252,7 @@ def _declare(
             subjects = sides[1:-1] or [side for side in sides if not is_number(side)][:1]
             for name in [] if is_family else _names(*subjects):
                 if name not in declared.values():
+                    _refuse_possible_bound(scope, name, item, declared.values())
                     hide(
                         scope, Declaration(name, _like_its_namesake(scope, name, quantifier, item))
                     )
@@ -262,6 +266,19 @@ def _declare(
         if not (new or signs):
             raise Unreadable(rf"give {as_written(item)} its set, as in x \in \mathbb{{R}}^d")
     return declared, f.all_of(conditions)
+
+
+def _refuse_possible_bound(
+    scope: Scope, name: Name, item: list[Token], earlier: Iterable[Name]
+) -> None:
+    """In `∃ x ∈ ℝ, a < x`, a declared a may be a second variable, or only a bound on x."""
+    declared, written = scope.find(name), {token.text for token in item}
+    is_real = declared and isinstance(declared.meaning, t.Symbol)
+    if is_real and any(each.base in written - {name.base} for each in earlier):
+        raise Unreadable(
+            f"{name} may be quantified, or be the one that is declared; "
+            "give it a set, or put the quantified variable first in the relation"
+        )
 
 
 def _place_among(item: list[Token]) -> Callable[[Declaration], int]:

@@ -27,7 +27,8 @@ from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.theorems import formulas as f
 from verifiedml.derivations.theorems import moves
 from verifiedml.derivations.theorems.binding import free_in
-from verifiedml.derivations.theorems.branches import Branch, Obligation, ProofStep, taken_as_finite
+from verifiedml.derivations.theorems.branches import Branch, Obligation, ProofStep
+from verifiedml.derivations.theorems.finiteness import granted_as_finite
 from verifiedml.derivations.theorems.formulas import Formula, Quantifiable
 from verifiedml.derivations.theorems.goals import Known, OneOf, text_of
 from verifiedml.derivations.theorems.moves import TheoremStep, WholeTheorem
@@ -112,8 +113,8 @@ class ProofReader:
             self._start = self._branch if self._branch.goal != f.FALSE else outer[0]
             self._theorem = WholeTheorem.stated(name, outer[0], statement)
             self._theorem = replace(self._theorem, kinks=self._kinks(self._branch.assumptions))
-            kinks, whole = self._kinks_anywhere(), self._theorem.whole
-            finite = taken_as_finite(whole) if f.has_existential(whole) else None
+            kinks = self._kinks_anywhere()
+            finite = granted_as_finite(self._theorem.hypotheses, statement)
             self._branch = replace(self._branch, kinks=kinks, finite=finite)
             self._blocks[0].outer = replace(outer[0], kinks=kinks, finite=finite), outer[1]
             if self._doubt:
@@ -394,6 +395,8 @@ class ProofReader:
         for condition in conditions:
             text = f"{text_of(condition)}, to apply {name}"
             after.append(self._demand(f.for_all(indices, tests, condition), directive.place, text))
+        if known:
+            self._branch, branch = self._branch.knowing(formula), branch.knowing(formula)
         branch.admit(formula)
         text = f"{name} (line {directive.place.line})"
         self._gained.append(self._gain(f.for_all(indices, tests, formula), text, after, name))

@@ -7,6 +7,8 @@ from verifiedml.derivations import terms as t
 from verifiedml.derivations.building import constant, subterms
 from verifiedml.derivations.reading.dependence import hidden_dependence, lone_symbol, symbols_in
 from verifiedml.derivations.steps import Assumption, Step
+from verifiedml.derivations.theorems.binding import free_in
+from verifiedml.derivations.theorems.formulas import Existential
 
 # For each operator, a number that stands in that relation to 0.
 _MEETS = {"=": 0, "≤": 0, "≥": 0, "⪰": 0, ">": 1, "≠": 1, "<": -1}
@@ -26,11 +28,32 @@ def hidden_randomness(relation: t.Relation, assumptions: tuple[Assumption, ...])
     for part in subterms(relation.left, relation.right):
         for varied, held, by_law in _variations(part):
             if held and (tie := _tie(varied, held, assumptions, by_law=by_law)):
-                return (
-                    f'"{tie.text}" depends on {varied.name}, and may or may not follow it as it '
-                    f"varies; rename one {varied.name}, or write the formula or the law in the step"
-                )
+                return _may_follow(tie, varied)
     return ""
+
+
+def hidden_by_a_tie(new: Assumption, assumptions: tuple[Assumption, ...]) -> str:
+    """As `hidden_randomness`, for a new assumption, and for the older ones if it ties symbols."""
+    older = assumptions if _link(new.relation, by_law=True) else ()
+    every = *assumptions, new
+    reasons = (hidden_randomness(each.relation, every) for each in older)
+    return hidden_randomness(new.relation, assumptions) or next(filter(None, reasons), "")
+
+
+def hidden_by_a_quantifier(formula: Existential, assumptions: tuple[Assumption, ...]) -> str:
+    """Beside m = g(θ), the m of ∃θ: m = 0 may be meant to follow the quantified θ."""
+    held = {each for each in free_in(formula) if isinstance(each, t.Symbol)}
+    for varied in (each for each in formula.variables if isinstance(each, t.Symbol)):
+        if tie := _tie(varied, held, assumptions, by_law=False):
+            return _may_follow(tie, varied)
+    return ""
+
+
+def _may_follow(tie: Assumption, varied: t.Symbol) -> str:
+    return (
+        f'"{tie.text}" depends on {varied.name}, and may or may not follow it as it '
+        f"varies; rename one {varied.name}, or write the formula or the law in the step"
+    )
 
 
 def _variations(term: t.Term) -> Iterator[tuple[t.Symbol, set[t.Symbol], bool]]:
@@ -42,6 +65,10 @@ def _variations(term: t.Term) -> Iterator[tuple[t.Symbol, set[t.Symbol], bool]]:
         case t.Optimum():
             yield term.symbol, symbols_in(term.body), False
             yield term.symbol, _not_drawn_in(term.body), True
+        case t.InClass():
+            yield term.symbol, symbols_in(term.body) - {term.symbol}, False
+        case t.ForAll(subgradient=None):
+            yield from ((x, symbols_in(term) - set(term.symbols), False) for x in term.symbols)
         case t.Derivative():
             yield term.variable.symbol, _not_drawn_in(term.body), True
         case t.At() if not _is_named(term.value, term.symbol.name):

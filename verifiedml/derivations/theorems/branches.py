@@ -6,12 +6,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from verifiedml.derivations import terms as t
-from verifiedml.derivations.building import subterms
 from verifiedml.derivations.refusals import Unreadable
 from verifiedml.derivations.statements import differentiated
 from verifiedml.derivations.steps import Assumption, Step
 from verifiedml.derivations.theorems import formulas as f
-from verifiedml.derivations.theorems.binding import free_in, normal_form
+from verifiedml.derivations.theorems.binding import free_in
+from verifiedml.derivations.theorems.finiteness import taken_as_finite
 from verifiedml.derivations.theorems.formulas import Formula
 from verifiedml.derivations.theorems.goals import GoalReducer, Known, Task
 from verifiedml.derivations.theorems.instances import Chooser, Slot
@@ -60,7 +60,7 @@ class Branch:
         indices: those that are declared. That each has a value is in force too.
         kinks: the functions that are not taken to be smooth.
         order: all that is in force or a lemma, oldest first.
-        finite: if the theorem has an ∃, the only means and integrals that are taken to exist.
+        finite: the only means and integrals that are taken to exist, unless all are.
     """
 
     goal: Formula
@@ -86,6 +86,12 @@ class Branch:
         """Its variables must be new here."""
         inner = self.declaring(statement.variables).assuming(*map(Known.of, statement.premises))
         return replace(inner, goal=statement.body)
+
+    def knowing(self, instance: Formula) -> Branch:
+        """The means of what is known for all values exist at each value."""
+        if self.finite is None:
+            return self
+        return replace(self, finite=self.finite | taken_as_finite(instance))
 
     def with_lemma(
         self, formula: Formula, text: str, after: Sequence[Step], names: Iterable[str] = ()
@@ -150,20 +156,6 @@ class Branch:
                 raise Unreadable(f"it takes {name} to be differentiable, and the theorem does not")
         if self.finite is not None and not taken_as_finite(formula) <= self.finite:
             raise Unreadable(
-                "it has a mean or an integral that may be infinite, and so is no witness; "
+                "it has a mean or an integral that may be infinite, which would matter here; "
                 r"assume it to be in \mathbb{R} before `theorem`"
             )
-
-
-def taken_as_finite(formula: Formula) -> frozenset[Hashable]:
-    """The normal forms of its means and integrals, other than probabilities."""
-    relations = [each.relation for each in f.relations_in(formula)]
-    parts = subterms(*(side for each in relations for side in (each.left, each.right)))
-    return frozenset(normal_form(part) for part in parts if _may_be_infinite(part))
-
-
-def _may_be_infinite(term: t.Term) -> bool:
-    match term:
-        case t.Expectation(body=t.Cases(branches=((_, t.Number()),), otherwise=t.Number())):
-            return False
-    return isinstance(term, t.Expectation | t.Average | t.Integral)

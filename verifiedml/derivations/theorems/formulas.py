@@ -132,17 +132,15 @@ def relations_in(formula: Formula) -> Iterator[Holds]:
     return (each for each in _subformulas(formula) if isinstance(each, Holds))
 
 
-def has_existential(formula: Formula) -> bool:
-    return any(isinstance(each, Existential) for each in _subformulas(formula))
+def quantifiers_in(formula: Formula) -> Iterator[Universal | Existential]:
+    return (each for each in _subformulas(formula) if isinstance(each, Universal | Existential))
 
 
 def quantified_in(formula: Formula) -> Iterator[Quantifiable]:
     """The variables that the author has bound."""
-    for each in _subformulas(formula):
-        if isinstance(each, Universal):
-            yield from each.variables[: -1 if each.subgradient else None]
-        elif isinstance(each, Existential):
-            yield from each.variables
+    for each in quantifiers_in(formula):
+        has_its_own = isinstance(each, Universal) and each.subgradient
+        yield from each.variables[: -1 if has_its_own else None]
 
 
 def is_random(formula: Formula) -> bool:
