@@ -27,7 +27,10 @@ from scipy.stats import binomtest
 
 HERE = Path(__file__).resolve().parent
 KINDS = ("equivalent", "message", "sound", "unsound")
+PRELOADED = ("linear", "teaching", "numerics", "derivations", "formulas", "reference")
 
+TOPICS = ["entrywise", "function_classes", "integrals", "laws_of_classes", "matrices", "optima"]
+TOPICS += ["probability", "sequences", "single_terms", "unknown_functions"]
 KILLERS = {
     "certificates": [
         "tests/linear/test_*.py",
@@ -42,7 +45,15 @@ KILLERS = {
         "tests/derivations/test_operators.py",
         "tests/derivations/test_check.py",
         "tests/derivations/test_check_corpus.py",
+        "tests/derivations/test_*_soundness.py",
+        *(f"tests/derivations/test_{topic}.py" for topic in TOPICS),
     ],
+    "theorems": [
+        "tests/derivations/test_theorems*.py",
+        "tests/derivations/test_two_readings.py",
+        "tests/derivations/test_library.py",
+    ],
+    "formulas": ["tests/formulas/test_*.py", "properties/formulas"],
     "multiclass": ["tests/multiclass/test_[!t]*.py", "properties/mcboost"],
 }
 
@@ -60,12 +71,18 @@ BOUNDS = [
     f"numerics/{name}.py"
     for name in ("balls", "wide", "products", "elementary", "*definite", "elimination", "sparse_*")
 ]
+VERDICTS = ("building", "inducting", "judging", "lemmas", "reducing", "statements", "step_results")
+READERS = ("loading", "logic", "proofs", "theorems")
+MOVES = ("theorems/*", "obligations", *(f"reading/{name}" for name in READERS))
 AREAS = {
     "checker": Area(
         ["linear/checker/*.py", "linear/losses/*.py", "linear/certificate.py"], "certificates"
     ),
     "bounds": Area(BOUNDS, "certificates"),
     "core": Area(["derivations/core/*.py", "derivations/operators/*.py"], "proofs"),
+    "verdicts": Area([f"derivations/{name}.py" for name in VERDICTS], "proofs"),
+    "theorems": Area([f"derivations/{name}.py" for name in MOVES], "theorems"),
+    "formulas": Area(["formulas/*.py"], "formulas", sample=150),
     "linear": Area(
         ["linear/**/*.py", "teaching/*.py", "numerics/*.py"], "certificates", sample=150
     ),
@@ -107,7 +124,7 @@ class Driver:
             pytest.exit("the tests could not be collected", returncode=2)
         # What each fork would otherwise load for itself.
         for path in Path("verifiedml").rglob("[!_]*.py"):
-            if path.parts[1] in ("linear", "teaching", "numerics", "derivations", "reference"):
+            if path.parts[1] in PRELOADED:
                 module_of(path.as_posix())
         __import__("z3")
         hypothesis.given(hypothesis.strategies.floats())(lambda _: None)()
@@ -164,7 +181,7 @@ def main():
     parser.add_argument("--results", type=Path, default=HERE.parent / "build" / "mutation")
     parser.add_argument("--seed", type=int, default=4, help="of the samples")
     parser.add_argument("--sample", type=int, help="mutants to draw from each area")
-    parser.add_argument("--cut", type=float, default=1, help="CPU seconds after which a test stops")
+    parser.add_argument("--cut", type=float, help="CPU seconds after which a test stops")
     parser.add_argument("--killers", nargs="+", metavar="GLOB", help="run only these test files")
     options = parser.parse_args()
     names = options.areas or list(AREAS)
@@ -181,9 +198,11 @@ def main():
                 size = options.sample or AREAS[name].sample
                 samples[name] = drawn(everything, size, options.seed), len(everything)
             if samples:
-                ledger = Ledger(results / f"{suite}-{options.cut:g}.pickle")
+                # One test of the moves reads a whole file of theorems.
+                cut = options.cut or (6 if suite == "theorems" else 1)
+                ledger = Ledger(results / f"{suite}-{cut:g}.pickle")
                 mutants = [mutant for sample, _ in samples.values() for mutant in sample]
-                hunt(Driver(mutants, ledger, options.cut), options.killers or killers)
+                hunt(Driver(mutants, ledger, cut), options.killers or killers)
             for name, (sample, population) in samples.items():
                 report(name, sample, population, ledger)
 

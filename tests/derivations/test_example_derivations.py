@@ -12,12 +12,21 @@ from verifiedml.reporting.wording import finding
 HERE = Path(__file__).parent
 FILES = sorted([*HERE.glob("errata/*.tex"), *HERE.parents[1].glob("examples/derivations/*.tex")])
 
+RATES = {
+    "gradient-descent-smooth": ["small-gradient"],
+    "gradient-descent-convex": ["one-step", "average", "last-iterate"],
+    "gradient-descent-strongly-convex": ["linear-rate", "gap"],
+    "sgd": ["mean-gap", "rate"],
+}
+
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_the_steps_are_proved_and_the_twins_refuted(path):
     results = vml.check(path, require="proved").results
     assert [finding(each) for each in results if not each.ok or each.skipped > each.given] == []
     assert {"proved", "refuted"} <= {result.verdict for result in results}
+    whole = {each.theorem for each in results if each.verdict == "proved"}
+    assert whole.issuperset(RATES.get(path.stem, ()))
 
     refuted = {(each.line, each.statement) for each in results if each.verdict == "refuted"}
     twins = [step for step in read(path).steps if (step.line, step.text) in refuted]

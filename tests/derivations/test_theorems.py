@@ -3,6 +3,7 @@
 import json
 import runpy
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,8 +15,9 @@ from verifiedml.derivations.reading import read
 from verifiedml.derivations.refuter import Refuter
 from verifiedml.derivations.theorems.moves import TheoremStep
 from verifiedml.reporting import Report, wording
+from verifiedml.reporting.github import annotation
 from verifiedml.testing import claim
-from verifiedml.testing.runner import run_claim
+from verifiedml.testing.runner import _with_theorem, run_claim
 
 ROOT = Path(__file__).parents[2]
 MOVES, FALSE = (Path(__file__).parent / "proofs" / name for name in ("moves.tex", "false.tex"))
@@ -96,8 +98,9 @@ def test_each_report_lists_exactly_the_open_obligations(tmp_path, cli):
     assert done.returncode == 1
     listed = [line.strip() for line in done.stdout.splitlines() if line.startswith("  open: ")]
     assert listed == ["open: line 5: x^3 > x", "open: line 9: the cases of square cover everything"]
-    for path in reports.values():
-        assert "line 9: the cases of square cover everything" in path.read_text()
+    annotations = "".join(map(annotation, vml.check(tmp_path / "a.tex", jobs=1).steps))
+    for text in annotations, *(path.read_text() for path in reports.values()):
+        assert "line 9: the cases of square cover everything" in text
 
 
 def test_a_step_that_leans_on_an_open_one_is_not_proved(tmp_path):
@@ -166,6 +169,22 @@ def test_a_claim_is_proved_with_its_theorem_and_lists_its_facts(tmp_path, librar
     assert wording.basis(result) == "Proved from the textbook facts square."
 
 
+def test_each_report_says_what_a_claim_rests_on_or_lacks(tmp_path, library):
+    proved = claim_result(tmp_path, APPLYING.replace(" from square.tex", ""))
+    report = Report((proved, replace(claim_result(tmp_path, SQUARE), id="paper/other")), 0)
+    for path in (tmp_path / f"report.{suffix}" for suffix in ("html", "md", "xml")):
+        report.write(path)
+        text = path.read_text(encoding="utf-8")
+        assert "Proved from the textbook facts square" in text
+        assert "Not proved: its derivation has no" in text
+
+
+def test_a_proof_does_not_turn_an_erratum_into_a_proved_claim(tmp_path):
+    proved = claim_result(tmp_path, SQUARE.replace("square", "shifted"))
+    erratum = replace(proved, verdict="refuted", expect_refuted=True)
+    assert (proved.verdict, _with_theorem(erratum).verdict) == ("proved", "refuted")
+
+
 def test_a_proof_does_not_save_a_claim_whose_property_fails(tmp_path):
     result = claim_result(tmp_path, SQUARE.replace("square", "shifted"), holds=False)
     assert result.verdict == "refuted"
@@ -175,6 +194,7 @@ def test_a_proof_does_not_save_a_claim_whose_property_fails(tmp_path):
     ("derivation", "missing"),
     [
         (SQUARE, "its derivation has no `theorem shifted`"),
+        (SQUARE.replace("square", "shifted:more"), "its derivation has no `theorem shifted`"),
         (UNFINISHED.replace("square", "shifted"), "line 5: x^3 > x"),
         (
             UNFINISHED.replace("square", "shifted:more") + SQUARE.replace("square", "shifted"),

@@ -71,8 +71,14 @@ def _case(result: Result, group: str, name: str) -> Element:
     elif result.skipped or result.declined:
         case.append(_element("skipped", message=message))
     else:
-        case.append(_element("system-out", message))
+        case.append(_element("system-out", "\n".join(filter(None, (message, _basis(result))))))
     return case
+
+
+def _basis(result: Result) -> str:
+    if isinstance(result, StepResult) and result.facts:
+        return f"It rests on {', '.join(result.facts)}."
+    return wording.basis(result) if isinstance(result, ClaimResult) else ""
 
 
 def _element(tag: str, text: str = "", **attributes: str) -> Element:

@@ -71,10 +71,11 @@ def _with_theorem(result: ClaimResult) -> ClaimResult:
     """The theorem of the claim `paper/name` is `name`, together with each `name:part`."""
     name = result.id.rpartition("/")[2]
     theorems = [step for step in result.steps if step.theorem.partition(":")[0] == name]
-    if not theorems:
+    if all(step.theorem != name for step in theorems):
         missing = f"its derivation has no `theorem {name}`", *result.prose
         return replace(result, obligations=missing)
-    if not (result.ok and all(step.verdict == "proved" for step in theorems)):
+    has_passed = result.ok and result.verdict == "tested"
+    if not (has_passed and all(step.verdict == "proved" for step in theorems)):
         return replace(result, obligations=tuple(x for step in theorems for x in step.obligations))
     facts = sorted({fact for step in theorems for fact in step.facts})
     return replace(result, verdict="proved", facts=tuple(facts))
