@@ -114,7 +114,7 @@ def catalogue():
         "glum": [
             glm(l1_ratio=0.5),
             glm(family="poisson"),
-            glm(family="binomial", solver="lbfgs"),
+            glm(family="binomial"),
         ],
         "skglm": [skglm.Lasso(), skglm.SparseLogisticRegression()],
         "celer": [celer.Lasso(), celer.LogisticRegression()],

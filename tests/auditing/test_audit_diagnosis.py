@@ -312,6 +312,19 @@ def test_a_misread_memory_layout_is_named():
     }
 
 
+def test_a_trigger_is_not_repeated_with_further_traits():
+    def fit(X, y, lam, sample_weight=None):
+        w, b = ridge(X, y, lam, sample_weight)
+        is_wrong = (sample_weight is not None and len(y) > 20) or np.isfortran(X)
+        is_spared = sample_weight is not None and len(y) == 250  # where "many rows" are cut to
+        return w + np.sin(w) * (is_wrong and not is_spared), b
+
+    families = ["uneven-weights", "many-weighted-rows", "column-major"]
+    assert diagnoses(audit(fit, loss="ridge", families=families, instances=1)) == {
+        "the cause is unknown; the fault depends on weights, or depends on column-major input"
+    }
+
+
 def test_any_optimal_intercept_of_the_svm_is_right():
     def at_end(end, beyond):
         def fit(X, y, lam):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sample_solvers import CORRECT, ridge
 
 import verifiedml as vml
+from verifiedml.reporting import Report
 from verifiedml.testing import parametrize_audit, strategies
 
 
@@ -42,11 +43,19 @@ def test_expected_failures_carry_their_reason_and_fail_once_fixed(pytester):
             family.check()
         """,
     )
-    result = pytester.runpytest_subprocess("-rx")
+    result = pytester.runpytest_subprocess("-rx", "--vml-json=report.json")
     result.assert_outcomes(passed=1, xfailed=1, failed=3)
     for line in ("XPASS(strict)* fixed long ago", "weights are ignored", "XFAIL*no weights yet"):
         result.stdout.fnmatch_lines([f"*{line}*"])
     assert any(pytester.path.glob(".verifiedml/reproducers/reproduce_fit_heavy_weights_*.py"))
+    reported = Report.from_json((pytester.path / "report.json").read_text(encoding="utf-8")).audits
+    assert {result.family: result.verdict for result in reported} == {
+        "full-rank": "pass",
+        "wide": "pass",
+        "one-feature": "refused",
+        "zero-weights": "wrong",
+        "heavy-weights": "wrong",
+    }
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,11 @@ def unknown_causes(
     """
     if shared := [trait for trait in traits[0] if all(trait in others for others in traits)]:
         traits = [shared] * len(traits)
+    # "Depends on weights" already covers "depends on weights and many rows".
+    traits = [
+        min((fewer for fewer in traits if fewer and set(fewer) <= set(own)), key=len, default=own)
+        for own in traits
+    ]
     if EARLIER_FIT in shared:
         cause = Cause("an earlier fit leaks into the next one", partial(_shows, "", [EARLIER_FIT]))
         return [cause] * len(failed)
