@@ -79,3 +79,11 @@ def test_nor_does_a_parameter_that_is_a_function():
 def test_no_word_beside_a_property_is_dropped(subject, read, unread):
     assert not objections(rf"assume {subject} \text{{ {read}}}")
     assert f'"{unread}" is not' in objections(rf"assume {subject} \text{{ {unread}}}")
+
+
+def test_a_subgradient_anywhere_in_a_theorem_allows_a_kink():
+    proof = "theorem slope", r"\[ g'(a) = g'(a) \]", "qed", "theorem any", r"\[ a = a \]"
+    proof += "apply slope", "qed"
+    assert not objections(*proof)
+    hypothesis = r"assume \exists s \in \mathbb{R} : s \in \partial g(a)"
+    assert "g must be smooth" in objections(*proof[:3], hypothesis, *proof[3:])

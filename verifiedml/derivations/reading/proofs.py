@@ -138,10 +138,11 @@ class ProofReader:
         )
 
     def _kinks_anywhere(self) -> frozenset[t.Function]:
-        """With those that only a part of the statement puts in a class."""
+        """With those that only a part of the statement puts in a class, or gives a subgradient."""
         relations = (each.relation for each in f.relations_in(self._theorem.whole))
         classes = [each for each in relations if isinstance(each.left, t.InClass)]
-        parts = ([*self._branch.assumptions, Assumption(each, "")] for each in classes)
+        rough = (*classes, *f.subgradients_in(self._theorem.whole))
+        parts = ([*self._branch.assumptions, Assumption(each, "")] for each in rough)
         return self._theorem.kinks.union(*map(self._kinks, parts))
 
     def _kinks(self, assumptions: Sequence[Assumption]) -> frozenset[t.Function]:

@@ -143,6 +143,15 @@ def quantified_in(formula: Formula) -> Iterator[Quantifiable]:
         yield from each.variables[: -1 if has_its_own else None]
 
 
+def subgradients_in(formula: Formula) -> Iterator[t.Relation]:
+    """Each `g ∈ ∂f(x)` that it has, at any depth."""
+    for each in quantifiers_in(formula):
+        match each:
+            case Universal(variables=(*_, t.Symbol() as own), body=Holds(relation=claim)):
+                if each.subgradient:
+                    yield t.asserted(t.ForAll(t.SCALAR, (own,), (), claim, each.subgradient))
+
+
 def is_random(formula: Formula) -> bool:
     """Whether a relation in it holds almost surely, rather than just being true or false."""
     relations = (each.relation for each in relations_in(formula))
