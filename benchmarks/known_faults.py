@@ -46,7 +46,7 @@ if __name__ == "__main__":
             continue
         python = python_with(Path(sys.argv[1]), version, requirements.split())
         findings = defaultdict(list)
-        report = vml.audit(command=[str(python), str(ADAPTER), solver], timeout=10, **conventions)
+        report = vml.audit(command=[str(python), str(ADAPTER), solver], **conventions)
         for result in report.results:
             if not result.ok:
                 findings[result.verdict, result.diagnosis or result.message[:70]].append(

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 BOX = -0.2, 0.5
+SLOW_TO_START = {"skglm": {"timeout": 60}}
 GLMNET = ["Rscript", str(Path(__file__).parents[1] / "examples" / "glmnet.R")]
 
 
@@ -120,7 +121,7 @@ def catalogue():
         "celer": [celer.Lasso(), celer.LogisticRegression()],
     }
     solvers = {
-        f"{library} {estimator}": {"solver": estimator}
+        f"{library} {estimator}": {"solver": estimator} | SLOW_TO_START.get(library, {})
         for library, own in estimators.items()
         for estimator in own
     }

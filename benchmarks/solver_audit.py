@@ -31,8 +31,8 @@ MOST_ENTRIES, MOST_NAMED = 40, 6
 OPENING = """\
 # Solver audit
 
-Written by `python benchmarks/solver_audit.py`, at seed 0 and with 10 s for a fit, on Python
-{python} with {versions}.
+Written by `python benchmarks/solver_audit.py`, at seed 0 and with 10 s for a fit (60 s for skglm,
+which compiles its code), on Python {python} with {versions}.
 The calls are in [peer_solvers.py](../benchmarks/peer_solvers.py). Add a part of a solver's name to
 that command to audit it alone; the reproducers are saved in `.verifiedml/reproducers/`.
 
@@ -120,7 +120,7 @@ def finding(solver, results):
 
 def audited(name, options):
     """The solver's row of the table, and its section."""
-    with closing(open_session(**options, **OPTIONS)) as session:
+    with closing(open_session(**OPTIONS | options)) as session:
         report = session.run()
         if not report.complete:
             raise ArithmeticError(f"the audit of {name} is incomplete\n{report}")

@@ -136,6 +136,20 @@ def test_the_faults_of_an_elastic_net_are_named(fit, bounds, diagnoses_wanted):
     assert [words.partition(":")[0] for words in diagnoses(report)] == diagnoses_wanted
 
 
+def test_an_active_set_that_never_drops_a_feature_is_caught():
+    def greedy(X, y, _):
+        w, active = np.zeros(X.shape[1]), []
+        while (slopes := X.T @ (y - X @ w)).max() > 1e-9 and len(active) < len(w):
+            active.append(slopes.argmax())
+            w[active] = np.linalg.lstsq(X[:, active], y)[0]
+        return np.maximum(w, 0)
+
+    conventions = {"loss": "ridge", "intercept": False, "penalty_factor": 0, "bounds": (0, None)}
+    run = partial(audit, families="decoy", **conventions)
+    assert run(greedy).results[0].verdict == "wrong"
+    assert run(lambda X, y, _: optimize.nnls(X, y)[0]).ok
+
+
 def test_classes_balanced_without_the_sample_weights_are_named():
     def fit(X, y, lam, sample_weight=None):
         factors = len(y) / 2 / np.where(y > 0, (y > 0).sum(), (y < 0).sum())

@@ -49,6 +49,14 @@ def outliers(rng: Generator, contract: Contract, instance: Instance) -> Instance
     return replace(instance, X=X, y=y)
 
 
+def decoy(_: Generator, __: Contract, instance: Instance) -> Instance:
+    """The first feature looks best at w = 0, but the second is the same with less noise."""
+    X, y = instance.X.copy(), instance.y
+    signal, noise = y / (np.sqrt(np.mean(y**2)) or 1.0), instance.X[:, 0]
+    X[:, 0], X[:, 1] = 3 * (signal + 0.7 * noise), signal + 0.3 * noise
+    return replace(instance, X=X)
+
+
 def whole_labels(_: Generator, contract: Contract, instance: Instance) -> Instance:
     """Real labels rounded up, so that they tie."""
     return replace(instance, y=np.ceil(instance.y))
