@@ -2,7 +2,8 @@
 
 python benchmarks/matches.py SAMPLE [SEEDS [LABEL ...]]
 
-A sample is a module in benchmarks/formulas. They need PyTorch, JAX, POT and skglm.
+A sample is a module in benchmarks/formulas. They need PyTorch, JAX, POT, skglm, Optax and
+PyProximal.
 """
 
 import functools

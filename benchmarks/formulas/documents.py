@@ -11,6 +11,10 @@ import torch
 jax.config.update("jax_enable_x64", True)
 torch.set_default_dtype(torch.float64)
 
+_PREAMBLE = r"""\newcommand{\R}{\mathbb{R}}
+\DeclareMathOperator{\prox}{prox} \DeclareMathOperator{\diag}{diag}
+\DeclareMathOperator*{\argmin}{argmin}
+"""
 _MATH = re.compile(r"^( *)\.\. math::(.*(?:\n(?:\1 +.*| *$))*)", re.M)
 
 
@@ -25,4 +29,4 @@ def case(label, directives, function, formula=None):
     comments = "".join(f"% vml: {line.strip()}\n" for line in directives.split(";"))
     display = f"\\begin{{split}}\n{formula or printed(label)}\n\\end{{split}}"
     document = f"{comments}\\begin{{equation}}\\label{{{label}}}\n{display}\n\\end{{equation}}\n"
-    return {label: (f"\\newcommand{{\\R}}{{\\mathbb{{R}}}}\n{document}", function)}
+    return {label: (_PREAMBLE + document, function)}

@@ -137,6 +137,40 @@ def test_entries_in_brackets_and_definitions_after_where(read, latex):
     assert read(latex)([3, 4]) == pytest.approx(25)
 
 
+@pytest.mark.parametrize(
+    ("latex", "expected"),
+    [
+        (r"y = v - \frac1d \sum_i v_i", [-2, 2]),
+        (r"\arg\min_x \|x - v\|^2 \text{ s.t. } 0 \leq x \leq 2", [0, 2]),
+        (r"f(v_i) = v_i / \sum_j v_j", [-0.5, 1.5]),
+    ],
+)
+def test_a_number_stands_for_each_entry_and_an_argument_may_show_the_index(read, latex, expected):
+    assert read(latex)([-1, 3]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_step_is_not_broadcast(tmp_path):
+    (tmp_path / "step.tex").write_text(DECLARATIONS + r"\[ v - t = v - t \]")
+    assert "shape mismatch" in vml.check(tmp_path / "step.tex").results[0].message
+
+
+@pytest.mark.parametrize("entry", ["Z_{i, y_i}", "Z_{i y_i}"])
+def test_a_label_may_be_an_index(read, entry):
+    directives = (
+        "% vml: size n\n% vml: let Z \\in \\mathbb{R}^{n \\times d}\n"
+        "% vml: let y_i \\in 1..d for i = 1..n"
+    )
+    picked = read(f"s_i = {entry}", directives)
+    assert picked(Z=[[1, 2, 3], [4, 5, 6]], y=[3, 1]).tolist() == [3, 4]
+
+
+def test_an_infinite_case_has_no_value(read):
+    barrier = read(r"\begin{cases} -\infty & t < 0 \\ 2 t & \text{otherwise} \end{cases}")
+    assert barrier(3) == 6
+    with pytest.raises(InvalidInput):
+        barrier(-3)
+
+
 def test_an_entropic_transport_plan_is_sinkhorns():
     a, b, C = np.array([0.25, 0.75]), np.array([0.5, 0.25, 0.25]), np.arange(6).reshape(2, 3) ** 0.5
     plan = np.exp(-C)

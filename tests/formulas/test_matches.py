@@ -137,6 +137,24 @@ def test_a_parameter_with_a_default_needs_no_partner_and_the_function_can_still_
     assert claim([0, 2], ddof=1) == 2
 
 
+def test_options_and_fixed_arguments_are_left_alone():
+    assert run("variance", lambda y, lam=0: np.var(y, ddof=lam)).ok
+    assert run("variance", functools.partial(lambda y, lam: np.var(y, ddof=lam), lam=0)).ok
+    with pytest.raises(InvalidInput, match="no parameter for lam"):
+        matches(PAPER, "prox")(functools.partial(lambda v, lam: v, lam=2))
+
+
+def test_arguments_go_by_position_and_a_module_has_those_of_forward():
+    class Module:
+        def forward(self, X, y, unused=None, w=None):
+            return np.mean((X @ w - y) ** 2)
+
+        def __call__(self, *arguments):
+            return self.forward(*arguments)
+
+    assert run("mse", Module()).ok
+
+
 def test_an_annotation_asks_for_a_tensor(monkeypatch):
     class Tensor:
         __module__ = "torch"
@@ -146,7 +164,7 @@ def test_an_annotation_asks_for_a_tensor(monkeypatch):
 
     monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(tensor=Tensor))
 
-    def softmax(v: Tensor):
+    def softmax(v: Tensor | None):
         assert type(v) is Tensor
         return Tensor(special.softmax(np.array(v.tolist())))
 
@@ -173,6 +191,7 @@ def test_jax():
         return jax.grad(jax.nn.logsumexp)(v)
 
     assert run("softmax", softmax).ok
+    assert run("softmax", jax.grad(lambda v: jax.nn.logsumexp(v))).ok
     assert run("softmax", scaled(softmax, 1.001)).verdict == "refuted"
 
 

@@ -61,6 +61,12 @@ class BoundFormula:
         self.formula, self.inputs = formula, inputs
         self.results = [self._sides(equation) for equation in formula.equations]
 
+    @property
+    def unused(self) -> set[str]:
+        """The names of the symbols among the inputs that no result depends on."""
+        used = {each for sides in self.results for side in sides for each in side.reads.unknowns}
+        return {name for name, x in self.inputs.items() if x in self._symbols and x not in used}
+
     @cached_property
     def missing(self) -> list[Input]:
         """What the results depend on, and the inputs do not give."""

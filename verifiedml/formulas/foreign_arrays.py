@@ -3,7 +3,7 @@
 import reprlib
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -49,4 +49,6 @@ def is_from_jax(value: object) -> bool:
 
 def maker_for(annotation: object) -> Callable[[Any], Any] | None:
     """What makes the array that a parameter asks for, unless that is numpy's or a number."""
-    return _MAKERS.get(str(getattr(annotation, "__module__", "")).partition(".")[0])
+    kinds = annotation, *get_args(annotation)[:1]  # as in `Tensor | None`
+    modules = (str(getattr(kind, "__module__", "")).partition(".")[0] for kind in kinds)
+    return next((_MAKERS[module] for module in modules if module in _MAKERS), None)

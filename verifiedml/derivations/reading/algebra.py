@@ -105,6 +105,7 @@ class TermBuilder:
     Attributes:
         entrywise_terms: those so far that apply a function to each entry of a vector or matrix.
         in_entrywise_product: whether a radicand, or a bracket beside ⊙, is being read.
+        broadcasts: whether a number stands for each entry beside any vector.
     """
 
     def __init__(self, known: list[Index] | None = None) -> None:
@@ -114,7 +115,7 @@ class TermBuilder:
         self._of_zeros: set[IndexVariable | None] = set()
         self._partitions: dict[Index, list[Index]] = {}
         self.entrywise_terms: list[Term] = []
-        self.in_entrywise_product = False
+        self.in_entrywise_product = self.broadcasts = False
 
     def is_entrywise(self, term: Term) -> bool:
         return any(term is each for each in self.entrywise_terms)
@@ -200,6 +201,11 @@ class TermBuilder:
             return left, fit
         if fit := self.fitted(left, right.shape):
             return fit, right
+        shape = right.shape if left.shape == SCALAR else left.shape
+        if self.broadcasts and SCALAR in (left.shape, right.shape) and ONE in shape:
+            ones = number(1, shape)
+            left, right = (x if x.shape == shape else self.times(x, ones) for x in (left, right))
+            return left, right
         raise self.mismatch(action, left, right)
 
     def mismatch(self, action: str, left: Term, right: Term) -> ShapeMismatch:

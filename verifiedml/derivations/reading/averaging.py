@@ -62,11 +62,17 @@ def draws(script: Nodes) -> list[Draw]:
 
 def random_variable(parser: Parser, nodes: Nodes) -> t.Variable | None:
     """The random symbol, member of a family or σ-algebra that the nodes name, if any."""
+    found = named_variable(parser, nodes)
+    return found if found and found.symbol.is_random else None
+
+
+def named_variable(parser: Parser, nodes: Nodes) -> t.Variable | None:
+    """The symbol or member of a family that the nodes name, if any."""
     if not (nodes and SCRIPTS.issuperset(texts(nodes[1:]))):
         return None
     match = look_up(parser, nodes[0].text, list(nodes[1:]))
     symbol = match.declaration.meaning if match and not match.rest else None
-    if match and isinstance(symbol, t.Symbol) and symbol.is_random:
+    if match and isinstance(symbol, t.Symbol):
         return t.Variable(symbol.shape, symbol, match.indices)
     return None
 

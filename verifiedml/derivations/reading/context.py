@@ -69,6 +69,7 @@ class Context:
     def __init__(self, scope: Scope, known_sizes: list[Index] | None = None) -> None:
         self.scope = scope
         self.algebra = TermBuilder(known_sizes)
+        self.algebra.broadcasts = scope.is_computed
         self.names = scope.names
         self.local: Names = {}
         self.used: set[Declaration] = set()

@@ -164,6 +164,8 @@ def _let(scope: Scope, tokens: list[Token], text: str, kind: t.SymbolKind = "fix
         symbol = t.Symbol(str(name), domain.shape, tuple(map(_range_of, binders)), kind)
         if domain.is_whole or domain.two_numbers():
             scope.whole.add(symbol)
+        if choices and not symbol.is_random:
+            scope.labels[symbol] = choices
         if symbol.is_random and (choices or domain.members):
             scope.discrete[symbol] = choices
             if pair := domain.two_numbers():

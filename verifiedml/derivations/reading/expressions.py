@@ -224,7 +224,9 @@ class TermParser(Parser):
     def factor(self) -> Term:
         self.context.descend()
         try:
-            if self.context.scope.discrete and (term := random_indices.read_at_random_index(self)):
+            scope = self.context.scope
+            has_choices = scope.discrete or (scope.is_computed and scope.labels)
+            if has_choices and (term := random_indices.read_at_random_index(self)):
                 return term
             term = self._factor(self.take())
             return self._factorial(term) if self.peek() == "!" else term

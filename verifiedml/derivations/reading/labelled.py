@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import TypeGuard
 
@@ -162,7 +162,8 @@ class _Finder:
             tokens, self._constraints = cut_constraints(display.tokens, self._label)
         except Unreadable as error:
             tokens, self.problem = display.tokens, str(error)
-        name = [] if signs_in(tokens) else display.place.writing(f"{UNNAMED} =")
+        head = list(takewhile(lambda token: not token.text.endswith("cases}"), tokens))
+        name = [] if signs_in(head) else display.place.writing(f"{UNNAMED} =")
         return replace(display, tokens=[*name, *tokens])
 
     def watch(self, claim: WrittenClaim, labels: list[str], scope: Scope, problem: str) -> None:
@@ -184,7 +185,8 @@ class _Finder:
         if signs and signs[0].text in _GIVES_A_VALUE and (continues or self._may_start(claim)):
             if not continues:
                 self.found.equations.append(Equation(claim.chain.sides[0]))
-                self.found.scope = _with_parameters(scope, claim.chain.sides[0])
+                own = replace(scope, is_computed=True)
+                self.found.scope = _with_parameters(own, claim.chain.sides[0])
             self._add(claim, continues)
             self._chain = claim.chain
 
@@ -260,8 +262,10 @@ def _with_parameters(scope: Scope, first: list[Token]) -> Scope:
 
 
 def _new_indices(scope: Scope, first: list[Token]) -> list[Token]:
-    """The i of pᵢ = …, as a quantifier, unless it is declared. Its uses give its range."""
-    scripts = (node for node in _nodes(first) if node.text in SCRIPTS)
+    """The i of pᵢ = … or f(xᵢ) = …, as a quantifier, unless declared. Its uses give its range."""
+    nodes = _nodes(first)
+    arguments = nodes[-1].children if nodes and nodes[-1].text == "(" else ()
+    scripts = (node for node in (*nodes, *arguments) if node.text in SCRIPTS)
     parts = [[node.text for node in each.children if node.text != ","] for each in scripts]
     letters = [letter for part in parts if _MOSTLY_INDICES.issuperset(part) for letter in part]
     new = [letter for letter in dict.fromkeys(letters) if not scope.find(Name(letter))]

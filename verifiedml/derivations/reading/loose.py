@@ -1,4 +1,4 @@
-r"""Two habits of manuals and papers that the reader refuses in a step: x[i], and `\text{where}`.
+r"""Habits of manuals and papers that a step may not have: x[i], `\text{where}`, a case that is ∞.
 
 A formula to compute that cannot be read as it stands is tried again with these rewritten.
 """
@@ -22,6 +22,7 @@ _FILLERS = (*GAPS, ROW_BREAK, ",", ";")
 def written_strictly(display: Display) -> list[Directive | Display]:
     """What follows `where` comes first, as `given`."""
     tokens = _with_subscripts([x for x in clean(display.tokens)[0] if not x.text.startswith(NOTE)])
+    tokens = _without_infinite_cases(tokens)
     wheres = (at for at in outside_brackets(tokens) if _is_where(tokens[at]))
     cut = next(wheres, len(tokens))
     labels = [token for token in tokens[cut:] if token.text.startswith(LABELS)]
@@ -36,6 +37,16 @@ def written_strictly(display: Display) -> list[Directive | Display]:
 
 def _is_where(token: Token) -> bool:
     return (words_of(token) or "").strip(" ,:") == "where"
+
+
+def _without_infinite_cases(tokens: list[Token]) -> list[Token]:
+    """Such a case gets no value, so that the points in it are set aside."""
+    found: list[Token] = []
+    for at, token in enumerate(tokens):
+        following = [x.text for x in tokens[at : at + 3] if x.text != ","]
+        is_case = following[:2] == [r"\infty", "&"]
+        found += token.writing(r"\log(0)") if is_case else [token]
+    return found
 
 
 def _with_subscripts(tokens: list[Token]) -> list[Token]:

@@ -153,6 +153,9 @@ class Scope:
     assumptions: tuple[Assumption, ...] = ()
     layout: str = ""
     has_prime_as_transpose: bool = False
+    # Whether the formula is to be computed. Then v − 1 and v ≤ 1 are read as in numpy, and a label
+    # may be an index.
+    is_computed: bool = False
     # The bases that are written as several letters, such as MSE.
     long_names: frozenset[str] = frozenset()
     # How each variable of a density is written, and the variable that [F]_a^b most likely means.
@@ -160,6 +163,8 @@ class Scope:
     last_integrated: Nodes = ()
     # The random symbols with finitely many values, each with its range if it is an index.
     discrete: dict[Symbol, Range | None] = field(default_factory=dict)
+    # The families of labels, as in y_i ∈ 1..K, with their ranges.
+    labels: dict[Symbol, Range] = field(default_factory=dict)
     # The symbols whose values are whole numbers, though they are no indices.
     whole: set[Symbol] = field(default_factory=set)
     # The two numbers that a random symbol is declared to be one of.

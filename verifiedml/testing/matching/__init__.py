@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,9 @@ def _from_here(path: Path) -> Path:
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """Those that are still open. A module of PyTorch has those of its `forward`."""
+    function = getattr(function, "forward", function)
+    fixed = function.keywords if isinstance(function, partial) else {}
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):
@@ -113,7 +117,7 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     return [
         each.replace(annotation=_resolved(each.annotation, names))
         for each in signature.parameters.values()
-        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) and each.name not in fixed
     ]
 
 
@@ -121,7 +125,7 @@ def _resolved(annotation: object, names: dict[str, Any]) -> object:
     """Under `from __future__ import annotations`, it is a text such as "torch.Tensor"."""
     if not isinstance(annotation, str):
         return annotation
-    first, *others = annotation.split(".")
+    first, *others = annotation.partition("|")[0].strip().split(".")
     found = names.get(first)
     for name in others:
         found = getattr(found, name, None)
@@ -133,7 +137,10 @@ def _bind(formula: LabelledFormula, parameters: list[inspect.Parameter]) -> Boun
     for each in parameters:
         if each.name not in inputs and each.default is each.empty:
             raise InvalidInput(unpartnered(formula, each.name))
-    bound = BoundFormula(formula, inputs)
+    # An option such as p=2 keeps its default if only other formulas of the document have a p.
+    unused = BoundFormula(formula, inputs).unused
+    options = {each.name for each in parameters if each.default is not each.empty} & unused
+    bound = BoundFormula(formula, {name: x for name, x in inputs.items() if name not in options})
     if bound.missing:
         raise InvalidInput(f"the function has no parameter for {listed(bound.missing)}")
     return bound

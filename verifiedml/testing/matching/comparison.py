@@ -107,7 +107,12 @@ class FormulaComparison:
         return array if array.ndim else array.item()
 
     def _call(self, arguments: dict[str, Any]) -> Any:
-        leading = [each for each in self._parameters if each.kind is each.POSITIONAL_ONLY]
+        """By position as far as may be, since `jax.grad` and `jax.vmap` count positions."""
+        leading = [each for each in self._parameters if each.kind < each.KEYWORD_ONLY]
+        while leading and leading[-1].name not in arguments:
+            leading.pop()
+        if not _takes_positions(self._function):
+            leading = []
         positional = [arguments.pop(each.name, each.default) for each in leading]
         return self._function(*positional, **arguments)
 
@@ -118,6 +123,12 @@ class FormulaComparison:
         if not isinstance(returned, tuple | list) or len(returned) != count:
             raise Violation(f"failed: the formula has {count} equations; return a tuple of as many")
         return list(returned)
+
+
+def _takes_positions(function: Callable[..., Any]) -> bool:
+    """A decorator may show the signature of what it wraps, and yet pass on only keywords."""
+    code = getattr(function, "__code__", None)
+    return code is None or bool(code.co_argcount or code.co_flags & inspect.CO_VARARGS)
 
 
 def _values(sides: list[ArraySide], point: FormulaPoint) -> Values:
