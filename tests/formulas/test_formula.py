@@ -149,6 +149,11 @@ def test_a_number_stands_for_each_entry_and_an_argument_may_show_the_index(read,
     assert read(latex)([-1, 3]) == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_subscript_of_an_argument_need_not_be_an_index(read):
+    assert read(r"k(a_i, a_j) = a_i - a_j", r"% vml: let a_i, a_j \in \mathbb{R}")(5, 3) == 2
+    assert read(r"f(v_i) = \sum_i v_i")([5, 3]) == 8
+
+
 def test_a_step_is_not_broadcast(tmp_path):
     (tmp_path / "step.tex").write_text(DECLARATIONS + r"\[ v - t = v - t \]")
     assert "shape mismatch" in vml.check(tmp_path / "step.tex").results[0].message

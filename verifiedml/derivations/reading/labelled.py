@@ -195,15 +195,26 @@ class _Finder:
         return all(sign.text in _GIVES_A_VALUE for sign in claim.chain.relations[: claim.number])
 
     def _add(self, claim: WrittenClaim, continues: bool) -> None:
-        first, scope = claim.chain.sides[0], self.found.scope
-        quantifier = claim.quantifier or self._ranges or _new_indices(scope, first)
-        claim = replace(claim, quantifier=quantifier)
+        claim = replace(claim, quantifier=claim.quantifier or self._ranges or self._axes(claim))
         sides = []
         if not continues and claim.place.text == "=":
             with suppress(Unreadable):  # It is the name of the result.
                 sides.append(self._side(claim, claim.number))
             sides = [side for side in sides if not _is_a_name(side.term)]
         self.found.equations[-1].sides += [*sides, self._side(claim, claim.number + 1)]
+
+    def _axes(self, claim: WrittenClaim) -> list[Token]:
+        """The i of pᵢ = …, or of f(xᵢ) = … if the right side cannot be read without it."""
+        first, scope = claim.chain.sides[0], self.found.scope
+        nodes = _nodes(first)
+        own = _new_indices(scope, nodes, claim.place)
+        inner = _new_indices(scope, _arguments(nodes), claim.place)
+        if own or not inner:
+            return own
+        with suppress(Unreadable):
+            self._side(claim, claim.number + 1)
+            return []
+        return inner
 
     def _side(self, claim: WrittenClaim, position: int) -> Side:
         """It is read as equal to itself, so that all rules on remarks and ranges apply."""
@@ -249,11 +260,15 @@ def _nodes(tokens: list[Token]) -> Nodes:
         return ()
 
 
+def _arguments(name: Nodes) -> Nodes:
+    return name[-1].children if len(name) > 1 and name[-1].text in GROUPING else ()
+
+
 def _with_parameters(scope: Scope, first: list[Token]) -> Scope:
     """The t of σ(t) = … is a real number, unless it is declared."""
-    scope, nodes = replace(scope, names=dict(scope.names)), _nodes(first)
-    if len(nodes) > 1 and nodes[-1].text in GROUPING:
-        for argument in arguments_in(nodes[-1].children):
+    scope = replace(scope, names=dict(scope.names))
+    if arguments := _arguments(_nodes(first)):
+        for argument in arguments_in(arguments):
             with suppress(Unreadable):
                 name = declared_name(argument)[0]
                 if not scope.declares(name.base):
@@ -261,12 +276,10 @@ def _with_parameters(scope: Scope, first: list[Token]) -> Scope:
     return scope
 
 
-def _new_indices(scope: Scope, first: list[Token]) -> list[Token]:
-    """The i of pᵢ = … or f(xᵢ) = …, as a quantifier, unless declared. Its uses give its range."""
-    nodes = _nodes(first)
-    arguments = nodes[-1].children if nodes and nodes[-1].text == "(" else ()
-    scripts = (node for node in (*nodes, *arguments) if node.text in SCRIPTS)
+def _new_indices(scope: Scope, nodes: Nodes, place: Token) -> list[Token]:
+    """The i of pᵢ, as a quantifier, unless it is declared. Its uses give its range."""
+    scripts = (node for node in nodes if node.text in SCRIPTS)
     parts = [[node.text for node in each.children if node.text != ","] for each in scripts]
     letters = [letter for part in parts if _MOSTLY_INDICES.issuperset(part) for letter in part]
     new = [letter for letter in dict.fromkeys(letters) if not scope.find(Name(letter))]
-    return [first[0].reading(text) for letter in new for text in (",", letter)][1:]
+    return [place.reading(text) for letter in new for text in (",", letter)][1:]
