@@ -535,6 +535,13 @@ def test_a_stored_model_predicts_the_same_even_as_a_read_only_map(tmp_path):
         assert_array_equal(stored.predict_proba(X_test), model.predict_proba(X_test))
 
 
+def test_a_pickle_from_before_categories_is_refused():
+    model = MCBoostClassifier()
+    del model.class_weight
+    with pytest.raises(vml.InvalidInput, match="earlier version"):
+        pickle.loads(pickle.dumps(model))
+
+
 def test_the_progress_bar_shows_only_on_request(capsys):
     X, y, _, _ = noisy()
     MCBoostClassifier(n_estimators=12).fit(X, y)

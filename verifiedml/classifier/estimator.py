@@ -204,6 +204,14 @@ class MCBoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """`decision_function` after each stage, at the final temperature."""
         return map(_decisions, self._staged_scores(X))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "class_weight" not in state:  # it came with the present layout of the trees
+            raise InvalidInput(
+                "this MCBoostClassifier was pickled by an earlier version of verifiedml; "
+                "load it with that version, or fit a new one"
+            )
+        super().__setstate__(state)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_forest")
 
