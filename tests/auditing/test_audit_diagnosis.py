@@ -10,6 +10,9 @@ from scipy import optimize, special
 
 import verifiedml as vml
 from verifiedml.auditing import FAMILIES
+from verifiedml.auditing.cases import Case
+from verifiedml.auditing.contract import Contract
+from verifiedml.auditing.instances import Instance
 
 audit = partial(vml.audit, isolate=False)
 every_loss = pytest.mark.parametrize("loss", CORRECT)
@@ -337,6 +340,18 @@ def test_a_trigger_is_not_repeated_with_further_traits():
     assert diagnoses(audit(fit, loss="ridge", families=families, instances=1)) == {
         "the cause is unknown; the fault depends on weights, or depends on column-major input"
     }
+
+
+def test_an_unused_timestamp_may_stand_in_for_the_intercept():
+    rng = np.random.default_rng(0)
+    x, time = rng.standard_normal(50), 1e9 + 0.01 * rng.standard_normal(50)
+    instance = Instance(np.column_stack([x, time]), x + 3, 1.0)
+    case = Case.of(Contract("ridge", l1_ratio=1), instance, 1e-3)
+    w, b = case.w, case.b
+    assert w[1] == 0
+    assert case.accepts([w[0], b / 1e9], 0)
+    assert not case.accepts(w, 0)
+    assert not case.accepts(w, 0.9 * b)
 
 
 def test_any_optimal_intercept_of_the_svm_is_right():

@@ -79,6 +79,9 @@ def allowance(
         stalled = strictness * max(_LEAST_DECREASE, unit) * value * condition
         gap = max(gap, np.fmin(gap + stalled, np.fmin(most, 0.01 * without_features)))
         moves = per_root_gap * math.sqrt(gap)
+        # A tiny weight on a feature with a huge mean stands in for b, even if it should be 0.
+        means = np.average(task.X, axis=0, weights=task.weights)
+        moves[1] = max(moves[1], moves[0] * np.linalg.norm(means))
     elif task.l2:
         # Only the penalty has curvature, and b moves with the score of some row.
         moves[0] = math.sqrt(2 * gap / task.l2)
