@@ -68,7 +68,8 @@ def _widened(path: Path, item: Item) -> list[Item] | None:
     """The file with all reals in the place of a declared set."""
     source, start, end = item.place.source, item.place.start, item.place.end
     written = source.text[start:end]
-    wider = _SUBSET.sub(r" \\mathbb{R}", _SIGN.sub("", written))
+    names, sign, where = written.partition(r"\in")
+    wider = _SUBSET.sub(r" \\mathbb{R}", names + sign + _SIGN.sub("", where))
     if wider == written or source.name != str(path):
         return None
     return list(scan_text(source.text[:start] + wider + source.text[end:], str(path), path.suffix))
