@@ -79,18 +79,14 @@ def whole_audits():
 
 def false_alarms(first, last):
     correct = {
-        "Ridge": (Ridge(), {}),
-        "Ridge lsqr, no intercept": (Ridge(solver="lsqr", fit_intercept=False), {}),
-        "LogisticRegression lbfgs": (LogisticRegression(), {}),
-        "LogisticRegression newton-cholesky": (LogisticRegression(solver="newton-cholesky"), {}),
-        "cvxpy Clarabel SVM": (peer_solvers.clarabel_svm, {"loss": "svm"}),
+        "Ridge": Ridge(),
+        "ElasticNet": ElasticNet(),
+        "LogisticRegression, newton-cholesky": LogisticRegression(solver="newton-cholesky"),
     }
     print_header("solver", "fits", "false alarms", "worst error over tolerance")
     alarms = 0
-    for name, (solver, options) in correct.items():
-        reports = [
-            vml.audit(solver, seed=s, isolate=False, **options) for s in range(first, last + 1)
-        ]
+    for name, solver in correct.items():
+        reports = [vml.audit(solver, seed=s, isolate=False) for s in range(first, last + 1)]
         results = [result for report in reports for result in report.results]
         failed = [report for report in reports if not report.ok]
         worst = max(result.worst_ratio for result in results)

@@ -16,7 +16,6 @@ ADAPTER = Path(__file__).with_name("old_release.py")
 RIDGE = {"loss": "ridge"}
 LOGISTIC = {"loss": "logistic", "takes_c": True}
 LINEAR_SVC = {"loss": "squared_hinge", "takes_c": True, "penalised_intercept": True}
-ELASTIC_NET = {"loss": "ridge", "l1_ratio": 0.5, "mean_loss": True}
 NNLS = {"loss": "ridge", "intercept": False, "penalty_factor": 0, "bounds": (0, None)}
 FAULTS = [  # Python, requirements, the adapter's solver, conventions
     ("3.7", "scikit-learn==0.20.4", "RidgeCV", RIDGE),
@@ -26,7 +25,7 @@ FAULTS = [  # Python, requirements, the adapter's solver, conventions
     ("3.11", "scikit-learn==1.3.2 scipy<1.12", "lbfgs", LOGISTIC),
     ("3.11", "scikit-learn==1.5.2", "LinearSVC", LINEAR_SVC | {"class_weight": "balanced"}),
     ("3.11", "scipy==1.15.3", "nnls", NNLS | {"weights": False}),
-    ("3.11", "scikit-learn-intelex==2025.7.0 scikit-learn<1.8", "intelex", ELASTIC_NET),
+    ("3.11", "scikit-learn-intelex==2025.7.0 scikit-learn<1.8", "intelex", LOGISTIC),
 ]
 
 

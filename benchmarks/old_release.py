@@ -14,9 +14,9 @@ def estimator(name, parameter):
     from sklearn import linear_model, svm
 
     if name == "intelex":
-        from sklearnex.linear_model import ElasticNet
+        from sklearnex.linear_model import LogisticRegression
 
-        return ElasticNet(alpha=parameter, **TIGHT)
+        return LogisticRegression(C=parameter, **TIGHT)
     if name == "Ridge":
         return linear_model.Ridge(alpha=parameter, **TIGHT)
     if name == "RidgeCV":

@@ -84,9 +84,6 @@ def with_cvxpy(loss, solver, X, y, lam, sample_weight=None, **settings):
     return w.value, b.value
 
 
-clarabel_svm = partial(with_cvxpy, "svm", "CLARABEL")
-
-
 def catalogue():
     """Each solver by name, with the options of its audit."""
     import celer
