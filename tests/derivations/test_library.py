@@ -36,6 +36,10 @@ def bent(loss, point):
     return np.array([[z3.If(gap < 0, left * gap, right * gap)]])
 
 
+def has_existential(formula):
+    return any(isinstance(part, f.Existential) for part in f.quantifiers_in(formula))
+
+
 def whole(index, values):
     return index.offset + (values[index.variable] if index.variable else 0)
 
@@ -121,7 +125,7 @@ def is_true(formula, values):
 
 def may_be_true(hypothesis, values):
     """z3 stalls on ∀∃∀, so the first variable only runs over a grid. That asks more of the fact."""
-    if not f.has_existential(hypothesis):
+    if not has_existential(hypothesis):
         return is_true(hypothesis, values)
     [symbol], shape = hypothesis.variables, layout(hypothesis.variables[0], values)
     grid = (exact(point, shape) for point in product((-1, 0, 1), repeat=np.prod(shape)))
