@@ -95,7 +95,8 @@ def steps_proved(claim: ClaimResult) -> str:
 def basis(claim: ClaimResult) -> str:
     """What its theorem rests on, or else what is missing. Empty if it has no derivation."""
     if claim.verdict != "proved":
-        return f"Not proved: {'; '.join(claim.obligations)}." if claim.obligations else ""
+        missing = "; ".join(claim.obligations).removesuffix(".")
+        return f"Not proved: {missing}." if missing else ""
     facts = ", ".join(claim.facts)
     return f"Proved from the textbook facts {facts}." if facts else "Proved with no textbook fact."
 
