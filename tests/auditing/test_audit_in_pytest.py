@@ -78,7 +78,8 @@ def test_drawn_cases_accept_the_optimum_and_nothing_far_from_it(loss, data):
     case = data.draw(strategies.audit_cases(loss=loss, weights=True, sparse=True, float32=True))
     w, b = CORRECT[loss](case.X, case.y.astype(float), case.lam, case.sample_weight)
     assert case.accepts(w, b)
-    assert not case.accepts(1.06 * w if case.w.any() else w + case.allowance.sizes[0], b)
+    is_zero = abs(case.w).max() <= case.optimum.radius
+    assert not case.accepts(w + case.allowance.sizes[0] if is_zero else 1.06 * w, b)
     assert not case.accepts(w * float("nan"), b)
 
 

@@ -297,7 +297,7 @@ def test_the_settings_can_be_tested_as_given():
     ],
 )
 def test_the_known_faults_of_scikit_learn_are_found(estimator, family, words, tmp_path):
-    report = vml.audit(estimator, families=family, isolate=False, instances=1)
+    report = vml.audit(estimator, families=family, isolate=False)
     assert not report.ok
     assert re.search(words, report.results[0].diagnosis)
     assert "Reproduced: the answer is not the optimum" in rerun(report.results[0], tmp_path).stderr
