@@ -30,9 +30,15 @@ KINDS = ("equivalent", "message", "sound", "unsound")
 PRELOADED = ("linear", "teaching", "numerics", "derivations", "formulas", "reference")
 
 TOPICS = ["entrywise", "function_classes", "integrals", "laws_of_classes", "matrices", "optima"]
-TOPICS += ["probability", "sequences", "single_terms", "unknown_functions"]
+TOPICS += ["named_variables", "probability", "sequences", "single_terms", "unknown_functions"]
+OBJECTIVES = ["*penal*", "degenerate", "loss_conformance", "multinomial", "problem"]
 KILLERS = {
     "certificates": [
+        "tests/linear/test_certificate_*.py",
+        "tests/numerics/test_*.py",
+        *(f"tests/linear/test_{topic}.py" for topic in OBJECTIVES),
+    ],
+    "linear": [
         "tests/linear/test_*.py",
         "tests/numerics/test_*.py",
         "tests/teaching/test_*.py",
@@ -76,16 +82,20 @@ READERS = ("loading", "logic", "proofs", "theorems")
 MOVES = ("theorems/*", "obligations", *(f"reading/{name}" for name in READERS))
 AREAS = {
     "checker": Area(
-        ["linear/checker/*.py", "linear/losses/*.py", "linear/certificate.py"], "certificates"
+        [
+            "linear/checker/*.py",
+            "linear/losses/*.py",
+            "linear/penalties/*.py",
+            "linear/certificate.py",
+        ],
+        "certificates",
     ),
     "bounds": Area(BOUNDS, "certificates"),
     "core": Area(["derivations/core/*.py", "derivations/operators/*.py"], "proofs"),
     "verdicts": Area([f"derivations/{name}.py" for name in VERDICTS], "proofs"),
     "theorems": Area([f"derivations/{name}.py" for name in MOVES], "theorems"),
     "formulas": Area(["formulas/*.py"], "formulas", sample=150),
-    "linear": Area(
-        ["linear/**/*.py", "teaching/*.py", "numerics/*.py"], "certificates", sample=150
-    ),
+    "linear": Area(["linear/**/*.py", "teaching/*.py", "numerics/*.py"], "linear", sample=150),
     "multiclass": Area(["multiclass/*.py"], "multiclass", sample=100),
 }
 
@@ -181,6 +191,7 @@ def main():
     parser.add_argument("--results", type=Path, default=HERE.parent / "build" / "mutation")
     parser.add_argument("--seed", type=int, default=4, help="of the samples")
     parser.add_argument("--sample", type=int, help="mutants to draw from each area")
+    parser.add_argument("--share", type=float, help="or the fraction of each area to draw")
     parser.add_argument("--cut", type=float, help="CPU seconds after which a test stops")
     parser.add_argument("--killers", nargs="+", metavar="GLOB", help="run only these test files")
     options = parser.parse_args()
@@ -195,7 +206,8 @@ def main():
             samples = {}
             for name in (name for name in names if AREAS[name].killers == suite):
                 everything = [mutant for path in files_of(name) for mutant in mutants_of(path)]
-                size = options.sample or AREAS[name].sample
+                share = options.share and round(options.share * len(everything))
+                size = options.sample or share or AREAS[name].sample
                 samples[name] = drawn(everything, size, options.seed), len(everything)
             if samples:
                 # One test of the moves reads a whole file of theorems.

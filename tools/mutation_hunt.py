@@ -15,17 +15,20 @@ import signal
 import time
 import traceback
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cache
 from multiprocessing import Pipe
 from pathlib import Path
 
 import coverage
+import numpy as np
 import pytest
 from mutation_operators import install
 
-GROUP_SIZE = 40
+GROUP_SIZE = 100
+TESTS_PER_BASELINE = 100
+COLD_START = 0.3  # CPU seconds that the first test of a fork takes longer
 MAX_MEMORY = 6 << 30
 _FAILED, _BROKEN = 1, 70
 
@@ -70,33 +73,43 @@ class Forks:
         if call.excinfo and not call.excinfo.errisinstance(pytest.skip.Exception):
             os._exit(_FAILED)  # before pytest spends time on the traceback
 
-    def baseline(self, test, files, limit):
-        """What the test does in these files, in its first `limit` seconds."""
+    def baselines(self, tests, files, limit):
+        """What the tests do in these files, up to the first that takes `limit` seconds.
+
+        They share a process, since starting one costs several times as much as most tests.
+        """
 
         def measure(send):
             def finish(*_):
-                seconds, data = time.process_time() - started, tracer.get_data()
-                lines = {
-                    path: set(ran) for path in files if (ran := data.lines(os.path.realpath(path)))
-                }
-                sources = [*lines, test.partition("::")[0]]
-                send(Baseline(seconds, {path: digest(path) for path in sources}, lines))
+                signal.setitimer(signal.ITIMER_PROF, 0)
+                seconds = dict(zip(tests, np.diff([*starts, time.process_time()]), strict=False))
+                data, lines = tracer.get_data(), defaultdict(dict)
+                for path in files:
+                    for line, users in data.contexts_by_lineno(os.path.realpath(path)).items():
+                        for test in users:
+                            lines[test].setdefault(path, set()).add(line)
+                for test, spent in seconds.items():
+                    digests = {path: digest(path) for path in (*lines[test], test.split("::")[0])}
+                    send((test, Baseline(float(spent), digests, lines[test])))
                 os._exit(0)
 
             tracer = coverage.Coverage(data_file=None, config_file=False, include=files)
             tracer.set_option("run:disable_warnings", ["no-data-collected"])
             tracer.start()
-            started = time.process_time()
             signal.signal(signal.SIGPROF, finish)
-            signal.setitimer(signal.ITIMER_PROF, limit)
-            self._run(test)
-            signal.setitimer(signal.ITIMER_PROF, 0)
+            starts = []
+            for test in tests:
+                tracer.switch_context(test)
+                starts.append(time.process_time())
+                signal.setitimer(signal.ITIMER_PROF, limit)
+                self._run(test)
+                signal.setitimer(signal.ITIMER_PROF, 0)
             finish()
 
         messages, _, _ = _in_child(measure)
         if not messages:
-            pytest.exit(f"{test} fails without any mutant", returncode=2)
-        return messages[0]
+            pytest.exit(f"a test from {tests[0]} on fails without any mutant", returncode=2)
+        return dict(messages)
 
     def run(self, mutants, limits, budget=math.inf):
         """The tests that pass in turn, the `Stop` after them if any, and the CPU time spent.
@@ -195,14 +208,13 @@ class Hunt:
 
     def __init__(self, forks, ledger, files, cut):
         self.forks, self.ledger, self.baselines = forks, ledger, ledger.baselines
-        self.cut, self.solo = cut, min(cut / 4, 1.5)
+        self.cut, self.solo = cut, min(cut, 1.5)
         self.kills, self.tries = Counter(), Counter()
         ledger.forget_all_but(forks.items)
-        for test in forks.items:
-            if test not in self.baselines:
-                self.baselines[test] = forks.baseline(test, files, 2 * cut)  # tracing is slow
-                ledger.save(unless_within=20)
-        self.overhead = min(self.baselines[test].seconds for test in forks.items)
+        while new := [test for test in forks.items if test not in self.baselines]:
+            # Twice the cut, since tracing is slow.
+            self.baselines.update(forks.baselines(new[:TESTS_PER_BASELINE], files, 2 * cut))
+            ledger.save(unless_within=20)
 
     def settle(self, mutants):
         """Runs until each mutant is killed, or has passed every test that reaches it."""
@@ -251,7 +263,7 @@ class Hunt:
         chance = 0.1
         for scope in _scopes(mutant):
             chance = (self.kills[scope, test] + 2 * chance) / (self.tries[scope, test] + 2)
-        return chance / (min(self.baselines[test].seconds - self.overhead, self.solo) + 0.01)
+        return chance / (min(self.baselines[test].seconds, self.solo) + 0.01)
 
     def _is_cut(self, test):
         return self.baselines[test].seconds > self.cut
@@ -288,7 +300,7 @@ class Hunt:
     def _find_culprit(self, group, stop):
         """Bisects, giving each half little more time than the whole took to fail."""
         suspects = [mutant for mutant in group if self._reaches(stop.test, mutant)]
-        enough = min(1.5 * stop.seconds + 0.05, self.baselines[stop.test].seconds * 1.5 + 0.05)
+        enough = 1.5 * min(stop.seconds, self.baselines[stop.test].seconds) + COLD_START
         while len(suspects) > 1:
             half, rest = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
             _, again, _ = self._run(half, {stop.test: enough})

@@ -8,7 +8,7 @@ import re
 import sys
 import zlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from importlib import import_module
 from itertools import takewhile
@@ -177,6 +177,9 @@ def install(mutants):
             old = namespace[name]
             if isinstance(top, ast.FunctionDef | ast.ClassDef):
                 _overwrite(old, new)
+                continue
+            if is_dataclass(old):  # such as an operator, which a table holds
+                vars(old).update(vars(new))
                 continue
             for module in list(sys.modules.values()):
                 if getattr(module, "__dict__", {}).get(name, defined) is old:

@@ -140,6 +140,14 @@ def test_an_instance_needs_its_conditions_and_a_defined_point(rules):
             universals.instance(other, [("", point)], lambda *_, proof=proof: proof)
 
 
+def test_a_law_of_scalars_has_no_instance_at_a_vector(rules):
+    universals, kernel, *_ = rules
+    [law], [positive] = universals.laws, kernel.facts
+    row = kernel.algebra.new_index((("", 1), ("", 3)))
+    with pytest.raises(OutOfReach):
+        universals.instance(law, [(row, positive.polynomial)], lambda *_: positive)
+
+
 def test_congruence_and_adoption_need_recorded_theorems(rules):
     universals, kernel, a, at_a, at_l = rules
     trivial = kernel.by_signs(a - a, "=", [])

@@ -152,6 +152,25 @@ def test_a_row_is_settled_only_if_no_optimal_b_moves_it_across_the_margin(
     assert unsettled[1] or shares[1] == 1
 
 
+def with_any_intercept(shortfall):
+    """Two rows without features, whose optimal b is 1, at the point b = 0."""
+    problem = problem_of("svm", [[0.0], [0.0]], [1, -1], 1, [2, 1], intercept=True)
+    point, residual = Point(Wide(np.zeros(2), np.zeros(2))), Point(Ball(np.zeros(2), np.zeros(2)))
+    return kink_checker._with_any_intercept(
+        problem, problem.loss, point, Ball(3.0), residual, 0.0, shortfall
+    )
+
+
+def test_the_intercept_is_as_uncertain_as_the_least_certain_shortfall():
+    found = with_any_intercept(Ball(np.array([[0.5, -1]]), np.array([[0.5, 0]])))
+    assert found.least_b[0] <= 1 <= found.least_b[1]
+
+
+def test_ends_that_touch_do_not_show_two_optimal_intercepts(monkeypatch):
+    monkeypatch.setattr(kink_checker, "_shifted", lambda *_: (1.0, 1.0))
+    assert with_any_intercept(Ball(np.array([[1.0, -1]]), np.zeros((1, 2)))).unique is None
+
+
 def test_rows_clear_of_the_margin_do_not_hide_that_b_is_unique(monkeypatch):
     X, y = [[1.0], [-1.0], [5.0], [-5.0], [0.5], [-0.5]], np.array([1.0, -1, 1, -1, 1, -1])
     problem = problem_of("svm", X, y, 4, [8, 8, 8, 8, 2, 2], intercept=True)

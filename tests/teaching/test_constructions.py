@@ -223,3 +223,11 @@ def test_the_construction_for_zero_weights_teaches_them():
         assert vml.solve(learner, data.X, data.y).certificate.optimal_b == pytest.approx(
             (b, b), abs=1e-9
         )
+
+
+@pytest.mark.parametrize("start", [0.1, 0.6])
+def test_a_capacity_is_enclosed_wherever_newtons_method_ends(start, monkeypatch):
+    truth, phi = teaching.logistic_capacity(5), capacity._phi
+    monkeypatch.setattr(capacity, "TAU_MAX", start)
+    monkeypatch.setattr(capacity, "_phi", lambda *given: (*phi(*given)[:2], -1e30))
+    assert capacity._capacity_ball(5).contains(truth)
