@@ -70,30 +70,23 @@ class Area:
 
     patterns: list[str]
     killers: str
-    sample: int | None = None
+    sample: int
 
 
 BOUNDS = [
     f"numerics/{name}.py"
     for name in ("balls", "wide", "products", "elementary", "*definite", "elimination", "sparse_*")
 ]
+CHECKER = ("checker/*", "losses/*", "penalties/*", "certificate")
 VERDICTS = ("building", "inducting", "judging", "lemmas", "reducing", "statements", "step_results")
 READERS = ("loading", "logic", "proofs", "theorems")
 MOVES = ("theorems/*", "obligations", *(f"reading/{name}" for name in READERS))
 AREAS = {
-    "checker": Area(
-        [
-            "linear/checker/*.py",
-            "linear/losses/*.py",
-            "linear/penalties/*.py",
-            "linear/certificate.py",
-        ],
-        "certificates",
-    ),
-    "bounds": Area(BOUNDS, "certificates"),
-    "core": Area(["derivations/core/*.py", "derivations/operators/*.py"], "proofs"),
-    "verdicts": Area([f"derivations/{name}.py" for name in VERDICTS], "proofs"),
-    "theorems": Area([f"derivations/{name}.py" for name in MOVES], "theorems"),
+    "checker": Area([f"linear/{name}.py" for name in CHECKER], "certificates", sample=112),
+    "bounds": Area(BOUNDS, "certificates", sample=44),
+    "core": Area(["derivations/core/*.py", "derivations/operators/*.py"], "proofs", sample=330),
+    "verdicts": Area([f"derivations/{name}.py" for name in VERDICTS], "proofs", sample=60),
+    "theorems": Area([f"derivations/{name}.py" for name in MOVES], "theorems", sample=66),
     "formulas": Area(["formulas/*.py"], "formulas", sample=150),
     "linear": Area(["linear/**/*.py", "teaching/*.py", "numerics/*.py"], "linear", sample=150),
     "multiclass": Area(["multiclass/*.py"], "multiclass", sample=100),
@@ -191,7 +184,6 @@ def main():
     parser.add_argument("--results", type=Path, default=HERE.parent / "build" / "mutation")
     parser.add_argument("--seed", type=int, default=4, help="of the samples")
     parser.add_argument("--sample", type=int, help="mutants to draw from each area")
-    parser.add_argument("--share", type=float, help="or the fraction of each area to draw")
     parser.add_argument("--cut", type=float, help="CPU seconds after which a test stops")
     parser.add_argument("--killers", nargs="+", metavar="GLOB", help="run only these test files")
     options = parser.parse_args()
@@ -206,8 +198,7 @@ def main():
             samples = {}
             for name in (name for name in names if AREAS[name].killers == suite):
                 everything = [mutant for path in files_of(name) for mutant in mutants_of(path)]
-                share = options.share and round(options.share * len(everything))
-                size = options.sample or share or AREAS[name].sample
+                size = options.sample or AREAS[name].sample
                 samples[name] = drawn(everything, size, options.seed), len(everything)
             if samples:
                 # One test of the moves reads a whole file of theorems.

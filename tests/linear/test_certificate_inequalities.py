@@ -11,9 +11,9 @@ from enclosing import problem_of
 from oracles import true_optimum
 
 import verifiedml as vml
-from verifiedml.linear.checker import Hint, enclose, smooth, terms
+from verifiedml.linear.checker import Hint, enclose, free_rows, smooth, terms
 from verifiedml.linear.checker import kinks as kink_checker
-from verifiedml.linear.checker.minorant import Minorant
+from verifiedml.linear.checker.minorant import Minorant, penalty_lengths, radius_by_hessian
 from verifiedml.linear.losses import base, squared, squared_hinge
 from verifiedml.linear.point import Point
 from verifiedml.linear.problem import Problem
@@ -283,3 +283,31 @@ def test_a_row_too_far_out_to_have_curvature_does_no_harm(label, share):
     w = vml.solve(problem.learner, problem.X, problem.y).w[0]
     hint = Hint(Point(Wide(np.array([w, 0]), np.zeros(2))), Wide(label * np.array([w, share])))
     assert enclose(problem, hint, 1).is_tight
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "sets"),
+    [
+        ([[1, 2], [1, 2]], [1, 1], 1),
+        ([[1, 0], [1, 1e-30]], [1, 1], 2),
+        ([[1, 2], [1, 2]], [Fraction(1, 3), Fraction(1 / 3)], 2),
+    ],
+    ids=["copies", "equal sums", "labels that round alike"],
+)
+def test_only_exact_copies_of_a_row_count_as_one(X, y, sets):
+    problem = problem_of(vml.losses.Quantile(0.5), X, y)
+    first, _ = free_rows._copies(problem, np.arange(2), np.zeros(2, dtype=int))
+    assert len(first) == sets
+
+
+@pytest.mark.parametrize(("margin", "is_bounded"), [(1.0, False), (1e4, True)])
+def test_a_held_weight_that_can_cancel_a_free_one_leaves_no_radius(margin, is_bounded):
+    """u + ½(u + 100v)² + margin·|v| falls for ever if the margin is below 100."""
+    residual, margins, lengths = np.array([[1, 0], [0, margin], [1, 100]])
+    radius, _ = radius_by_hessian(Ball(np.ones((1, 1))), residual, 0.0, margins, lengths)
+    assert (radius < math.inf) == is_bounded
+
+
+def test_a_subnormal_penalty_still_has_a_length():
+    problem = problem_of("ridge", [[1.0]], [1], 1e300, penalty=[1e-310])
+    assert penalty_lengths(problem)[0] >= 1e-5

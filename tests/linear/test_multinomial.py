@@ -15,7 +15,9 @@ from scipy import sparse
 
 import verifiedml as vml
 from verifiedml import linear
+from verifiedml.linear.certificate import class_certificate
 from verifiedml.linear.checker.multinomial import enclose_multinomial
+from verifiedml.linear.losses.multinomial import Multinomial
 from verifiedml.linear.problem import Problem
 from verifiedml.linear.several_classes import locate_classes
 from verifiedml.numerics.balls import Ball
@@ -215,3 +217,32 @@ def test_no_hint_encloses_a_minimiser_of_separated_classes():
         assert (
             enclose_multinomial(problem, Wide(np.array([[w, 0.0], [-w, 0]])))[0].w_radius == np.inf
         )
+
+
+def test_the_gap_is_tight_and_holds_for_every_model_in_a_ball():
+    X, y, weights = examples(np.random.default_rng(4), 20, 2)
+    problem = Problem.of(vml.Learner("multinomial"), X, y, weights)
+    found, shift = locate_classes(problem, 3), np.outer([1, 0, -1], [0.01, 0.01, 0])
+    least, value = (problem.value(p[:, :-1], p[:, -1]) for p in (found.point, found.point + shift))
+    moved = class_certificate(problem, Ball(found.point + shift), found)
+    assert (moved.objective_gap, moved.reason) == (pytest.approx(value - least), "")
+    blurred = class_certificate(problem, Ball(found.point, np.abs(shift)), found)
+    assert blurred.objective_gap >= value - least
+
+
+@pytest.mark.parametrize(("weights", "b"), [([1, 1e-20], 0), ([1e-4, 1e-4], 0.01)])
+def test_the_radius_of_the_intercepts_rests_on_their_true_curvature(weights, b):
+    """Without features, the optimal intercepts are the logarithms of the weights."""
+    learner = vml.Learner("multinomial", intercept=True)
+    problem = Problem.of(learner, np.zeros((2, 1)), [0, 1], weights)
+    found = enclose_multinomial(problem, Wide(np.array([[0, b], [0.0, 0]])))[0]
+    _, (to_optimum, _) = found.distances(Ball(np.outer(np.log(weights), [0, 1])))
+    assert to_optimum == 0
+
+
+def test_the_bounds_on_probabilities_hold_at_each_corner_of_the_scores():
+    loss, scores = Multinomial(), np.array([[0.5], [-1.0]])
+    low, high = loss.probability_bounds(Ball(scores, 0.01))
+    for way in ([[1], [-1]], [[-1], [1]]):
+        probabilities = loss.probabilities(scores + 0.01 * np.array(way))
+        assert np.all((low <= probabilities) & (probabilities <= high))

@@ -56,3 +56,9 @@ def test_the_remainder_is_rounded_in_its_sum_and_once_for_each_slice(depth):
 def test_the_rounding_of_a_matrix_meets_the_low_parts_too():
     cut = products._Cut(np.full(8, 0.5), -0.5, 1)
     assert cut.error(8, True) - cut.error(8, False) >= 8 * U
+
+
+def test_a_matrix_product_allows_for_a_subnormal_factor_being_taken_as_zero():
+    small, large = np.array([[LEAST_NORMAL / 2]]), np.array([[1e300]])
+    for product in Ball(small) @ Ball(large), Ball(large) @ Ball(small):
+        assert product.rad >= small * large
