@@ -197,6 +197,8 @@ def _overwrite(old, new):
         _overwrite(old.fget, new.fget)
     elif isinstance(old, cached_property):
         _overwrite(old.func, new.func)
+    elif hasattr(old, "_compute"):  # the polynomials' own cached property
+        _overwrite(old._compute, new._compute)
     elif hasattr(old, "__wrapped__"):
         _overwrite(old.__wrapped__, new.__wrapped__)
     elif inspect.isfunction(old):

@@ -74,8 +74,8 @@ def test_a_step_is_not_refuted_against_a_hypothesis_that_only_theorems_can_use(t
     assert found.verdict == "unsupported"
 
 
-def test_a_case_tells_the_reader_that_an_index_is_in_range():
-    lines = ["size n", r"let a_i \in \mathbb{R} for i = 1..n", "theorem cases", r"\[ n > 0 \]"]
-    lines += [r"case n \geq 2", r"\[ a_2 = a_2 \]", "case n < 2", "qed"]
+def test_a_case_makes_an_optimum_over_its_variable_ambiguous():
+    lines = [r"let x \in \mathbb{R}", "theorem cases", r"\[ x^2 \geq 0 \]", "case x > 1"]
+    lines += [r"\[ \inf_x x^2 = 0 \]", r"case x \leq 1", "qed"]
     text = "\n".join(line if line.startswith("\\") else f"% vml: {line}" for line in lines)
-    assert not any(step.reason for step in last_theorem(text).steps)
+    assert any("may run over all values" in step.reason for step in last_theorem(text).steps)
