@@ -139,3 +139,9 @@ def test_skip_can_name_steps():
     ):
         assert [each.message for each in results if each.skipped] == ["not these"] * 2
         assert not results[1].skipped
+
+
+def test_a_second_run_adds_nothing():
+    Path("paper.tex").write_text(r"Let $a > 0$." "\n" r"\[ \sqrt{a^2} = a \]" "\n")
+    assert_proves(1, "paper.tex")
+    assert not annotated("paper.tex")[0].patch

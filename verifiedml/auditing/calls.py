@@ -79,7 +79,10 @@ class FunctionCall:
         if is_pair and (self.intercept or X.shape[1] != 2 or not np.isscalar(answer[0])):
             return answer[0], answer[1]
         if self.intercept or answer is None:
-            raise UnreadableAnswer(f"it returned a {type(answer).__name__}, not a pair (w, b)")
+            advice = "" if answer is None else "; if it fits no b, declare that it has no intercept"
+            raise UnreadableAnswer(
+                f"it returned a {type(answer).__name__}, not a pair (w, b){advice}"
+            )
         return answer, None
 
 

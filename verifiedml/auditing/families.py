@@ -214,6 +214,8 @@ def named_families(names: Sequence[str] | str, known: Iterable[str] = FAMILIES) 
     for name in [names] if isinstance(names, str) else names:
         keys.append(str(name).strip().lower().replace("_", "-"))
         if keys[-1] not in known:
+            if keys[-1] == "data":
+                raise InvalidInput("the family 'data' needs your data: give --data, or data=(X, y)")
             nearest = ", ".join(difflib.get_close_matches(keys[-1], known, n=3, cutoff=0))
             raise InvalidInput(f"there is no family {name!r}; the nearest are {nearest}")
     return list(dict.fromkeys(keys))

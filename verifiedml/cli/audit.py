@@ -126,7 +126,7 @@ def audit(
     markdown: outputs.Markdown = None,
     html: outputs.Html = None,
 ) -> None:
-    """Test a solver against certified optima, and say what a wrong one does solve."""
+    """Test a solver against certified optima, and diagnose it."""
     from verifiedml import auditing
     from verifiedml.reporting import terminal
 

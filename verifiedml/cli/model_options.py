@@ -26,9 +26,7 @@ LOSSES = (
     "ridge, svm, logistic, squared_hinge, multinomial, poisson, gamma, tweedie:P, huber:DELTA, "
     "quantile:Q or epsilon_insensitive:EPSILON"
 )
-Loss = Annotated[
-    str | None, typer.Option("--loss", help=f"{LOSSES}. Only the first three can be taught.")
-]
+Loss = Annotated[str | None, typer.Option("--loss", help=f"{LOSSES}.")]
 Lam = Annotated[str | None, typer.Option("--lam", metavar="NUMBER", help="λ, such as 0.1 or 1/3.")]
 Weights = Annotated[
     str | None,
@@ -157,7 +155,8 @@ def loss_of(text: str) -> Any:
         return families[name](typed.number(parameter[0], f"the parameter of {name}"))
     raise InvalidInput(
         f"loss must be one of {', '.join(losses.LOSSES)}, or one of {', '.join(families)} with "
-        f"its parameter, as in quantile:0.9; not {text!r:.60}"
+        f"its parameter, as in quantile:0.9; not {text!r:.60}. "
+        "The lasso is ridge with an L1 term"
     )
 
 

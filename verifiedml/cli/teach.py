@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @ieee_defaults()
 def teach(
     model: options.ModelFile = None,
-    loss: options.Loss = None,
+    loss: Annotated[str | None, typer.Option("--loss", help="ridge, svm or logistic.")] = None,
     lam: options.Lam = None,
     w: options.Weights = None,
     b: options.Intercept = None,

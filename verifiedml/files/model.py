@@ -28,7 +28,7 @@ def read_model(path: Path) -> dict[str, Any]:
         except InvalidInput:
             raise
         except ValueError as error:
-            raise InvalidInput(f"it is not JSON: {error}") from None
+            raise InvalidInput(f"it is not JSON, as a model file must be: {error}") from None
         if not isinstance(fields, dict):
             raise InvalidInput(f"it must be a JSON object with keys from {', '.join(KEYS)}")
         # A key such as "C" or "scaler" would change the objective, so none is passed over.

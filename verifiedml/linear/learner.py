@@ -51,7 +51,8 @@ class Learner:
         ):
             raise InvalidInput(
                 f"loss must be one of {', '.join(LOSSES)}, "
-                f"or an object such as vml.losses.Quantile(0.9), not {self.loss!r}"
+                f"or an object such as vml.losses.Quantile(0.9), not {self.loss!r}. "
+                "The lasso is 'ridge' with lam=0 and an l1"
             )
         if not isinstance(self.intercept, bool | np.bool_):
             raise InvalidInput(f"intercept must be True or False, not {self.intercept!r}")

@@ -182,11 +182,13 @@ class SideEditor:
                 yield factor.base, r"\frac{", factor.parts[1], "}{", factor.parts[0], "}"
 
     def _transposes(self) -> Iterator[_Change]:
+        # The T of a transpose looks like a factor of an exponent.
+        powers = {each.scripts["^"][1] for each in self._factors if "^" in each.scripts}
         for factor in filter(_is_value, self._factors):
             power = factor.scripts.get("^")
             if power and self._outline.spelled(power[1]) in _TRANSPOSES:
                 yield power[0], ""
-            elif factor.head != r"\frac" and not factor.head.isdigit():
+            elif not (factor.head == r"\frac" or factor.head.isdigit() or factor.whole in powers):
                 braces = "{}" if power else ("", "")
                 yield factor.whole, braces[0], factor.whole, braces[1], r"^\top"
 

@@ -70,6 +70,8 @@ def _is_telling(correction: Correction, step: Step, variations: Variations) -> b
     old, edit = variations.trial.step.relation, correction.edit
     if not (old and step.relation and edit):
         return True
+    if correction.slip == "transpose" and step.relation.left == step.relation.right:
+        return False
     if correction.slip == "factor":
         chain, number = correction.claim.chain, correction.claim.number
         left, right = (sorted(_spelled(side)) for side in chain.sides[number : number + 2])

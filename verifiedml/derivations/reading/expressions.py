@@ -340,4 +340,6 @@ def _unexpected(node: Node) -> Unreadable:
         return Unreadable(f"{node.text} is not supported: {UNSUPPORTED[node.text]}")
     if node.text == ",":
         return Unreadable("a comma stands inside a term; tuples, sets and 1,000 are not read")
+    if node.text == "$":
+        return Unreadable("$ is not expected here; a directive or display needs no dollar signs")
     return Unreadable(f"unknown notation: {latex([node])[:60]} is not expected here")

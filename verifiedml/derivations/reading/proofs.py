@@ -187,7 +187,10 @@ class ProofReader:
 
     def _obligation(self, goal: Formula, named: Sequence[Known]) -> Obligation:
         self._blocks[-1].is_untouched = False
-        return self._branch.obligation(goal, named, partial(self._witnesses.value, self.scope))
+        found = self._branch.obligation(goal, named, partial(self._witnesses.value, self.scope))
+        # A counterexample might break a hypothesis that was not read.
+        is_in_doubt = any(fact.doubt for fact in self.scope.facts)
+        return replace(found, is_refutable=found.is_refutable and not is_in_doubt)
 
     def _demand(self, goal: Formula, place: Token, text: str) -> Step:
         """An obligation of a move."""

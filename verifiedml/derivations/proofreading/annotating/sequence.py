@@ -52,8 +52,10 @@ class DirectiveSequence:
             return None
         declared = tuple(text for text in self._added if not text.startswith("assume "))
         meant = _meaning(passage, guesses)
+        stated = [f"{each.keyword} {each.argument}" for each in passage.directives]
         for opening, kept in ((), self._added), (("forget",), declared):
-            missing = tuple(text for text in guesses if text not in kept)
+            in_force = kept if opening else (*kept, *stated)
+            missing = tuple(text for text in guesses if text not in in_force)
             is_same = _meaning(passage, (*self._added, *opening, *missing)) == meant
             if is_same and not _replaces_any(passage, kept, missing):
                 self._added = *kept, *missing
