@@ -37,3 +37,8 @@ def test_to_call_a_product_symmetric_is_no_slip(tmp_path):
     \[ AGA = A, \quad (AG)^T = AG. \]"""
     results = vml.proofread(written(tmp_path, text)).results
     assert [result.verdict for result in results if result.verdict != "given"][-1] == "open"
+
+
+def test_a_transposed_name_is_not_taken_for_a_function(tmp_path):
+    (result,) = vml.check(written(tmp_path, r"\[ X^\top (a + b) = 0 \]")).results
+    assert "vml: let X" in result.message

@@ -58,7 +58,8 @@ def undeclared(parser: Parser, base: str, scripts: list[Node]) -> Unreadable:
         if node.text != "^" or texts(node.children) in (["*"], [r"\star"], ["("])
     ]
     name = latex([Node(base), *decorations])
-    if doubt := _why_no_number(parser, base, name):
+    is_transposed = any(texts(node.children) == [r"\top"] for node in scripts)
+    if not is_transposed and (doubt := _why_no_number(parser, base, name)):
         return Unreadable(f"{name} is not declared; {doubt}")
     clauses = [clause for node in decorations for clause in _ranges_in(parser, node.children)]
     family = f" for {', '.join(clauses)}" if clauses else ""
