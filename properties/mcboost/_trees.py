@@ -8,6 +8,7 @@ from verifiedml.testing import strategies
 from ._shared import rival_terms
 
 ROUNDS = 3
+COMPILING = 300  # seconds for an instance, since the first one waits for numba
 # Compiled code takes eight classes at a time, and eight features.
 _CLASSES = st.sampled_from([2, 3, 4, 2, 3, 5, 8, 9, 17])
 _FEATURES = st.sampled_from([1, 2, 3, 1, 2, 3, 9])

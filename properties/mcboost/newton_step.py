@@ -7,7 +7,7 @@ from verifiedml import multiclass, reference
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
-from ._trees import ROUNDS, newton_sums, tree_problems, written_out
+from ._trees import COMPILING, ROUNDS, newton_sums, tree_problems, written_out
 
 instances = st.builds(
     lambda problem, rate, tried: problem | {"rate": rate, "max_features": tried},
@@ -17,7 +17,13 @@ instances = st.builds(
 )
 
 
-@claim("mcboost/newton-step", paper=PAPER, source="Beyond the paper", instances=instances)
+@claim(
+    "mcboost/newton-step",
+    paper=PAPER,
+    source="Beyond the paper",
+    instances=instances,
+    timeout=COMPILING,
+)
 def newton_step(check, X, is_missing, labels, repeats, classes, depth, rate, max_features):
     """A Newton leaf moves each score sₖ = ½⟨f, yᵏ⟩ by rate·(Pₖ − Nₖ)/(Pₖ + Nₖ + μ).
 

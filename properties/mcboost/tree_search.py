@@ -7,7 +7,7 @@ from verifiedml import multiclass, reference
 from verifiedml.testing import claim, tolerances
 
 from . import PAPER
-from ._trees import ROUNDS, newton_sums, tree_problems, written_out
+from ._trees import COMPILING, ROUNDS, newton_sums, tree_problems, written_out
 
 _CATEGORIES, _NEAR_TIE = 5, 1e-6
 
@@ -46,6 +46,7 @@ LONG_STEP = {
     source="Beyond the paper",
     instances=instances,
     pinned=[LONG_STEP],
+    timeout=COMPILING,
 )
 def tree_search(check, X, is_missing, labels, repeats, classes, depth, variant, categorical=0):
     """Each node of a histogram tree takes the split that an exhaustive search takes.

@@ -55,6 +55,16 @@ def test_instances_meet_the_assumptions_and_their_sizes_differ():
         assert (a.sum(), b.sum()) == pytest.approx((1, 1), abs=1e-14)
 
 
+def test_a_point_just_past_a_jump_of_an_assumption_is_set_aside(tmp_path):
+    paper = tmp_path / "paper.tex"
+    directives = "size n", r"let t \in \mathbb{R}_{>0}", r"assume n = \lceil t \rceil"
+    lines = *(f"% vml: {each}" for each in directives), r"\[ s = t / n \label{share} \]"
+    paper.write_text("\n".join(lines))
+    claim = matches(paper, "share")(lambda t, n: t / math.ceil(t))
+    verdicts = [replay_claim(claim, json.dumps({"t": t, "n": 2})).verdict for t in (2, 2 + 2**-51)]
+    assert verdicts == ["tested", "unsupported"]
+
+
 def test_a_misprint_in_the_document_is_told_from_a_fault_of_the_code():
     result = run("misprint", lambda X, y, w, lam: X.T @ (X @ w - y) + 2 * lam * w)
     assert result.verdict == "refuted"

@@ -120,7 +120,10 @@ class BoundFormula:
         blurred, budget = point.blurred(precision.safety * precision.unit), Budget(MAX_OPERATIONS)
 
         def holds(relation: t.Relation, indices: Indices) -> bool:
-            truth = judge(relation, indices, blurred.values, budget).truth
+            outcome = judge(relation, indices, blurred.values, budget)
+            if not outcome.left:  # as at a jump of ⌈·⌉, where rounding is no excuse
+                outcome = judge(relation, indices, point.values, budget)
+            truth = outcome.truth
             is_strict = relation.operator in (*STRICT_ORDERS, "≻", "invertible")
             return truth is Truth.TRUE if is_strict else truth is not Truth.FALSE
 
