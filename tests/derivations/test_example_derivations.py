@@ -1,5 +1,6 @@
 """Whole derivations, and mistakes of the kinds that readers report. A twin is a wrong step."""
 
+import pickle
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import verifiedml as vml
 from verifiedml.derivations.judging import attempt_proof
 from verifiedml.derivations.reading import read
+from verifiedml.derivations.scheduling import first_results
 from verifiedml.reporting.wording import finding
 
 HERE = Path(__file__).parent
@@ -32,3 +34,11 @@ def test_the_steps_are_proved_and_the_twins_refuted(path):
     twins = [step for step in read(path).steps if (step.line, step.text) in refuted]
     accepted = [s.line for s in twins if attempt_proof(s.relation, s.assumptions).uses is not None]
     assert accepted == [], "the prover alone accepts a twin"
+
+
+def test_a_sequence_without_an_end_stays_so_in_a_worker():
+    (path,) = (each for each in FILES if each.stem == "linear-convergence")
+    steps = pickle.loads(pickle.dumps(read(path).steps))
+    verdicts = [result.verdict for result in first_results(steps, seed=0, jobs=1)]
+    assert verdicts == [result.verdict for result in first_results(read(path).steps, 0, 1)]
+    assert "proved" in verdicts

@@ -12,7 +12,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal, TypeAlias, assert_never
+from typing import Literal, SupportsIndex, TypeAlias, assert_never
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,10 @@ class IndexVariable:
 
     name: str
     range: Range | None = None
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
+        """∞ is pickled by name, since another process would take a copy for an ordinary size."""
+        return "_INFINITY" if self is _INFINITY else super().__reduce_ex__(protocol)
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,8 @@ Order: TypeAlias = Literal["=", "≠", "<", "≤", ">", "≥"]
 Shape: TypeAlias = tuple[Index, Index]
 
 ONE = Index(None, 1)
-ENDLESS = Index(IndexVariable("∞"))
+_INFINITY = IndexVariable("∞")
+ENDLESS = Index(_INFINITY)
 SCALAR: Shape = (ONE, ONE)
 
 
