@@ -15,7 +15,7 @@ from verifiedml.reporting import Report
 from verifiedml.reporting.files import write_atomically
 
 ROOT = Path(__file__).parents[2]
-GENERATED = "verification.md", "errata.md", "solver-audit.md"
+GENERATED = "verification.md", "errata.md"
 FILES = {
     "a.csv": "x1,y\n1,1\n2,1\n3,-1\n",
     "b.csv": "1,1\n",
