@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import verifiedml as vml
 from verifiedml import linear, reference
+from verifiedml.linear.degenerate.deciding import FLAT_IN_B
 from verifiedml.testing import claim, strategies, tolerances
 
 from . import PAPER
@@ -69,7 +70,9 @@ def solved(check, learner, X, y, s):
     slack = ACCURACY * (1 + best.certificate.norm + np.abs(weighted).sum()) * (1 + np.abs(X).sum())
     if learner.intercept:
         check.equal(weighted.sum(axis=-1), 0, slack, "Σ sᵢaᵢ = 0")
-    if ends := best.certificate.optimal_w:
+    # The one case in which a ridge does not give the checker an enclosure. cvxpy still confirms w.
+    is_beyond_checker = best.certificate.reason == FLAT_IN_B
+    if (ends := best.certificate.optimal_w) and not is_beyond_checker:
         check.at_most(ends[1] - ends[0], 0, slack, "all minimisers are proven to share w")
 
     optimum = reference.learner_program(learner, X, y, s).optimum

@@ -404,3 +404,17 @@ def test_wide_data_past_the_limits_of_exact_arithmetic_is_left_undecided(loss, s
     found = vml.certify(vml.Learner(loss, 0), X, np.sign(X[:, 0]), np.zeros(shape[1]))
     assert found.distance[1] == np.inf
     assert "positive lam" in found.reason
+
+
+@pytest.mark.parametrize("top", [0.25, 1.0], ids=["residuals of delta", "beyond delta"])
+def test_huber_without_a_small_residual_names_delta(top):
+    X, y = np.array([[1.0], [-1.0], [1.0], [-1.0]]), np.array([0, 0, top, top])
+
+    def certificate(delta):
+        learner = vml.Learner(vml.losses.Huber(delta), 1, intercept=True)
+        return vml.certify(learner, X, y, [0.0], top / 2)
+
+    assert certificate(0.125).converged is None
+    assert "raise delta" in certificate(0.125).reason
+    assert certificate(1).converged
+    assert not certificate(1).reason

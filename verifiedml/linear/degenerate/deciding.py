@@ -13,10 +13,14 @@ from verifiedml.linear.degenerate.separation import why_unbounded
 from verifiedml.linear.degenerate.ties import minimisers_by_ties
 from verifiedml.linear.locate import Located
 from verifiedml.linear.losses.base import PiecewiseLinearLoss
+from verifiedml.linear.losses.huber import Huber
 from verifiedml.linear.point import Point, stack
 from verifiedml.linear.problem import Problem
 from verifiedml.numerics.arrays import Floats
 from verifiedml.numerics.balls import Ball
+from verifiedml.numerics.wide import Wide
+
+FLAT_IN_B = "no residual is smaller than delta, so the objective can be flat in b; raise delta"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +54,10 @@ class Degeneracy:
 def degeneracy_of(problem: Problem, located: Located) -> Degeneracy:
     """For a problem whose weights are all positive. It does nothing where `located` is enough."""
     found, loss = located.enclosure, problem.loss
-    if not problem.penalty.A.nullity or not len(problem.y):
+    if not len(problem.y):
         return Degeneracy()
+    if not problem.penalty.A.nullity:
+        return Degeneracy(reason=FLAT_IN_B if _is_flat_in_b(problem, located) else "")
     if found.unique and found.width <= 1e-7 * (1 + found.size):
         return Degeneracy()
     if isinstance(loss, PiecewiseLinearLoss) and (minimisers := minimisers_by_ties(problem, loss)):
@@ -69,6 +75,16 @@ def degeneracy_of(problem: Problem, located: Located) -> Degeneracy:
     ):
         return Degeneracy(has_none=True, reason=reason)
     return Degeneracy(reason=why_undecided(problem, groups))
+
+
+def _is_flat_in_b(problem: Problem, located: Located) -> bool:
+    """Whether every row lies where Huber's loss is linear. A ridge then holds w, but not b."""
+    found, loss = located.enclosure, problem.loss
+    if found.w_radius < math.inf or not (isinstance(loss, Huber) and problem.learner.intercept):
+        return False
+    scores = Wide(problem.X @ found.w + located.b)
+    curvatures = loss.derivative_bounds(scores, problem.label_bounds).least_curvatures
+    return bool(np.isfinite(scores.hi).all() and not np.any(curvatures))
 
 
 @np.errstate(all="ignore")
