@@ -18,6 +18,9 @@ from sklearn import linear_model, pipeline, svm
 
 import verifiedml as vml
 from verifiedml.auditing import FAMILIES
+from verifiedml.auditing.cases import Case
+from verifiedml.auditing.contract import Contract
+from verifiedml.auditing.instances import Instance
 from verifiedml.reporting import Report
 
 FEW = ["full-rank", "one-feature", "strong-penalty"]
@@ -271,6 +274,15 @@ def test_a_tight_setting_does_not_excuse_a_silent_fault_at_the_defaults():
     report = vml.audit(QuietAtItsDefaults(), loss="ridge", families=families, isolate=False)
     assert [result.verdict for result in report.results] == ["pass", "wrong"]
     assert "at the default settings" in report.results[1].message
+
+
+@pytest.mark.parametrize(("lam", "is_within_gap"), [(0.99, True), (0.98, False)])
+def test_a_lasso_may_stop_at_the_usual_duality_gap_but_only_at_its_defaults(lam, is_within_gap):
+    # The optimal weight is λ − 1. At w = 0 the objective is too high by (1 − λ)² of itself.
+    contract = Contract("ridge", mean_loss=True, l1_ratio=1)
+    case = Case.of(contract, Instance(np.array([[1.0], [3.0]]), np.array([6.0, 4.0]), lam), 1e-3)
+    assert not case.accepts([0.0], 5.0)
+    assert case.at_default_settings().accepts([0.0], 5.0) == is_within_gap
 
 
 def test_the_mean_loss_of_stochastic_descent_is_translated():

@@ -17,6 +17,9 @@ DEFAULT_TOLERANCE = 1e-3
 LOOSE_TOLERANCE = 0.1
 UNLIMITED = 1e200  # JSON has no infinity
 
+# By default, coordinate descent stops at a duality gap of this share of the objective without
+# features. Near the L1 threshold, even w = 0 is within it.
+_USUAL_DUALITY_GAP = 2e-4
 # A solver is not asked to resolve the objective more finely than this fraction of it.
 _RESOLUTION = 1e-9
 _ROUNDINGS = 8
@@ -89,6 +92,8 @@ def allowance(
         moves[1] += gap / task.weights[task.weights > 0].min()
     else:  # a linear program, one of whose edges may be nearly level
         flat = tolerance**2 / 10 * without_features + gap
+    if task.l1 and tolerance >= LOOSE_TOLERANCE:
+        flat = max(flat, _USUAL_DUALITY_GAP * without_features)
 
     conditioning = (moves * [1, task.intercept] + optimum.radius) / sizes[:2]
     if optimum.is_unique and conditioning[0] <= 1.01 * _MOST_CONDITIONING:
