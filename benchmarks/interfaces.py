@@ -8,13 +8,20 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy import special
 from sklearn.ensemble import AdaBoostClassifier
 from timing import duration, noisy_linear_data, print_header, print_row, timed
 
 import verifiedml as vml
 from verifiedml import multiclass
+from verifiedml.testing import matches, run_claim
 
 CHECKOUT = Path(__file__).parents[1]
+SOFTMAX = r"""
+% vml: size d
+% vml: let v \in \mathbb{R}^d
+\begin{equation}\label{p} p_i = \frac{\exp(v_i)}{\sum_j \exp(v_j)} \end{equation}
+"""
 
 
 def command(*arguments):
@@ -47,11 +54,22 @@ def teach_command(size):
     )
 
 
-def check_command(folder, steps):
+def paper_with(folder, steps, *directives):
     lines = (rf"\[ (a + {k} b)^2 \leq 2 a^2 + {2 * k * k} b^2 \]" for k in range(1, steps + 1))
-    paper = folder / f"{steps}.tex"
-    paper.write_text("\n".join([r"% vml: let a, b \in \mathbb{R}", *lines]))
+    paper = folder / f"{steps}-{len(directives)}.tex"
+    paper.write_text("\n".join([*directives, *lines]))
+    return paper
+
+
+def check_command(folder, steps):
+    paper = paper_with(folder, steps, r"% vml: let a, b \in \mathbb{R}")
     return command("verifiedml", "check", paper, "--html", paper.with_suffix(".html"))
+
+
+def softmax_claim(folder, examples):
+    (folder / "softmax.tex").write_text(SOFTMAX)
+    claim = matches(folder / "softmax.tex", "p", id="softmax", examples=examples)
+    return partial(run_claim, claim(lambda v: special.softmax(v)))
 
 
 def on_predictions(function, rows, count=10):
@@ -87,6 +105,17 @@ def cases(folder):
         runs = [partial(getattr(m, method), *d[:takes]) for m, d in zip(models, sets, strict=True)]
         yield f"`MCBoostClassifier.{method}`", "the same", runs
     yield "`verifiedml check --html`", "5; 500 steps", [check_command(folder, n) for n in (5, 500)]
+    papers = [paper_with(folder, n) for n in (5, 500)]
+    yield (
+        "`verifiedml proofread`",
+        "the same",
+        [command("verifiedml", "proofread", p) for p in papers],
+    )
+    yield (
+        "`matches`, softmax",
+        "100; 1,000 instances",
+        [softmax_claim(folder, n) for n in (100, 1000)],
+    )
     audit = "verifiedml", "audit", "sklearn.linear_model:Ridge", "--instances"
     yield (
         "`verifiedml audit`, `Ridge`",

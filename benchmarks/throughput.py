@@ -142,7 +142,8 @@ def main():
     parser.add_argument("claims", nargs="*")
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
-    claims = [c for c in suite.select(suite.shipped_claims(), options.claims) if not c.is_erratum]
+    selected = suite.select(suite.shipped_claims(), options.claims)
+    claims = [claim for claim in selected if claim.cross_check and not claim.is_erratum]
     warnings.simplefilter("ignore")
 
     print_header("claim", "runner", "plain", "ratio")
