@@ -285,6 +285,14 @@ def test_a_lasso_may_stop_at_the_usual_duality_gap_but_only_at_its_defaults(lam,
     assert case.at_default_settings().accepts([0.0], 5.0) == is_within_gap
 
 
+def test_a_model_without_an_l1_term_is_not_allowed_that_gap():
+    # At w = 0 the objective is too high by 1/(1 + λ) of itself.
+    instance = Instance(np.array([[1.0], [3.0]]), np.array([6.0, 4.0]), 1e4)
+    case = Case.of(Contract("ridge", mean_loss=True), instance, 1e-3).at_default_settings()
+    assert case.accepts(case.w, case.b)
+    assert not case.accepts([0.0], 5.0)
+
+
 def test_the_mean_loss_of_stochastic_descent_is_translated():
     report = vml.audit(linear_model.SGDRegressor(), families="strong-penalty", tolerance=0.02)
     assert report.results[0].verdict == "pass"
